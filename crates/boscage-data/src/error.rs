@@ -1,0 +1,62 @@
+//! What can be wrong with a table.
+
+use crate::ColumnKind;
+
+/// A table, target or weight that cannot be used. Rows are counted from 0.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message explains its variant and fields")]
+pub enum Error {
+    #[error("there is no column `{name}`; the columns are {known}")]
+    UnknownColumn { name: String, known: String },
+    #[error("the table lacks columns that the model needs: {0}")]
+    AbsentColumns(String),
+    #[error("two columns are named `{0}`")]
+    RepeatedColumn(String),
+    #[error("the table has {found} columns; expected {expected}")]
+    ColumnCount { found: usize, expected: usize },
+    #[error("column `{name}` is {found}, but it was {expected} in training")]
+    Kind { name: String, found: ColumnKind, expected: ColumnKind },
+    #[error("{what} has {found} rows; expected {expected}")]
+    Length { what: String, found: usize, expected: usize },
+    #[error("the table has no rows")]
+    NoRows,
+    #[error("there are {found} {what}; the limit is {limit}")]
+    TooMany { what: &'static str, found: usize, limit: usize },
+    #[error("the weight of row {row} is {weight}; expected a finite number that is not negative")]
+    Weight { row: usize, weight: f64 },
+    #[error("every weight is zero; expected at least one above zero")]
+    ZeroWeights,
+    #[error("the target of row {row} is {value:?}; expected a number between -1e150 and 1e150")]
+    TargetValue { row: usize, value: f64 },
+    #[error("the class of row {row} is {class}; expected one below {n_classes}")]
+    Class { row: usize, class: u32, n_classes: usize },
+    #[error("the target has no outputs")]
+    NoOutputs,
+    #[error("the sparse matrix cannot be used: {0}")]
+    Sparse(String),
+    #[error(transparent)]
+    Cancelled(#[from] boscage_cpu::Cancelled),
+}
+
+impl Error {
+    /// No column has the name `name`.
+    pub fn unknown_column(name: &str, known: &[impl AsRef<str>]) -> Self {
+        Self::UnknownColumn { name: name.into(), known: list(known) }
+    }
+
+    /// A model needs these columns, which a table lacks.
+    pub fn absent_columns(names: &[impl AsRef<str>]) -> Self {
+        Self::AbsentColumns(list(names))
+    }
+}
+
+fn list(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 20;
+    let quoted: Vec<_> =
+        names.iter().take(SHOWN).map(|name| format!("`{}`", name.as_ref())).collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 => quoted.join(", "),
+        more => format!("{} and {more} more", quoted.join(", ")),
+    }
+}

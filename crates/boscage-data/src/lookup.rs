@@ -1,0 +1,34 @@
+//! Finding a column or a level by its text.
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+
+/// Finds texts in a list: the exact match, or else the one match in another letter case.
+pub struct Lookup<'a> {
+    exact: HashMap<&'a str, usize>,
+    /// `None` where several texts differ only in case.
+    folded: OnceLock<HashMap<String, Option<usize>>>,
+}
+
+impl<'a> Lookup<'a> {
+    /// Prepares to search `texts`.
+    pub fn new(texts: &'a [impl AsRef<str>]) -> Self {
+        let exact = texts.iter().enumerate().map(|(at, text)| (text.as_ref(), at)).collect();
+        Self { exact, folded: OnceLock::new() }
+    }
+
+    /// The position of `text` in the list.
+    pub fn find(&self, text: &str) -> Option<usize> {
+        let exact = self.exact.get(text).copied();
+        exact.or_else(|| *self.folded.get_or_init(|| self.fold()).get(&text.to_lowercase())?)
+    }
+
+    fn fold(&self) -> HashMap<String, Option<usize>> {
+        let mut folded = HashMap::default();
+        for (text, &at) in &self.exact {
+            folded.entry(text.to_lowercase()).and_modify(|found| *found = None).or_insert(Some(at));
+        }
+        folded
+    }
+}
