@@ -1,0 +1,103 @@
+use std::ops::Range;
+
+use crate::{Packing, word};
+
+/// A set of row numbers.
+///
+/// A set holds a row once. Where a sample repeats rows, a [`Packing`] gives each copy a position of
+/// its own.
+///
+/// # Laws
+/// - A set holds exactly the rows that it was built from, and `iter` gives them in ascending order.
+/// - `len`, `is_empty` and `contains` agree with `iter`.
+/// - `intersection`, `difference` and `union` are those of mathematics, for any two sets: empty ones,
+///   and ones whose largest rows are far apart, included.
+/// - `intersection_len` is the `len` of the `intersection`, and never allocates.
+/// - A method that overrides a default body gives the same result as that body.
+pub trait IndexSet: Clone + Send + Sync {
+    /// The set of `rows`, which are strictly ascending.
+    fn from_sorted(rows: impl IntoIterator<Item = u32>) -> Self;
+
+    /// The number of rows.
+    fn len(&self) -> usize;
+
+    /// The rows, ascending.
+    fn iter(&self) -> impl Iterator<Item = u32>;
+
+    /// Whether `row` is in the set.
+    fn contains(&self, row: u32) -> bool;
+
+    /// The rows in both sets.
+    fn intersection(&self, other: &Self) -> Self;
+
+    /// The rows of this set that are not in `other`.
+    fn difference(&self, other: &Self) -> Self;
+
+    /// The rows in either set.
+    fn union(&self, other: &Self) -> Self;
+
+    /// The number of rows in both sets.
+    fn intersection_len(&self, other: &Self) -> usize;
+
+    /// Whether the set has no rows.
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The set that holds row `64 * w + b` when bit `b` of `words[w]` is set.
+    fn from_words(words: &[u64]) -> Self {
+        Self::from_sorted(word::all_rows(words))
+    }
+
+    /// The rows within `range`, whose bounds are multiples of 64, as ascending pairs `(w, word)` in
+    /// the form of [`from_words`](Self::from_words). Empty words are left out.
+    fn words_in(&self, range: Range<u32>) -> impl Iterator<Item = (u32, u64)> {
+        let from_start = self.iter().skip_while(move |&row| row < range.start);
+        word::group(from_start.take_while(move |&row| row < range.end))
+    }
+
+    /// Sets `counts[i]` to the number of rows of both sets within `ends[i - 1]..ends[i]`.
+    ///
+    /// The first segment starts at row 0. `ends` are multiples of 64 that never decrease; they may
+    /// stop short of the sets' last rows, or run past them.
+    ///
+    /// # Panics
+    /// If `counts` is not as long as `ends`.
+    fn count_by_segment(&self, other: &Self, ends: &[u32], counts: &mut [u32]) {
+        assert_eq!(counts.len(), ends.len(), "one count for each segment");
+        let both = self.intersection(other);
+        let mut rows = both.iter().peekable();
+        for (count, &end) in counts.iter_mut().zip(ends) {
+            *count = std::iter::from_fn(|| rows.next_if(|&row| row < end)).count() as u32;
+        }
+    }
+
+    /// [`count_by_segment`](Self::count_by_segment) for each of `others`: the counts of `others[j]`
+    /// start at `counts[j * ends.len()]`.
+    ///
+    /// # Panics
+    /// If the length of `counts` is not `others.len() * ends.len()`.
+    fn count_each_by_segment(&self, others: &[Self], ends: &[u32], counts: &mut [u32]) {
+        assert_eq!(counts.len(), others.len() * ends.len(), "one count for each set and segment");
+        for (j, other) in others.iter().enumerate() {
+            self.count_by_segment(other, ends, &mut counts[j * ends.len()..][..ends.len()]);
+        }
+    }
+
+    /// The positions of `packing` whose source row is in this set.
+    fn pack(&self, packing: &Packing) -> Self {
+        let source_rows = packing.source_rows();
+        let mut source = vec![0; source_rows.end as usize / 64];
+        for (index, word) in self.words_in(source_rows) {
+            source[index as usize] = word;
+        }
+        let mut packed = vec![0; packing.n_words()];
+        packing.pack_words(&source, &mut packed);
+        Self::from_words(&packed)
+    }
+
+    /// [`pack`](Self::pack) into an existing set, whose memory may be used again.
+    fn pack_into(&self, packing: &Packing, packed: &mut Self) {
+        *packed = self.pack(packing);
+    }
+}
