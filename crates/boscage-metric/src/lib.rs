@@ -1,0 +1,39 @@
+//! Metrics for ratings, labels and ranked lists, whoever made the predictions.
+//!
+//! ```
+//! use boscage_cpu::Runner;
+//! use boscage_metric::{NamedMetric, Rows};
+//!
+//! let rows = Rows::classes(&[0, 1, 1, 1], 2).predicted(&[0, 1, 0, 1]);
+//! let accuracy = "accuracy".parse::<NamedMetric>()?.estimate(&rows, &Runner::new())?;
+//! assert_eq!((accuracy.value, accuracy.standard_error), (0.75, 0.25));
+//! # Ok::<(), boscage_metric::Error>(())
+//! ```
+//!
+//! To add a metric of your own, implement [`Metric`]. An [`Evaluator`] then gives it threads and a
+//! standard error.
+
+mod confusion;
+mod curve;
+mod error;
+mod evaluate;
+mod label;
+mod metric;
+mod named;
+mod probability;
+mod rating;
+mod rows;
+mod sort;
+
+pub use confusion::{Confusion, ConfusionCell};
+pub use curve::{Area, ScoredRows};
+pub use error::Error;
+pub use evaluate::{Estimate, Evaluation, Evaluator};
+pub use label::{
+    Accuracy, Agreement, Average, Averaged, ClassScore, ClassTotal, ClassTotals, ZeroDivision,
+};
+pub use metric::{Mean, Metric, Pair};
+pub use named::{Input, NamedMetric};
+pub use probability::{Forecast, ProbabilityLoss};
+pub use rating::{Explained, RatingLoss, Spreads};
+pub use rows::Rows;

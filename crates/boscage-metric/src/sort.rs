@@ -1,0 +1,158 @@
+//! The radix sort under joins and areas.
+
+use boscage_cpu::Runner;
+
+use crate::evaluate::chunks;
+
+/// A key to sort by, and what travels with it. Zeroed pairs come from the system untouched.
+pub(crate) type Record = (u64, u64);
+
+/// Up to this many records, comparing beats another radix pass.
+const FEW: usize = 32;
+/// More streams than this would not stay in the cache while they are written.
+const MAX_STREAM_BITS: u32 = 10;
+/// A pass over a bucket that fits the cache can afford more.
+const MAX_LOCAL_BITS: u32 = 14;
+
+/// A key that orders as the number does, with both zeros equal.
+#[inline]
+pub(crate) fn ordered_bits(number: f64) -> u64 {
+    let bits = (number + 0.0).to_bits();
+    bits ^ (((bits as i64 >> 63) as u64) | 1 << 63)
+}
+
+/// The leading digit of keys that lie in a known range.
+#[derive(Clone, Copy)]
+struct Digit {
+    low: u64,
+    shift: u32,
+    n_values: usize,
+}
+
+impl Digit {
+    fn new((low, high): (u64, u64), n_bits: u32) -> Self {
+        let span = high.saturating_sub(low);
+        let shift = (u64::BITS - span.leading_zeros()).saturating_sub(n_bits.max(1));
+        Self { low, shift, n_values: (span >> shift) as usize + 1 }
+    }
+
+    #[inline]
+    fn of(self, key: u64) -> usize {
+        ((key - self.low) >> self.shift) as usize
+    }
+}
+
+fn key_range(keys: impl Iterator<Item = u64>) -> (u64, u64) {
+    keys.fold((u64::MAX, 0), |(low, high), key| (low.min(key), high.max(key)))
+}
+
+/// The record of each row, sorted by key. Equal keys keep the order of their rows.
+pub(crate) fn sorted(
+    n_rows: usize,
+    record: impl Fn(usize) -> Record + Sync,
+    runner: &Runner,
+) -> Vec<Record> {
+    let chunks = chunks(n_rows, 1 << 16, 32);
+    let ranges = runner.map(chunks.clone(), |rows| key_range(rows.map(|row| record(row).0)));
+    let range = key_range(ranges.into_iter().flat_map(|(low, high)| [low, high]));
+    let digit = Digit::new(range, (n_rows >> 12).max(1).ilog2().min(MAX_STREAM_BITS));
+    let counts = runner.map(chunks.clone(), |rows| {
+        let mut counts = vec![0; digit.n_values];
+        rows.for_each(|row| counts[digit.of(record(row).0)] += 1);
+        counts
+    });
+
+    // Each chunk gets a piece of each bucket to fill, so threads never share a slot.
+    let mut records = vec![(0, 0); n_rows];
+    let mut pieces: Vec<Vec<_>> = counts.iter().map(|_| Vec::new()).collect();
+    let mut rest = records.as_mut_slice();
+    for bucket in 0..digit.n_values {
+        for (pieces, counts) in pieces.iter_mut().zip(&counts) {
+            pieces.push(take(&mut rest, counts[bucket]).iter_mut());
+        }
+    }
+    runner.map(chunks.zip(pieces), |(rows, mut pieces)| {
+        for record in rows.map(&record) {
+            if let Some(slot) = pieces[digit.of(record.0)].next() {
+                *slot = record;
+            }
+        }
+    });
+
+    let mut rest = records.as_mut_slice();
+    let size = |bucket: usize| counts.iter().map(|counts| counts[bucket]).sum();
+    let buckets: Vec<_> = (0..digit.n_values).map(|bucket| take(&mut rest, size(bucket))).collect();
+    runner.map_with(buckets, Vec::new, |spare, bucket| sort(bucket, spare));
+    records
+}
+
+/// Splits the first `n` items off a slice.
+pub(crate) fn take<'a, T>(rest: &mut &'a mut [T], n: usize) -> &'a mut [T] {
+    let (first, others) = std::mem::take(rest).split_at_mut(n);
+    *rest = others;
+    first
+}
+
+/// A stable sort. Each level settles at least five bits of the key, which bounds the recursion.
+fn sort(records: &mut [Record], spare: &mut Vec<Record>) {
+    if records.len() > FEW {
+        if records.is_sorted_by_key(|record| record.0) {
+            return;
+        }
+        let n_bits = (records.len().ilog2() + 1).min(MAX_LOCAL_BITS);
+        let digit = Digit::new(key_range(records.iter().map(|record| record.0)), n_bits);
+        let mut ends = vec![0; digit.n_values];
+        records.iter().for_each(|record| ends[digit.of(record.0)] += 1);
+        ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start));
+        spare.clear();
+        spare.extend_from_slice(records);
+        for &record in spare.iter() {
+            let end = &mut ends[digit.of(record.0)];
+            records[*end] = record;
+            *end += 1;
+        }
+        let mut start = 0;
+        for end in ends {
+            if end - start > FEW {
+                sort(&mut records[start..end], spare);
+            }
+            start = end;
+        }
+    }
+    // No record is now more than `FEW` places from home.
+    for next in 1..records.len() {
+        let (record, mut at) = (records[next], next);
+        while at > 0 && records[at - 1].0 > record.0 {
+            records[at] = records[at - 1];
+            at -= 1;
+        }
+        records[at] = record;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evaluate::scramble;
+
+    #[test]
+    fn equals_a_stable_comparison_sort() {
+        let shapes: [fn(u64) -> u64; 5] =
+            [|x| x, |x| x % 7, |x| x >> (x % 64), |_| 3, |x| (x % 3) << 62 | x >> 50];
+        for n_rows in [0, 1, 32, 33, 1000, 140_000] {
+            for shape in shapes {
+                let record = |row: usize| (shape(scramble(row as u64)), row as u64);
+                let mut expected: Vec<_> = (0..n_rows).map(record).collect();
+                expected.sort_by_key(|record| record.0);
+                assert_eq!(sorted(n_rows, record, &Runner::new().threads(2)), expected);
+            }
+        }
+    }
+
+    #[test]
+    fn keys_order_as_numbers() {
+        let numbers = [f64::NEG_INFINITY, -2.0, -1e-300, 0.0, 1e-300, 1.0, f64::INFINITY];
+        assert!(numbers.map(ordered_bits).is_sorted_by(|a, b| a < b));
+        assert_eq!(ordered_bits(-0.0), ordered_bits(0.0));
+    }
+}
