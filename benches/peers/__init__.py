@@ -1,0 +1,1 @@
+"""Boscage beside other random forests: speed, memory, size and accuracy. See benches/README.md."""

@@ -1,0 +1,74 @@
+//! The chores of this repository, run as `cargo xtask TASK`.
+
+mod layers;
+mod python;
+mod shell;
+
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use shell::{Result, cargo, root, run};
+
+const USAGE: &str = "\
+Usage: cargo xtask TASK
+
+Tasks:
+  test   Everything that CI runs: the lints, then all tests
+  lint   rustfmt, clippy, the direction of dependencies, ruff and mypy
+  bench  Boscage beside its peers; `cargo xtask bench --help` lists the options";
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let args: Vec<&str> = args.iter().map(String::as_str).collect();
+    let outcome = match args.as_slice() {
+        ["test"] => test(),
+        ["lint"] => lint(),
+        ["bench", options @ ..] => bench(options),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    if let Err(error) = outcome {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn test() -> Result {
+    lint()?;
+    run(&mut cargo("test --workspace --all-features"))?;
+    run(&mut python::tool("pytest")?)
+}
+
+fn lint() -> Result {
+    run(&mut cargo("fmt --all --check"))?;
+    layers::check()?;
+    run(python::tool("ruff")?.arg("check"))?;
+    run(python::tool("ruff")?.args(["format", "--check"]))?;
+    run(&mut python::tool("mypy")?)?;
+    run(&mut cargo("clippy --workspace --all-targets --all-features -- -D warnings"))
+}
+
+/// Runs `benches/peers` in the caller's folder, so that relative paths mean what the caller meant.
+fn bench(options: &[&str]) -> Result {
+    let named = options.iter().enumerate().find_map(|(at, &option)| match option {
+        "--python" => options.get(at + 1).copied(),
+        _ => option.strip_prefix("--python="),
+    });
+    let python = match named {
+        Some(python) => PathBuf::from(python),
+        None => {
+            let python = python::environment("bench", 12, "benches/peers/requirements.txt")?;
+            if root().join("pyproject.toml").exists() {
+                run(python::pip_install(&python).arg(root()))?;
+            }
+            python
+        }
+    };
+    run(Command::new(python)
+        .args(["-m", "peers"])
+        .args(options)
+        .env("PYTHONPATH", root().join("benches")))
+}

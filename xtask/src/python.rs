@@ -1,0 +1,57 @@
+//! Python environments under `target/python`, made on first use.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::shell::{Result, read, root, run};
+
+/// A module of `xtask/requirements.txt`, ready to run at the root.
+pub(crate) fn tool(module: &str) -> Result<Command> {
+    let mut command = Command::new(environment("test", 11, "xtask/requirements.txt")?);
+    command.args(["-m", module]).current_dir(root());
+    Ok(command)
+}
+
+/// The interpreter of the environment `name`: Python 3.`minor` or later, with the `requirements`.
+pub(crate) fn environment(name: &str, minor: u32, requirements: &str) -> Result<PathBuf> {
+    let folder = root().join("target/python").join(name);
+    let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    let (wanted, installed) = (root().join(requirements), folder.join("installed.txt"));
+
+    let is_current = fs::read(&installed).ok() == Some(fs::read(&wanted)?);
+    if !is_current || !is_at_least(&python, minor) {
+        run(Command::new(base_interpreter(minor)?).args(["-m", "venv", "--clear"]).arg(&folder))?;
+        run(pip_install(&python).arg("--requirement").arg(&wanted))?;
+        fs::copy(wanted, installed)?;
+    }
+    Ok(python)
+}
+
+pub(crate) fn pip_install(python: &Path) -> Command {
+    let mut command = Command::new(python);
+    command.args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]);
+    command
+}
+
+/// Python 3.`minor` or later from `PATH`, or else from micromamba.
+fn base_interpreter(minor: u32) -> Result<PathBuf> {
+    let conda = root().join(format!("target/python/conda-3.{minor}"));
+    let from_conda = conda.join(if cfg!(windows) { "python.exe" } else { "bin/python" });
+    let versioned = (minor..minor + 4).map(|minor| format!("python3.{minor}").into());
+    let mut candidates = versioned.chain(["python3".into(), "python".into(), from_conda.clone()]);
+    if let Some(python) = candidates.find(|python: &PathBuf| is_at_least(python, minor)) {
+        return Ok(python);
+    }
+    let mut create = Command::new("micromamba");
+    create.args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]).arg(conda);
+    run(create.arg(format!("python=3.{minor}"))).map_err(|error| {
+        format!("this needs Python 3.{minor} or later on PATH, or micromamba to fetch it: {error}")
+    })?;
+    Ok(from_conda)
+}
+
+fn is_at_least(python: &Path, minor: u32) -> bool {
+    let check = format!("import sys; sys.exit(sys.version_info < (3, {minor}))");
+    read(Command::new(python).args(["-c", &check])).is_ok()
+}
