@@ -205,22 +205,24 @@ impl Categories {
         self.levels.get(self.codes[row] as usize).map(String::as_str)
     }
 
-    /// The same rows with only the levels that occur, each once, sorted by their text.
+    /// The levels that some row has, each once, sorted by their text.
+    pub fn sorted_levels(&self) -> Vec<String> {
+        let mut occurs = vec![false; self.levels.len()];
+        let codes = (0..self.codes.len()).filter_map(|row| self.code(row));
+        codes.for_each(|code| occurs[code as usize] = true);
+        let used = self.levels.iter().zip(occurs).filter(|&(_, occurs)| occurs);
+        let mut levels: Vec<String> = used.map(|(level, _)| level.clone()).collect();
+        levels.sort_unstable();
+        levels.dedup();
+        levels
+    }
+
+    /// The same rows with only the [`sorted_levels`](Self::sorted_levels).
     pub fn sorted(&self) -> Self {
-        let mut new_codes = vec![Self::MISSING; self.levels.len()];
-        (0..self.codes.len())
-            .filter_map(|row| self.code(row))
-            .for_each(|code| new_codes[code as usize] = 0);
-        let mut used: Vec<usize> = (0..self.levels.len()).filter(|&i| new_codes[i] == 0).collect();
-        used.sort_unstable_by_key(|&i| &self.levels[i]);
-        let mut levels: Vec<String> = Vec::with_capacity(used.len());
-        for i in used {
-            if levels.last() != Some(&self.levels[i]) {
-                levels.push(self.levels[i].clone());
-            }
-            new_codes[i] = levels.len() as u32 - 1;
-        }
+        let levels = self.sorted_levels();
+        let new_code = |level| levels.binary_search(level).map_or(Self::MISSING, |at| at as u32);
+        let new_codes: Vec<u32> = self.levels.iter().map(new_code).collect();
         let recode = |&code: &u32| new_codes.get(code as usize).copied().unwrap_or(Self::MISSING);
-        Self { levels, codes: self.codes.iter().map(recode).collect() }
+        Self { codes: self.codes.iter().map(recode).collect(), levels }
     }
 }

@@ -27,7 +27,7 @@ pub enum Error {
     Weight { row: usize, weight: f64 },
     #[error("every weight is zero; expected at least one above zero")]
     ZeroWeights,
-    #[error("the target of row {row} is {value:?}; expected a number between -1e150 and 1e150")]
+    #[error("the target of row {row} is {value:?}; expected a number between -1e100 and 1e100")]
     TargetValue { row: usize, value: f64 },
     #[error("the class of row {row} is {class}; expected one below {n_classes}")]
     Class { row: usize, class: u32, n_classes: usize },
@@ -48,6 +48,18 @@ impl Error {
     /// A model needs these columns, which a table lacks.
     pub fn absent_columns(names: &[impl AsRef<str>]) -> Self {
         Self::AbsentColumns(list(names))
+    }
+
+    pub(crate) fn check_length(what: &str, found: usize, expected: usize) -> Result<(), Self> {
+        if found == expected {
+            Ok(())
+        } else {
+            Err(Self::Length { what: what.into(), found, expected })
+        }
+    }
+
+    pub(crate) fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Self> {
+        if found <= limit { Ok(()) } else { Err(Self::TooMany { what, found, limit }) }
     }
 }
 

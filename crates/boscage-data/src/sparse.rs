@@ -51,6 +51,11 @@ impl<'a> SparseMatrix<'a> {
         self.n_columns
     }
 
+    /// The number of stored entries.
+    pub fn n_entries(&self) -> usize {
+        self.values.len()
+    }
+
     /// The columns of a row's entries, in rising order, and their values.
     #[inline]
     pub fn row(&self, row: usize) -> (&[u32], &[f64]) {

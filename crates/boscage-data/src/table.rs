@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use foldhash::HashSet;
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2};
+use ndarray::{Array2, ArrayBase, ArrayView1, ArrayView2, Axis, CowRepr, Ix2};
 
 use crate::{Column, Error, SparseMatrix};
 
@@ -17,11 +17,14 @@ pub struct Table<'a> {
     pub(crate) cells: Cells<'a>,
 }
 
+/// `CowArray`, with its element type spelled out so that a table's lifetime can shrink.
+type Matrix<'a, T> = ArrayBase<CowRepr<'a, T>, Ix2, T>;
+
 #[derive(Clone, Debug)]
 pub(crate) enum Cells<'a> {
     Columns { n_rows: usize, columns: Vec<Column<'a>> },
-    F32(CowArray<'a, f32, Ix2>),
-    F64(CowArray<'a, f64, Ix2>),
+    F32(Matrix<'a, f32>),
+    F64(Matrix<'a, f64>),
     Sparse(SparseMatrix<'a>),
 }
 

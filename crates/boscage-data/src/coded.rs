@@ -1,0 +1,154 @@
+//! One feature as small whole numbers.
+
+/// A feature coded for training: 0 is missing, and 1 to [`n_levels`](Self::n_levels) are its
+/// distinct values in rising order, or the levels of a category.
+#[derive(Clone, Debug)]
+pub struct CodedColumn {
+    pub(crate) codes: Codes,
+    pub(crate) values: Values,
+    pub(crate) has_missing: bool,
+    pub(crate) sparse: Option<Box<SparseLayout>>,
+}
+
+/// The value that each code from 1 stands for.
+#[derive(Clone, Debug)]
+pub(crate) enum Values {
+    F32(Vec<f32>),
+    F64(Vec<f64>),
+    /// The code, less 1, is the level.
+    Levels(u32),
+}
+
+/// Which rows of a sparse column have a code of their own.
+#[derive(Clone, Debug)]
+pub struct SparseLayout {
+    /// The rows, in rising order, that [`CodedColumn::codes`] has an entry for.
+    pub rows: Vec<u32>,
+    /// The code of every other row.
+    pub zero_code: u32,
+}
+
+impl CodedColumn {
+    /// The number of distinct values or levels, not counting missing.
+    #[inline]
+    pub fn n_levels(&self) -> u32 {
+        match &self.values {
+            Values::F32(values) => values.len() as u32,
+            Values::F64(values) => values.len() as u32,
+            Values::Levels(n_levels) => *n_levels,
+        }
+    }
+
+    /// Whether the codes are the levels of a category, which have no order.
+    #[inline]
+    pub fn is_categorical(&self) -> bool {
+        matches!(self.values, Values::Levels(_))
+    }
+
+    /// Whether any row is missing.
+    #[inline]
+    pub fn has_missing(&self) -> bool {
+        self.has_missing
+    }
+
+    /// The code of a row.
+    #[inline]
+    pub fn code(&self, row: usize) -> u32 {
+        match &self.sparse {
+            None => self.codes.get(row),
+            Some(sparse) => {
+                let entry = sparse.rows.binary_search(&(row as u32));
+                entry.map_or(sparse.zero_code, |entry| self.codes.get(entry))
+            }
+        }
+    }
+
+    /// The value that a code stands for, as a [`Row`](crate::Row) would give it.
+    #[inline]
+    pub fn value(&self, code: u32) -> f64 {
+        let Some(level) = code.checked_sub(1) else { return f64::NAN };
+        match &self.values {
+            Values::F32(values) => values[level as usize].into(),
+            Values::F64(values) => values[level as usize],
+            Values::Levels(_) => level.into(),
+        }
+    }
+
+    /// The highest code whose value is at most `value`; 0 if there is none.
+    pub fn code_at_most(&self, value: f64) -> u32 {
+        match &self.values {
+            Values::F32(values) => values.partition_point(|&v| f64::from(v) <= value) as u32,
+            Values::F64(values) => values.partition_point(|&v| v <= value) as u32,
+            Values::Levels(n_levels) => ((value + 1.0) as u32).min(*n_levels),
+        }
+    }
+
+    /// The stored codes: one for each row, unless the column is [`sparse`](Self::sparse).
+    #[inline]
+    pub fn codes(&self) -> &Codes {
+        &self.codes
+    }
+
+    /// For a column of a sparse matrix, the rows that are stored.
+    #[inline]
+    pub fn sparse(&self) -> Option<&SparseLayout> {
+        self.sparse.as_deref()
+    }
+}
+
+/// Codes in the narrowest of 1, 2 or 4 little-endian bytes each.
+///
+/// Three bytes of padding follow the last, so any code is read the same way, without a branch on
+/// its width: four bytes from `index << shift`, and a mask.
+#[derive(Clone, Debug)]
+pub struct Codes {
+    bytes: Vec<u8>,
+    shift: u32,
+}
+
+impl Codes {
+    const PADDING: usize = 3;
+
+    /// Packs codes that are at most `highest`.
+    #[inline(always)]
+    pub(crate) fn pack(highest: u32, codes: impl ExactSizeIterator<Item = u32>) -> Self {
+        #[inline(always)]
+        fn write<const WIDTH: usize>(codes: impl ExactSizeIterator<Item = u32>) -> Codes {
+            let mut bytes = vec![0; codes.len() * WIDTH + Codes::PADDING];
+            for (slot, code) in bytes.as_chunks_mut::<WIDTH>().0.iter_mut().zip(codes) {
+                slot.copy_from_slice(&code.to_le_bytes()[..WIDTH]);
+            }
+            Codes { bytes, shift: WIDTH.ilog2() }
+        }
+        match highest {
+            0..=0xff => write::<1>(codes),
+            0x100..=0xffff => write::<2>(codes),
+            _ => write::<4>(codes),
+        }
+    }
+
+    /// The code at an index.
+    #[inline]
+    pub fn get(&self, index: usize) -> u32 {
+        let bytes = self.bytes[index << self.shift..].first_chunk().expect("the codes are padded");
+        u32::from_le_bytes(*bytes) & self.mask()
+    }
+
+    /// The bytes of the codes, with their padding.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The base-2 logarithm of a code's width in bytes.
+    #[inline]
+    pub fn shift(&self) -> u32 {
+        self.shift
+    }
+
+    /// The bits of four bytes that belong to the code which they begin with.
+    #[inline]
+    pub fn mask(&self) -> u32 {
+        u32::MAX >> (32 - (8 << self.shift))
+    }
+}

@@ -1,0 +1,133 @@
+//! A table coded for training, with its target.
+
+use boscage_cpu::Runner;
+
+use crate::{CodedColumn, Error, Inputs, Row, Rows, Schema, Table, Target, coding};
+
+/// Everything that trees are grown from: coded features, the target, and any weights and groups.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    schema: Schema,
+    n_rows: usize,
+    columns: Vec<CodedColumn>,
+    target: Target,
+    weights: Option<Vec<f64>>,
+    groups: Option<Vec<u32>>,
+}
+
+impl Dataset {
+    /// Codes a table, on every core.
+    pub fn new(table: &Table<'_>, target: Target) -> Result<Self, Error> {
+        Self::with_schema(Schema::of(table), table, target, &Runner::new())
+    }
+
+    /// Codes the columns of a table that `schema` names, with its levels, on `runner`'s threads.
+    pub fn with_schema(
+        schema: Schema,
+        table: &Table<'_>,
+        target: Target,
+        runner: &Runner,
+    ) -> Result<Self, Error> {
+        let n_rows = table.n_rows();
+        if n_rows == 0 {
+            return Err(Error::NoRows);
+        }
+        Error::check_limit("rows", n_rows, crate::MAX_ROWS)?;
+        Error::check_limit("features", schema.n_features(), crate::MAX_FEATURES)?;
+        target.check(n_rows)?;
+        let columns = coding::code(&Inputs::new(&schema, table)?, runner)?;
+        Ok(Self { schema, n_rows, columns, target, weights: None, groups: None })
+    }
+
+    /// Gives each row a weight. Only their ratios matter, and a row of weight 0 is as if absent.
+    pub fn with_weights(self, weights: Vec<f64>) -> Result<Self, Error> {
+        Error::check_length("the list of weights", weights.len(), self.n_rows)?;
+        let mut total = 0.0;
+        for (row, &weight) in weights.iter().enumerate() {
+            total += weight;
+            if weight < 0.0 || !total.is_finite() {
+                return Err(Error::Weight { row, weight });
+            }
+        }
+        if total == 0.0 {
+            return Err(Error::ZeroWeights);
+        }
+        Ok(Self { weights: weights.iter().any(|&weight| weight != 1.0).then_some(weights), ..self })
+    }
+
+    /// Puts each row in a numbered group, for samplers that keep a group together.
+    pub fn with_groups(self, groups: Vec<u32>) -> Result<Self, Error> {
+        Error::check_length("the list of groups", groups.len(), self.n_rows)?;
+        Ok(Self { groups: Some(groups), ..self })
+    }
+
+    /// The same features with another target, as boosting needs.
+    pub fn with_target(self, target: Target) -> Result<Self, Error> {
+        target.check(self.n_rows)?;
+        Ok(Self { target, ..self })
+    }
+
+    /// The names, kinds and levels of the features.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    /// The number of features.
+    #[inline]
+    pub fn n_features(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// The coded column of each feature.
+    #[inline]
+    pub fn columns(&self) -> &[CodedColumn] {
+        &self.columns
+    }
+
+    /// What is to be predicted.
+    #[inline]
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// The weight of each row, or `None` if all are 1.
+    #[inline]
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// The group of each row, if there are groups.
+    pub fn groups(&self) -> Option<&[u32]> {
+        self.groups.as_deref()
+    }
+}
+
+impl Rows for Dataset {
+    fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    #[inline]
+    fn row(&self, row: usize) -> impl Row {
+        CodedRow { columns: &self.columns, row }
+    }
+}
+
+struct CodedRow<'a> {
+    columns: &'a [CodedColumn],
+    row: usize,
+}
+
+impl Row for CodedRow<'_> {
+    #[inline]
+    fn value(&self, feature: usize) -> f64 {
+        let column = &self.columns[feature];
+        column.value(column.code(self.row))
+    }
+}

@@ -1,0 +1,71 @@
+//! The rows of one tree.
+
+/// How many times each row is in a tree's sample, and what each time weighs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bag {
+    counts: Vec<u32>,
+    unit: f64,
+    weights: Option<Vec<f64>>,
+}
+
+impl Bag {
+    /// Rows drawn `counts` times, each draw of weight 1. Use this where the draws already follow
+    /// the rows' weights.
+    pub fn new(counts: Vec<u32>) -> Self {
+        Self { counts, unit: 1.0, weights: None }
+    }
+
+    /// Rows drawn `counts` times, each draw with its row's weight.
+    ///
+    /// Small whole multiples of one weight become counts, so that weight `k` acts exactly as `k`
+    /// copies do.
+    pub fn weighted(mut counts: Vec<u32>, weights: Option<&[f64]>) -> Self {
+        let Some(weights) = weights else { return Self::new(counts) };
+        counts
+            .iter_mut()
+            .zip(weights)
+            .for_each(|(count, &weight)| *count *= u32::from(weight > 0.0));
+        let drawn = || counts.iter().zip(weights).filter(|(count, _)| **count > 0);
+        let lightest = drawn().fold(f64::INFINITY, |lightest, (_, weight)| weight.min(lightest));
+        let total: f64 = drawn().map(|(&count, weight)| f64::from(count) * weight).sum();
+        // More copies than this would leave too few bits for the target in a fixed-point sum.
+        let most_copies = (4.0 * counts.len() as f64).clamp(65536.0, 1e9);
+        let is_whole = |copies: f64| (copies - copies.round()).abs() < 1e-9 * copies;
+        let divides =
+            |unit: &f64| total / unit <= most_copies && drawn().all(|(_, w)| is_whole(w / unit));
+        let Some(unit) = [1.0, lightest].into_iter().find(divides) else {
+            return Self { counts, unit: lightest, weights: Some(weights.to_vec()) };
+        };
+        counts.iter_mut().zip(weights).for_each(|(count, w)| *count *= (w / unit).round() as u32);
+        Self { counts, unit, weights: None }
+    }
+
+    /// The count of each row. A row with count 0 is out of bag.
+    #[inline]
+    pub fn counts(&self) -> &[u32] {
+        &self.counts
+    }
+
+    /// The weight of one count of each row, or `None` if all weigh one [`unit`](Self::unit).
+    #[inline]
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// The weight of the lightest count, or a whole fraction of it.
+    #[inline]
+    pub fn unit(&self) -> f64 {
+        self.unit
+    }
+
+    /// The whole weight of a row: 0 if it is out of bag.
+    #[inline]
+    pub fn weight(&self, row: usize) -> f64 {
+        f64::from(self.counts[row]) * self.weights().map_or(self.unit, |weights| weights[row])
+    }
+
+    /// The rows that are in the bag, in rising order.
+    pub fn rows(&self) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.counts).filter(|(_, count)| **count > 0).map(|(row, _)| row)
+    }
+}
