@@ -1,0 +1,76 @@
+//! Words with a meaning of their own: missing, true, false, and formulas.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::number;
+
+/// Whether the text means "missing" even among other words.
+pub(crate) fn is_missing(text: &str) -> bool {
+    matches!(
+        text,
+        "" | "?"
+            | "NA"
+            | "N/A"
+            | "n/a"
+            | "NaN"
+            | "nan"
+            | "NaT"
+            | "NULL"
+            | "null"
+            | "\\N"
+            | "<NA>"
+            | "#N/A"
+            | "#DIV/0!"
+            | "#VALUE!"
+            | "#REF!"
+            | "#NUM!"
+            | "#NAME?"
+            | "#NULL!"
+    )
+}
+
+/// Whether the text means "missing" among numbers or dates.
+pub(crate) fn is_no_value(text: &str) -> bool {
+    const WORDS: [&str; 8] = ["na", "n/a", "n.a.", "nan", "null", "none", "nil", "missing"];
+    is_missing(text)
+        || text.chars().all(|c| "-–—.*?".contains(c))
+        || WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// The spellings of false and true, in any letter case.
+pub(crate) const BOOLEANS: [[&str; 2]; 6] = [
+    ["false", "true"],
+    ["falsch", "wahr"],
+    ["faux", "vrai"],
+    ["no", "yes"],
+    ["f", "t"],
+    ["n", "y"],
+];
+
+/// The truth that a text spells, and the pair in [`BOOLEANS`] that it is from.
+pub(crate) fn boolean(text: &str) -> Option<(bool, usize)> {
+    let at = BOOLEANS.as_flattened().iter().position(|word| word.eq_ignore_ascii_case(text))?;
+    Some((at % 2 == 1, at / 2))
+}
+
+/// One form for texts that differ only in how a system stores accents, spaces and line ends.
+pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
+    let text = text.trim();
+    if text.is_ascii() && !text.contains('\r') {
+        return text.into();
+    }
+    text.replace("\r\n", "\n").replace('\u{a0}', " ").nfc().collect::<String>().into()
+}
+
+/// Whether a spreadsheet would run the text, or [`unguard`] would take a `'` from it.
+pub(crate) fn needs_guard(text: &str) -> bool {
+    let rest = text.trim_start_matches('\'').trim_start();
+    rest.starts_with(['=', '+', '-', '@']) && rest.len() > 1 && number::parse(rest).is_none()
+}
+
+/// Undoes the `'` that keeps a spreadsheet from running a cell.
+pub(crate) fn unguard(text: &str) -> &str {
+    text.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(text)
+}

@@ -1,0 +1,101 @@
+//! What can be wrong with a file.
+
+use std::fmt;
+
+use boscage_data::ColumnKind;
+
+use crate::Place;
+
+/// A file that cannot be read as a table.
+#[derive(Debug, thiserror::Error)]
+#[error("{file}: {problem}")]
+pub struct Error {
+    /// The file's path, or "standard input".
+    pub file: String,
+    /// What is wrong, where, and the way out.
+    pub problem: Problem,
+}
+
+/// What is wrong with a file. The way out is given by the command's option names.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message explains its variant and fields")]
+pub enum Problem {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Table(#[from] boscage_data::Error),
+    #[error(transparent)]
+    Cancelled(#[from] boscage_cpu::Cancelled),
+    #[error("the file holds no table")]
+    Empty,
+    #[error("the table has a header but no rows")]
+    NoRows,
+    #[error("this is not CSV, Parquet, xlsx or LIBSVM; save the table as one of them")]
+    UnknownFormat,
+    #[error("this {format} file cannot be read: {cause}")]
+    Format { format: &'static str, cause: String },
+    #[error(
+        "line {line} has {found} cells; expected {expected}. Mend the line, or name the \
+         separator with --delimiter if it is not {delimiter:?}"
+    )]
+    Ragged { line: u64, found: usize, expected: usize, delimiter: char },
+    #[error("line {line} opens a quote that is not closed; close it, or remove it")]
+    OpenQuote { line: u64 },
+    #[error("{place} has more than {limit} {what}, which is the limit")]
+    Limit { place: Place, what: &'static str, limit: usize },
+    #[error(
+        "two columns are named `{0}`; rename one, or give --no-header if that line is not a header"
+    )]
+    RepeatedName(String),
+    #[error(
+        "{cell} is not {}, as most of the column is. Mend it, or give --missing to read it as \
+         missing, or --categorical to read the column as text", a(*kind)
+    )]
+    Stray { cell: Cell, kind: ColumnKind },
+    #[error(
+        "{cell} is not {}, as the column was in training. Mend it, or give --missing to read it \
+         as missing", a(*kind)
+    )]
+    WrongKind { cell: Cell, kind: ColumnKind },
+    #[error(
+        "{0} may hold a decimal mark or a thousands separator; give --decimal . or --decimal ,"
+    )]
+    AmbiguousNumber(Cell),
+    #[error("{0} may have its day or its month first; give --day-first or --month-first")]
+    AmbiguousDate(Cell),
+    #[error("{0} has its day first, but {1} has its month first; write all dates one way")]
+    MixedDates(Box<Cell>, Box<Cell>),
+    #[error("{0} seems to begin a row of totals. Delete the row, or give --categorical to keep it")]
+    Totals(Cell),
+}
+
+fn a(kind: ColumnKind) -> &'static str {
+    match kind {
+        ColumnKind::Numeric => "a number",
+        ColumnKind::Boolean => "true or false",
+        ColumnKind::Categorical => "text",
+        ColumnKind::Time => "a date or time",
+    }
+}
+
+/// A cell that a message is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cell {
+    /// Its line or row.
+    pub place: Place,
+    /// Its column's name.
+    pub column: String,
+    /// Its text.
+    pub value: String,
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let printable = |c: char| if c.is_control() { ' ' } else { c };
+        let value: String = self.value.chars().take(60).map(printable).collect();
+        write!(f, "`{value}` ({}, column `{}`)", self.place, self.column)
+    }
+}
+
+pub(crate) type Result<T, E = Problem> = std::result::Result<T, E>;

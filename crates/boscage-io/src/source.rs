@@ -1,0 +1,99 @@
+//! Where a table comes from, and which format it has.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::gather::Sheet;
+use crate::{Error, Problem, ReadOptions, csv};
+
+pub(crate) type Input = Box<dyn Read + Send>;
+
+/// A file, standard input, or bytes in memory. Its format is known by its content.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+enum Origin {
+    Path(PathBuf),
+    StandardInput,
+    Memory(Shared),
+}
+
+#[derive(Clone, Debug)]
+struct Shared(Arc<Vec<u8>>);
+
+impl AsRef<[u8]> for Shared {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Source {
+    /// The file at `path`; `-` is standard input.
+    pub fn path(path: impl AsRef<Path>) -> Self {
+        match path.as_ref() {
+            path if path == "-" => {
+                Self { name: "standard input".into(), origin: Origin::StandardInput }
+            }
+            path => Self { name: path.display().to_string(), origin: Origin::Path(path.into()) },
+        }
+    }
+
+    /// The content of a file, which messages call `name`.
+    pub fn bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), origin: Origin::Memory(Shared(Arc::new(bytes.into()))) }
+    }
+
+    /// What messages call the source.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn error(&self, problem: Problem) -> Error {
+        Error { file: self.name.clone(), problem }
+    }
+
+    fn input(&self) -> io::Result<Input> {
+        Ok(match &self.origin {
+            Origin::Path(path) => Box::new(File::open(path)?),
+            Origin::StandardInput => Box::new(io::stdin()),
+            Origin::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+        })
+    }
+
+    /// The same content, held in memory if it comes through a pipe.
+    pub(crate) fn rereadable(&self) -> Result<Self> {
+        match &self.origin {
+            Origin::Memory(_) => Ok(self.clone()),
+            Origin::Path(path) if path.is_file() => Ok(self.clone()),
+            _ => Ok(Self::bytes(&self.name, read_all(self.input()?)?)),
+        }
+    }
+
+    /// Opens the table. `named` are the columns that the caller expects, which mark the header.
+    pub(crate) fn open(&self, options: &ReadOptions, named: &[&str]) -> Result<Sheet> {
+        let (magic, mut input) = peek(self.input()?)?;
+        if magic.starts_with(b"\x1f\x8b") {
+            input = Box::new(flate2::read::MultiGzDecoder::new(input));
+        }
+        csv::open(input, options, named)
+    }
+}
+
+/// The first bytes of an input, and the input still whole.
+fn peek(mut input: Input) -> io::Result<(Vec<u8>, Input)> {
+    let head = read_all(input.by_ref().take(4096))?;
+    Ok((head.clone(), Box::new(Cursor::new(head).chain(input))))
+}
+
+fn read_all(mut input: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

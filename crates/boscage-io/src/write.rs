@@ -1,0 +1,92 @@
+//! Writing tables, batch by batch.
+
+use std::io::{self, Write};
+
+use boscage_data::{Column, Table};
+
+use crate::cell::{time, word};
+
+/// Writes a table in batches, which must all have the same columns. End with
+/// [`finish`](Self::finish).
+pub struct Writer<W: Write + Send>(Format<W>);
+
+enum Format<W: Write + Send> {
+    Csv { output: W, raw: bool, started: bool },
+}
+
+impl<W: Write + Send> Writer<W> {
+    /// Writes CSV. Unless `raw`, text that a spreadsheet would run as a formula gets a leading `'`.
+    pub fn csv(output: W, raw: bool) -> Self {
+        Self(Format::Csv { output, raw, started: false })
+    }
+
+    /// Adds rows. The first batch, which may be empty, names the columns.
+    pub fn write(&mut self, table: &Table) -> io::Result<()> {
+        match &mut self.0 {
+            Format::Csv { output, raw, started } => {
+                write_csv(output, table, *raw, !std::mem::replace(started, true))
+            }
+        }
+    }
+
+    /// Completes the file, and gives the output back.
+    pub fn finish(self) -> io::Result<W> {
+        let mut output = match self.0 {
+            Format::Csv { output, .. } => output,
+        };
+        output.flush()?;
+        Ok(output)
+    }
+}
+
+fn write_csv(output: &mut impl Write, table: &Table, raw: bool, header: bool) -> io::Result<()> {
+    let columns: Vec<_> = (0..table.n_columns()).map(|at| table.column(at)).collect();
+    let mut text = String::new();
+    if header {
+        let names: Vec<_> = (0..columns.len()).map(|at| escape(&table.name(at), raw)).collect();
+        text = names.join(",") + "\n";
+    }
+    let levels = columns.iter().map(|column| match &**column {
+        Column::Categorical(column) => column.levels().iter().map(|l| escape(l, raw)).collect(),
+        _ => Vec::new(),
+    });
+    let levels: Vec<Vec<String>> = levels.collect();
+    let mut digits = zmij::Buffer::new();
+    for row in 0..table.n_rows() {
+        let start = text.len();
+        for (at, column) in columns.iter().enumerate() {
+            if at > 0 {
+                text.push(',');
+            }
+            let value = column.number(row);
+            match **column {
+                _ if value.is_nan() => {}
+                Column::F64(_) => text += without_point_zero(digits.format(value)),
+                Column::F32(_) => text += without_point_zero(digits.format(value as f32)),
+                Column::Boolean(_) => text += if value == 0.0 { "false" } else { "true" },
+                Column::Categorical(_) => text += &levels[at][value as usize],
+                Column::Time(_) => text += &time::spell(value),
+            }
+        }
+        // Readers pass over an empty line.
+        text += if text.len() == start { "\"\"\n" } else { "\n" };
+        if text.len() > 64 << 10 {
+            output.write_all(text.as_bytes())?;
+            text.clear();
+        }
+    }
+    output.write_all(text.as_bytes())
+}
+
+fn without_point_zero(number: &str) -> &str {
+    number.strip_suffix(".0").unwrap_or(number)
+}
+
+/// A text as a cell. Any delimiter is quoted, since a spreadsheet may split on it.
+pub(crate) fn escape(text: &str, raw: bool) -> String {
+    let guard = if !raw && word::needs_guard(text) { "'" } else { "" };
+    match text.contains([',', ';', '\t', '|', '"', '\n', '\r']) {
+        true => format!("\"{guard}{}\"", text.replace('"', "\"\"")),
+        false => format!("{guard}{text}"),
+    }
+}
