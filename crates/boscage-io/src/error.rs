@@ -31,6 +31,8 @@ pub enum Problem {
     Empty,
     #[error("the table has a header but no rows")]
     NoRows,
+    #[error("the file changed while it was read")]
+    Changed,
     #[error("this is not CSV, Parquet, xlsx or LIBSVM; save the table as one of them")]
     UnknownFormat,
     #[error("this {format} file cannot be read: {cause}")]
@@ -99,3 +101,14 @@ impl fmt::Display for Cell {
 }
 
 pub(crate) type Result<T, E = Problem> = std::result::Result<T, E>;
+
+/// Runs a library's reader, which may panic on a damaged file.
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+pub(crate) fn guarded<T, E: fmt::Display>(
+    format: &'static str,
+    read: impl FnOnce() -> Result<T, E>,
+) -> Result<T> {
+    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(read));
+    let result = result.map_or(Err("it is damaged".into()), |r| r.map_err(|e| e.to_string()));
+    result.map_err(|cause| Problem::Format { format, cause })
+}

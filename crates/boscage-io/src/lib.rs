@@ -23,8 +23,11 @@ mod error;
 mod gather;
 mod guess;
 mod levels;
+mod libsvm;
 mod numbers;
 mod options;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod places;
 mod settle;
 mod source;
@@ -32,6 +35,8 @@ mod stream;
 mod texts;
 mod whole;
 mod write;
+#[cfg(feature = "xlsx")]
+mod xlsx;
 
 pub use error::{Cell, Error, Problem};
 pub use options::{Decimal, ReadOptions, Spelling};

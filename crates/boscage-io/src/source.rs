@@ -5,9 +5,18 @@ use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::csv::{self, Chunks};
 use crate::error::Result;
 use crate::gather::Sheet;
-use crate::{Error, Problem, ReadOptions, csv};
+use crate::{Error, Problem, ReadOptions, libsvm};
+
+const GZIP: &[u8] = b"\x1f\x8b";
+/// With the byte that begins a page or a footer, since a CSV may have a column `PAR1`.
+const PARQUET: &[u8] = b"PAR1\x15";
+const ZIP: &[u8] = b"PK\x03\x04";
+/// Also older Excel, zstd, xz and PDF.
+const NOT_TEXT: [&[u8]; 6] =
+    [PARQUET, ZIP, b"\xd0\xcf\x11\xe0", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"%PDF-"];
 
 pub(crate) type Input = Box<dyn Read + Send>;
 
@@ -77,18 +86,44 @@ impl Source {
     }
 
     /// Opens the table. `named` are the columns that the caller expects, which mark the header.
-    pub(crate) fn open(&self, options: &ReadOptions, named: &[&str]) -> Result<Sheet> {
-        let (magic, mut input) = peek(self.input()?)?;
-        if magic.starts_with(b"\x1f\x8b") {
-            input = Box::new(flate2::read::MultiGzDecoder::new(input));
+    pub(crate) fn open(&self, options: &ReadOptions, named: &[&str]) -> Result<Opened> {
+        let (mut magic, mut input) = peek(self.input()?)?;
+        let gzipped = magic.starts_with(GZIP);
+        if gzipped {
+            (magic, input) = peek(Box::new(flate2::read::MultiGzDecoder::new(input)))?;
         }
-        csv::open(input, options, named)
+        #[cfg(feature = "parquet")]
+        if magic.starts_with(PARQUET) {
+            return Ok(Opened::Sheet(match &self.origin {
+                Origin::Path(path) if path.is_file() && !gzipped => {
+                    crate::parquet::open(File::open(path)?)?
+                }
+                _ => crate::parquet::open(bytes::Bytes::from(read_all(input)?))?,
+            }));
+        }
+        #[cfg(feature = "xlsx")]
+        if magic.starts_with(ZIP) {
+            return crate::xlsx::open(read_all(input)?, options, named).map(Opened::Sheet);
+        }
+        if NOT_TEXT.iter().any(|start| magic.starts_with(start)) {
+            return Err(Problem::UnknownFormat);
+        }
+        let mut chunks = Chunks::new(input);
+        if options.delimiter.is_none() && libsvm::recognise(chunks.sample()?) {
+            return Ok(Opened::Libsvm(chunks));
+        }
+        csv::open(chunks, options, named).map(Opened::Sheet)
     }
+}
+
+pub(crate) enum Opened {
+    Sheet(Sheet),
+    Libsvm(Chunks),
 }
 
 /// The first bytes of an input, and the input still whole.
 fn peek(mut input: Input) -> io::Result<(Vec<u8>, Input)> {
-    let head = read_all(input.by_ref().take(4096))?;
+    let head = read_all(input.by_ref().take(5))?;
     Ok((head.clone(), Box::new(Cursor::new(head).chain(input))))
 }
 

@@ -7,7 +7,8 @@ use crate::error::Result;
 use crate::gather::{Finder, Gathered, Mode, Raw, Sheet};
 use crate::levels::KnownLevels;
 use crate::settle::Evidence;
-use crate::{Error, Places, Problem, ReadOptions, Source, Spelling};
+use crate::source::Opened;
+use crate::{Error, Places, Problem, ReadOptions, Source, Spelling, libsvm};
 
 /// A column as a model knows it.
 #[derive(Clone, Copy, Debug)]
@@ -54,7 +55,7 @@ pub struct Batch {
 /// A table without rows gives one empty batch. Nothing follows an error.
 pub struct Batches<'a> {
     source: Source,
-    reader: Option<Columns<'a>>,
+    reader: Option<Box<dyn Reader + 'a>>,
     started: bool,
 }
 
@@ -67,8 +68,12 @@ impl<'a> Batches<'a> {
     ) -> Result<Self, Error> {
         let fields = request.features.iter().chain(&request.target).map(|field| field.name);
         let named: Vec<&str> = fields.chain(request.keep.iter().map(String::as_str)).collect();
-        let sheet = source.open(options, &named);
-        let reader = sheet.and_then(|sheet| Columns::new(sheet, request, options));
+        let reader = source.open(options, &named).and_then(|opened| -> Result<Box<dyn Reader>> {
+            Ok(match opened {
+                Opened::Sheet(sheet) => Box::new(Columns::new(sheet, request, options)?),
+                Opened::Libsvm(chunks) => Box::new(libsvm::Stream::new(chunks, request, options)?),
+            })
+        });
         let reader = Some(reader.map_err(|problem| source.error(problem))?);
         Ok(Self { source: source.clone(), reader, started: false })
     }
@@ -88,8 +93,13 @@ impl Iterator for Batches<'_> {
     }
 }
 
+pub(crate) trait Reader: Send {
+    /// The next batch, which is empty at the end.
+    fn next(&mut self) -> Result<Batch>;
+}
+
 /// Reads a request from a table of named columns.
-struct Columns<'a> {
+pub(crate) struct Columns<'a> {
     sheet: Sheet,
     /// The features, and then any target.
     fields: Vec<(Field<'a>, KnownLevels<'a>)>,
@@ -101,7 +111,7 @@ struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    fn new(sheet: Sheet, request: Request<'a>, options: &ReadOptions) -> Result<Self> {
+    pub(crate) fn new(sheet: Sheet, request: Request<'a>, options: &ReadOptions) -> Result<Self> {
         let names = sheet.names();
         let finder = Finder::new(&names);
         let fields: Vec<Field> = request.features.iter().copied().chain(request.target).collect();
@@ -133,8 +143,9 @@ impl<'a> Columns<'a> {
             wanted,
         })
     }
+}
 
-    /// The next batch, which is empty at the end.
+impl Reader for Columns<'_> {
     fn next(&mut self) -> Result<Batch> {
         let options = &self.options;
         let mut gathered = Gathered::new(self.wanted.clone());

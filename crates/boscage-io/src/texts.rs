@@ -79,9 +79,16 @@ impl Texts {
 }
 
 /// Some rows of a column of texts. A level may occur twice.
+#[derive(Clone)]
 pub(crate) struct Piece {
     pub(crate) levels: Vec<String>,
     pub(crate) codes: Vec<u32>,
+}
+
+impl From<Texts> for Piece {
+    fn from(texts: Texts) -> Self {
+        Self { levels: texts.levels.into_iter().collect(), codes: texts.codes }
+    }
 }
 
 impl Piece {

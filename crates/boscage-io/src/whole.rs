@@ -7,8 +7,9 @@ use crate::error::Result;
 use crate::gather::{Finder, Gathered, Mode, Raw, Sheet};
 use crate::guess::{categories, guess};
 use crate::settle::Evidence;
+use crate::source::Opened;
 use crate::texts::Texts;
-use crate::{Error, MAX_ROWS, Places, Problem, ReadOptions, Source, Spelling};
+use crate::{Error, MAX_ROWS, Places, Problem, ReadOptions, Source, Spelling, libsvm};
 
 /// A table that was read whole.
 #[derive(Clone, Debug)]
@@ -37,7 +38,7 @@ pub struct TargetColumn {
 }
 
 impl TargetColumn {
-    pub(crate) fn new(name: &str, column: Column<'static>, spelled: &Texts) -> Self {
+    fn new(name: &str, column: Column<'static>, spelled: &Texts) -> Self {
         let labels = match &column {
             Column::Categorical(categories) => categories.clone(),
             _ => {
@@ -63,7 +64,22 @@ fn load(source: &Source, options: &ReadOptions) -> Result<Loaded> {
     let lists = [&options.categorical, &options.numeric, &options.ignore];
     let named: Vec<&str> =
         lists.into_iter().flatten().chain(&options.target).map(String::as_str).collect();
-    let mut sheet = source.open(options, &named)?;
+    let reopen = || match source.open(options, &named)? {
+        Opened::Sheet(sheet) => Ok(sheet),
+        Opened::Libsvm(_) => Err(Problem::Changed),
+    };
+    match source.open(options, &named)? {
+        Opened::Sheet(sheet) => load_sheet(sheet, reopen, options),
+        Opened::Libsvm(chunks) => libsvm::load(chunks, options),
+    }
+}
+
+/// Reads a sheet, and reads it again for any column that began as numbers but is text.
+pub(crate) fn load_sheet(
+    mut sheet: Sheet,
+    reopen: impl FnOnce() -> Result<Sheet>,
+    options: &ReadOptions,
+) -> Result<Loaded> {
     let names = sheet.names();
     let finder = Finder::new(&names);
     let target = options.target.as_ref().map(|name| finder.require(name)).transpose()?;
@@ -74,7 +90,11 @@ fn load(source: &Source, options: &ReadOptions) -> Result<Loaded> {
     let mixed: Vec<_> = (0..columns.len()).filter(|&i| matches!(columns[i], Raw::Mixed)).collect();
     if !mixed.is_empty() {
         let as_texts = mixed.iter().map(|&i| (wanted[i].0, Mode::Texts)).collect();
-        let again = gather_all(&mut source.open(options, &named)?, as_texts, options)?;
+        let mut reopened = Some(reopen()?).filter(|reopened| reopened.header == sheet.header);
+        let again = gather_all(reopened.as_mut().ok_or(Problem::Changed)?, as_texts, options)?;
+        if again.places.n_rows() != places.n_rows() {
+            return Err(Problem::Changed);
+        }
         mixed.iter().zip(again.columns).for_each(|(&i, raw)| columns[i] = raw);
     }
     let spelled = target.and_then(|_| columns.pop());

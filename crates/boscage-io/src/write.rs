@@ -11,7 +11,13 @@ use crate::cell::{time, word};
 pub struct Writer<W: Write + Send>(Format<W>);
 
 enum Format<W: Write + Send> {
-    Csv { output: W, raw: bool, started: bool },
+    Csv {
+        output: W,
+        raw: bool,
+        started: bool,
+    },
+    #[cfg(feature = "parquet")]
+    Parquet(Box<crate::parquet::ParquetWriter<W>>),
 }
 
 impl<W: Write + Send> Writer<W> {
@@ -20,22 +26,31 @@ impl<W: Write + Send> Writer<W> {
         Self(Format::Csv { output, raw, started: false })
     }
 
+    /// Writes Parquet, compressed with Snappy. A missing value is a null.
+    #[cfg(feature = "parquet")]
+    pub fn parquet(output: W) -> Self {
+        Self(Format::Parquet(Box::new(crate::parquet::ParquetWriter::new(output))))
+    }
+
     /// Adds rows. The first batch, which may be empty, names the columns.
     pub fn write(&mut self, table: &Table) -> io::Result<()> {
         match &mut self.0 {
             Format::Csv { output, raw, started } => {
                 write_csv(output, table, *raw, !std::mem::replace(started, true))
             }
+            #[cfg(feature = "parquet")]
+            Format::Parquet(writer) => writer.write(table),
         }
     }
 
     /// Completes the file, and gives the output back.
     pub fn finish(self) -> io::Result<W> {
-        let mut output = match self.0 {
-            Format::Csv { output, .. } => output,
-        };
-        output.flush()?;
-        Ok(output)
+        let flush = |mut output: W| output.flush().map(|()| output);
+        match self.0 {
+            Format::Csv { output, .. } => flush(output),
+            #[cfg(feature = "parquet")]
+            Format::Parquet(writer) => flush(writer.finish()?),
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use memchr::{memchr, memchr_iter, memrchr};
 
 use super::decode::Decoder;
 use crate::error::Result;
+use crate::source::Input;
 use crate::{MAX_CELL_BYTES, MAX_ROW_BYTES, Place, Problem};
 
 /// Whole rows of text.
@@ -20,8 +21,8 @@ pub(crate) struct Chunks {
 }
 
 impl Chunks {
-    pub(super) fn new(decoder: Decoder) -> Self {
-        Self { decoder, text: Vec::new(), line: 1 }
+    pub(crate) fn new(input: Input) -> Self {
+        Self { decoder: Decoder::new(input), text: Vec::new(), line: 1 }
     }
 
     /// Reads more, and makes each lone carriage return a line feed.
@@ -38,9 +39,8 @@ impl Chunks {
     }
 
     /// The first lines: many short ones, or a few long ones.
-    pub(super) fn sample(&mut self) -> Result<&[u8]> {
+    pub(crate) fn sample(&mut self) -> Result<&[u8]> {
         loop {
-            self.read(self.text.len().max(64 << 10))?;
             let mut ends = memchr_iter(b'\n', &self.text).enumerate();
             if let Some((_, end)) = ends.find(|&(n, end)| n >= 60 || (n >= 4 && end > 16 << 10)) {
                 return Ok(&self.text[..=end]);
@@ -48,6 +48,7 @@ impl Chunks {
             if self.decoder.at_end || self.text.len() >= 1 << 20 {
                 return Ok(&self.text);
             }
+            self.read(self.text.len().max(64 << 10))?;
         }
     }
 

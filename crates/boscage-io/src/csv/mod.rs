@@ -9,20 +9,17 @@ use std::sync::Arc;
 
 use csv_nose::Sniffer;
 
-use self::chunks::{Chunk, Chunks};
-use self::decode::Decoder;
+pub(crate) use self::chunks::{Chunk, Chunks};
 use self::grid::Grid;
 use self::layout::Layout;
 use crate::error::Result;
 use crate::gather::{Blocks, Job, Sheet};
-use crate::source::Input;
 use crate::{Problem, ReadOptions};
 
 /// Bytes in a chunk: small enough for its cells to stay in a core's cache.
 const CHUNK_BYTES: usize = 256 << 10;
 
-pub(crate) fn open(input: Input, options: &ReadOptions, named: &[&str]) -> Result<Sheet> {
-    let mut chunks = Chunks::new(Decoder::new(input));
+pub(crate) fn open(mut chunks: Chunks, options: &ReadOptions, named: &[&str]) -> Result<Sheet> {
     let sample = chunks.sample()?;
     if 20 * memchr::memchr_iter(0, sample).count() > sample.len() {
         return Err(Problem::UnknownFormat);
