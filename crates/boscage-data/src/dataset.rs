@@ -1,8 +1,10 @@
 //! A table coded for training, with its target.
 
+use std::ops::Range;
+
 use boscage_cpu::Runner;
 
-use crate::{CodedColumn, Error, Inputs, Row, Rows, Schema, Table, Target, coding};
+use crate::{Block, CodedColumn, Error, Inputs, Row, Rows, Schema, Table, Target, coding};
 
 /// Everything that trees are grown from: coded features, the target, and any weights and groups.
 #[derive(Clone, Debug)]
@@ -105,6 +107,18 @@ impl Dataset {
     /// The group of each row, if there are groups.
     pub fn groups(&self) -> Option<&[u32]> {
         self.groups.as_deref()
+    }
+
+    /// Some of the rows as values again, which suits reading each many times.
+    pub fn decode<'b>(&self, rows: Range<usize>, buffer: &'b mut Vec<f64>) -> Block<'b> {
+        let n_features = self.n_features();
+        buffer.resize(rows.len() * n_features, 0.0);
+        for (feature, column) in self.columns.iter().enumerate() {
+            for (cells, row) in buffer.chunks_exact_mut(n_features).zip(rows.clone()) {
+                cells[feature] = column.value(column.code(row));
+            }
+        }
+        Block::of_copy(&self.schema, buffer, rows.len())
     }
 }
 

@@ -162,10 +162,16 @@ impl<'a> Inputs<'a> {
             },
             (Cells::Columns { .. }, None) => unreachable!("columns always have sources"),
         }
-        if self.schema.is_plain() {
-            Block::F64(DenseRows::new(buffer, n_rows, n_features))
+        Block::of_copy(self.schema, buffer, n_rows)
+    }
+}
+
+impl<'a> Block<'a> {
+    pub(crate) fn of_copy(schema: &Schema, values: &'a [f64], n_rows: usize) -> Self {
+        if schema.is_plain() {
+            Self::F64(DenseRows::new(values, n_rows, schema.n_features()))
         } else {
-            Block::Mixed(DenseRows::new(buffer, n_rows, n_features))
+            Self::Mixed(DenseRows::new(values, n_rows, schema.n_features()))
         }
     }
 }

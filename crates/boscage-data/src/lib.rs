@@ -42,7 +42,7 @@ pub use row::{DenseRows, Row, Rows, SparseRows};
 pub use schema::Schema;
 pub use sparse::SparseMatrix;
 pub use table::Table;
-pub use target::{Labels, Target};
+pub use target::{Labels, Outputs, Target, likeliest};
 pub use time::TimePart;
 
 /// The most rows that one [`Dataset`] holds. Counting is done in 32-bit lanes.

@@ -1,5 +1,9 @@
 //! What a learner is to predict.
 
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
 use crate::Error;
 
 /// The right answers for the training rows: one list for each output, of which most jobs have one.
@@ -44,11 +48,13 @@ impl Target {
         }
     }
 
-    /// The length of one prediction: a share for each class of each output, or a number for each.
-    pub fn width(&self) -> usize {
+    /// The form of a prediction of this target.
+    pub fn outputs(&self) -> Outputs {
         match self {
-            Self::Classes(outputs) => outputs.iter().map(|labels| labels.n_classes).sum(),
-            Self::Values(outputs) => outputs.len(),
+            Self::Classes(outputs) => {
+                Outputs::Classes(outputs.iter().map(|labels| labels.n_classes).collect())
+            }
+            Self::Values(outputs) => Outputs::Values(outputs.len()),
         }
     }
 
@@ -77,7 +83,7 @@ impl Target {
             Self::Classes(outputs) => {
                 outputs.iter().try_for_each(|Labels { n_classes, classes }| {
                     check_length(classes.len())?;
-                    Error::check_limit("classes", self.width(), crate::MAX_CLASSES)?;
+                    Error::check_limit("classes", self.outputs().width(), crate::MAX_CLASSES)?;
                     match classes.iter().position(|&class| class as usize >= *n_classes) {
                         Some(row) => {
                             Err(Error::Class { row, class: classes[row], n_classes: *n_classes })
@@ -98,4 +104,38 @@ impl Target {
             }),
         }
     }
+}
+
+/// The form of a prediction, which is one list of numbers for all outputs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outputs {
+    /// A share for each class of each output; these are the numbers of classes.
+    Classes(Vec<usize>),
+    /// One number for each of this many outputs.
+    Values(usize),
+}
+
+impl Outputs {
+    /// The length of a prediction.
+    #[inline]
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Classes(n_classes) => n_classes.iter().fold(0, |sum, &n| n.saturating_add(sum)),
+            Self::Values(n_outputs) => *n_outputs,
+        }
+    }
+
+    /// For each output of classes, where its shares lie in a prediction.
+    pub fn class_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        let n_classes = if let Self::Classes(n_classes) = self { &n_classes[..] } else { &[] };
+        n_classes
+            .iter()
+            .scan(0, |end, n_classes| Some(std::mem::replace(end, *end + n_classes)..*end))
+    }
+}
+
+/// The class with the largest share; of several, the first.
+#[inline]
+pub fn likeliest(shares: &[f64]) -> usize {
+    (1..shares.len()).fold(0, |best, class| if shares[class] > shares[best] { class } else { best })
 }

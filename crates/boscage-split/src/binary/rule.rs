@@ -1,0 +1,268 @@
+//! The eight-byte rule of the built-in trees.
+
+use std::hint::select_unpredictable;
+
+use boscage_data::{ColumnKind, Row, Schema};
+use serde::{Deserialize, Serialize};
+
+use super::orders::shuffled_key;
+use crate::Rule;
+
+/// A test of one feature, with a side for missing values. Branch 0 is left and 1 is right.
+///
+/// Prediction is bound by the memory that nodes take, so the usual tests fit in 32 bits and the
+/// rest point into the tree's [`RuleTables`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BinaryRule {
+    /// From the top: three bits of kind, one that sends missing values right, and the feature.
+    tag: u32,
+    payload: u32,
+}
+
+/// What the [`BinaryRule`]s of one tree share.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RuleTables {
+    /// The seed of the tree's shuffled orders of levels.
+    pub(crate) salt: u32,
+    thresholds: Vec<f64>,
+    /// For some features, the place of each level in the tree's order.
+    orders: Vec<Vec<u16>>,
+    /// Sorted lists of levels.
+    lists: Vec<Vec<u32>>,
+}
+
+/// The value, rounded to `f32`, goes right if it is above the payload.
+const SINGLE: u32 = 0;
+/// A level goes right if its bit of the payload is set.
+const MASK: u32 = 1;
+/// The value goes right if it is above `thresholds[payload]`.
+const DOUBLE: u32 = 2;
+/// A level goes right if its shuffled key is above the payload.
+const SHUFFLED: u32 = 3;
+/// A level goes right if its place in `orders[high half]` is above the payload's low half.
+const ORDERED: u32 = 4;
+/// The levels in `lists[payload]` go the other way from missing values, and the rest go with them.
+const LISTED: u32 = 5;
+
+const KIND_SHIFT: u32 = 29;
+const MISSING_RIGHT: u32 = 1 << 28;
+
+impl BinaryRule {
+    /// The most levels that [`by_mask`](Self::by_mask) takes.
+    pub(crate) const MASK_LEVELS: u32 = u32::BITS;
+
+    #[inline]
+    fn new(kind: u32, feature: usize, missing_right: bool, payload: u32) -> Self {
+        let missing = if missing_right { MISSING_RIGHT } else { 0 };
+        Self { tag: kind << KIND_SHIFT | missing | feature as u32, payload }
+    }
+
+    /// Sends `low` left and `high` right, with the threshold half way between them.
+    #[inline]
+    pub fn between(
+        feature: usize,
+        [low, high]: [f64; 2],
+        missing_right: bool,
+        tables: &mut RuleTables,
+    ) -> Self {
+        Self::near(feature, low / 2.0 + high / 2.0, [low, high], missing_right, tables)
+    }
+
+    /// Sends `low` left and `high` right, with the threshold at `wanted` or as near as is cheap.
+    #[inline]
+    pub fn near(
+        feature: usize,
+        wanted: f64,
+        [low, high]: [f64; 2],
+        missing_right: bool,
+        tables: &mut RuleTables,
+    ) -> Self {
+        let single = wanted as f32;
+        if (low as f32) < single && single < high as f32 {
+            return Self::new(SINGLE, feature, missing_right, single.to_bits());
+        }
+        tables.thresholds.push(if low <= wanted && wanted < high { wanted } else { low });
+        Self::new(DOUBLE, feature, missing_right, tables.thresholds.len() as u32 - 1)
+    }
+
+    /// Sends every number left, and missing values right.
+    pub fn by_presence(feature: usize) -> Self {
+        Self::new(SINGLE, feature, true, f32::INFINITY.to_bits())
+    }
+
+    /// Sends `levels`, which are sorted, the other way from missing values and all other levels.
+    pub fn by_levels(
+        feature: usize,
+        n_levels: u32,
+        levels: Vec<u32>,
+        missing_right: bool,
+        tables: &mut RuleTables,
+    ) -> Self {
+        if n_levels <= Self::MASK_LEVELS {
+            let mask = levels.iter().fold(0, |mask, level| mask | 1 << level);
+            return Self::by_mask(feature, if missing_right { !mask } else { mask }, missing_right);
+        }
+        tables.lists.push(levels);
+        Self::new(LISTED, feature, missing_right, tables.lists.len() as u32 - 1)
+    }
+
+    pub(crate) fn by_mask(feature: usize, right_levels: u32, missing_right: bool) -> Self {
+        Self::new(MASK, feature, missing_right, right_levels)
+    }
+
+    pub(crate) fn by_shuffle(feature: usize, last_left: u32, missing_right: bool) -> Self {
+        Self::new(SHUFFLED, feature, missing_right, last_left)
+    }
+
+    pub(crate) fn by_order(
+        feature: usize,
+        order: u16,
+        last_left: u16,
+        missing_right: bool,
+    ) -> Self {
+        Self::new(ORDERED, feature, missing_right, u32::from(order) << 16 | u32::from(last_left))
+    }
+
+    /// The feature that is tested.
+    #[inline]
+    pub fn feature(&self) -> usize {
+        (self.tag % MISSING_RIGHT) as usize
+    }
+
+    /// Whether missing values go right.
+    #[inline]
+    pub fn missing_right(&self) -> bool {
+        self.tag & MISSING_RIGHT != 0
+    }
+
+    /// The highest number that goes left; `None` if the feature is categorical.
+    pub fn threshold(&self, tables: &RuleTables) -> Option<f64> {
+        match self.kind() {
+            SINGLE => Some(last_that_rounds_to(f32::from_bits(self.payload))),
+            DOUBLE => Some(tables.thresholds[self.payload as usize]),
+            _ => None,
+        }
+    }
+
+    /// Whether a value of the feature goes right: a number, a level's position, or NaN.
+    #[inline]
+    pub fn goes_right(&self, value: f64, tables: &RuleTables) -> bool {
+        self.decide::<true>(value, tables)
+    }
+
+    #[inline]
+    fn kind(&self) -> u32 {
+        self.tag >> KIND_SHIFT
+    }
+
+    /// The usual kinds take no branch that depends on the row, as it would often be mispredicted.
+    #[inline(always)]
+    fn decide<const MAY_BE_LEVEL: bool>(&self, value: f64, tables: &RuleTables) -> bool {
+        if self.tag >= DOUBLE << KIND_SHIFT || value.is_nan() {
+            return self.decide_rare(value, tables);
+        }
+        let by_threshold = value as f32 > f32::from_bits(self.payload);
+        if !MAY_BE_LEVEL {
+            return by_threshold;
+        }
+        // Adding 2^52 leaves a whole number in the low bits, in fewer steps than `as`.
+        let level = (value + (1u64 << 52) as f64).to_bits() as u32;
+        let by_mask = self.payload.wrapping_shr(level) & 1 == 1;
+        select_unpredictable(self.tag >= MASK << KIND_SHIFT, by_mask, by_threshold)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn decide_rare(&self, value: f64, tables: &RuleTables) -> bool {
+        let (level, payload) = (value as u32, self.payload as usize);
+        match self.kind() {
+            _ if value.is_nan() => self.missing_right(),
+            DOUBLE => value > tables.thresholds[payload],
+            SHUFFLED => shuffled_key(tables.salt, self.feature(), level) > self.payload,
+            ORDERED => tables.orders[payload >> 16]
+                .get(level as usize)
+                .map_or(self.missing_right(), |&place| place > payload as u16),
+            _ => tables.lists[payload].binary_search(&level).is_ok() != self.missing_right(),
+        }
+    }
+
+    fn describe_levels(&self, right: bool, schema: &Schema, tables: &RuleTables) -> String {
+        const SHOWN: usize = 8;
+        let levels = schema.levels(self.feature()).iter().zip(0u32..);
+        let (here, there): (Vec<_>, Vec<_>) =
+            levels.partition(|&(_, level)| self.goes_right(level.into(), tables) == right);
+        let is_negated = here.len() > SHOWN && there.len() < here.len();
+        let (verb, listed) = if is_negated { ("not in", there) } else { ("in", here) };
+        let mut shown: Vec<_> =
+            listed.iter().take(SHOWN).map(|(text, _)| text.to_string()).collect();
+        if listed.len() > SHOWN {
+            shown.push(format!("and {} more", listed.len() - SHOWN));
+        }
+        format!("{verb} {{{}}}", shown.join(", "))
+    }
+}
+
+impl Rule for BinaryRule {
+    type Tables = RuleTables;
+
+    #[inline(always)]
+    fn branch(&self, row: &impl Row, tables: &RuleTables) -> usize {
+        #[inline(always)]
+        fn of<R: Row>(rule: &BinaryRule, row: &R, tables: &RuleTables) -> bool {
+            let value = row.value(rule.feature());
+            if R::MAY_HAVE_LEVELS {
+                rule.decide::<true>(value, tables)
+            } else {
+                rule.decide::<false>(value, tables)
+            }
+        }
+        of(self, row, tables).into()
+    }
+
+    fn features(&self) -> impl Iterator<Item = usize> {
+        std::iter::once(self.feature())
+    }
+
+    fn describe(&self, branch: usize, schema: &Schema, tables: &RuleTables) -> String {
+        let (name, right) = (schema.name(self.feature()), branch == 1);
+        let sign = if right { ">" } else { "<=" };
+        let test = match self.kind() {
+            _ if *self == Self::by_presence(self.feature()) => {
+                return format!("{name} is {}", if right { "missing" } else { "present" });
+            }
+            SINGLE if schema.kind(self.feature()) == ColumnKind::Boolean => format!("is {right}"),
+            SINGLE => format!("{sign} {}", f32::from_bits(self.payload)),
+            DOUBLE => format!("{sign} {:?}", tables.thresholds[self.payload as usize]),
+            _ => self.describe_levels(right, schema, tables),
+        };
+        format!("{name} {test}{}", if self.missing_right() == right { " or missing" } else { "" })
+    }
+
+    fn is_sound(&self, schema: &Schema, tables: &RuleTables) -> bool {
+        let payload = self.payload as usize;
+        let is_categorical = schema.kind(self.feature()) == ColumnKind::Categorical;
+        self.feature() < schema.n_features()
+            && match self.kind() {
+                SINGLE => !is_categorical,
+                DOUBLE => !is_categorical && payload < tables.thresholds.len(),
+                MASK | SHUFFLED => is_categorical,
+                ORDERED => is_categorical && payload >> 16 < tables.orders.len(),
+                LISTED => is_categorical && payload < tables.lists.len(),
+                _ => false,
+            }
+    }
+}
+
+impl RuleTables {
+    /// Keeps an order of levels, and returns its number.
+    pub(crate) fn push_order(&mut self, places: Vec<u16>) -> u16 {
+        self.orders.push(places);
+        (self.orders.len() - 1) as u16
+    }
+}
+
+/// The highest `f64` that rounds to `single`.
+fn last_that_rounds_to(single: f32) -> f64 {
+    let half_way = f64::from(single) / 2.0 + f64::from(single.next_up()) / 2.0;
+    if half_way as f32 == single { half_way } else { half_way.next_down() }
+}

@@ -1,0 +1,109 @@
+//! Which thresholds a feature is tried at. They depend on the node and the settings alone, so every
+//! way of counting grows the same tree.
+
+use super::judge::Missing;
+use crate::binary::choice::Test;
+
+/// The keys that a feature has in a node.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::binary) struct KeyRange {
+    /// The lowest that is not missing, or `u32::MAX`.
+    pub(in crate::binary) lowest: u32,
+    pub(in crate::binary) highest: u32,
+    pub(in crate::binary) has_missing: bool,
+}
+
+impl KeyRange {
+    #[inline]
+    pub(super) fn varies(&self) -> bool {
+        self.lowest < self.highest || (self.has_missing && self.highest > 0)
+    }
+}
+
+/// How keys that are present fall into bins.
+#[derive(Clone, Debug)]
+pub(in crate::binary) enum Binning {
+    /// Each bin is `2^shift` keys wide.
+    Even { lowest: u32, shift: u32 },
+    /// Each of these keys ends a bin, and one more bin takes the rest.
+    Listed(Vec<u32>),
+    /// Two bins, of which the first ends at a threshold drawn at random.
+    Drawn { last_left: u32, value: f64 },
+}
+
+/// One feature's cells in a batch of cuts.
+///
+/// Without missing values there is one cell for each bin. With them there are two runs: the
+/// missing values and then the bins, and the bins and then the missing values. Counting fills only
+/// the first run.
+#[derive(Clone, Debug)]
+pub(in crate::binary) struct Probe {
+    pub(super) feature: usize,
+    pub(in crate::binary) binning: Binning,
+    pub(super) n_bins: usize,
+    pub(super) has_missing: bool,
+    /// The first cell, which is where missing values are counted.
+    pub(in crate::binary) start: usize,
+}
+
+impl Probe {
+    /// The cell of the first bin.
+    #[inline]
+    pub(in crate::binary) fn first_bin(&self) -> usize {
+        self.start + usize::from(self.has_missing)
+    }
+
+    #[inline]
+    pub(super) fn run_len(&self) -> usize {
+        self.n_bins + usize::from(self.has_missing)
+    }
+
+    #[inline]
+    pub(super) fn end(&self) -> usize {
+        self.start + (self.run_len() << usize::from(self.has_missing))
+    }
+
+    /// The cell in which a key is counted.
+    #[inline(always)]
+    pub(in crate::binary) fn cell(&self, key: u32) -> u32 {
+        let bin = match &self.binning {
+            Binning::Even { lowest, shift } => key.wrapping_sub(*lowest) >> shift,
+            Binning::Listed(ends) => ends.partition_point(|&end| end < key) as u32,
+            Binning::Drawn { last_left, .. } => u32::from(key > *last_left),
+        };
+        if key == 0 { self.start as u32 } else { bin.wrapping_add(self.first_bin() as u32) }
+    }
+
+    /// The test of the cut that follows a cell.
+    pub(super) fn test(&self, cell: usize) -> (Test, Missing) {
+        let (bin, missing) = match cell - self.start {
+            bin if !self.has_missing => (bin, Missing::Absent),
+            0 => return (Test::AtMost(0), Missing::Left),
+            offset if offset < self.run_len() => (offset - 1, Missing::Left),
+            offset => (offset - self.run_len(), Missing::Right),
+        };
+        let test = match &self.binning {
+            // Every value that is present is on the left: the mirror image of the first cut.
+            _ if bin + 1 == self.n_bins => Test::AtMost(crate::binary::orders::ALL_PRESENT),
+            Binning::Even { lowest, shift } => {
+                Test::AtMost(lowest + ((bin as u32 + 1) << shift) - 1)
+            }
+            Binning::Listed(ends) => Test::AtMost(ends[bin]),
+            Binning::Drawn { last_left, value } => Test::Drawn(*last_left, *value),
+        };
+        (test, missing)
+    }
+}
+
+/// The shift of an even binning of `range` in a node of `n_rows`, for [`Thresholds::Binned`].
+///
+/// [`Thresholds::Binned`]: crate::Thresholds::Binned
+#[inline]
+pub(super) fn fitted_shift(range: KeyRange, n_rows: usize) -> u32 {
+    let bits = match n_rows {
+        0..512 => 6,
+        512..4096 => 7,
+        _ => 8,
+    };
+    (u32::BITS - (range.highest - range.lowest).leading_zeros()).saturating_sub(bits)
+}

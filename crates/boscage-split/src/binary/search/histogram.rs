@@ -1,0 +1,204 @@
+//! The search of any node: count each feature's rows into bins, and add the bins up into cuts.
+
+use boscage_data::CodedColumn;
+use boscage_sample::Rng;
+use fearless_simd::{dispatch, prelude::*};
+
+use super::bins::{Binning, KeyRange, Probe, fitted_shift};
+use super::judge::Judge;
+use super::subsets::judge_subsets;
+use super::tiny::TINY;
+use crate::binary::draw::Draw;
+use crate::{CategorySplits, Cuts, SplitOptions, Thresholds};
+
+/// Counts the rows of one node. It decides nothing.
+pub(in crate::binary) trait Counter {
+    /// Reads a feature, for the next two methods to work on.
+    fn load(&mut self, feature: usize, cuts: &Cuts) -> KeyRange;
+
+    /// The keys of the feature, in any order and perhaps repeated.
+    fn keys(&self) -> Vec<u32>;
+
+    /// Notes the cell in which each of the feature's rows belongs.
+    fn queue(&mut self, probe: &Probe);
+
+    /// Adds all that was queued to the cells.
+    fn count(&mut self, cuts: &mut Cuts);
+}
+
+/// The most features that are counted together.
+pub(in crate::binary) const BATCH: usize = 4;
+
+/// The most cells of one feature, over all channels. More thresholds are tried a part at a time.
+const MAX_CELLS: usize = 1 << 20;
+
+pub(in crate::binary) struct Histogram<'a, 'j> {
+    pub(in crate::binary) columns: &'a [CodedColumn],
+    pub(in crate::binary) options: &'a SplitOptions,
+    pub(in crate::binary) n_rows: usize,
+    /// The node's stream, from which each feature's random threshold branches.
+    pub(in crate::binary) rng: &'a Rng,
+    pub(in crate::binary) counter: &'a mut dyn Counter,
+    pub(in crate::binary) judge: &'a mut Judge<'j>,
+    pub(in crate::binary) batch: &'a mut Vec<Probe>,
+}
+
+impl Histogram<'_, '_> {
+    pub(in crate::binary) fn search(&mut self, draw: &mut Draw<'_>) {
+        while let Some(feature) = draw.next() {
+            let range = self.counter.load(feature, self.judge.cuts);
+            draw.report(feature, range.varies());
+            if range.varies() {
+                self.try_feature(feature, range);
+            }
+        }
+        self.judge_batch();
+    }
+
+    fn try_feature(&mut self, feature: usize, range: KeyRange) {
+        let KeyRange { lowest, highest, .. } = range;
+        let is_category = self.columns[feature].is_categorical();
+        let most_bins = MAX_CELLS >> self.judge.cuts.n_channels().ilog2().min(12);
+        let shift = match self.options.thresholds {
+            _ if is_category && self.options.categories == CategorySplits::EachNode => {
+                return self.try_subsets(feature, range);
+            }
+            Thresholds::Random => {
+                return self.queue(feature, range, self.draw_threshold(feature, range), 2);
+            }
+            Thresholds::Binned if self.n_rows > TINY => fitted_shift(range, self.n_rows),
+            // A bin for each key in the range is quicker than sorting, unless most would be empty.
+            _ if ((highest - lowest) as usize) < (64 + 8 * self.n_rows).min(most_bins) => 0,
+            _ => {
+                for ends in self.distinct_keys().chunks(most_bins) {
+                    self.queue(feature, range, Binning::Listed(ends.to_vec()), ends.len() + 1);
+                }
+                return;
+            }
+        };
+        let n_bins = ((highest - lowest) >> shift) as usize + 1;
+        self.queue(feature, range, Binning::Even { lowest, shift }, n_bins);
+    }
+
+    /// The sorted keys of the loaded feature that are not missing.
+    fn distinct_keys(&self) -> Vec<u32> {
+        let mut keys = self.counter.keys();
+        keys.retain(|&key| key > 0);
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
+    fn draw_threshold(
+        &self,
+        feature: usize,
+        KeyRange { lowest, highest, .. }: KeyRange,
+    ) -> Binning {
+        let (column, share) = (&self.columns[feature], self.rng.child(!(feature as u64)).unit());
+        if column.is_categorical() {
+            let last_left = lowest + (share * f64::from(highest - lowest)) as u32;
+            return Binning::Drawn { last_left, value: f64::NAN };
+        }
+        let value = (1.0 - share) * column.value(lowest) + share * column.value(highest);
+        // Rounding or an infinite value can put the threshold outside the range.
+        Binning::Drawn { last_left: column.code_at_most(value).min(highest - 1).max(lowest), value }
+    }
+
+    fn try_subsets(&mut self, feature: usize, range: KeyRange) {
+        self.judge_batch();
+        let codes = self.distinct_keys();
+        self.queue(feature, range, Binning::Listed(codes.clone()), codes.len());
+        self.count_batch();
+        self.batch.clear();
+        let random = (self.options.thresholds == Thresholds::Random)
+            .then(|| self.rng.child(!(feature as u64)));
+        judge_subsets(
+            self.judge,
+            feature,
+            range.has_missing.then_some(0).into_iter().chain(codes).collect(),
+            random,
+        );
+    }
+
+    #[inline]
+    fn queue(&mut self, feature: usize, range: KeyRange, binning: Binning, n_bins: usize) {
+        if self.batch.len() == BATCH {
+            self.judge_batch();
+        }
+        let start = self.batch.last().map_or(0, Probe::end);
+        let probe = Probe { feature, binning, n_bins, has_missing: range.has_missing, start };
+        self.counter.queue(&probe);
+        self.batch.push(probe);
+    }
+
+    fn count_batch(&mut self) {
+        let cuts = &mut *self.judge.cuts;
+        cuts.resize(self.batch.last().map_or(0, Probe::end));
+        cuts.cells_mut().fill(0);
+        self.counter.count(cuts);
+    }
+
+    fn judge_batch(&mut self) {
+        if self.batch.is_empty() {
+            return;
+        }
+        self.count_batch();
+        let (cuts, weight_is_implied) = (&mut *self.judge.cuts, self.judge.tally.weight_is_implied);
+        close_runs(self.batch, weight_is_implied, cuts);
+        dispatch!(cuts.level, simd => accumulate(simd, weight_is_implied, cuts));
+        let probe_of =
+            |cut| &self.batch[self.batch.iter().skip(1).filter(|probe| probe.start <= cut).count()];
+        if let Some(cut) = self.judge.score(|cut| probe_of(cut).feature) {
+            let (test, missing) = probe_of(cut).test(cut);
+            self.judge.accept(cut, probe_of(cut).feature, test, missing);
+        }
+        self.batch.clear();
+    }
+}
+
+/// Writes the second run of each feature with missing values, and takes the node's total off the
+/// last cell of every run. Each run then adds up to zero, so one running sum serves them all.
+#[inline]
+fn close_runs(batch: &[Probe], weight_is_implied: bool, cuts: &mut Cuts) {
+    for channel in usize::from(weight_is_implied)..cuts.n_channels() {
+        let total = cuts.totals[channel];
+        let cells = cuts.channel_mut(channel);
+        for probe in batch {
+            let second = probe.start + probe.run_len();
+            if probe.has_missing {
+                cells.copy_within(probe.first_bin()..second, second);
+                cells[probe.end() - 1] = cells[probe.start] - total;
+            }
+            cells[second - 1] -= total;
+        }
+    }
+}
+
+/// Turns bins into what lies on the left of the cut after each.
+#[inline(always)]
+fn accumulate<S: Simd>(simd: S, weight_is_implied: bool, cuts: &mut Cuts) {
+    let (lanes, n_cuts, n_sums) = (S::i32s::LEN, cuts.n_cuts(), cuts.n_sums());
+    let (weights, counted) =
+        cuts.cells_mut().split_at_mut(if weight_is_implied { n_cuts } else { 0 });
+    let mut carry = S::i32s::splat(simd, 0);
+    for cells in counted.chunks_exact_mut(lanes) {
+        let mut sums = S::i32s::from_slice(simd, cells);
+        sums += sums.shift_elements_right::<1>(0);
+        sums += sums.shift_elements_right::<2>(0);
+        if lanes > 4 {
+            sums += sums.shift_elements_right::<4>(0);
+        }
+        if lanes > 8 {
+            sums += sums.shift_elements_right::<8>(0);
+        }
+        (sums + carry).store_slice(cells);
+        carry += sums.as_slice()[lanes - 1];
+    }
+    for (weights, at) in weights.chunks_exact_mut(lanes).zip((0..).step_by(lanes)) {
+        let mut sum = S::i32s::splat(simd, 0);
+        for class in 0..n_sums {
+            sum += S::i32s::from_slice(simd, &counted[class * n_cuts + at..][..lanes]);
+        }
+        sum.store_slice(weights);
+    }
+}

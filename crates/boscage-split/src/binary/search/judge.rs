@@ -1,0 +1,192 @@
+//! The one scorer: whoever counted the cuts, this picks among them.
+//!
+//! The highest score wins. A tie goes to the feature drawn first, which favours no column; within
+//! a feature, to missing values on the left, and then to the lowest threshold.
+
+use fearless_simd::{dispatch, prelude::*};
+
+use crate::binary::choice::{Choice, Test};
+use crate::binary::orders::ALL_PRESENT;
+use crate::binary::tally::Tally;
+use crate::criterion::WEIGHT;
+use crate::{Bounds, Criterion, Cuts, LeafLimits, Monotone, Split, Sums};
+
+/// Where a cut sends the node's missing values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(in crate::binary) enum Missing {
+    /// The node has none.
+    #[default]
+    Absent,
+    Left,
+    Right,
+}
+
+/// The judge's working space.
+#[derive(Debug, Default)]
+pub(in crate::binary) struct Scores {
+    scores: Vec<f32>,
+    /// The left side of the best cut so far, channel by channel.
+    best_left: Vec<i32>,
+    sums: Vec<f64>,
+}
+
+/// What a split must satisfy, and how it is scored.
+#[derive(Clone, Copy)]
+pub(in crate::binary) struct Standard<'a> {
+    pub(in crate::binary) criterion: &'a dyn Criterion,
+    pub(in crate::binary) limits: LeafLimits,
+    pub(in crate::binary) monotone: &'a [Monotone],
+    pub(in crate::binary) bounds: Bounds,
+}
+
+/// Keeps the best of the cuts of one node, which it is shown a batch at a time.
+pub(in crate::binary) struct Judge<'a> {
+    pub(in crate::binary) cuts: &'a mut Cuts,
+    pub(in crate::binary) tally: &'a Tally,
+    standard: Standard<'a>,
+    space: &'a mut Scores,
+    best_score: f32,
+    best: Option<(usize, Test, Missing)>,
+}
+
+impl<'a> Judge<'a> {
+    #[inline]
+    pub(in crate::binary) fn new(
+        standard: Standard<'a>,
+        tally: &'a Tally,
+        cuts: &'a mut Cuts,
+        space: &'a mut Scores,
+    ) -> Self {
+        Self { cuts, tally, standard, space, best_score: f32::NEG_INFINITY, best: None }
+    }
+
+    /// Scores the cuts. If any beats the best so far, returns the first with the top score, and the
+    /// caller must [`accept`](Self::accept) it or one that [ties](Self::ties) with it.
+    #[inline]
+    pub(super) fn score(&mut self, feature_of: impl Fn(usize) -> usize) -> Option<usize> {
+        let n_cuts = self.cuts.n_cuts();
+        if self.space.scores.len() < n_cuts {
+            self.space.scores.resize(n_cuts, 0.0);
+        }
+        self.standard.criterion.score_cuts(self.cuts, &mut self.space.scores[..n_cuts]);
+        if self.standard.limits.min_rows > 1 || self.standard.limits.min_weight > 0.0 {
+            self.forbid_small_children();
+        }
+        if !self.standard.monotone.is_empty() {
+            self.forbid_wrong_directions(feature_of);
+        }
+        let scores = &self.space.scores[..n_cuts];
+        let (cut, score) =
+            dispatch!(self.cuts.level, simd => first_top(simd, scores, self.best_score))?;
+        self.best_score = score;
+        Some(cut)
+    }
+
+    /// The scores of the cuts, and the top one.
+    #[inline]
+    pub(super) fn ties(&self) -> (&[f32], f32) {
+        (&self.space.scores, self.best_score)
+    }
+
+    #[inline]
+    pub(super) fn accept(&mut self, cut: usize, feature: usize, test: Test, missing: Missing) {
+        let channels = 0..=self.cuts.n_sums();
+        self.space.best_left.clear();
+        self.space.best_left.extend(channels.map(|channel| self.cuts.channel(channel).0[cut]));
+        self.best = Some((feature, test, missing));
+    }
+
+    /// The best split of all that were shown.
+    #[inline]
+    pub(in crate::binary) fn verdict(mut self) -> Option<Split<Choice>> {
+        let (feature, mut test, mut missing) = self.best.take()?;
+        let is_constrained = self.direction(feature) != Monotone::Free;
+        let Scores { best_left: left, sums, .. } = self.space;
+        let (totals, tally) = (&self.cuts.totals, self.tally);
+        // Missing against present has one form, whichever way round it was found.
+        if test.last_left() == 0 {
+            (test, missing) = (Test::AtMost(ALL_PRESENT), Missing::Right);
+            left.iter_mut().zip(totals).for_each(|(left, total)| *left = total - *left);
+        }
+        let weights = [left[WEIGHT], totals[WEIGHT] - left[WEIGHT]];
+        let n_sums = left.len() - 1;
+        sums.resize(2 * n_sums, 0.0);
+        let (left_sums, right_sums) = sums.split_at_mut(n_sums);
+        for sum in 0..n_sums {
+            left_sums[sum] = f64::from(left[sum + 1]) * tally.sum_unit;
+            right_sums[sum] = f64::from(totals[sum + 1] - left[sum + 1]) * tally.sum_unit;
+        }
+        let side = |weight: i32, sums| Sums { weight: f64::from(weight) * tally.weight_unit, sums };
+        let sides = [side(weights[0], left_sums), side(weights[1], right_sums)];
+        let mean = |side: &Sums<'_>| tally.origin + side.sums[n_sums - 1] / side.weight;
+        let middle = is_constrained
+            .then(|| self.standard.bounds.clamp(mean(&sides[0]).midpoint(mean(&sides[1]))));
+        // With no missing value to learn from, one will follow the heavier child.
+        let missing_right =
+            (missing == Missing::Right) | (missing == Missing::Absent) & (weights[1] >= weights[0]);
+        let gain = self.standard.criterion.gain(&sides).clamp(0.0, f64::MAX);
+        Some(Split { plan: Choice { feature, test, missing_right, middle }, gain })
+    }
+
+    #[inline]
+    fn direction(&self, feature: usize) -> Monotone {
+        self.standard.monotone.get(feature).copied().unwrap_or_default()
+    }
+
+    fn forbid_small_children(&mut self) {
+        let LeafLimits { min_rows, min_weight } = self.standard.limits;
+        let mut forbid = |(lefts, total): (&[i32], i32), least: i32| {
+            dispatch!(self.cuts.level, _ => {
+                for (score, &left) in self.space.scores.iter_mut().zip(lefts) {
+                    *score = if left.min(total - left) < least { f32::NAN } else { *score };
+                }
+            });
+        };
+        if min_rows > 1 {
+            forbid(self.cuts.channel(self.cuts.n_channels() - 1), min_rows as i32);
+        }
+        if min_weight > 0.0 {
+            forbid(self.cuts.weights(), (min_weight / self.tally.weight_unit).ceil() as i32);
+        }
+    }
+
+    /// Forbids cuts whose children would predict out of bounds, or in the wrong order.
+    fn forbid_wrong_directions(&mut self, feature_of: impl Fn(usize) -> usize) {
+        let ((weights, weight), (sums, sum)) =
+            (self.cuts.weights(), self.cuts.sums(self.cuts.n_sums() - 1));
+        let (origin, unit) = (self.tally.origin, self.tally.sum_unit / self.tally.weight_unit);
+        let mean = |sum: i32, weight: i32| origin + unit * f64::from(sum) / f64::from(weight);
+        for cut in 0..self.cuts.n_cuts() {
+            if self.space.scores[cut].is_nan() {
+                continue;
+            }
+            let means =
+                [mean(sums[cut], weights[cut]), mean(sum - sums[cut], weight - weights[cut])];
+            let is_ordered = match self.direction(feature_of(cut)) {
+                Monotone::Free => true,
+                Monotone::Rising => means[0] <= means[1],
+                Monotone::Falling => means[0] >= means[1],
+            };
+            if !is_ordered || means.iter().any(|&mean| self.standard.bounds.clamp(mean) != mean) {
+                self.space.scores[cut] = f32::NAN;
+            }
+        }
+    }
+}
+
+/// The first of the highest scores, if it is above `floor`.
+#[inline(always)]
+fn first_top<S: Simd>(simd: S, scores: &[f32], floor: f32) -> Option<(usize, f32)> {
+    let lanes = S::f32s::LEN;
+    let (mut tops, mut places) = (S::f32s::splat(simd, floor), S::u32s::splat(simd, 0));
+    let mut place = S::u32s::from_fn(simd, |lane| lane as u32);
+    for scores in scores.chunks_exact(lanes) {
+        let scores = S::f32s::from_slice(simd, scores);
+        let is_higher = scores.simd_gt(tops);
+        (tops, places) = (is_higher.select(scores, tops), is_higher.select(place, places));
+        place += lanes as u32;
+    }
+    let top = tops.reduce_max();
+    let first = tops.simd_eq(top).select(places, S::u32s::splat(simd, u32::MAX)).reduce_min();
+    (top > floor).then_some((first as usize, top))
+}

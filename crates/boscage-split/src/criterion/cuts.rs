@@ -1,0 +1,105 @@
+//! Many candidate splits of one node, laid out for SIMD.
+
+use fearless_simd::Level;
+
+use super::Sums;
+
+/// The number of cuts is a multiple of this, the most 32-bit lanes that any SIMD level has.
+pub(crate) const LANES: usize = 16;
+
+/// The channel that holds weights. The sums follow it, and then the number of rows if it is counted.
+pub(crate) const WEIGHT: usize = 0;
+
+/// Candidate splits of one node in two, each known by what lies on its left.
+///
+/// Everything is a whole number, scaled to fit, so no sum depends on the order of its terms.
+#[derive(Clone, Debug)]
+pub struct Cuts {
+    pub(crate) level: Level,
+    /// One run of `len` cells for each channel. It only grows, so may be longer than that.
+    cells: Vec<i32>,
+    len: usize,
+    /// The node's total in each channel.
+    pub(crate) totals: Vec<i32>,
+    pub(crate) n_sums: usize,
+}
+
+impl Default for Cuts {
+    fn default() -> Self {
+        Self { level: boscage_cpu::simd::level(), cells: vec![], len: 0, totals: vec![], n_sums: 0 }
+    }
+}
+
+impl Cuts {
+    /// The number of cuts: a multiple of 16, padded with cuts that have an empty side.
+    #[inline]
+    pub fn n_cuts(&self) -> usize {
+        self.len
+    }
+
+    /// The number of [`Sums::sums`].
+    #[inline]
+    pub fn n_sums(&self) -> usize {
+        self.n_sums
+    }
+
+    /// The weight on the left of each cut, and the node's.
+    #[inline]
+    pub fn weights(&self) -> (&[i32], i32) {
+        self.channel(WEIGHT)
+    }
+
+    /// One of the sums on the left of each cut, and the node's.
+    #[inline]
+    pub fn sums(&self, sum: usize) -> (&[i32], i32) {
+        self.channel(WEIGHT + 1 + sum)
+    }
+
+    /// The two sides of a cut, written to `buffer`; `None` if one is empty.
+    pub fn sides<'a>(&self, cut: usize, buffer: &'a mut Vec<f64>) -> Option<[Sums<'a>; 2]> {
+        let (weights, total) = self.weights();
+        let weights = [weights[cut], total - weights[cut]];
+        if weights.contains(&0) {
+            return None;
+        }
+        let sums = (0..self.n_sums).map(|sum| self.sums(sum));
+        buffer.clear();
+        buffer.extend(sums.clone().map(|(left, _)| f64::from(left[cut])));
+        buffer.extend(sums.map(|(left, total)| f64::from(total - left[cut])));
+        let (left, right) = buffer.split_at(self.n_sums);
+        Some([
+            Sums { weight: weights[0].into(), sums: left },
+            Sums { weight: weights[1].into(), sums: right },
+        ])
+    }
+
+    #[inline]
+    pub(crate) fn channel(&self, channel: usize) -> (&[i32], i32) {
+        (&self.cells[channel * self.len..][..self.len], self.totals[channel])
+    }
+
+    #[inline]
+    pub(crate) fn n_channels(&self) -> usize {
+        self.totals.len()
+    }
+
+    /// Makes room for at least `n_cuts`. The cells keep whatever they held.
+    #[inline]
+    pub(crate) fn resize(&mut self, n_cuts: usize) {
+        self.len = n_cuts.next_multiple_of(LANES);
+        if self.cells.len() < self.len * self.totals.len() {
+            self.cells.resize(self.len * self.totals.len(), 0);
+        }
+    }
+
+    /// The cells of every channel, end to end.
+    #[inline]
+    pub(crate) fn cells_mut(&mut self) -> &mut [i32] {
+        &mut self.cells[..self.len * self.totals.len()]
+    }
+
+    #[inline]
+    pub(crate) fn channel_mut(&mut self, channel: usize) -> &mut [i32] {
+        &mut self.cells[channel * self.len..][..self.len]
+    }
+}

@@ -1,0 +1,129 @@
+//! Scoring a split from its children's sums.
+
+mod cuts;
+mod divergence;
+mod squares;
+
+use boscage_data::Target;
+pub use cuts::Cuts;
+pub(crate) use cuts::{LANES, WEIGHT};
+pub use divergence::{Entropy, Poisson};
+pub use squares::{Gini, SquaredError};
+
+use crate::{Error, NodeView};
+
+/// What a criterion sees of one child.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sums<'a> {
+    /// The weight of its rows, which is above 0.
+    pub weight: f64,
+    /// For classes, its weight of each class that the parent has, in rising order of class. For
+    /// numbers, its weighted sum of each output.
+    pub sums: &'a [f64],
+}
+
+/// Says how good a split is.
+///
+/// # Laws
+/// - A gain is not negative, up to rounding. NaN forbids the split.
+/// - The order of the children does not change the gain.
+/// - Multiplying all weights by one constant, or all numeric targets by another, does not change
+///   which of two splits gains more: splits are compared in fixed point.
+/// - An overridden `score_cuts` orders cuts as `gain` does, up to rounding.
+pub trait Criterion: Sync {
+    /// The fall in impurity from a node to these children, times the node's weight.
+    fn gain(&self, children: &[Sums<'_>]) -> f64;
+
+    /// The impurity of a node for each unit of its weight, summed over the outputs. It is reported
+    /// with the tree, and plays no part in choosing splits.
+    fn impurity(&self, _node: &NodeView<'_>) -> f64 {
+        0.0
+    }
+
+    /// Says why the criterion does not suit a target.
+    fn check(&self, _target: &Target) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Whether adding a constant to a numeric target leaves gains as they are. If so, sums are
+    /// measured from the node's mean, which keeps far more of their precision.
+    fn ignores_offset(&self) -> bool {
+        true
+    }
+
+    /// Gives each cut a score, higher being better, or NaN if it is forbidden or has an empty side.
+    fn score_cuts(&self, cuts: &Cuts, scores: &mut [f32]) {
+        let mut buffer = Vec::new();
+        for (cut, score) in scores.iter_mut().enumerate() {
+            *score =
+                cuts.sides(cut, &mut buffer).map_or(f32::NAN, |sides| self.gain(&sides) as f32);
+        }
+    }
+}
+
+impl<C: Criterion + ?Sized> Criterion for &C {
+    fn gain(&self, children: &[Sums<'_>]) -> f64 {
+        (**self).gain(children)
+    }
+
+    fn impurity(&self, node: &NodeView<'_>) -> f64 {
+        (**self).impurity(node)
+    }
+
+    fn check(&self, target: &Target) -> Result<(), Error> {
+        (**self).check(target)
+    }
+
+    fn ignores_offset(&self) -> bool {
+        (**self).ignores_offset()
+    }
+
+    fn score_cuts(&self, cuts: &Cuts, scores: &mut [f32]) {
+        (**self).score_cuts(cuts, scores);
+    }
+}
+
+/// Adds up `term(mean, parent_mean)` over the children and their sums, by the children's weight.
+#[inline]
+fn weighted_terms(children: &[Sums<'_>], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let weight: f64 = children.iter().map(|child| child.weight).sum();
+    let of_sum = |k: usize| {
+        let parent_mean = children.iter().map(|child| child.sums[k]).sum::<f64>() / weight;
+        children
+            .iter()
+            .map(|child| child.weight * term(child.sums[k] / child.weight, parent_mean))
+            .sum::<f64>()
+    };
+    (0..children.first().map_or(0, |child| child.sums.len())).map(of_sum).sum()
+}
+
+/// Adds up `term(share)` over the classes of every output.
+fn sum_over_classes(node: &NodeView<'_>, term: impl Fn(f64) -> f64) -> f64 {
+    let Target::Classes(outputs) = node.data().target() else { return 0.0 };
+    let shares = outputs.iter().flat_map(|labels| node.class_shares(&labels.classes));
+    shares.map(|(_, share)| term(share)).sum()
+}
+
+/// Adds up the weighted mean of `term(value, mean)` over the numeric outputs.
+fn mean_over_values(node: &NodeView<'_>, term: impl Fn(f64, f64) -> f64) -> f64 {
+    let Target::Values(outputs) = node.data().target() else { return 0.0 };
+    let of_output = |values: &Vec<f64>| {
+        let mean = node.mean(values);
+        node.weighted_rows().map(|(row, weight)| weight * term(values[row], mean)).sum::<f64>()
+    };
+    outputs.iter().map(of_output).sum::<f64>() / node.weight()
+}
+
+fn check_classes(criterion: &'static str, target: &Target) -> Result<(), Error> {
+    match target {
+        Target::Classes(_) => Ok(()),
+        Target::Values(_) => Err(Error::needs(criterion, "classes, but the target is numbers")),
+    }
+}
+
+fn check_values<'a>(criterion: &'static str, target: &'a Target) -> Result<&'a [Vec<f64>], Error> {
+    match target {
+        Target::Values(outputs) => Ok(outputs),
+        Target::Classes(_) => Err(Error::needs(criterion, "numbers, but the target is classes")),
+    }
+}
