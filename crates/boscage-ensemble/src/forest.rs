@@ -1,0 +1,225 @@
+//! Trees grown independently, each on a bag of its own.
+
+use boscage_cpu::Runner;
+use boscage_data::{Dataset, Outputs, Schema};
+use boscage_sample::{Bag, Rng, Sampler};
+use boscage_split::{Rule, Splitter};
+use boscage_tree::{DecisionTree, Grower, LeafModel, Leaves, Tree, TreeLimits};
+use serde::{Deserialize, Serialize};
+
+use crate::{Ensemble, Error, Voting};
+
+/// How a forest is grown, whatever its parts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ForestParams {
+    /// The number of trees.
+    pub n_trees: usize,
+    /// The number of the first tree. A tree depends only on the seed and its number, so forests
+    /// grown apart on consecutive numbers [merge](Forest::merge) into the one grown at once.
+    pub first_tree: usize,
+    /// The seed of every random choice.
+    pub seed: u64,
+    /// When a tree stops growing.
+    pub limits: TreeLimits,
+    /// How the trees' answers combine.
+    pub voting: Voting,
+}
+
+impl Default for ForestParams {
+    fn default() -> Self {
+        Self {
+            n_trees: 100,
+            first_tree: 0,
+            seed: 0,
+            limits: TreeLimits::default(),
+            voting: Voting::Average,
+        }
+    }
+}
+
+impl ForestParams {
+    /// The most trees in a forest.
+    pub const MAX_TREES: usize = 1_000_000;
+
+    /// Says which setting, if any, is out of range.
+    pub fn check(&self) -> Result<(), Error> {
+        if !(1..=Self::MAX_TREES).contains(&self.n_trees) {
+            let expected = format!("from 1 to {}", Self::MAX_TREES);
+            return Err(boscage_split::Error::setting("n_trees", self.n_trees, expected).into());
+        }
+        Ok(self.limits.check()?)
+    }
+
+    /// Grows a forest on the splitter's data.
+    pub fn fit<S: Splitter, M: LeafModel>(
+        &self,
+        sampler: &(impl Sampler + ?Sized),
+        splitter: &S,
+        leaf_model: &M,
+        runner: &Runner,
+    ) -> Result<Forest<S::Rule, M::Leaves>, Error> {
+        let data = splitter.data();
+        let outputs = data.target().outputs();
+        self.check()?;
+        sampler.check(data)?;
+        if self.voting == Voting::Majority && matches!(outputs, Outputs::Values(_)) {
+            return Err(boscage_split::Error::needs(
+                "a majority vote",
+                "classes, but the target is numbers",
+            )
+            .into());
+        }
+        let numbers = (0..self.n_trees).map(|tree| self.first_tree.wrapping_add(tree));
+        let origins: Vec<_> = numbers.map(|number| Origin { seed: self.seed, number }).collect();
+        runner.begin("growing trees", self.n_trees);
+        let grower = || Grower::new(splitter, leaf_model, &self.limits);
+        let trees = runner.map_with(&origins, grower, |grower, origin| {
+            runner.check()?;
+            let grower = grower.as_mut().map_err(|error| error.clone())?;
+            let tree = grower.grow(&origin.bag(sampler, data), origin.rng().child(1), runner);
+            runner.step();
+            tree
+        });
+        let trees = trees.into_iter().collect::<Result<_, _>>()?;
+        Ok(Forest { schema: data.schema().clone(), outputs, voting: self.voting, origins, trees })
+    }
+}
+
+/// What a tree's random choices follow from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Origin {
+    seed: u64,
+    number: usize,
+}
+
+impl Origin {
+    fn rng(self) -> Rng {
+        Rng::new(self.seed).child(self.number as u64)
+    }
+
+    fn bag(self, sampler: &(impl Sampler + ?Sized), data: &Dataset) -> Bag {
+        sampler.draw(data, self.number, &mut self.rng().child(0))
+    }
+}
+
+/// A fitted forest of trees with rules `R` and leaves `L`. It holds no training rows.
+#[derive(Serialize, Deserialize)]
+#[serde(bound(
+    serialize = "DecisionTree<R, L>: Serialize",
+    deserialize = "DecisionTree<R, L>: Deserialize<'de>"
+))]
+pub struct Forest<R: Rule, L> {
+    schema: Schema,
+    outputs: Outputs,
+    voting: Voting,
+    origins: Vec<Origin>,
+    trees: Vec<DecisionTree<R, L>>,
+}
+
+impl<R: Rule, L: Leaves> Forest<R, L> {
+    /// The bag that a tree was grown on, drawn again from the same sampler and data.
+    pub fn bag(&self, tree: usize, sampler: &(impl Sampler + ?Sized), data: &Dataset) -> Bag {
+        self.origins[tree].bag(sampler, data)
+    }
+
+    /// Each column's share of the fall in impurity, as a mean over the trees that have any; all 0
+    /// if none has.
+    ///
+    /// This favours columns with many values: a row number can outrank a column that matters.
+    pub fn impurity_importance(&self) -> Vec<f64> {
+        let mut importance = vec![0.0; self.schema.n_features()];
+        self.trees.iter().for_each(|tree| tree.add_impurity_importance(&mut importance));
+        let parts = importance.split_off(self.schema.n_columns());
+        for (share, feature) in parts.into_iter().zip(self.schema.n_columns()..) {
+            importance[self.schema.column_of(feature)] += share;
+        }
+        let total = importance.iter().sum::<f64>().max(1e-300);
+        importance.iter().map(|share| share / total).collect()
+    }
+
+    /// Adds the trees of a forest that has the same schema and outputs.
+    pub fn merge(&mut self, other: Self) -> Result<(), Error> {
+        self.check_same(&other.schema, &other.outputs)?;
+        self.origins.extend(other.origins);
+        self.trees.extend(other.trees);
+        Ok(())
+    }
+
+    /// Replaces each tree with what `change` makes of it, such as a pruned one.
+    pub fn map_trees<Q: Rule, K: Leaves>(
+        self,
+        runner: &Runner,
+        change: impl Fn(usize, DecisionTree<R, L>) -> DecisionTree<Q, K> + Sync,
+    ) -> Forest<Q, K> {
+        let Self { schema, outputs, voting, origins, trees } = self;
+        let trees =
+            runner.map(trees.into_iter().enumerate(), |(number, tree)| change(number, tree));
+        Forest { schema, outputs, voting, origins, trees }
+    }
+
+    /// Whether a forest that was read from a file can predict, with no panic and no loop.
+    pub fn is_sound(&self) -> bool {
+        let width = self.outputs.width();
+        (1..=boscage_data::MAX_CLASSES).contains(&width)
+            && self.outputs.class_ranges().all(|classes| !classes.is_empty())
+            && self.schema.is_sound()
+            && !self.trees.is_empty()
+            && self.origins.len() == self.trees.len()
+            && self.trees.iter().all(|tree| tree.width() == width && tree.is_sound(&self.schema))
+    }
+
+    pub(crate) fn check_same(&self, schema: &Schema, outputs: &Outputs) -> Result<(), Error> {
+        if *schema != self.schema {
+            return Err(Error::Mismatch("columns or their levels"));
+        }
+        if *outputs != self.outputs {
+            return Err(Error::Mismatch("outputs or their classes"));
+        }
+        Ok(())
+    }
+}
+
+impl<R: Rule, L: Leaves> Ensemble for Forest<R, L> {
+    type Member = DecisionTree<R, L>;
+
+    fn members(&self) -> &[Self::Member] {
+        &self.trees
+    }
+
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn outputs(&self) -> &Outputs {
+        &self.outputs
+    }
+
+    fn voting(&self) -> Voting {
+        self.voting
+    }
+}
+
+impl<R: Rule, L> Clone for Forest<R, L>
+where
+    DecisionTree<R, L>: Clone,
+{
+    fn clone(&self) -> Self {
+        let Self { schema, outputs, voting, origins, trees } = self;
+        Self {
+            schema: schema.clone(),
+            outputs: outputs.clone(),
+            voting: *voting,
+            origins: origins.clone(),
+            trees: trees.clone(),
+        }
+    }
+}
+
+impl<R: Rule, L> std::fmt::Debug for Forest<R, L> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Forest")
+            .field("n_trees", &self.trees.len())
+            .field("outputs", &self.outputs)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,232 @@
+//! The tree that the grower makes.
+
+use boscage_cpu::Runner;
+use boscage_data::{Row, Schema};
+use boscage_sample::{AllRows, Rng, Sampler};
+use boscage_split::{Rule, Splitter};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Grower, LeafModel, Leaves, NodeId, Tree, TreeLimits};
+
+/// A tree of rules `R` and leaves `L`, in flat lists. Split 0 is the root, and every split comes
+/// before its children.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(bound(
+    serialize = "R: Serialize, R::Tables: Serialize, L: Serialize",
+    deserialize = "R: Deserialize<'de>, R::Tables: Deserialize<'de>, L: Deserialize<'de>"
+))]
+pub struct DecisionTree<R: Rule, L> {
+    pub(crate) splits: Vec<SplitNode<R>>,
+    /// The children of splits that have more than two.
+    pub(crate) links: Vec<NodeId>,
+    pub(crate) tables: R::Tables,
+    pub(crate) leaves: L,
+    pub(crate) statistics: Statistics,
+}
+
+/// All that prediction reads of a split. With the built-in rule, four fit a cache line.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SplitNode<R> {
+    pub(crate) rule: R,
+    /// With more than two branches, the first holds where the children start in the links.
+    pub(crate) children: [NodeId; 2],
+}
+
+/// The training rows that reached a node.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cover {
+    /// How many distinct rows.
+    pub n_rows: usize,
+    /// Their weight, with a bootstrap's repeats.
+    pub weight: f64,
+    /// Their impurity, for each unit of weight.
+    pub impurity: f64,
+}
+
+/// What training measured, apart from what prediction reads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Statistics {
+    /// For each split.
+    pub(crate) gains: Scaled,
+    /// For each leaf. A split's cover follows from those below it.
+    pub(crate) n_rows: Vec<u32>,
+    pub(crate) weights: Scaled,
+    pub(crate) impurities: Scaled,
+}
+
+/// Numbers that are not negative, in single precision but of any size.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Scaled {
+    /// A power of two, so that whole numbers stay exact.
+    unit: f64,
+    /// Empty if all are 0, as the impurities of a fully grown tree are.
+    values: Vec<f32>,
+}
+
+impl Scaled {
+    pub(crate) fn new(values: &[f64]) -> Self {
+        const EXPONENT: u64 = 0x7ff << 52;
+        // Numbers that are not negative order as their bits do, and whole numbers vectorise.
+        let highest = values.iter().map(|value| value.abs().to_bits()).max().unwrap_or(0);
+        let unit =
+            f64::from_bits(highest & EXPONENT).clamp(f64::MIN_POSITIVE, 1.0 / f64::MIN_POSITIVE);
+        let values = values.iter().map(|value| (value * (1.0 / unit)) as f32);
+        Self { unit, values: if highest == 0 { Vec::new() } else { values.collect() } }
+    }
+
+    #[inline]
+    fn get(&self, at: usize) -> f64 {
+        self.values.get(at).map_or(0.0, |&value| f64::from(value) * self.unit)
+    }
+}
+
+impl<R: Rule, L: Leaves> DecisionTree<R, L> {
+    /// Grows one tree on all the rows of the splitter's data. `seed` settles ties.
+    pub fn fit<S, M>(
+        splitter: &S,
+        leaf_model: &M,
+        limits: &TreeLimits,
+        seed: u64,
+    ) -> Result<Self, Error>
+    where
+        S: Splitter<Rule = R>,
+        M: LeafModel<Leaves = L>,
+    {
+        let bag = AllRows.draw(splitter.data(), 0, &mut Rng::new(seed));
+        Grower::new(splitter, leaf_model, limits)?.grow(&bag, Rng::new(seed), &Runner::new())
+    }
+
+    /// The number of splits.
+    pub fn n_splits(&self) -> usize {
+        self.splits.len()
+    }
+
+    /// The number of leaves.
+    pub fn n_leaves(&self) -> usize {
+        self.statistics.n_rows.len()
+    }
+
+    /// A split's rule.
+    pub fn rule(&self, split: usize) -> &R {
+        &self.splits[split].rule
+    }
+
+    /// What the rules share.
+    pub fn tables(&self) -> &R::Tables {
+        &self.tables
+    }
+
+    /// What the leaves hold.
+    pub fn leaves(&self) -> &L {
+        &self.leaves
+    }
+
+    /// The fall in impurity at a split, times its weight.
+    pub fn gain(&self, split: usize) -> f64 {
+        self.statistics.gains.get(split)
+    }
+
+    /// The training rows that reached a leaf.
+    pub fn leaf_cover(&self, leaf: usize) -> Cover {
+        let Statistics { n_rows, weights, impurities, .. } = &self.statistics;
+        Cover {
+            n_rows: n_rows[leaf] as usize,
+            weight: weights.get(leaf),
+            impurity: impurities.get(leaf),
+        }
+    }
+
+    /// The training rows that reached each split.
+    pub fn split_covers(&self) -> Vec<Cover> {
+        let mut covers = vec![Cover::default(); self.n_splits()];
+        for split in (0..self.n_splits()).rev() {
+            let mut sum = Cover { impurity: self.gain(split), ..Cover::default() };
+            for child in self.children(split) {
+                let child = child
+                    .leaf()
+                    .map_or_else(|| covers[child.0 as usize], |leaf| self.leaf_cover(leaf));
+                sum.n_rows += child.n_rows;
+                sum.weight += child.weight;
+                sum.impurity += child.impurity * child.weight;
+            }
+            covers[split] = Cover { impurity: sum.impurity / sum.weight, ..sum };
+        }
+        covers
+    }
+
+    /// Each feature's share of the gains of all splits; all 0 if there is no gain.
+    ///
+    /// This favours features with many values, such as ids, which can fit noise.
+    pub fn impurity_importance(&self, n_features: usize) -> Vec<f64> {
+        let mut importance = vec![0.0; n_features];
+        self.add_impurity_importance(&mut importance);
+        importance
+    }
+
+    /// Adds the [`impurity_importance`](Self::impurity_importance) to `importance`.
+    pub fn add_impurity_importance(&self, importance: &mut [f64]) {
+        let gains = &self.statistics.gains.values;
+        let total: f64 = gains.iter().copied().map(f64::from).sum();
+        for (SplitNode { rule, .. }, &gain) in self.splits.iter().zip(gains) {
+            let share = f64::from(gain) / total / rule.features().count() as f64;
+            rule.features().for_each(|feature| importance[feature] += share);
+        }
+    }
+
+    /// Whether a tree that was read from a file can predict rows of `schema`, with no panic and no loop.
+    pub fn is_sound(&self, schema: &Schema) -> bool {
+        let (n_splits, n_leaves) = (self.n_splits(), self.n_leaves());
+        let mut has_parent = vec![false; n_splits + n_leaves];
+        let mut n_children = 0;
+        let mut is_sound_split = |(split, SplitNode { rule, children }): (usize, &SplitNode<R>)| {
+            let n_branches = rule.n_branches();
+            let fits = n_branches == 2
+                || (n_branches > 2 && children[0].0 as usize + n_branches <= self.links.len());
+            n_children += n_branches;
+            fits && rule.is_sound(schema, &self.tables)
+                && self.children(split).iter().all(|child| {
+                    let place = child.leaf().map_or(child.0 as usize, |leaf| n_splits + leaf);
+                    let is_in_range = place > split && (child.leaf().is_some() || place < n_splits);
+                    is_in_range
+                        && has_parent
+                            .get_mut(place)
+                            .is_some_and(|seen| !std::mem::replace(seen, true))
+                })
+        };
+        self.splits.iter().enumerate().all(&mut is_sound_split)
+            && n_children + 1 == n_splits + n_leaves
+            && self.leaves.is_sound(n_leaves, schema)
+    }
+}
+
+impl<R: Rule, L: Leaves> Tree for DecisionTree<R, L> {
+    #[inline]
+    fn width(&self) -> usize {
+        self.leaves.width()
+    }
+
+    #[inline]
+    fn root(&self) -> NodeId {
+        if self.splits.is_empty() { NodeId::of_leaf(0) } else { NodeId::of_split(0) }
+    }
+
+    #[inline(always)]
+    fn children(&self, split: usize) -> &[NodeId] {
+        let SplitNode { rule, children } = &self.splits[split];
+        match rule.n_branches() {
+            2 => children,
+            n_branches => &self.links[children[0].0 as usize..][..n_branches],
+        }
+    }
+
+    #[inline(always)]
+    fn child(&self, split: usize, row: &impl Row) -> NodeId {
+        let children = self.children(split);
+        children[self.splits[split].rule.branch(row, &self.tables)]
+    }
+
+    #[inline(always)]
+    fn add_prediction(&self, leaf: usize, row: &impl Row, weight: f64, sums: &mut [f64]) {
+        self.leaves.add_prediction(leaf, row, weight, sums);
+    }
+}

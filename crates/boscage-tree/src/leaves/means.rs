@@ -1,0 +1,86 @@
+//! Leaves for regression.
+
+use boscage_data::{Row, Schema, Target};
+use boscage_split::{Error, NodeView};
+use serde::{Deserialize, Serialize};
+
+use crate::{LeafModel, Leaves};
+
+/// A leaf predicts the weighted mean of each output.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MeanValue;
+
+/// One number for each output of each leaf.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Means {
+    width: usize,
+    values: Vec<f64>,
+}
+
+impl Means {
+    /// No leaves yet, for `n_outputs`.
+    pub fn new(n_outputs: usize) -> Self {
+        Self { width: n_outputs, values: Vec::new() }
+    }
+
+    /// Appends the next output of the last leaf, or the first of a new one.
+    #[inline]
+    pub fn push(&mut self, value: f64) {
+        self.values.push(value);
+    }
+
+    /// What a leaf predicts.
+    #[inline]
+    pub fn get(&self, leaf: usize) -> &[f64] {
+        &self.values[leaf * self.width..][..self.width]
+    }
+}
+
+impl LeafModel for MeanValue {
+    type Leaves = Means;
+
+    fn check(&self, target: &Target) -> Result<(), Error> {
+        match target {
+            Target::Values(_) => Ok(()),
+            Target::Classes(_) => {
+                Err(Error::needs("a leaf of means", "numbers, but the target is classes"))
+            }
+        }
+    }
+
+    fn empty(&self, target: &Target) -> Means {
+        Means::new(target.n_outputs())
+    }
+
+    #[inline]
+    fn fit(&self, node: &NodeView<'_>, leaves: &mut Means) {
+        if let Target::Values(outputs) = node.data().target() {
+            outputs.iter().for_each(|values| leaves.push(node.bounds().clamp(node.mean(values))));
+        }
+    }
+}
+
+impl Leaves for Means {
+    #[inline]
+    fn width(&self) -> usize {
+        self.width
+    }
+
+    #[inline(always)]
+    fn add_prediction(&self, leaf: usize, _row: &impl Row, weight: f64, sums: &mut [f64]) {
+        match sums {
+            [sum] => *sum += weight * self.values[leaf],
+            _ => {
+                sums.iter_mut().zip(self.get(leaf)).for_each(|(sum, value)| *sum += weight * value)
+            }
+        }
+    }
+
+    fn is_sound(&self, n_leaves: usize, _schema: &Schema) -> bool {
+        n_leaves.checked_mul(self.width) == Some(self.values.len())
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.values.shrink_to_fit();
+    }
+}

@@ -1,0 +1,42 @@
+//! What leaves hold.
+
+mod means;
+mod shares;
+
+use boscage_data::{Row, Schema, Target};
+use boscage_split::{Error, NodeView};
+pub use means::{MeanValue, Means};
+pub use shares::{ClassShares, Shares};
+
+/// Fits what a leaf predicts, from the rows that reached it.
+pub trait LeafModel: Sync {
+    /// How a tree keeps its leaves.
+    type Leaves: Leaves;
+
+    /// Says why the model does not suit a target.
+    fn check(&self, _target: &Target) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// The leaves of a tree that has none yet.
+    fn empty(&self, target: &Target) -> Self::Leaves;
+
+    /// Fits one more leaf, and appends it.
+    fn fit(&self, node: &NodeView<'_>, leaves: &mut Self::Leaves);
+}
+
+/// All the leaves of one tree, numbered in the order that they were fitted. They are kept together
+/// so that none needs an allocation of its own.
+pub trait Leaves: Send + Sync {
+    /// The length of a prediction, which is the [`width`](boscage_data::Outputs::width) of the target.
+    fn width(&self) -> usize;
+
+    /// Adds `weight` times what a leaf predicts for a row to `sums`.
+    fn add_prediction(&self, leaf: usize, row: &impl Row, weight: f64, sums: &mut [f64]);
+
+    /// Whether leaves that were read from a file are `n_leaves` that can be used without a panic.
+    fn is_sound(&self, n_leaves: usize, schema: &Schema) -> bool;
+
+    /// Frees spare memory, once the tree is grown.
+    fn shrink_to_fit(&mut self) {}
+}
