@@ -3,6 +3,9 @@
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 
+/// The most words whose running sums are kept on the stack.
+const MAX_SUMMED_WORDS: usize = 64;
+
 /// The number of bits set in both `a` and `b`.
 pub(crate) fn count(level: Level, a: &[u64], b: &[u64]) -> u64 {
     let n_words = a.len().min(b.len());
@@ -24,7 +27,35 @@ pub(crate) fn count_segments<'a>(
     {
         return super::avx512::count_segments(avx512, words, others, ends, counts);
     }
-    dispatch!(level, simd => count_segment_by_segment(simd, words, others, ends, counts));
+    if words.len() <= MAX_SUMMED_WORDS.min(3 * ends.len()) {
+        dispatch!(level, _ => count_from_running_sums(words, others, ends, counts));
+    } else {
+        dispatch!(level, simd => count_segment_by_segment(simd, words, others, ends, counts));
+    }
+}
+
+/// For segments of a word or two, where a loop for each would cost more than the counting.
+#[inline(always)]
+fn count_from_running_sums<'a>(
+    words: &[u64],
+    others: impl Iterator<Item = &'a [u64]>,
+    ends: &[u32],
+    counts: &mut [u32],
+) {
+    let mut sums = [0; MAX_SUMMED_WORDS + 1];
+    for (other, counts) in others.zip(counts.chunks_exact_mut(ends.len().max(1))) {
+        let mut total = 0;
+        for ((a, b), sum) in words.iter().zip(other).zip(&mut sums[1..]) {
+            total += (a & b).count_ones();
+            *sum = total;
+        }
+        let n_words = words.len().min(other.len()).min(MAX_SUMMED_WORDS);
+        let mut before = 0;
+        for (&end, count) in ends.iter().zip(counts) {
+            let sum = sums[n_words.min(end as usize / 64)];
+            (*count, before) = (sum - before, sum);
+        }
+    }
 }
 
 #[inline(always)]

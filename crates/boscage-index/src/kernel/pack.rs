@@ -46,13 +46,37 @@ pub(crate) fn pack_words(level: Level, steps: &[Step], source: &[u64], packed: &
     dispatch!(level, simd => {
         // The word is built in a register: reading it back from `packed` would stall every step.
         let mut word = 0;
-        for step in steps {
-            let shift = step.destination % 64;
-            let bits = source.get(step.source as usize).map_or(0, |&bits| extract_bits(simd, bits, step.mask));
-            word = word & ((1 << shift) - 1) | bits << shift;
-            packed[step.destination as usize / 64] = word;
+        // A group loads before it stores, since a load may have to wait for earlier stores' addresses.
+        let (groups, rest) = steps.as_chunks::<4>();
+        for [a, b, c, d] in groups {
+            let group = [read(simd, a, source), read(simd, b, source), read(simd, c, source), read(simd, d, source)];
+            for (bits, destination) in group {
+                write(bits, destination, &mut word, packed);
+            }
+        }
+        for step in rest {
+            let (bits, destination) = read(simd, step, source);
+            write(bits, destination, &mut word, packed);
         }
     });
+}
+
+/// The bits that `step` moves, and their first position.
+#[inline(always)]
+fn read<S: Simd>(simd: S, step: &Step, source: &[u64]) -> (u64, u32) {
+    let word = source.get(step.source as usize).copied().unwrap_or_else(|| {
+        std::hint::cold_path();
+        0
+    });
+    (extract_bits(simd, word, step.mask), step.destination)
+}
+
+/// Puts `bits` above those that `word` holds below `destination`, and stores it.
+#[inline(always)]
+fn write(bits: u64, destination: u32, word: &mut u64, packed: &mut [u64]) {
+    let shift = destination % 64;
+    *word = *word & ((1 << shift) - 1) | bits << shift;
+    packed[destination as usize / 64] = *word;
 }
 
 /// Runs `steps`, which are in order of destination, on `values`, to give `len` values.

@@ -1,17 +1,23 @@
 //! Loops over strictly ascending slices.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::pack::{self, Step};
 
 /// A slice gallops through one that is over this many times as long.
 const GALLOP_RATIO: usize = 32;
+/// How many values gallop together.
+const BATCH: usize = 16;
 
 /// The number of values in both slices.
 pub(crate) fn count(level: Level, a: &[u32], b: &[u32]) -> usize {
-    let mut count = 0;
-    dispatch!(level, simd => find_shared(simd, a, b, |_, found| count += found.count_ones() as usize));
-    count
+    dispatch!(level, simd => {
+        let mut count = 0;
+        find_shared(simd, a, b, |_, found| count += found.count_ones() as usize);
+        count
+    })
 }
 
 /// The values of `a` that are in `b` if `shared`, and the others if not.
@@ -86,11 +92,12 @@ fn compare_blocks<S: Simd>(
     let (mut i, mut j) = (0, 0);
     while let (Some(a_block), Some(b_block)) = (a.get(i..i + lanes), b.get(j..j + lanes)) {
         let values = S::u32s::from_slice(simd, a_block);
-        let mut found = S::mask32s::splat(simd, false);
+        // A lane's least XOR is zero where it has a match. This is quicker than combining masks.
+        let mut least = S::u32s::splat(simd, u32::MAX);
         for &value in b_block {
-            found |= values.simd_eq(value);
+            least = least.min(values ^ value);
         }
-        report(i, found.to_bitmask());
+        report(i, least.simd_eq(0).to_bitmask());
         let (a_last, b_last) = (a_block[lanes - 1], b_block[lanes - 1]);
         i += lanes * usize::from(a_last <= b_last);
         j += lanes * usize::from(b_last <= a_last);
@@ -108,19 +115,33 @@ fn merge(a: &[u32], b: &[u32], mut report: impl FnMut(usize, bool)) {
     }
 }
 
-/// Looks for each value of `small` in `large`, in strides that double from the last place found.
+/// Looks for each value of `small` in `large`, and reports its place in both and whether it is there.
+///
+/// Doubling strides find the stretch of `large` that a batch of values falls in. The batch's binary
+/// searches then run in step, so that none waits for another's load.
 #[inline(always)]
 fn gallop(small: &[u32], large: &[u32], mut report: impl FnMut(usize, usize, bool)) {
     let mut start = 0;
-    for (in_small, &value) in small.iter().enumerate() {
-        let mut stride = large.len() / small.len();
-        while large.get(start + stride).is_some_and(|&other| other < value) {
-            start += stride;
-            stride *= 2;
+    for (batch, first) in small.chunks(BATCH).zip((0..).step_by(BATCH)) {
+        let largest = batch[batch.len() - 1];
+        let mut len = 2 * batch.len() * (large.len() / small.len());
+        while large.get(start + len).is_some_and(|&other| other <= largest) {
+            len *= 2;
         }
-        start +=
-            large[start..large.len().min(start + stride)].partition_point(|&other| other < value);
-        let Some(&other) = large.get(start) else { return };
-        report(in_small, start, other == value);
+        len = len.min(large.len() - start);
+
+        // Each place ends on the last of `large` that is not above its value, if there is one.
+        let mut places = [start; BATCH];
+        while len > 1 {
+            let half = len / 2;
+            for (place, &value) in places.iter_mut().zip(batch) {
+                *place = select_unpredictable(large[*place + half] <= value, *place + half, *place);
+            }
+            len -= half;
+        }
+        for (at, (&place, &value)) in places.iter().zip(batch).enumerate() {
+            report(first + at, place, large[place] == value);
+        }
+        start = places[batch.len() - 1];
     }
 }

@@ -98,6 +98,19 @@ proptest! {
     }
 
     #[test]
+    fn galloping_finds_values_however_they_bunch(
+        small in btree_set(prop_oneof![0..30_u32, 0..8000_u32, 7000..7030_u32], 0..60),
+        large in (0..50_u32, 1..4_usize).prop_map(|(start, step)| Vec::from_iter((start..7500).step_by(step))),
+    ) {
+        let shared = Vec::from_iter(large.iter().copied().filter(|row| small.contains(row)));
+        let small = Vec::from_iter(small);
+        for (name, level) in levels() {
+            prop_assert_eq!(&sorted::filter(level, &small, &large, true), &shared, "{}", name);
+            prop_assert_eq!(&sorted::filter(level, &large, &small, true), &shared, "{}", name);
+        }
+    }
+
+    #[test]
     fn sorted_slices_combine_as_btree_sets_do(a in rows(), b in rows()) {
         let (x, y) = (Vec::from_iter(a.clone()), Vec::from_iter(b.clone()));
         for (name, level) in levels() {
