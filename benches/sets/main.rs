@@ -10,8 +10,8 @@ use criterion::Criterion;
 
 fn main() {
     let mut criterion = Criterion::default()
-        .warm_up_time(Duration::from_millis(50))
-        .measurement_time(Duration::from_millis(200))
+        .warm_up_time(Duration::from_millis(30))
+        .measurement_time(Duration::from_millis(100))
         .sample_size(20)
         .nresamples(2_000)
         .configure_from_args();

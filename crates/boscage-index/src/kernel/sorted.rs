@@ -8,6 +8,9 @@ use super::pack::{self, Step};
 
 /// A slice gallops through one that is over this many times as long.
 const GALLOP_RATIO: usize = 32;
+/// A run of this many values with none of the other slice among them is passed over unread. Shorter
+/// runs come up by chance, and the branch would be mispredicted.
+const LEAP: usize = 256;
 /// How many values gallop together.
 const BATCH: usize = 16;
 
@@ -90,19 +93,32 @@ fn compare_blocks<S: Simd>(
 ) -> (usize, usize) {
     let lanes = S::u32s::LEN;
     let (mut i, mut j) = (0, 0);
-    while let (Some(a_block), Some(b_block)) = (a.get(i..i + lanes), b.get(j..j + lanes)) {
-        let values = S::u32s::from_slice(simd, a_block);
-        // A lane's least XOR is zero where it has a match. This is quicker than combining masks.
-        let mut least = S::u32s::splat(simd, u32::MAX);
-        for &value in b_block {
-            least = least.min(values ^ value);
+    while let (Some(&a_first), Some(&b_first)) = (a.get(i), b.get(j)) {
+        i += leap(&a[i..], b_first);
+        j += leap(&b[j..], a_first);
+        for _ in 0..2 * LEAP / lanes {
+            let (Some(a_block), Some(b_block)) = (a.get(i..i + lanes), b.get(j..j + lanes)) else {
+                return (i, j);
+            };
+            let values = S::u32s::from_slice(simd, a_block);
+            // A lane's least XOR is zero where it has a match. This is quicker than combining masks.
+            let mut least = S::u32s::splat(simd, u32::MAX);
+            for &value in b_block {
+                least = least.min(values ^ value);
+            }
+            report(i, least.simd_eq(0).to_bitmask());
+            let (a_last, b_last) = (a_block[lanes - 1], b_block[lanes - 1]);
+            i += lanes * usize::from(a_last <= b_last);
+            j += lanes * usize::from(b_last <= a_last);
         }
-        report(i, least.simd_eq(0).to_bitmask());
-        let (a_last, b_last) = (a_block[lanes - 1], b_block[lanes - 1]);
-        i += lanes * usize::from(a_last <= b_last);
-        j += lanes * usize::from(b_last <= a_last);
     }
     (i, j)
+}
+
+/// How many of `values`, in whole leaps, are below `bound`.
+#[inline(always)]
+fn leap(values: &[u32], bound: u32) -> usize {
+    LEAP * values.as_chunks::<LEAP>().0.iter().take_while(|run| run[LEAP - 1] < bound).count()
 }
 
 #[inline(always)]

@@ -25,7 +25,14 @@ fn ends() -> impl Strategy<Value = Vec<u32>> {
 fn rows() -> impl Strategy<Value = BTreeSet<u32>> {
     // Some rows have the top bit set, which a signed comparison would get wrong.
     let row = prop_oneof![9 => 0..1000_u32, 1 => u32::MAX - 100..=u32::MAX];
-    prop_oneof![btree_set(row.clone(), 0..6), btree_set(row.clone(), 0..40), btree_set(row, 0..500)]
+    let runs = vec((0..5000_u32, 0..900_u32), 0..4)
+        .prop_map(|runs| runs.into_iter().flat_map(|(start, len)| start..start + len).collect());
+    prop_oneof![
+        btree_set(row.clone(), 0..6),
+        btree_set(row.clone(), 0..40),
+        btree_set(row, 0..500),
+        runs
+    ]
 }
 
 fn bit(words: &[u64], row: u32) -> bool {
