@@ -130,6 +130,12 @@ impl From<Vec<f32>> for Column<'_> {
     }
 }
 
+impl From<Vec<i32>> for Column<'_> {
+    fn from(values: Vec<i32>) -> Self {
+        Self::F64(values.into_iter().map(f64::from).collect())
+    }
+}
+
 impl From<Vec<bool>> for Column<'_> {
     fn from(values: Vec<bool>) -> Self {
         Self::Boolean(values.into_iter().map(Some).collect())

@@ -43,17 +43,7 @@ impl Dataset {
 
     /// Gives each row a weight. Only their ratios matter, and a row of weight 0 is as if absent.
     pub fn with_weights(self, weights: Vec<f64>) -> Result<Self, Error> {
-        Error::check_length("the list of weights", weights.len(), self.n_rows)?;
-        let mut total = 0.0;
-        for (row, &weight) in weights.iter().enumerate() {
-            total += weight;
-            if weight < 0.0 || !total.is_finite() {
-                return Err(Error::Weight { row, weight });
-            }
-        }
-        if total == 0.0 {
-            return Err(Error::ZeroWeights);
-        }
+        check_weights(&weights, self.n_rows)?;
         Ok(Self { weights: weights.iter().any(|&weight| weight != 1.0).then_some(weights), ..self })
     }
 
@@ -120,6 +110,22 @@ impl Dataset {
         }
         Block::of_copy(&self.schema, buffer, rows.len())
     }
+}
+
+/// Says why `weights` cannot be those of `n_rows` rows.
+pub fn check_weights(weights: &[f64], n_rows: usize) -> Result<(), Error> {
+    Error::check_length("the list of weights", weights.len(), n_rows)?;
+    let mut total = 0.0;
+    for (row, &weight) in weights.iter().enumerate() {
+        total += weight;
+        if weight < 0.0 || !total.is_finite() {
+            return Err(Error::Weight { row, weight });
+        }
+    }
+    if total == 0.0 {
+        return Err(Error::ZeroWeights);
+    }
+    Ok(())
 }
 
 impl Rows for Dataset {

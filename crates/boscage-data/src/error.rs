@@ -31,6 +31,8 @@ pub enum Error {
     TargetValue { row: usize, value: f64 },
     #[error("the class of row {row} is {class}; expected one below {n_classes}")]
     Class { row: usize, class: u32, n_classes: usize },
+    #[error("the time of row {row} is missing, so it has no place in time order")]
+    MissingTime { row: usize },
     #[error("the target has no outputs")]
     NoOutputs,
     #[error("the sparse matrix cannot be used: {0}")]
@@ -50,7 +52,8 @@ impl Error {
         Self::AbsentColumns(list(names))
     }
 
-    pub(crate) fn check_length(what: &str, found: usize, expected: usize) -> Result<(), Self> {
+    /// Fails unless `what` has the `expected` number of rows.
+    pub fn check_length(what: &str, found: usize, expected: usize) -> Result<(), Self> {
         if found == expected {
             Ok(())
         } else {

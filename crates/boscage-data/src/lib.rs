@@ -34,7 +34,7 @@ mod time;
 
 pub use coded::{CodedColumn, Codes, SparseLayout};
 pub use column::{Categories, Column, ColumnKind};
-pub use dataset::Dataset;
+pub use dataset::{Dataset, check_weights};
 pub use error::Error;
 pub use inputs::{Block, Inputs, Unseen};
 pub use lookup::Lookup;

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use boscage_data::Dataset;
+use serde::{Deserialize, Serialize};
 
 use crate::lottery::Lottery;
 use crate::{Bag, Error, Rng, Sampler};
 
 /// How much a sampler draws.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Size {
     /// This share of what there is to draw from, rounded down, and at least one.
     Fraction(f64),

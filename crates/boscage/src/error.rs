@@ -1,0 +1,81 @@
+//! Everything that can go wrong.
+
+use std::path::PathBuf;
+
+use crate::FileError;
+
+/// Why a model could not be fitted, used, scored, saved or opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The table, target or weights cannot be used.
+    #[error(transparent)]
+    Data(boscage_data::Error),
+    /// A setting is out of range, or does not suit the data.
+    #[error(transparent)]
+    Setting(#[from] boscage_split::Error),
+    /// The forest could not be grown.
+    #[error(transparent)]
+    Forest(boscage_ensemble::Error),
+    /// A metric is unknown, or does not suit the task.
+    #[error(transparent)]
+    Metric(#[from] boscage_metric::Error),
+    /// The target cannot be learned or scored as asked.
+    #[error("the target `{name}` {problem}")]
+    Target {
+        /// Its name.
+        name: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// Some bytes are not a usable model.
+    #[error("the model cannot be used: {0}")]
+    Model(#[from] FileError),
+    /// A file is not a usable model.
+    #[error("{} cannot be used as a model: {problem}", path.display())]
+    ModelFile {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: FileError,
+    },
+    /// A file could not be read or written.
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io {
+        /// `read` or `write`.
+        action: &'static str,
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: std::io::Error,
+    },
+    /// The monitor stopped the work.
+    #[error(transparent)]
+    Cancelled(#[from] boscage_cpu::Cancelled),
+}
+
+impl Error {
+    pub(crate) fn target(name: &str, problem: impl Into<String>) -> Self {
+        Self::Target { name: name.into(), problem: problem.into() }
+    }
+}
+
+impl From<boscage_data::Error> for Error {
+    fn from(error: boscage_data::Error) -> Self {
+        match error {
+            boscage_data::Error::Cancelled(cancelled) => cancelled.into(),
+            other => Self::Data(other),
+        }
+    }
+}
+
+impl From<boscage_ensemble::Error> for Error {
+    fn from(error: boscage_ensemble::Error) -> Self {
+        match error {
+            boscage_ensemble::Error::Cancelled(cancelled) => cancelled.into(),
+            boscage_ensemble::Error::Data(data) => data.into(),
+            boscage_ensemble::Error::Setting(setting) => setting.into(),
+            other => Self::Forest(other),
+        }
+    }
+}

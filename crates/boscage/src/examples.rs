@@ -1,0 +1,172 @@
+//! Rows with their right answers.
+
+use std::borrow::Cow;
+
+use boscage_data::{Column, Labels, Table, Target};
+
+use crate::output::{Given, pick};
+use crate::{Answers, Error, Task};
+
+/// A table of features, the answers for its rows, and any weights and groups.
+#[derive(Clone, Debug)]
+pub struct Examples<'a> {
+    pub(crate) table: Table<'a>,
+    pub(crate) answers: Vec<Answers>,
+    pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) groups: Option<Vec<u32>>,
+}
+
+impl<'a> Examples<'a> {
+    /// Takes the column `target` out of a table as the answers, for the task that it looks like.
+    pub fn from_table(mut table: Table<'a>, target: &str) -> Result<Self, Error> {
+        let name = table.name(table.position(target)?).into_owned();
+        let answers = Answers::new(&name, &table.remove(target)?, None)?;
+        Self::new(table, [answers])
+    }
+
+    /// Features, such as a matrix, and a class for each row.
+    pub fn classification<'c>(
+        table: impl Into<Table<'a>>,
+        classes: impl Into<Column<'c>>,
+    ) -> Result<Self, Error> {
+        Self::new(table, [Answers::new("y", &classes.into(), Some(Task::Classification))?])
+    }
+
+    /// Features, such as a matrix, and a number for each row.
+    pub fn regression<'c>(
+        table: impl Into<Table<'a>>,
+        values: impl Into<Column<'c>>,
+    ) -> Result<Self, Error> {
+        Self::new(table, [Answers::new("y", &values.into(), Some(Task::Regression))?])
+    }
+
+    /// Features, and the answers for one or more outputs of one task.
+    pub fn new(
+        table: impl Into<Table<'a>>,
+        answers: impl Into<Vec<Answers>>,
+    ) -> Result<Self, Error> {
+        let examples =
+            Self { table: table.into(), answers: answers.into(), weights: None, groups: None };
+        let task = examples.answers.first().ok_or(boscage_data::Error::NoOutputs)?.task();
+        for answers in &examples.answers {
+            examples.check_length("the target", answers.n_rows())?;
+            if answers.task() != task {
+                return Err(Error::target(
+                    &answers.output.name,
+                    format!("is not for {task}, as the first is"),
+                ));
+            }
+        }
+        Ok(examples)
+    }
+
+    /// Gives each row a weight. Only their ratios matter, and a row of weight 0 is as if absent.
+    pub fn weights(self, weights: Vec<f64>) -> Result<Self, Error> {
+        boscage_data::check_weights(&weights, self.n_rows())?;
+        Ok(Self { weights: Some(weights), ..self })
+    }
+
+    /// Puts rows that have the same value in a group, for [`Sampling::ByGroup`] and
+    /// [`Folds::ByGroup`]. The rows without a value are one group.
+    ///
+    /// [`Sampling::ByGroup`]: crate::Sampling::ByGroup
+    /// [`Folds::ByGroup`]: crate::Folds::ByGroup
+    pub fn groups(self, groups: &Column<'_>) -> Result<Self, Error> {
+        self.check_length("the list of groups", groups.n_rows())?;
+        Ok(Self { groups: Some(groups.to_categories().sorted().codes().to_vec()), ..self })
+    }
+
+    pub(crate) fn check_length(&self, what: &str, found: usize) -> Result<(), Error> {
+        Ok(boscage_data::Error::check_length(what, found, self.n_rows())?)
+    }
+
+    /// The features.
+    pub fn table(&self) -> &Table<'a> {
+        &self.table
+    }
+
+    /// The answers for each output.
+    pub fn answers(&self) -> &[Answers] {
+        &self.answers
+    }
+
+    /// Whether the answers are classes or numbers.
+    pub fn task(&self) -> Task {
+        self.answers[0].task()
+    }
+
+    /// The number of rows, with or without an answer.
+    pub fn n_rows(&self) -> usize {
+        self.table.n_rows()
+    }
+
+    /// The rows that have an answer for every output. Training and scoring leave the rest out.
+    pub fn answered_rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.n_rows()).filter(|&row| self.answers.iter().all(|answers| answers.has(row)))
+    }
+
+    /// A copy of the given rows, in the given order.
+    pub fn select(&self, rows: &[usize]) -> Examples<'static> {
+        Examples {
+            table: self.table.select(rows),
+            answers: self.answers.iter().map(|answers| answers.select(rows)).collect(),
+            weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
+            groups: self.groups.as_ref().map(|groups| pick(groups, rows)),
+        }
+    }
+
+    /// Only the [`answered_rows`](Self::answered_rows), of which there must be one.
+    pub(crate) fn answered(&self) -> Result<Cow<'_, Self>, Error> {
+        match self.answered_rows().count() {
+            _ if self.n_rows() == 0 => Err(boscage_data::Error::NoRows.into()),
+            0 => Err(Error::target(&self.answers[0].output.name, "is missing in every row")),
+            n_rows if n_rows == self.n_rows() => Ok(Cow::Borrowed(self)),
+            _ => Ok(Cow::Owned(self.select(&self.answered_rows().collect::<Vec<_>>()))),
+        }
+    }
+
+    /// The answers, if they are for one output, as scoring needs.
+    pub(crate) fn only_answers(&self) -> Result<&Answers, Error> {
+        match self.answers.get(1) {
+            None => Ok(&self.answers[0]),
+            Some(second) => Err(Error::target(
+                &second.output.name,
+                "is a second output, but scores are for one",
+            )),
+        }
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        let (mut labels, mut numbers) = (Vec::new(), Vec::new());
+        for Answers { output, given } in &self.answers {
+            match given {
+                Given::Classes(classes) => labels
+                    .push(Labels { n_classes: output.classes.len(), classes: classes.clone() }),
+                Given::Values(values) => numbers.push(values.clone()),
+            }
+        }
+        if numbers.is_empty() { Target::Classes(labels) } else { Target::Values(numbers) }
+    }
+
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The prediction that ignores the features: each class's share of the weight, or the mean.
+    pub(crate) fn prior(&self) -> Vec<f64> {
+        let total: f64 = (0..self.n_rows()).map(|row| self.weight(row)).sum();
+        let of_output = |Answers { output, given }: &Answers| {
+            let mut sums = vec![0.0; output.classes.len().max(1)];
+            match given {
+                Given::Classes(classes) => (0..)
+                    .zip(classes)
+                    .for_each(|(row, &class)| sums[class as usize] += self.weight(row)),
+                Given::Values(values) => {
+                    (0..).zip(values).for_each(|(row, value)| sums[0] += self.weight(row) * value)
+                }
+            }
+            sums.into_iter().map(move |sum| sum / total)
+        };
+        self.answers.iter().flat_map(of_output).collect()
+    }
+}

@@ -1,0 +1,212 @@
+//! The model file: named sections between a header and a checksum. `docs/model-file.md` has the layout.
+
+mod atomic;
+mod encoding;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+pub use atomic::write_atomically;
+use boscage_ensemble::Forest;
+use boscage_split::{BinaryRule, Rule};
+use boscage_tree::{Leaves, Means, Shares};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::Error;
+
+/// The version of the format that is written. Every earlier one is read too.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The first byte is not text, so that no table is taken for a model.
+const MAGIC: [u8; 8] = *b"\x89BOSCAGE";
+
+/// The name under which a rule or a kind of leaves is saved. Put your crate's name in it.
+pub trait Kind {
+    /// The name.
+    const KIND: &str;
+}
+
+impl Kind for BinaryRule {
+    const KIND: &str = "binary";
+}
+
+impl Kind for Shares {
+    const KIND: &str = "shares";
+}
+
+impl Kind for Means {
+    const KIND: &str = "means";
+}
+
+/// Why some bytes are not a usable model.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message explains its variant and fields")]
+pub enum FileError {
+    #[error("it is not a boscage model")]
+    NotAModel,
+    #[error("it has format version {0}, and this boscage reads up to version {FORMAT_VERSION}")]
+    Version(u32),
+    #[error("it is damaged: it is cut short")]
+    CutShort,
+    #[error("it is damaged: its checksum does not match")]
+    Checksum,
+    #[error("it is damaged: its parts do not fit together")]
+    Unsound,
+    #[error("its section `{name}` cannot be used: {problem}")]
+    Section { name: String, problem: String },
+    #[error("it holds a forest of another kind ({0}); open it in the program that made it")]
+    Kind(String),
+}
+
+/// The sections of a model's file. Use it directly to save a forest of your own parts.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ModelFile {
+    sections: BTreeMap<String, Vec<u8>>,
+}
+
+impl ModelFile {
+    /// A file with no sections.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets a section.
+    pub fn put(&mut self, name: &str, value: &impl Serialize) -> Result<(), FileError> {
+        let bytes = encoding::encode(value)
+            .map_err(|problem| FileError::Section { name: name.into(), problem })?;
+        self.sections.insert(name.into(), bytes);
+        Ok(())
+    }
+
+    /// Whether there is a section of this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.sections.contains_key(name)
+    }
+
+    /// Reads a section.
+    pub fn get<T: DeserializeOwned>(&self, name: &str) -> Result<T, FileError> {
+        let bytes = self.sections.get(name).ok_or_else(|| "it is absent".into());
+        bytes
+            .and_then(|bytes| encoding::decode(bytes))
+            .map_err(|problem| FileError::Section { name: name.into(), problem })
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.sections.retain(|name, _| keep(name));
+    }
+
+    /// Sets the sections `kind` and `forest`.
+    pub fn put_forest<R: Rule + Kind, L: Leaves + Kind>(
+        &mut self,
+        forest: &Forest<R, L>,
+    ) -> Result<(), FileError>
+    where
+        Forest<R, L>: Serialize,
+    {
+        self.put("kind", &kind_of::<R, L>())?;
+        self.put("forest", forest)
+    }
+
+    /// The kinds of the forest's rules and leaves.
+    pub fn kind(&self) -> Result<String, FileError> {
+        self.get("kind")
+    }
+
+    /// Whether the forest has these rules and leaves.
+    pub fn holds<R: Kind, L: Kind>(&self) -> bool {
+        self.kind().is_ok_and(|kind| kind == kind_of::<R, L>())
+    }
+
+    /// Reads the forest, and checks that it can predict without a panic or a loop.
+    pub fn forest<R: Rule + Kind, L: Leaves + Kind>(&self) -> Result<Forest<R, L>, FileError>
+    where
+        Forest<R, L>: DeserializeOwned,
+    {
+        if !self.holds::<R, L>() {
+            return Err(FileError::Kind(self.kind()?));
+        }
+        Some(self.get("forest")?).filter(Forest::is_sound).ok_or(FileError::Unsound)
+    }
+
+    /// The bytes of the file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write(&mut bytes).expect("writing to memory cannot fail");
+        bytes
+    }
+
+    /// Writes the file. If that fails or is interrupted, an earlier file stays whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        write_atomically(path, |file| {
+            self.write(file).map_err(|cause| Error::Io {
+                action: "write",
+                path: path.into(),
+                cause,
+            })
+        })
+    }
+
+    fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        let mut checksum = crc32fast::Hasher::new();
+        let mut put = |bytes: &[u8]| {
+            checksum.update(bytes);
+            out.write_all(bytes)
+        };
+        put(&MAGIC)?;
+        put(&FORMAT_VERSION.to_le_bytes())?;
+        put(&(self.sections.len() as u32).to_le_bytes())?;
+        for part in self.sections.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]) {
+            put(&(part.len() as u64).to_le_bytes())?;
+            put(part)?;
+        }
+        out.write_all(&checksum.finalize().to_le_bytes())
+    }
+
+    /// Reads a file's bytes, and checks their version and checksum.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
+        fn take<const N: usize>(rest: &mut &[u8]) -> Result<[u8; N], FileError> {
+            rest.split_off(..N).and_then(|bytes| bytes.try_into().ok()).ok_or(FileError::CutShort)
+        }
+        fn take_part<'a>(rest: &mut &'a [u8]) -> Result<&'a [u8], FileError> {
+            let len = usize::try_from(u64::from_le_bytes(take(rest)?)).ok();
+            len.and_then(|len| rest.split_off(..len)).ok_or(FileError::CutShort)
+        }
+        let mut rest = bytes.strip_prefix(&MAGIC).ok_or(FileError::NotAModel)?;
+        let version = u32::from_le_bytes(take(&mut rest)?);
+        if !(1..=FORMAT_VERSION).contains(&version) {
+            return Err(FileError::Version(version));
+        }
+        let mut sections = BTreeMap::new();
+        for _ in 0..u32::from_le_bytes(take(&mut rest)?) {
+            let name = String::from_utf8_lossy(take_part(&mut rest)?);
+            sections.insert(name.into_owned(), take_part(&mut rest)?.to_vec());
+        }
+        let checksum = crc32fast::hash(&bytes[..bytes.len() - rest.len()]);
+        if u32::from_le_bytes(take(&mut rest)?) != checksum || !rest.is_empty() {
+            return Err(FileError::Checksum);
+        }
+        Ok(Self { sections })
+    }
+
+    /// Reads a file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let mut bytes = Vec::new();
+        // A large file of another kind is refused by its first bytes.
+        let read = File::open(path).and_then(|mut file| {
+            (&mut file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+            if bytes == MAGIC { file.read_to_end(&mut bytes) } else { Ok(0) }
+        });
+        read.map_err(|cause| Error::Io { action: "read", path: path.into(), cause })?;
+        Self::from_bytes(&bytes).map_err(|problem| Error::ModelFile { path: path.into(), problem })
+    }
+}
+
+fn kind_of<R: Kind, L: Kind>() -> String {
+    format!("{} rules, {} leaves", R::KIND, L::KIND)
+}

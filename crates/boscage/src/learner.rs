@@ -1,0 +1,199 @@
+//! The settings of the ready-made learners.
+
+use boscage_cpu::Runner;
+use boscage_ensemble::{ForestParams, Voting};
+use boscage_sample::Size;
+use boscage_split::{CategorySplits, Counting, MaxFeatures, Monotone, SplitOptions, Thresholds};
+use serde::{Deserialize, Serialize};
+
+use crate::{ClassWeights, CriterionKind, Error, Sampling, SetKind, Task};
+
+/// Which of the ready-made learners a [`Learner`] started as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Method {
+    /// [`Learner::forest`].
+    Forest,
+    /// [`Learner::extra_trees`].
+    ExtraTrees,
+    /// [`Learner::tree`].
+    Tree,
+}
+
+/// A recipe for a [`Model`](crate::Model). The defaults are scikit-learn's.
+///
+/// Start from one of the constructors, change what you need with the setters of the same names as
+/// the fields, and [`fit`](Self::fit).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Learner {
+    /// The learner that these settings started as.
+    pub method: Method,
+    /// The number of trees, their limits, the seed and the way of voting.
+    pub forest: ForestParams,
+    /// How the rows of each tree are chosen.
+    pub sampling: Sampling,
+    /// How splits are scored. By default Gini for classes, and squared error for numbers.
+    pub criterion: Option<CriterionKind>,
+    /// How many features each node tries. By default the square root for classes, and all for numbers.
+    pub max_features: Option<MaxFeatures>,
+    /// Which thresholds are tried.
+    pub thresholds: Thresholds,
+    /// How categories are divided.
+    pub categories: CategorySplits,
+    /// For each column, how predictions may move as it rises; empty for no constraint.
+    pub monotone: Vec<Monotone>,
+    /// A factor on the weight of each class.
+    pub class_weights: ClassWeights,
+    /// Whether to predict and score the rows that each tree did not see, where there are any.
+    pub out_of_bag: bool,
+    /// How rows are counted. It never changes the model.
+    #[serde(skip)]
+    pub counting: Counting,
+    /// The kind of set that is intersected. It never changes the model.
+    #[serde(skip)]
+    pub sets: SetKind,
+    /// The threads, and who watches the work. It never changes the model.
+    #[serde(skip)]
+    pub runner: Runner,
+}
+
+macro_rules! setters {
+    ($($(#[$doc:meta])* $name:ident: $type:ty => $($field:ident).+;)*) => {$(
+        $(#[$doc])*
+        #[must_use]
+        pub fn $name(mut self, $name: $type) -> Self {
+            self.$($field).+ = $name.into();
+            self
+        }
+    )*};
+}
+
+impl Learner {
+    /// Breiman's random forest: 100 fully grown trees, each on a bootstrap.
+    pub fn forest() -> Self {
+        Self {
+            method: Method::Forest,
+            forest: ForestParams::default(),
+            sampling: Sampling::Bootstrap(Size::default()),
+            criterion: None,
+            max_features: None,
+            thresholds: Thresholds::Binned,
+            categories: CategorySplits::Mixed,
+            monotone: Vec::new(),
+            class_weights: ClassWeights::Equal,
+            out_of_bag: true,
+            counting: Counting::Auto,
+            sets: SetKind::Bitset,
+            runner: Runner::new(),
+        }
+    }
+
+    /// Extremely randomised trees: 100 on all the rows, with thresholds drawn at random.
+    pub fn extra_trees() -> Self {
+        Self {
+            method: Method::ExtraTrees,
+            sampling: Sampling::AllRows,
+            thresholds: Thresholds::Random,
+            ..Self::forest()
+        }
+    }
+
+    /// One decision tree on all the rows, which tries every feature and every threshold.
+    pub fn tree() -> Self {
+        let learner =
+            Self { method: Method::Tree, ..Self::forest() }.n_trees(1).sampling(Sampling::AllRows);
+        learner
+            .max_features(MaxFeatures::All)
+            .thresholds(Thresholds::Exact)
+            .categories(CategorySplits::EachNode)
+    }
+
+    setters! {
+        /// Sets the number of trees.
+        n_trees: usize => forest.n_trees;
+        /// Sets the seed of every random choice. It is 0 unless set, so that a run repeats.
+        seed: u64 => forest.seed;
+        /// Sets how the trees' answers combine.
+        voting: Voting => forest.voting;
+        /// Sets the most splits on a path.
+        max_depth: usize => forest.limits.max_depth;
+        /// Sets the most leaves in a tree.
+        max_leaves: usize => forest.limits.max_leaves;
+        /// Sets the fewest distinct rows that a node needs to be split.
+        min_split: usize => forest.limits.min_split;
+        /// Sets the fewest distinct rows in a leaf.
+        min_leaf: usize => forest.limits.min_leaf;
+        /// Sets the least share of a tree's weight in a leaf.
+        min_leaf_share: f64 => forest.limits.min_leaf_share;
+        /// Sets the least fall in impurity, times its node's share of the weight, that a split needs.
+        min_gain: f64 => forest.limits.min_gain;
+        /// Sets how the rows of each tree are chosen.
+        sampling: Sampling => sampling;
+        /// Sets how splits are scored.
+        criterion: CriterionKind => criterion;
+        /// Sets how many features each node tries.
+        max_features: MaxFeatures => max_features;
+        /// Sets which thresholds are tried.
+        thresholds: Thresholds => thresholds;
+        /// Sets how categories are divided.
+        categories: CategorySplits => categories;
+        /// Sets how predictions may move as each column rises.
+        monotone: Vec<Monotone> => monotone;
+        /// Sets a factor on the weight of each class.
+        class_weights: ClassWeights => class_weights;
+        /// Sets whether to predict and score out of bag.
+        out_of_bag: bool => out_of_bag;
+        /// Sets how rows are counted.
+        counting: Counting => counting;
+        /// Sets the kind of set that is intersected.
+        sets: SetKind => sets;
+        /// Sets the threads, and who watches the work.
+        runner: Runner => runner;
+    }
+
+    /// Sets the number of threads; 0 means one for each core.
+    #[must_use]
+    pub fn threads(self, n_threads: usize) -> Self {
+        Self { runner: self.runner.threads(n_threads), ..self }
+    }
+
+    /// Turns off the histograms that a forest searches in large nodes.
+    #[must_use]
+    pub fn exact(self) -> Self {
+        if self.thresholds == Thresholds::Binned {
+            self.thresholds(Thresholds::Exact)
+        } else {
+            self
+        }
+    }
+
+    /// Says which setting, if any, is out of range whatever the data. Fitting does this first.
+    pub fn check(&self) -> Result<(), Error> {
+        self.max_features.map(|max_features| max_features.of(1)).transpose()?;
+        Ok(self.forest.check()?)
+    }
+
+    /// The criterion that is used for a task.
+    pub fn criterion_for(&self, task: Task) -> CriterionKind {
+        self.criterion.unwrap_or(match task {
+            Task::Classification => CriterionKind::Gini,
+            Task::Regression => CriterionKind::SquaredError,
+        })
+    }
+
+    /// The options of the splitter for a task.
+    pub fn split_options(&self, task: Task) -> SplitOptions {
+        SplitOptions {
+            max_features: self.max_features.unwrap_or(match task {
+                Task::Classification => MaxFeatures::Sqrt,
+                Task::Regression => MaxFeatures::All,
+            }),
+            thresholds: self.thresholds,
+            categories: self.categories,
+            monotone: self.monotone.clone(),
+            counting: self.counting,
+            ..SplitOptions::default()
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Fast random forests: ready-made learners, validation and the model file.
+//!
+//! Give a [`Learner`] some [`Examples`], and get a [`Model`].
+//!
+//! ```
+//! use boscage::{Examples, Learner, Table};
+//!
+//! let table = Table::from_columns([
+//!     ("legs", vec![4.0, 2.0, 4.0, 2.0, f64::NAN, 2.0].into()),
+//!     ("coat", vec!["fur", "feathers", "fur", "feathers", "fur", "feathers"].into()),
+//!     ("animal", vec!["cat", "hen", "cat", "hen", "cat", "hen"].into()),
+//! ])?;
+//! let model = Learner::forest().n_trees(50).fit(&Examples::from_table(table, "animal")?)?;
+//!
+//! let new = Table::from_columns([("coat", vec!["fur"].into()), ("legs", vec![4.0].into())])?;
+//! assert_eq!(model.predict(&new)?.labels(0), ["cat"]);
+//! # Ok::<(), boscage::Error>(())
+//! ```
+//!
+//! Each learner is composed from the public traits of the crates that are re-exported here as
+//! modules. Compose your own from them with [`ensemble::ForestParams::fit`].
+
+mod error;
+mod examples;
+mod file;
+mod learner;
+mod model;
+mod output;
+mod parts;
+mod scores;
+mod training;
+mod validation;
+
+pub use boscage_cpu::{self as cpu, Monitor, Runner};
+pub use boscage_data::{self as data, Categories, Column, ColumnKind, Table};
+pub use boscage_ensemble::{self as ensemble, Ensemble, Voting};
+pub use boscage_index::{self as index, IndexSet};
+pub use boscage_metric::{self as metric, Metric, NamedMetric};
+pub use boscage_sample::{self as sample, Sampler, Size};
+pub use boscage_split::{
+    self as split, CategorySplits, Counting, MaxFeatures, Monotone, Splitter, Thresholds,
+};
+pub use boscage_tree::{self as tree, Tree};
+pub use error::Error;
+pub use examples::Examples;
+pub use file::{FORMAT_VERSION, FileError, Kind, ModelFile, write_atomically};
+pub use learner::{Learner, Method};
+pub use model::{Model, Predictions, Trees};
+pub use ndarray;
+pub use output::{Answers, Output, Task};
+pub use parts::{ClassWeights, CriterionKind, Sampling, SetKind};
+pub use scores::{Score, Scores};
+pub use training::Training;
+pub use validation::Folds;

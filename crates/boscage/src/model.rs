@@ -1,0 +1,244 @@
+//! A fitted model.
+
+use std::path::Path;
+
+use boscage_cpu::Runner;
+use boscage_data::{Inputs, Outputs, Schema, Table, Unseen, likeliest};
+use boscage_ensemble::{Ensemble, Forest};
+use boscage_metric::NamedMetric;
+use boscage_split::BinaryRule;
+use boscage_tree::{Means, Shares};
+use ndarray::Array2;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Examples, FileError, Learner, ModelFile, Output, Scores, Task};
+
+/// Trees with all that is needed to read a table and to name their answers. It holds no training rows.
+#[derive(Clone, Debug)]
+pub struct Model {
+    trees: Trees,
+    pub(crate) about: About,
+    attachments: ModelFile,
+}
+
+/// The forest inside a [`Model`]; a single tree is a forest of one. See [`with_forest`](crate::with_forest).
+#[derive(Clone, Debug)]
+pub enum Trees {
+    /// Binary trees that predict classes.
+    Shares(Forest<BinaryRule, Shares>),
+    /// Binary trees that predict numbers.
+    Means(Forest<BinaryRule, Means>),
+}
+
+/// Runs an expression on the [`Forest`] inside some [`Trees`], compiled for each kind.
+#[macro_export]
+macro_rules! with_forest {
+    ($trees:expr, $forest:ident => $body:expr) => {
+        match $trees {
+            $crate::Trees::Shares($forest) => $body,
+            $crate::Trees::Means($forest) => $body,
+        }
+    };
+}
+
+/// What a model keeps of its training.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct About {
+    pub(crate) learner: Learner,
+    pub(crate) outputs: Vec<Output>,
+    pub(crate) n_rows: usize,
+    pub(crate) prior: Vec<f64>,
+    pub(crate) out_of_bag: Option<Scores>,
+}
+
+impl Model {
+    const ABOUT: &str = "about";
+
+    pub(crate) fn new(trees: Trees, mut about: About) -> Self {
+        // A monitor belongs to one piece of work, and must not outlive it.
+        about.learner.runner = Runner::new();
+        Self { trees, about, attachments: ModelFile::new() }
+    }
+
+    /// The trees.
+    pub fn trees(&self) -> &Trees {
+        &self.trees
+    }
+
+    /// The number of trees.
+    pub fn n_trees(&self) -> usize {
+        with_forest!(&self.trees, forest => forest.members().len())
+    }
+
+    /// The columns that it reads.
+    pub fn schema(&self) -> &Schema {
+        with_forest!(&self.trees, forest => forest.schema())
+    }
+
+    /// The name and classes of each output.
+    pub fn outputs(&self) -> &[Output] {
+        &self.about.outputs
+    }
+
+    /// Whether it predicts classes or numbers.
+    pub fn task(&self) -> Task {
+        match self.form() {
+            Outputs::Classes(_) => Task::Classification,
+            Outputs::Values(_) => Task::Regression,
+        }
+    }
+
+    fn form(&self) -> &Outputs {
+        with_forest!(&self.trees, forest => forest.outputs())
+    }
+
+    /// The settings that it was fitted with.
+    pub fn learner(&self) -> &Learner {
+        &self.about.learner
+    }
+
+    /// The number of rows that it was fitted on.
+    pub fn n_rows(&self) -> usize {
+        self.about.n_rows
+    }
+
+    /// The scores of the training rows, each predicted by the trees that did not see it. `None` if
+    /// there were no such rows, they were not asked for, or the target has several outputs.
+    pub fn out_of_bag(&self) -> Option<&Scores> {
+        self.about.out_of_bag.as_ref()
+    }
+
+    /// Each column's share of the fall in impurity. It favours columns with many values: a row
+    /// number can outrank a column that matters.
+    pub fn impurity_importance(&self) -> Vec<f64> {
+        with_forest!(&self.trees, forest => forest.impurity_importance())
+    }
+
+    /// Predicts each row of a table, on every core. Columns are matched by name if both have names.
+    pub fn predict(&self, table: &Table<'_>) -> Result<Predictions<'_>, Error> {
+        self.predict_on(table, &Runner::new())
+    }
+
+    /// As [`predict`](Self::predict), on `runner`'s threads.
+    pub fn predict_on(&self, table: &Table<'_>, runner: &Runner) -> Result<Predictions<'_>, Error> {
+        let inputs = Inputs::new(self.schema(), table)?;
+        let values = with_forest!(&self.trees, forest => forest.predict_inputs(&inputs, runner))?;
+        Ok(Predictions { model: self, values, unseen: inputs.unseen().to_vec() })
+    }
+
+    /// Scores its predictions for the rows that have an answer, by `metrics` or else by the defaults.
+    /// Also returns the levels that training never saw.
+    pub fn evaluate(
+        &self,
+        examples: &Examples<'_>,
+        metrics: &[NamedMetric],
+        runner: &Runner,
+    ) -> Result<(Scores, Vec<Unseen>), Error> {
+        let examples = examples.answered()?;
+        let (answers, output) = (examples.only_answers()?, &self.outputs()[0]);
+        if answers.task() != self.task() || self.outputs().len() > 1 {
+            let problem = format!(
+                "does not suit a model for {} of {} output(s)",
+                self.task(),
+                self.outputs().len()
+            );
+            return Err(Error::target(&answers.output.name, problem));
+        }
+        let Predictions { values, unseen, .. } = self.predict_on(&examples.table, runner)?;
+        let (answers, weights) = (answers.in_classes_of(output), examples.weights.as_deref());
+        let scores = Scores::new(&answers, weights, &values, &self.about.prior, metrics, runner)?;
+        Ok((scores.ok_or(boscage_data::Error::ZeroWeights)?, unseen))
+    }
+
+    /// Keeps a value with the model and in its file, under a name of the caller's choice.
+    pub fn attach(&mut self, name: &str, value: &impl Serialize) -> Result<(), Error> {
+        Ok(self.attachments.put(&format!("attached/{name}"), value)?)
+    }
+
+    /// The value that was [attached](Self::attach) under a name.
+    pub fn attachment<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
+        let name = format!("attached/{name}");
+        Ok(self.attachments.has(&name).then(|| self.attachments.get(&name)).transpose()?)
+    }
+
+    /// The bytes of its file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        Ok(self.to_file()?.to_bytes())
+    }
+
+    /// The model that some bytes of a file hold.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        Ok(Self::from_file(ModelFile::from_bytes(bytes)?)?)
+    }
+
+    /// Writes its file. If that fails or is interrupted, an earlier file stays whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.to_file()?.save(path)
+    }
+
+    /// Reads a model's file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        Self::from_file(ModelFile::load(path)?)
+            .map_err(|problem| Error::ModelFile { path: path.into(), problem })
+    }
+
+    fn to_file(&self) -> Result<ModelFile, FileError> {
+        let mut file = self.attachments.clone();
+        with_forest!(&self.trees, forest => file.put_forest(forest))?;
+        file.put(Self::ABOUT, &self.about)?;
+        Ok(file)
+    }
+
+    fn from_file(mut file: ModelFile) -> Result<Self, FileError> {
+        let trees = if file.holds::<BinaryRule, Shares>() {
+            Trees::Shares(file.forest()?)
+        } else if file.holds::<BinaryRule, Means>() {
+            Trees::Means(file.forest()?)
+        } else {
+            return Err(FileError::Kind(file.kind()?));
+        };
+        let about = file.get(Self::ABOUT)?;
+        file.retain(|name| name.starts_with("attached/"));
+        let model = Self { trees, about, attachments: file };
+        if model.is_sound() { Ok(model) } else { Err(FileError::Unsound) }
+    }
+
+    /// Whether the names and the prior fit the forest.
+    fn is_sound(&self) -> bool {
+        let n_classes = self.outputs().iter().map(|output| output.classes.len());
+        self.about.prior.len() == self.form().width()
+            && self.outputs().iter().all(|output| output.class_values.len() <= output.classes.len())
+            && match self.form() {
+                Outputs::Classes(expected) => n_classes.eq(expected.iter().copied()),
+                Outputs::Values(n_outputs) => n_classes.eq(std::iter::repeat_n(0, *n_outputs)),
+            }
+    }
+}
+
+/// What a model predicts for the rows of a table.
+#[derive(Clone, Debug)]
+pub struct Predictions<'m> {
+    model: &'m Model,
+    /// A row for each of the table's: the probability of each class of each output, or a number
+    /// for each output.
+    pub values: Array2<f64>,
+    /// The levels that training never saw, which were treated as missing.
+    pub unseen: Vec<Unseen>,
+}
+
+impl<'m> Predictions<'m> {
+    /// The likeliest class of an output for each row, by its number; empty for regression.
+    pub fn classes(&self, output: usize) -> Vec<u32> {
+        let Some(range) = self.model.form().class_ranges().nth(output) else { return Vec::new() };
+        let rows = self.values.rows().into_iter().filter_map(|row| row.to_slice());
+        rows.map(|shares| likeliest(&shares[range.clone()]) as u32).collect()
+    }
+
+    /// The likeliest class of an output for each row, spelled as in training; empty for regression.
+    pub fn labels(&self, output: usize) -> Vec<&'m str> {
+        let label = |class: u32| self.model.outputs()[output].classes[class as usize].as_str();
+        self.classes(output).into_iter().map(label).collect()
+    }
+}

@@ -1,0 +1,204 @@
+//! A target as the user knows it: its name, and the text of its classes.
+
+use std::cell::LazyCell;
+
+use boscage_data::{Categories, Column, ColumnKind, Lookup};
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// What is predicted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Task {
+    /// A class, with the probability of each.
+    Classification,
+    /// A number.
+    Regression,
+}
+
+impl Task {
+    /// A target of whole numbers with at most this many distinct values is taken for classes.
+    pub const MOST_NUMBERED_CLASSES: usize = 20;
+
+    /// Classification for text, booleans and few whole numbers; otherwise regression.
+    pub fn of(target: &Column<'_>) -> Self {
+        let mut seen = Vec::new();
+        let mut numbers =
+            (0..target.n_rows()).map(|row| target.number(row)).filter(|number| !number.is_nan());
+        let is_class = |number: f64| {
+            if !seen.contains(&number) {
+                seen.push(number);
+            }
+            number.fract() == 0.0 && seen.len() <= Self::MOST_NUMBERED_CLASSES
+        };
+        match target.kind() {
+            ColumnKind::Categorical | ColumnKind::Boolean => Self::Classification,
+            ColumnKind::Numeric if numbers.all(is_class) => Self::Classification,
+            _ => Self::Regression,
+        }
+    }
+}
+
+impl std::fmt::Display for Task {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(if *self == Self::Classification { "classification" } else { "regression" })
+    }
+}
+
+/// What a model knows of one output of its target.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Output {
+    /// The name of its column.
+    pub name: String,
+    /// What that column held.
+    pub kind: ColumnKind,
+    /// The labels as they were spelled, in the order of their probabilities; empty for regression.
+    pub classes: Vec<String>,
+    /// The value of each class, if the column held numbers or booleans.
+    pub class_values: Vec<f64>,
+}
+
+/// The right answers for one output. A row may have none.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answers {
+    pub(crate) output: Output,
+    pub(crate) given: Given,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Given {
+    /// A class for each row, or [`Categories::MISSING`].
+    Classes(Vec<u32>),
+    /// A number for each row, or NaN.
+    Values(Vec<f64>),
+}
+
+impl Answers {
+    /// The answers in a column, for `task` or else for the one that [`Task::of`] picks.
+    ///
+    /// Classes are sorted by value, or by text if they have none.
+    pub fn new(name: &str, column: &Column<'_>, task: Option<Task>) -> Result<Self, Error> {
+        Self::spelled(name, column, None, task)
+    }
+
+    /// As [`new`](Self::new), with the labels of a column of numbers or booleans spelled as in
+    /// `labels`, which has one level for each distinct value.
+    pub fn spelled(
+        name: &str,
+        column: &Column<'_>,
+        labels: Option<&Categories>,
+        task: Option<Task>,
+    ) -> Result<Self, Error> {
+        let (kind, rows) = (column.kind(), 0..column.n_rows());
+        let mut output =
+            Output { name: name.into(), kind, classes: Vec::new(), class_values: Vec::new() };
+        if task.unwrap_or_else(|| Task::of(column)) == Task::Regression {
+            if kind == ColumnKind::Categorical && column.n_missing() < rows.len() {
+                let levels = column.to_categories().sorted_levels();
+                let text =
+                    levels.iter().find(|level| level.parse::<f64>().is_err()).unwrap_or(&levels[0]);
+                return Err(Error::target(
+                    name,
+                    format!("has text such as `{text}`, but regression needs numbers"),
+                ));
+            }
+            return Ok(Self {
+                output,
+                given: Given::Values(rows.map(|row| column.number(row)).collect()),
+            });
+        }
+        let labels = labels.map_or_else(|| column.to_categories().sorted(), Categories::sorted);
+        if labels.codes().len() != rows.len() {
+            return Err(Error::target(name, "and its labels differ in length"));
+        }
+        let mut order: Vec<usize> = (0..labels.levels().len()).collect();
+        if kind != ColumnKind::Categorical {
+            let mut values = vec![0.0; order.len()];
+            rows.for_each(|row| {
+                labels
+                    .code(row)
+                    .into_iter()
+                    .for_each(|code| values[code as usize] = column.number(row))
+            });
+            order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+            output.class_values = order.iter().map(|&level| values[level]).collect();
+        }
+        output.classes = order.iter().map(|&level| labels.levels()[level].clone()).collect();
+        let mut class_of_level = vec![0; order.len()];
+        order.into_iter().zip(0..).for_each(|(level, class)| class_of_level[level] = class);
+        Ok(Self { output, given: Given::Classes(recode(labels.codes(), &class_of_level)) })
+    }
+
+    /// Classes that are numbered already: row `i` has `output.classes[classes[i]]`, or no answer if
+    /// its number is [`Categories::MISSING`].
+    pub fn numbered(output: Output, classes: Vec<u32>) -> Self {
+        Self { output, given: Given::Classes(classes) }
+    }
+
+    /// The name and classes.
+    pub fn output(&self) -> &Output {
+        &self.output
+    }
+
+    /// Whether these are classes or numbers.
+    pub fn task(&self) -> Task {
+        match self.given {
+            Given::Classes(_) => Task::Classification,
+            Given::Values(_) => Task::Regression,
+        }
+    }
+
+    pub(crate) fn n_rows(&self) -> usize {
+        match &self.given {
+            Given::Classes(classes) => classes.len(),
+            Given::Values(values) => values.len(),
+        }
+    }
+
+    pub(crate) fn has(&self, row: usize) -> bool {
+        match &self.given {
+            Given::Classes(classes) => classes[row] != Categories::MISSING,
+            Given::Values(values) => !values[row].is_nan(),
+        }
+    }
+
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        let given = match &self.given {
+            Given::Classes(classes) => Given::Classes(pick(classes, rows)),
+            Given::Values(values) => Given::Values(pick(values, rows)),
+        };
+        Self { output: self.output.clone(), given }
+    }
+
+    /// The same answers in the classes of `known`, matched by value or by text. Classes that it
+    /// lacks are added after its own.
+    pub(crate) fn in_classes_of(&self, known: &Output) -> Self {
+        let Given::Classes(classes) = &self.given else { return self.clone() };
+        let mut output = known.clone();
+        let lookup = LazyCell::new(|| Lookup::new(&known.classes));
+        let find = |(class, label): (usize, &String)| {
+            let value = self.output.class_values.get(class).copied().or_else(|| label.parse().ok());
+            let by_value = value.and_then(|value| {
+                known.class_values.binary_search_by(|v| v.total_cmp(&value)).ok()
+            });
+            by_value.or_else(|| lookup.find(label)).unwrap_or_else(|| {
+                output.classes.push(label.clone());
+                output.classes.len() - 1
+            }) as u32
+        };
+        let new_classes: Vec<u32> = self.output.classes.iter().enumerate().map(find).collect();
+        Self { output, given: Given::Classes(recode(classes, &new_classes)) }
+    }
+}
+
+fn recode(codes: &[u32], new_codes: &[u32]) -> Vec<u32> {
+    codes
+        .iter()
+        .map(|&code| new_codes.get(code as usize).copied().unwrap_or(Categories::MISSING))
+        .collect()
+}
+
+pub(crate) fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| values[row]).collect()
+}

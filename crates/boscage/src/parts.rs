@@ -1,0 +1,150 @@
+//! The built-in parts by name, for settings and files.
+
+use boscage_sample::{AllRows, Balanced, Bootstrap, ByGroup, Sampler, Size, Subsample};
+use boscage_split::{Criterion, Entropy, Gini, Poisson, SquaredError};
+use serde::{Deserialize, Serialize};
+
+use crate::output::Given;
+use crate::{Error, Examples};
+
+/// How the rows of each tree are chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Sampling {
+    /// See [`AllRows`].
+    AllRows,
+    /// See [`Bootstrap`].
+    Bootstrap(Size),
+    /// See [`Subsample`].
+    Subsample(Size),
+    /// See [`Balanced`].
+    Balanced(Size),
+    /// See [`ByGroup`].
+    ByGroup(Size),
+}
+
+impl Sampling {
+    /// The sampler of this name.
+    pub fn sampler(self) -> Box<dyn Sampler> {
+        match self {
+            Self::AllRows => Box::new(AllRows),
+            Self::Bootstrap(size) => Box::new(Bootstrap(size)),
+            Self::Subsample(size) => Box::new(Subsample(size)),
+            Self::Balanced(size) => Box::new(Balanced(size)),
+            Self::ByGroup(size) => Box::new(ByGroup(size)),
+        }
+    }
+}
+
+/// How splits are scored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CriterionKind {
+    /// See [`Gini`].
+    Gini,
+    /// See [`Entropy`].
+    Entropy,
+    /// See [`SquaredError`].
+    SquaredError,
+    /// See [`Poisson`].
+    Poisson,
+}
+
+impl CriterionKind {
+    const NAMES: &[(&str, Self)] = &[
+        ("gini", Self::Gini),
+        ("entropy", Self::Entropy),
+        ("log_loss", Self::Entropy),
+        ("squared_error", Self::SquaredError),
+        ("poisson", Self::Poisson),
+    ];
+
+    /// The criterion of this name.
+    pub fn criterion(self) -> &'static dyn Criterion {
+        match self {
+            Self::Gini => &Gini,
+            Self::Entropy => &Entropy,
+            Self::SquaredError => &SquaredError,
+            Self::Poisson => &Poisson,
+        }
+    }
+}
+
+impl std::str::FromStr for CriterionKind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let found = Self::NAMES.iter().find(|(known, _)| *known == name.replace('-', "_"));
+        found.map(|(_, kind)| *kind).ok_or_else(|| {
+            let known: Vec<_> = Self::NAMES.iter().map(|(known, _)| *known).collect();
+            boscage_split::Error::setting("criterion", name, format!("one of {}", known.join(", ")))
+                .into()
+        })
+    }
+}
+
+/// The kind of [`IndexSet`](crate::IndexSet) that is intersected. It never changes the model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SetKind {
+    /// See [`Bitset`](boscage_index::Bitset).
+    #[default]
+    Bitset,
+    /// See [`SortedVec`](boscage_index::SortedVec).
+    SortedVec,
+    /// See [`Roaring`](boscage_index::Roaring).
+    Roaring,
+}
+
+/// A factor on the weight of each row, by its class. Those of several outputs multiply.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum ClassWeights {
+    /// No factor.
+    #[default]
+    Equal,
+    /// Factors that give every class the same weight in all.
+    Balanced,
+    /// For each output, a factor for each of its classes.
+    Given(Vec<Vec<f64>>),
+}
+
+impl ClassWeights {
+    /// The weight of each row, with its classes' factors; `None` if there is neither.
+    pub(crate) fn row_weights(&self, examples: &Examples<'_>) -> Result<Option<Vec<f64>>, Error> {
+        if *self == Self::Equal {
+            return Ok(examples.weights.clone());
+        }
+        let mut weights: Vec<f64> =
+            (0..examples.n_rows()).map(|row| examples.weight(row)).collect();
+        let mut shares = examples.prior().into_iter();
+        for (number, answers) in examples.answers.iter().enumerate() {
+            let (name, n_classes) = (&answers.output.name, answers.output.classes.len());
+            let Given::Classes(classes) = &answers.given else {
+                return Err(Error::target(name, "is numbers, but class weights need classes"));
+            };
+            let balanced = shares
+                .by_ref()
+                .take(n_classes)
+                .map(|share| if share > 0.0 { 1.0 / (share * n_classes as f64) } else { 0.0 });
+            let factors = match self {
+                Self::Given(outputs) => outputs.get(number).cloned().unwrap_or_default(),
+                _ => balanced.collect(),
+            };
+            if factors.len() != n_classes
+                || factors.iter().any(|factor| !(0.0..f64::INFINITY).contains(factor))
+            {
+                let expected = format!(
+                    "a finite number that is not negative for each of the {n_classes} classes of `{name}`"
+                );
+                return Err(boscage_split::Error::setting(
+                    "class_weights",
+                    format!("{factors:?}"),
+                    expected,
+                )
+                .into());
+            }
+            weights
+                .iter_mut()
+                .zip(classes)
+                .for_each(|(weight, &class)| *weight *= factors[class as usize]);
+        }
+        Ok(Some(weights))
+    }
+}

@@ -1,0 +1,151 @@
+//! Cross-validation.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use boscage_data::{Column, ColumnKind};
+use boscage_metric::NamedMetric;
+use boscage_sample::Rng;
+use boscage_split::Error as Setting;
+use ndarray::Array2;
+
+use crate::output::Given;
+use crate::{Error, Examples, Learner, Scores};
+
+/// How rows are dealt into folds. Each variant holds their number.
+#[derive(Clone, Debug)]
+pub enum Folds<'a> {
+    /// At random, with each class, or each range of a numeric target, spread evenly.
+    Stratified(usize),
+    /// With each of the [`Examples::groups`] in one fold, and the folds of about one size.
+    ByGroup(usize),
+    /// In order of this column of times or numbers. The rows are cut into one block more than
+    /// there are folds, and each block but the first is predicted from all those before it. Rows
+    /// of one time stay in one block.
+    InTime(usize, &'a Column<'a>),
+}
+
+impl Learner {
+    /// Scores predictions for rows that were held out of training, pooled over the folds, by
+    /// `metrics` or else by the defaults.
+    pub fn cross_validate(
+        &self,
+        examples: &Examples<'_>,
+        folds: &Folds<'_>,
+        metrics: &[NamedMetric],
+    ) -> Result<Scores, Error> {
+        self.check()?;
+        let answered = examples.answered()?;
+        let answers = answered.only_answers()?;
+        let fold_of = folds.deal(examples, self.forest.seed)?;
+        let (learner, prior) = (self.clone().out_of_bag(false), answered.prior());
+        let is_in_time = matches!(folds, Folds::InTime(..));
+        let mut predictions = Array2::from_elem((answered.n_rows(), prior.len()), f64::NAN);
+        for fold in usize::from(is_in_time)..=fold_of.iter().copied().max().unwrap_or(0) {
+            let rows = |keep: &dyn Fn(usize) -> bool| {
+                (0..fold_of.len()).filter(|&row| keep(fold_of[row])).collect::<Vec<_>>()
+            };
+            let (held_out, training) =
+                (rows(&|own| own == fold), rows(&|own| own < fold || (own > fold && !is_in_time)));
+            let model = learner.fit(&answered.select(&training))?;
+            let predicted =
+                model.predict_on(&answered.table.select(&held_out), &self.runner)?.values;
+            held_out
+                .iter()
+                .zip(predicted.rows())
+                .for_each(|(&row, predicted)| predictions.row_mut(row).assign(&predicted));
+        }
+        let scores = Scores::new(
+            answers,
+            answered.weights.as_deref(),
+            &predictions,
+            &prior,
+            metrics,
+            &self.runner,
+        )?;
+        Ok(scores.ok_or(boscage_data::Error::ZeroWeights)?)
+    }
+}
+
+impl Folds<'_> {
+    /// The fold of each of the [`Examples::answered_rows`]. No fold is empty.
+    pub fn deal(&self, examples: &Examples<'_>, seed: u64) -> Result<Vec<usize>, Error> {
+        let rows: Vec<usize> = examples.answered_rows().collect();
+        let mut order: Vec<usize> = (0..rows.len()).collect();
+        let mut fold_of = vec![0; rows.len()];
+        match *self {
+            Self::Stratified(n_folds) => {
+                check_count(n_folds, rows.len(), "rows")?;
+                Rng::new(seed).shuffle(&mut order);
+                match &examples.answers[0].given {
+                    Given::Classes(classes) => order.sort_by_key(|&at| classes[rows[at]]),
+                    Given::Values(values) => {
+                        order.sort_by(|&a, &b| values[rows[a]].total_cmp(&values[rows[b]]))
+                    }
+                }
+                order
+                    .into_iter()
+                    .zip((0..n_folds).cycle())
+                    .for_each(|(at, fold)| fold_of[at] = fold);
+            }
+            Self::ByGroup(n_folds) => {
+                let groups = examples
+                    .groups
+                    .as_ref()
+                    .ok_or_else(|| Setting::needs("validation by group", "a group for each row"))?;
+                let mut members = BTreeMap::<u32, Vec<usize>>::new();
+                order
+                    .into_iter()
+                    .for_each(|at| members.entry(groups[rows[at]]).or_default().push(at));
+                check_count(n_folds, members.len(), "groups")?;
+                let mut members: Vec<_> = members.into_values().collect();
+                Rng::new(seed).shuffle(&mut members);
+                members.sort_by_key(|members| Reverse(members.len()));
+                let mut sizes = vec![0; n_folds];
+                for members in members {
+                    let smallest = (0..n_folds).min_by_key(|&fold| sizes[fold]).unwrap_or(0);
+                    sizes[smallest] += members.len();
+                    members.into_iter().for_each(|at| fold_of[at] = smallest);
+                }
+            }
+            Self::InTime(n_folds, times) => {
+                check_times(examples, times)?;
+                let time = |at: usize| times.number(rows[at]);
+                order.sort_by(|&a, &b| time(a).total_cmp(&time(b)));
+                let moments: Vec<_> = order.chunk_by(|&a, &b| time(a) == time(b)).collect();
+                check_count(n_folds, moments.len().saturating_sub(1), "times after the first")?;
+                let (mut fold, mut n_dealt) = (0, 0);
+                for (number, moment) in moments.iter().enumerate() {
+                    moment.iter().for_each(|&at| fold_of[at] = fold);
+                    n_dealt += moment.len();
+                    let is_full = n_dealt * (n_folds + 1) >= (fold + 1) * rows.len();
+                    fold += usize::from(is_full || moments.len() - number - 1 <= n_folds - fold);
+                }
+            }
+        }
+        Ok(fold_of)
+    }
+}
+
+fn check_count(n_folds: usize, most: usize, of_what: &str) -> Result<(), Setting> {
+    let expected = || format!("at least 2, and at most the number of {of_what}, which is {most}");
+    if (2..=most).contains(&n_folds) {
+        Ok(())
+    } else {
+        Err(Setting::setting("folds", n_folds, expected()))
+    }
+}
+
+fn check_times(examples: &Examples<'_>, times: &Column<'_>) -> Result<(), Error> {
+    const NAME: &str = "validation in time order";
+    examples.check_length("the column of times", times.n_rows())?;
+    if times.kind() == ColumnKind::Categorical {
+        return Err(
+            Setting::needs(NAME, "a column of dates or numbers, but this one is text").into()
+        );
+    }
+    match examples.answered_rows().find(|&row| times.number(row).is_nan()) {
+        Some(row) => Err(boscage_data::Error::MissingTime { row }.into()),
+        None => Ok(()),
+    }
+}
