@@ -29,10 +29,15 @@ pub struct Sums<'a> {
 /// - The order of the children does not change the gain.
 /// - Multiplying all weights by one constant, or all numeric targets by another, does not change
 ///   which of two splits gains more: splits are compared in fixed point.
-/// - An overridden `score_cuts` orders cuts as `gain` does, up to rounding.
+/// - An overridden `score_cuts` orders cuts as `score` does, up to rounding.
 pub trait Criterion: Sync {
     /// The fall in impurity from a node to these children, times the node's weight.
     fn gain(&self, children: &[Sums<'_>]) -> f64;
+
+    /// What splits compete by, if it is not their `gain`. Higher is better.
+    fn score(&self, _children: &[Sums<'_>], gain: f64) -> f64 {
+        gain
+    }
 
     /// The impurity of a node for each unit of its weight, summed over the outputs. It is reported
     /// with the tree, and plays no part in choosing splits.
@@ -55,8 +60,8 @@ pub trait Criterion: Sync {
     fn score_cuts(&self, cuts: &Cuts, scores: &mut [f32]) {
         let mut buffer = Vec::new();
         for (cut, score) in scores.iter_mut().enumerate() {
-            *score =
-                cuts.sides(cut, &mut buffer).map_or(f32::NAN, |sides| self.gain(&sides) as f32);
+            let sides = cuts.sides(cut, &mut buffer);
+            *score = sides.map_or(f32::NAN, |sides| self.score(&sides, self.gain(&sides)) as f32);
         }
     }
 }
@@ -64,6 +69,10 @@ pub trait Criterion: Sync {
 impl<C: Criterion + ?Sized> Criterion for &C {
     fn gain(&self, children: &[Sums<'_>]) -> f64 {
         (**self).gain(children)
+    }
+
+    fn score(&self, children: &[Sums<'_>], gain: f64) -> f64 {
+        (**self).score(children, gain)
     }
 
     fn impurity(&self, node: &NodeView<'_>) -> f64 {
