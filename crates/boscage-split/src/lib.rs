@@ -27,6 +27,7 @@ mod binary;
 mod criterion;
 mod error;
 mod find_rule;
+mod multiway;
 mod node;
 mod rule;
 mod splitter;
@@ -38,6 +39,7 @@ pub use binary::{
 pub use criterion::{Criterion, Cuts, Entropy, Gini, Poisson, SquaredError, Sums};
 pub use error::Error;
 pub use find_rule::{FindRule, RowSplitter};
+pub use multiway::{GainRatio, MultiwayRule, MultiwaySplitter};
 pub use node::{Bounds, NodeView};
 pub use rule::Rule;
 pub use splitter::{Growth, LeafLimits, Split, Splitter, Tables};

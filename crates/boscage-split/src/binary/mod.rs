@@ -18,4 +18,5 @@ mod tally;
 
 pub use options::{CategorySplits, Counting, MaxFeatures, Monotone, SplitOptions, Thresholds};
 pub use rule::{BinaryRule, RuleTables};
+pub(crate) use shape::is_like_an_id;
 pub use splitter::BinarySplitter;

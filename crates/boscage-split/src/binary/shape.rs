@@ -57,7 +57,7 @@ fn automatic_set_rows(data: &Dataset, _max_features: usize) -> usize {
 }
 
 /// Whether a category would let a tree learn single rows by name.
-fn is_like_an_id(column: &CodedColumn, n_rows: usize) -> bool {
+pub(crate) fn is_like_an_id(column: &CodedColumn, n_rows: usize) -> bool {
     const FEWEST_ROWS: usize = 100;
     let mut counts = vec![0; column.n_levels() as usize + 1];
     (0..n_rows).for_each(|row| counts[column.code(row) as usize] += 1);
