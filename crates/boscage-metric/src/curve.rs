@@ -9,7 +9,7 @@ use crate::{Metric, Pair};
 /// How well scores put positive rows above negative ones. Higher is better.
 ///
 /// These are exact, so their state holds every row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Area {
     /// The chance that a positive row outscores a negative one, where a tie counts half.
     /// It is undefined unless there are both.
@@ -43,7 +43,7 @@ impl Weights {
     }
 
     #[inline]
-    fn precision(self) -> f64 {
+    pub(crate) fn precision(self) -> f64 {
         if self.positive > 0.0 { self.positive / (self.positive + self.negative) } else { 0.0 }
     }
 }
@@ -89,17 +89,19 @@ impl<W: Fn(usize) -> f64> Curve<W> {
         Self { records: sorted(n_rows, record, runner), weight }
     }
 
-    fn steps(&self) -> impl Iterator<Item = (&[Record], Weights)> {
-        let weights =
-            |&(_, tag): &Record| Weights::one(tag & 1 == 1, (self.weight)(tag as usize / 2));
-        let ties = self.records.chunk_by(|a, b| a.0 == b.0);
-        ties.map(move |tied| {
-            (tied, tied.iter().map(weights).fold(Weights::default(), Weights::plus))
-        })
+    /// Runs of equal scores, best first.
+    fn ties(&self) -> impl DoubleEndedIterator<Item = &[Record]> {
+        self.records.chunk_by(|a, b| a.0 == b.0)
+    }
+
+    #[inline]
+    fn weights(&self, tied: &[Record]) -> Weights {
+        let one = |&(_, tag): &Record| Weights::one(tag & 1 == 1, (self.weight)(tag as usize / 2));
+        tied.iter().map(one).fold(Weights::default(), Weights::plus)
     }
 
     pub(crate) fn area(&self, area: Area) -> (f64, Weights) {
-        area.of_steps(self.steps().map(|(_, step)| step))
+        area.of_steps(self.ties().map(|tied| self.weights(tied)))
     }
 
     /// As [`area`](Self::area), also telling `note` each row's influence. For ROC AUC these are
@@ -109,10 +111,8 @@ impl<W: Fn(usize) -> f64> Curve<W> {
         let (mut above, mut below) = (total, Weights::default());
         // How fast the precisions from here down change with one more positive or negative row.
         let mut slopes = Weights::default();
-        for tied in self.records.chunk_by(|a, b| a.0 == b.0).rev() {
-            let weights =
-                tied.iter().map(|r| Weights::one(r.1 & 1 == 1, (self.weight)(r.1 as usize / 2)));
-            let step = weights.fold(Weights::default(), Weights::plus);
+        for tied in self.ties().rev() {
+            let step = self.weights(tied);
             let influences = match area {
                 Area::RocAuc => [
                     ((above.positive - step.positive / 2.0) / total.positive - value)

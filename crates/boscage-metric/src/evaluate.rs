@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Metric};
 
+/// The number of rows in a job that only copies or searches.
+pub(crate) const CHUNK: usize = 1 << 16;
 /// The jackknife leaves out one of this many groups at a time.
 const N_GROUPS: usize = 100;
 
@@ -138,7 +140,7 @@ impl<'r> Evaluator<'r> {
             return Evaluation { value, n_units: deviations.len(), deviations };
         }
         let mut deviations = vec![0.0; self.n_rows];
-        const CHUNK: usize = 1 << 16;
+
         self.runner.map(deviations.chunks_mut(CHUNK).enumerate(), |(chunk, deviations)| {
             let start = chunk * CHUNK;
             self.visit(start..start + deviations.len(), |row, weight| {
@@ -181,7 +183,7 @@ impl<'r> Evaluator<'r> {
     }
 }
 
-fn merged<M: Metric>(metric: &M, mut state: M::State, other: &M::State) -> M::State {
+pub(crate) fn merged<M: Metric>(metric: &M, mut state: M::State, other: &M::State) -> M::State {
     metric.merge(&mut state, other);
     state
 }
@@ -213,6 +215,19 @@ pub(crate) fn chunks(
 ) -> impl Iterator<Item = Range<usize>> + Clone + Send {
     let size = n.div_ceil(max_chunks).max(min_size);
     (0..n).step_by(size).map(move |start| start..n.min(start + size))
+}
+
+/// The value at each of `0..n`.
+pub(crate) fn filled<T: Clone + Default + Send>(
+    n: usize,
+    runner: &Runner,
+    value: impl Fn(usize) -> T + Sync,
+) -> Vec<T> {
+    let mut values = vec![T::default(); n];
+    runner.map(values.chunks_mut(CHUNK).enumerate(), |(chunk, slots)| {
+        slots.iter_mut().zip(chunk * CHUNK..).for_each(|(slot, at)| *slot = value(at));
+    });
+    values
 }
 
 /// Spreads consecutive numbers evenly and without pattern over all 64 bits.

@@ -6,7 +6,7 @@ use crate::metric::mean_metric;
 use crate::{Metric, Pair};
 
 /// The share of rows whose class is predicted rightly.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Accuracy;
 
 impl Accuracy {
@@ -91,7 +91,7 @@ pub enum ZeroDivision {
 }
 
 /// A score of one class against the rest.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ClassScore {
     /// The share of the rows predicted to have the class that do.
     Precision,
@@ -124,7 +124,7 @@ impl ClassScore {
 }
 
 /// How the scores of several classes become one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Average {
     /// The score of this class alone.
     Class(u32),
@@ -137,7 +137,7 @@ pub enum Average {
 }
 
 /// Precision, recall or F-beta as one number. Make it with [`ClassScore::averaged`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Averaged {
     score: ClassScore,
     average: Average,
@@ -196,7 +196,7 @@ impl Metric for Averaged {
 }
 
 /// Agreement of predicted with actual classes that one large class cannot inflate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Agreement {
     /// The mean recall of the classes that have actual rows.
     BalancedAccuracy,

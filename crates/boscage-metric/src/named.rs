@@ -5,7 +5,10 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agreement, Area, Average, ClassScore, Error, Explained, ProbabilityLoss, RatingLoss};
+use crate::{
+    Agreement, Area, Average, ClassScore, Coverage, Error, Explained, Gain, ProbabilityLoss,
+    Quality, RankingScore, RatingLoss,
+};
 
 /// What a metric is computed from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,9 +45,53 @@ pub(crate) enum Kind {
     Class(ClassScore, Option<Average>),
     Probability(ProbabilityLoss),
     Area(Area),
+    List(ListKind),
 }
 
-const PLAIN: [(&str, Kind); 13] = [
+/// A list metric, with its k.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ListKind {
+    Ranking(RankingScore, usize),
+    Quality(Quality, usize),
+    Coverage(Coverage),
+    CatalogueCoverage(usize),
+}
+
+impl ListKind {
+    /// How many places of a list the metric reads.
+    pub(crate) fn depth(&self) -> usize {
+        match *self {
+            Self::Ranking(_, k)
+            | Self::Quality(_, k)
+            | Self::CatalogueCoverage(k)
+            | Self::Coverage(Coverage::Users(k)) => k,
+            Self::Coverage(Coverage::Predictions) => 1,
+        }
+    }
+}
+
+fn at_k(k: usize) -> [(&'static str, ListKind); 14] {
+    let ranking = |score| ListKind::Ranking(score, k);
+    let quality = |quality| ListKind::Quality(quality, k);
+    [
+        ("precision", ranking(RankingScore::Precision)),
+        ("recall", ranking(RankingScore::Recall)),
+        ("hit_rate", ranking(RankingScore::HitRate)),
+        ("map", ranking(RankingScore::AveragePrecision)),
+        ("map_min", ranking(RankingScore::AveragePrecisionMin)),
+        ("mrr", ranking(RankingScore::ReciprocalRank)),
+        ("ndcg", ranking(RankingScore::Ndcg(Gain::Linear))),
+        ("ndcg_exp", ranking(RankingScore::Ndcg(Gain::Exponential))),
+        ("catalogue_coverage", ListKind::CatalogueCoverage(k)),
+        ("user_coverage", ListKind::Coverage(Coverage::Users(k))),
+        ("novelty", quality(Quality::Novelty)),
+        ("diversity", quality(Quality::Diversity)),
+        ("serendipity", quality(Quality::Serendipity)),
+        ("popularity_bias", quality(Quality::PopularityBias)),
+    ]
+}
+
+const PLAIN: [(&str, Kind); 14] = [
     ("rmse", Kind::Rating(RatingLoss::Rmse)),
     ("mae", Kind::Rating(RatingLoss::Mae)),
     ("mse", Kind::Rating(RatingLoss::Mse)),
@@ -58,6 +105,7 @@ const PLAIN: [(&str, Kind); 13] = [
     ("average_precision", Kind::Area(Area::AveragePrecision)),
     ("log_loss", Kind::Probability(ProbabilityLoss::Log)),
     ("brier", Kind::Probability(ProbabilityLoss::Brier)),
+    ("prediction_coverage", Kind::List(ListKind::Coverage(Coverage::Predictions))),
 ];
 
 const AVERAGES: [(&str, Average); 3] =
@@ -83,8 +131,9 @@ impl NamedMetric {
     pub fn known_names() -> String {
         format!(
             "{}, pinball@Q; precision, recall and f1 (or f2, f0.5, ...), each also with _macro, \
-             _micro or _weighted",
-            PLAIN.map(|(name, _)| name).join(", ")
+             _micro or _weighted; and for lists f1@K, {}@K",
+            PLAIN.map(|(name, _)| name).join(", "),
+            at_k(1).map(|(name, _)| name).join("@K, ")
         )
     }
 
@@ -95,7 +144,12 @@ impl NamedMetric {
 
     /// Whether a higher value means better predictions.
     pub fn higher_is_better(&self) -> bool {
-        !matches!(self.kind, Kind::Rating(_) | Kind::Probability(_))
+        !matches!(
+            self.kind,
+            Kind::Rating(_)
+                | Kind::Probability(_)
+                | Kind::List(ListKind::Quality(Quality::PopularityBias, _))
+        )
     }
 
     /// What the metric is computed from.
@@ -104,7 +158,26 @@ impl NamedMetric {
             Kind::Rating(_) | Kind::Explained(_) => Input::Values,
             Kind::Accuracy | Kind::Agreement(_) | Kind::Class(..) => Input::Classes,
             Kind::Probability(_) | Kind::Area(_) => Input::Probabilities,
+            Kind::List(_) => Input::Lists,
         }
+    }
+
+    pub(crate) fn list_kind(&self) -> Option<ListKind> {
+        if let Kind::List(kind) = self.kind { Some(kind) } else { None }
+    }
+
+    pub(crate) fn unusable(&self, reason: &'static str) -> Error {
+        Error::Unusable { metric: self.name.clone(), reason }
+    }
+
+    pub(crate) fn not_binary(&self, n_classes: usize) -> Error {
+        let advice = match self.kind {
+            Kind::Class(..) => {
+                "add _macro, _micro or _weighted to its name, or name the positive class; a threshold turns ratings into two"
+            }
+            _ => "name the positive class; a threshold turns ratings into two",
+        };
+        Error::NotBinary { metric: self.name.clone(), n_classes, advice }
     }
 
     pub(crate) fn lacks_input(&self) -> Error {
@@ -118,15 +191,21 @@ impl FromStr for NamedMetric {
     fn from_str(name: &str) -> Result<Self, Error> {
         let name = name.trim().to_owned();
         let lower = name.to_lowercase().replace('-', "_");
-        let wrong = |reason| Error::MetricName { name: name.clone(), reason };
+        let wrong = |reason| Error::Unusable { metric: name.clone(), reason };
         let kind = match lower.split_once('@') {
             Some(("pinball", quantile)) => {
                 let quantile = quantile.parse().ok().filter(|q| (0.0..=1.0).contains(q));
                 let quantile = quantile.ok_or_else(|| wrong("expected a quantile from 0 to 1"))?;
                 Some(Kind::Rating(RatingLoss::Pinball(quantile)))
             }
-            Some(_) => None,
-            None => row_kind(&lower),
+            Some((stem, k)) => {
+                let k = k.parse().ok().filter(|&k| k > 0);
+                list_kind(
+                    stem,
+                    k.ok_or_else(|| wrong("expected a whole number above 0 after the @"))?,
+                )
+            }
+            None => row_kind(&lower).or_else(|| whole_list_kind(&lower)),
         };
         match kind {
             Some(kind) => Ok(Self { name, kind }),
@@ -153,6 +232,21 @@ fn row_kind(name: &str) -> Option<Kind> {
         _ => ClassScore::F(beta(stem)?),
     };
     Some(Kind::Class(score, average))
+}
+
+fn list_kind(name: &str, k: usize) -> Option<Kind> {
+    let name = name.replace("catalog_", "catalogue_");
+    let known = at_k(k).into_iter().find(|(known, _)| *known == name).map(|(_, kind)| kind);
+    known.or_else(|| Some(ListKind::Ranking(RankingScore::F(beta(&name)?), k))).map(Kind::List)
+}
+
+/// Without a k, any list covers a user, and the metrics that do not divide by k read whole lists.
+fn whole_list_kind(name: &str) -> Option<Kind> {
+    match name {
+        "user_coverage" => list_kind(name, 1),
+        "serendipity" => None,
+        _ => list_kind(name, usize::MAX),
+    }
 }
 
 /// The beta in a name such as `f0.5`.

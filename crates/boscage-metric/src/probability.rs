@@ -1,5 +1,7 @@
 //! Metrics of predicted probabilities.
 
+use serde::{Deserialize, Serialize};
+
 use crate::metric::mean_metric;
 
 /// One row's actual class and predicted probabilities.
@@ -23,7 +25,7 @@ impl Forecast<'_> {
 }
 
 /// How far predicted probabilities are from what happened. Lower is better.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ProbabilityLoss {
     /// The mean of −ln p, where p is the actual class's probability, kept 2⁻⁵² from 0 and 1.
     Log,

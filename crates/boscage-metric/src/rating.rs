@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Mean, Metric, Pair};
 
 /// The size of the errors in predicted numbers. Lower is better.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum RatingLoss {
     /// The mean squared error.
     Mse,
@@ -58,7 +58,7 @@ impl Metric for RatingLoss {
 /// The share of the spread of the actual values that the predictions explain.
 ///
 /// If the actual values are all equal, it is 1 when nothing is left to explain and 0 otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Explained {
     /// R², which counts a constant bias as error. It is undefined for a single row.
     R2,

@@ -5,11 +5,10 @@ use std::borrow::Cow;
 use boscage_cpu::Runner;
 
 use crate::curve::Curve;
-use crate::named::Kind;
-use crate::{
-    Accuracy, Area, Average, Confusion, Error, Estimate, Evaluation, Evaluator, Forecast, Metric,
-    NamedMetric, Pair, ZeroDivision,
-};
+use crate::{Area, Confusion, Error, Evaluation, Evaluator, Forecast, Pair, ZeroDivision};
+
+/// What messages call a wrong actual value.
+pub(crate) const ACTUAL_VALUE: &str = "actual value";
 
 /// Actual and predicted values or classes, paired by position.
 ///
@@ -19,13 +18,13 @@ pub struct Rows<'a> {
     n_rows: usize,
     values: Option<Pair<&'a [f64]>>,
     actual: Option<&'a [u32]>,
-    n_classes: usize,
+    pub(crate) n_classes: usize,
     predicted: Option<&'a [u32]>,
     probabilities: Option<&'a [f64]>,
     weights: Option<&'a [f64]>,
     positive: Option<u32>,
-    averaged_over: Option<&'a [u32]>,
-    zero_division: ZeroDivision,
+    pub(crate) averaged_over: Option<&'a [u32]>,
+    pub(crate) zero_division: ZeroDivision,
 }
 
 impl<'a> Rows<'a> {
@@ -83,16 +82,16 @@ impl<'a> Rows<'a> {
         Ok(confusion)
     }
 
-    fn evaluator(&self, runner: &'a Runner) -> Result<Evaluator<'a>, Error> {
+    pub(crate) fn evaluator(&self, runner: &'a Runner) -> Result<Evaluator<'a>, Error> {
         runner.check()?;
         let rows = Evaluator::new(self.n_rows, runner);
         self.weights.map_or(Ok(rows), |weights| rows.weights(weights))
     }
 
-    fn value_pairs(&self, rows: &Evaluator) -> Result<Option<Pair<&'a [f64]>>, Error> {
+    pub(crate) fn value_pairs(&self, rows: &Evaluator) -> Result<Option<Pair<&'a [f64]>>, Error> {
         let Some(pairs) = self.values else { return Ok(None) };
         Error::check_length("the predictions", pairs.predicted.len(), self.n_rows)?;
-        for (what, values) in [("actual value", pairs.actual), ("prediction", pairs.predicted)] {
+        for (what, values) in [(ACTUAL_VALUE, pairs.actual), ("prediction", pairs.predicted)] {
             if let Some(row) = rows.find(|row| !values[row].is_finite()) {
                 return Err(Error::Value {
                     what,
@@ -117,7 +116,7 @@ impl<'a> Rows<'a> {
     }
 
     #[expect(clippy::type_complexity, reason = "the parts are plain, and it is named once")]
-    fn class_pairs(
+    pub(crate) fn class_pairs(
         &self,
         rows: &Evaluator,
     ) -> Result<Option<Pair<&'a [u32], Cow<'a, [u32]>>>, Error> {
@@ -145,7 +144,7 @@ impl<'a> Rows<'a> {
         Ok(Some(Pair::new(actual, Cow::Owned(predicted))))
     }
 
-    fn positive_class(&self) -> Result<Option<u32>, Error> {
+    pub(crate) fn positive_class(&self) -> Result<Option<u32>, Error> {
         match self.positive {
             Some(class) if class as usize >= self.n_classes => {
                 Err(Error::Class { class, n_classes: self.n_classes })
@@ -154,7 +153,7 @@ impl<'a> Rows<'a> {
         }
     }
 
-    fn scores(
+    pub(crate) fn scores(
         &self,
         rows: &Evaluator,
         are_probabilities: bool,
@@ -189,11 +188,11 @@ impl<'a> Rows<'a> {
 }
 
 /// Checked classes and scores. A single column belongs to the positive class.
-struct Scores<'a> {
+pub(crate) struct Scores<'a> {
     actual: &'a [u32],
     matrix: &'a [f64],
-    n_columns: usize,
-    positive: Option<u32>,
+    pub(crate) n_columns: usize,
+    pub(crate) positive: Option<u32>,
 }
 
 impl<'a> Scores<'a> {
@@ -203,13 +202,13 @@ impl<'a> Scores<'a> {
     }
 
     #[inline]
-    fn against_rest(&self, class: u32, row: usize) -> Pair<bool, f64> {
+    pub(crate) fn against_rest(&self, class: u32, row: usize) -> Pair<bool, f64> {
         let column = if self.n_columns == 1 { 0 } else { class as usize };
         Pair::new(self.actual[row] == class, self.matrix[row * self.n_columns + column])
     }
 
     #[inline]
-    fn forecast(&self, row: usize) -> Forecast<'a> {
+    pub(crate) fn forecast(&self, row: usize) -> Forecast<'a> {
         match (self.row(row), self.positive) {
             (&[probability], Some(class)) => {
                 Forecast::Binary(self.actual[row] == class, probability)
@@ -219,7 +218,12 @@ impl<'a> Scores<'a> {
     }
 
     /// The area of the positive class, or else the mean area of the classes that occur.
-    fn area(&self, area: Area, rows: &Evaluator, with_error: bool) -> Result<Evaluation, Error> {
+    pub(crate) fn area(
+        &self,
+        area: Area,
+        rows: &Evaluator,
+        with_error: bool,
+    ) -> Result<Evaluation, Error> {
         let classes = self.positive.map(|class| vec![class]).unwrap_or_else(|| {
             let mut occurs = vec![false; self.n_columns];
             rows.visit(0..rows.n_rows, |row, _| occurs[self.actual[row] as usize] = true);
@@ -240,101 +244,5 @@ impl<'a> Scores<'a> {
             };
         }
         Ok(Evaluation { value: sum / n_classes, deviations, n_units: rows.n_present() })
-    }
-}
-
-/// What is done with whichever metric a name stands for.
-trait Job {
-    type Output;
-
-    fn run<'a, M: Metric>(
-        self,
-        rows: &Evaluator,
-        metric: M,
-        observe: impl Fn(usize) -> M::Observation<'a> + Sync,
-    ) -> Result<Self::Output, Error>;
-
-    fn area(self, rows: &Evaluator, area: Area, scores: Scores) -> Result<Self::Output, Error>;
-}
-
-struct Evaluate {
-    with_error: bool,
-}
-
-impl Job for Evaluate {
-    type Output = Evaluation;
-
-    fn run<'a, M: Metric>(
-        self,
-        rows: &Evaluator,
-        metric: M,
-        observe: impl Fn(usize) -> M::Observation<'a> + Sync,
-    ) -> Result<Evaluation, Error> {
-        Ok(match self.with_error {
-            true => rows.evaluate(&metric, observe),
-            false => Evaluation::bare(metric.finish(&rows.state(&metric, observe))),
-        })
-    }
-
-    fn area(self, rows: &Evaluator, area: Area, scores: Scores) -> Result<Evaluation, Error> {
-        scores.area(area, rows, self.with_error)
-    }
-}
-
-impl NamedMetric {
-    /// The value alone, which is quickest.
-    pub fn value(&self, rows: &Rows, runner: &Runner) -> Result<f64, Error> {
-        Ok(self.run(rows, runner, Evaluate { with_error: false })?.value)
-    }
-
-    /// The value and its standard error.
-    pub fn estimate(&self, rows: &Rows, runner: &Runner) -> Result<Estimate, Error> {
-        Ok(self.evaluate(rows, runner)?.estimate())
-    }
-
-    /// The value with all that a paired test needs.
-    pub fn evaluate(&self, rows: &Rows, runner: &Runner) -> Result<Evaluation, Error> {
-        self.run(rows, runner, Evaluate { with_error: true })
-    }
-
-    fn run<J: Job>(&self, given: &Rows, runner: &Runner, job: J) -> Result<J::Output, Error> {
-        fn zip<'a, T: Copy>(actual: &'a [T], predicted: &'a [T]) -> impl Fn(usize) -> Pair<T> + 'a {
-            move |row| Pair::new(actual[row], predicted[row])
-        }
-        let rows = &given.evaluator(runner)?;
-        let values = || given.value_pairs(rows)?.ok_or_else(|| self.lacks_input());
-        let classes = || given.class_pairs(rows)?.ok_or_else(|| self.lacks_input());
-        let scores = |bounded| given.scores(rows, bounded)?.ok_or_else(|| self.lacks_input());
-        match self.kind {
-            Kind::Rating(loss) => {
-                values().and_then(|v| job.run(rows, loss, zip(v.actual, v.predicted)))
-            }
-            Kind::Explained(share) => {
-                values().and_then(|v| job.run(rows, share, zip(v.actual, v.predicted)))
-            }
-            Kind::Accuracy => {
-                classes().and_then(|c| job.run(rows, Accuracy, zip(c.actual, &c.predicted)))
-            }
-            Kind::Agreement(metric) => {
-                classes().and_then(|c| job.run(rows, metric, zip(c.actual, &c.predicted)))
-            }
-            Kind::Class(score, average) => {
-                let Pair { actual, predicted } = classes()?;
-                let average = average.or(given.positive_class()?.map(Average::Class));
-                let average = average.ok_or_else(|| Error::NotBinary {
-                    metric: self.name().into(),
-                    n_classes: given.n_classes,
-                })?;
-                let mut metric = score.averaged(average).zero_division(given.zero_division);
-                if let Some(classes) = given.averaged_over {
-                    metric = metric.over(classes);
-                }
-                job.run(rows, metric, zip(actual, &predicted))
-            }
-            Kind::Probability(loss) => {
-                scores(true).and_then(|s| job.run(rows, loss, |row| s.forecast(row)))
-            }
-            Kind::Area(area) => job.area(rows, area, scores(false)?),
-        }
     }
 }

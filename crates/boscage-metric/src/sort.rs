@@ -87,7 +87,7 @@ pub(crate) fn sorted(
 }
 
 /// Splits the first `n` items off a slice.
-pub(crate) fn take<'a, T>(rest: &mut &'a mut [T], n: usize) -> &'a mut [T] {
+fn take<'a, T>(rest: &mut &'a mut [T], n: usize) -> &'a mut [T] {
     let (first, others) = std::mem::take(rest).split_at_mut(n);
     *rest = others;
     first

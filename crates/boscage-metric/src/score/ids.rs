@@ -1,0 +1,168 @@
+//! Numbering the ids or labels of several columns alike, however each was read.
+
+use std::borrow::Cow;
+
+use boscage_cpu::Runner;
+use boscage_data::{Categories, Column, ColumnKind};
+use foldhash::{HashMap, HashSet};
+
+use crate::Error;
+use crate::evaluate::{chunks, filled};
+
+/// From here on, different whole numbers can be read as the same `f64`.
+pub(super) const EXACT_LIMIT: f64 = (1u64 << 53) as f64;
+
+/// The same number for the same id in every column. The numbers do not depend on the order of rows.
+pub(super) struct Ids {
+    /// For each column, each row's number.
+    pub(super) codes: Vec<Vec<u32>>,
+    /// Every number is below this.
+    pub(super) n_codes: usize,
+    spelling: Spelling,
+}
+
+enum Spelling {
+    /// The id is the number plus this.
+    Offset(i64),
+    Texts(Vec<String>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Order {
+    /// By value if every id is a number, and otherwise by text.
+    Natural,
+    Text,
+}
+
+impl Ids {
+    /// Numbers `columns`, which have no missing values. Some numbers may go unused.
+    pub(super) fn quick(columns: &[&Column], runner: &Runner) -> Result<Self, Error> {
+        Self::by_offset(columns, runner)
+            .map_or_else(|| Self::dense(columns, Order::Natural, runner), Ok)
+    }
+
+    pub(super) fn text(&self, code: u32) -> String {
+        match &self.spelling {
+            Spelling::Offset(offset) => (offset + i64::from(code)).to_string(),
+            Spelling::Texts(texts) => texts[code as usize].clone(),
+        }
+    }
+
+    /// Whole numbers in a narrow range need no dictionary.
+    fn by_offset(columns: &[&Column], runner: &Runner) -> Option<Self> {
+        let columns = columns.iter().map(|column| match column {
+            Column::F64(values) => Some(&**values),
+            _ => None,
+        });
+        let columns: Vec<&[f64]> = columns.collect::<Option<_>>()?;
+        let pieces =
+            columns.iter().flat_map(|all| chunks(all.len(), 1 << 16, 32).map(|rows| &all[rows]));
+        let ranges = runner.map(pieces.collect::<Vec<_>>(), |piece| {
+            piece.iter().fold((i64::MAX, i64::MIN, true), |(low, high, are_whole), &id| {
+                (low.min(id as i64), high.max(id as i64), are_whole & (id as i64 as f64 == id))
+            })
+        });
+        let (low, high, are_whole) =
+            ranges.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1), a.2 && b.2))?;
+        let n_rows: usize = columns.iter().map(|column| column.len()).sum();
+        let n_codes = usize::try_from(high.checked_sub(low)?).ok()? + 1;
+        (are_whole && n_codes <= n_rows.min(u32::MAX as usize)).then(|| {
+            let code =
+                |ids: &&[f64]| filled(ids.len(), runner, |row| (ids[row] as i64 - low) as u32);
+            Self {
+                codes: columns.iter().map(code).collect(),
+                n_codes,
+                spelling: Spelling::Offset(low),
+            }
+        })
+    }
+
+    /// Numbers `columns`, which have no missing values, using every number.
+    pub(super) fn dense(columns: &[&Column], order: Order, runner: &Runner) -> Result<Self, Error> {
+        let has = |kind| columns.iter().any(|column| column.kind() == kind);
+        let categories = runner.map(columns, |column| column.to_categories());
+        let mut levels = runner.map(&categories, |categories| used_levels(categories));
+        if has(ColumnKind::Categorical) || has(ColumnKind::Boolean) {
+            respell_numbers(columns, &mut levels)?;
+        }
+
+        let mut texts: Vec<&str> = levels.iter().flatten().flatten().copied().collect();
+        texts.sort_unstable();
+        texts.dedup();
+        let numbers: Option<Vec<_>> =
+            texts.iter().map(|&text| Some((number(text)?, text))).collect();
+        if let Some(mut numbers) = numbers.filter(|_| order == Order::Natural) {
+            numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
+            texts = numbers.into_iter().map(|(_, text)| text).collect();
+        }
+        let code_of: HashMap<&str, u32> = texts.iter().copied().zip(0..).collect();
+        let recode = |(categories, levels): (&Cow<Categories>, &Vec<Option<&str>>)| {
+            let new =
+                filled(levels.len(), runner, |old| levels[old].map_or(0, |text| code_of[text]));
+            let old = categories.codes();
+            filled(old.len(), runner, |row| new[old[row] as usize])
+        };
+        Ok(Self {
+            codes: categories.iter().zip(&levels).map(recode).collect(),
+            n_codes: texts.len(),
+            spelling: Spelling::Texts(texts.into_iter().map(String::from).collect()),
+        })
+    }
+}
+
+/// The text of each level that some row has.
+fn used_levels(categories: &Categories) -> Vec<Option<&str>> {
+    let mut used = vec![None; categories.levels().len()];
+    let mut is_used = vec![false; used.len()];
+    categories.codes().iter().for_each(|&code| is_used[code as usize] = true);
+    for (code, level) in categories.levels().iter().enumerate().filter(|&(code, _)| is_used[code]) {
+        used[code] = Some(level.as_str());
+    }
+    used
+}
+
+/// The number that a text stands for, where true is 1.
+pub(super) fn number(text: &str) -> Option<f64> {
+    match text.trim() {
+        text if text.eq_ignore_ascii_case("true") => Some(1.0),
+        text if text.eq_ignore_ascii_case("false") => Some(0.0),
+        text => {
+            text.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| number + 0.0)
+        }
+    }
+}
+
+/// A column that was read as numbers has lost its spelling. Gives 7 the one that the columns of
+/// text have for it, such as `007` or `7.0`; likewise for booleans.
+fn respell_numbers<'t>(
+    columns: &[&Column],
+    levels: &mut [Vec<Option<&'t str>>],
+) -> Result<(), Error> {
+    let has_text = columns.iter().any(|column| column.kind() == ColumnKind::Categorical);
+    let keeps_spelling = if has_text { ColumnKind::Categorical } else { ColumnKind::Boolean };
+    let (spelled, mut unspelled): (Vec<_>, Vec<_>) =
+        columns.iter().zip(levels).partition(|(column, _)| column.kind() == keeps_spelling);
+    if unspelled.is_empty() {
+        return Ok(());
+    }
+    let texts: HashSet<&'t str> =
+        spelled.iter().flat_map(|(_, all)| all.iter().flatten().copied()).collect();
+    let mut spellings: HashMap<u64, Vec<&'t str>> = HashMap::default();
+    for (number, text) in texts.iter().filter_map(|&text| Some((number(text)?, text))) {
+        spellings.entry(number.to_bits()).or_default().push(text);
+    }
+    for level in unspelled.iter_mut().flat_map(|(_, all)| all.iter_mut().flatten()) {
+        match number(level).and_then(|number| spellings.get_mut(&number.to_bits())) {
+            Some(found) if found.len() == 1 => *level = found[0],
+            Some(found) if !texts.contains(level) => {
+                found.sort_unstable();
+                return Err(Error::AmbiguousId {
+                    id: level.to_string(),
+                    spellings: found.join("`, `"),
+                });
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! Joining tables on key columns, by sorting each and merging.
+//!
+//! Sorting also finds repeated keys, brings each user's rows together, and puts the rows in an
+//! order that does not depend on the one they came in.
+
+use boscage_cpu::Runner;
+
+use super::ids::{Ids, Order};
+use super::source::{Field, Source};
+use crate::evaluate::{CHUNK, filled};
+use crate::sort::{Record, sorted};
+use crate::{Error, Evaluator};
+
+/// The partner of a row that has none.
+pub(super) const ABSENT: u32 = u32::MAX;
+
+/// The keys of several tables, numbered alike. The first key column is the user, and the others
+/// together are the item.
+pub(super) struct Keys<'t> {
+    /// For each key column, the field of each table that has it.
+    fields: Vec<Vec<Field<'t>>>,
+    pub(super) users: Ids,
+    /// For each table, each row's item; empty if there is only one key column.
+    pub(super) items: Vec<Vec<u32>>,
+    pub(super) n_item_codes: usize,
+    n_item_bits: u32,
+}
+
+impl<'t> Keys<'t> {
+    /// `item_table`, which has no user column, gets the place after `tables`.
+    pub(super) fn new(
+        on: &[String],
+        tables: &[Source<'t>],
+        item_table: Option<Source<'t>>,
+        item_order: Order,
+        runner: &Runner,
+    ) -> Result<Self, Error> {
+        let read = |(at, name): (usize, &String)| -> Result<Vec<_>, Error> {
+            let tables = tables.iter().chain(item_table.iter().filter(|_| at > 0));
+            tables.map(|table| table.key(name, runner)).collect()
+        };
+        let fields: Vec<_> = on.iter().enumerate().map(read).collect::<Result<_, _>>()?;
+        let number = |fields: &[Field], order| {
+            runner.check()?;
+            let columns: Vec<_> = fields.iter().map(|field| &*field.column).collect();
+            match order {
+                Order::Natural => Ids::quick(&columns, runner),
+                Order::Text => Ids::dense(&columns, order, runner),
+            }
+        };
+        let users = number(&fields[0], Order::Natural)?;
+        let (mut items, mut n_item_codes) = (Vec::new(), 1);
+        for fields in &fields[1..] {
+            let ids = number(fields, item_order)?;
+            (items, n_item_codes) = if items.is_empty() {
+                (ids.codes, ids.n_codes)
+            } else {
+                number_pairs(&items, &ids.codes)
+            };
+        }
+        let n_item_bits = n_item_codes.next_power_of_two().ilog2();
+        Ok(Self { fields, users, items, n_item_codes, n_item_bits })
+    }
+
+    #[inline]
+    pub(super) fn user(&self, record: &Record) -> u32 {
+        (record.0 >> self.n_item_bits) as u32
+    }
+
+    #[inline]
+    pub(super) fn item(&self, record: &Record) -> u32 {
+        (record.0 & ((1 << self.n_item_bits) - 1)) as u32
+    }
+
+    /// A table's (key, row) records, sorted.
+    pub(super) fn sorted(&self, table: usize, runner: &Runner) -> Vec<Record> {
+        let (users, n_item_bits) = (&self.users.codes[table][..], self.n_item_bits);
+        let items = self.items.get(table).map_or(&[][..], Vec::as_slice);
+        let item = |row| items.get(row).copied().map_or(0, u64::from);
+        sorted(
+            users.len(),
+            |row| (u64::from(users[row]) << n_item_bits | item(row), row as u64),
+            runner,
+        )
+    }
+
+    /// As [`sorted`](Self::sorted), for a table in which no key may repeat.
+    pub(super) fn sorted_distinct(
+        &self,
+        table: usize,
+        runner: &Runner,
+    ) -> Result<Vec<Record>, Error> {
+        runner.check()?;
+        let records = self.sorted(table, runner);
+        let neighbours = Evaluator::new(records.len().saturating_sub(1), runner);
+        match neighbours.find(|at| records[at].0 == records[at + 1].0) {
+            Some(at) => Err(self.repeated(0, table, [at, at + 1].map(|at| records[at].1 as usize))),
+            None => Ok(records),
+        }
+    }
+
+    /// The error for two rows that are equal in the key columns from `first_column` on.
+    pub(super) fn repeated(&self, first_column: usize, table: usize, rows: [usize; 2]) -> Error {
+        let key = self.show(first_column, table, rows[0]);
+        Error::RepeatedKey { key, rows }.within(self.fields[first_column][table].table)
+    }
+
+    /// A row's key, such as `(user, item) = (u, a)`.
+    pub(super) fn show(&self, first_column: usize, table: usize, row: usize) -> String {
+        let fields = self.fields[first_column..].iter().map(|fields| &fields[table]);
+        let (names, ids): (Vec<_>, Vec<_>) =
+            fields.map(|field| (&*field.name, field.text(row).unwrap_or_default())).unzip();
+        format!("({}) = ({})", names.join(", "), ids.join(", "))
+    }
+}
+
+/// Numbers the distinct pairs of two sets of columns.
+fn number_pairs(firsts: &[Vec<u32>], seconds: &[Vec<u32>]) -> (Vec<Vec<u32>>, usize) {
+    let pairs = |table: usize| firsts[table].iter().copied().zip(seconds[table].iter().copied());
+    let mut distinct: Vec<_> = (0..firsts.len()).flat_map(pairs).collect();
+    distinct.sort_unstable();
+    distinct.dedup();
+    let number = |pair| distinct.partition_point(|&other| other < pair) as u32;
+    ((0..firsts.len()).map(|table| pairs(table).map(number).collect()).collect(), distinct.len())
+}
+
+/// For each of `actual`, the row of `predicted` with the same key, or [`ABSENT`].
+pub(super) fn partners(actual: &[Record], predicted: &[Record], runner: &Runner) -> Vec<u32> {
+    let mut partners = vec![0; actual.len()];
+    runner.map(actual.chunks(CHUNK).zip(partners.chunks_mut(CHUNK)), |(actual, partners)| {
+        let mut at = predicted.partition_point(|record| record.0 < actual[0].0);
+        for (&(key, _), partner) in actual.iter().zip(partners) {
+            at += predicted[at..].iter().take_while(|record| record.0 < key).count();
+            let found = predicted.get(at).filter(|record| record.0 == key);
+            *partner = found.map_or(ABSENT, |record| record.1 as u32);
+            at += usize::from(found.is_some());
+        }
+    });
+    partners
+}
+
+/// The rows that every table has, in one order.
+pub(super) struct Shared {
+    pub(super) n_rows: usize,
+    /// For each table, the actual one first, its rows; `None` if rows pair by position.
+    rows: Option<Vec<Vec<u32>>>,
+}
+
+impl Shared {
+    pub(super) fn by_position(n_rows: usize) -> Self {
+        Self { n_rows, rows: None }
+    }
+
+    pub(super) fn by_key(actual: &[Record], mut partners: Vec<Vec<u32>>, runner: &Runner) -> Self {
+        partners.insert(0, filled(actual.len(), runner, |at| actual[at].1 as u32));
+        if partners[1..].iter().any(|rows| rows.contains(&ABSENT)) {
+            let is_shared =
+                filled(actual.len(), runner, |at| partners.iter().all(|rows| rows[at] != ABSENT));
+            runner.map(&mut partners, |rows| {
+                let mut is_shared = is_shared.iter();
+                rows.retain(|_| is_shared.next() == Some(&true));
+            });
+        }
+        Self { n_rows: partners[0].len(), rows: Some(partners) }
+    }
+
+    /// The row of `table` that is shared row number `at`.
+    pub(super) fn row(&self, table: usize, at: usize) -> usize {
+        self.rows.as_ref().map_or(at, |rows| rows[table][at] as usize)
+    }
+
+    /// The shared rows of a column of `table`.
+    pub(super) fn gather<T>(&self, table: usize, values: &[T], runner: &Runner) -> Vec<T>
+    where
+        T: Copy + Default + Send + Sync,
+    {
+        match self.rows.as_ref().map(|rows| &rows[table]) {
+            Some(rows) => filled(rows.len(), runner, |at| values[rows[at] as usize]),
+            None => values.to_vec(),
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! List metrics on the rows of joined tables, user by user.
+
+use boscage_cpu::Runner;
+use boscage_data::Column;
+use foldhash::HashMap;
+
+use super::Scoring;
+use super::join::Keys;
+use super::source::Source;
+use crate::evaluate::{chunks, filled};
+use crate::list::PerUser;
+use crate::metric::mean_metric;
+use crate::named::ListKind;
+use crate::sort::Record;
+use crate::{Catalogue, CatalogueCoverage, Error, Evaluation, Evaluator, List, Mean, Metric};
+
+/// One table's rows, sorted by user and item, with their grades or scores.
+pub(super) struct Side<'s> {
+    records: &'s [Record],
+    values: Vec<f64>,
+}
+
+impl<'s> Side<'s> {
+    pub(super) fn new(
+        records: &'s [Record],
+        value: impl Fn(usize) -> f64 + Sync,
+        runner: &Runner,
+    ) -> Self {
+        Self { records, values: filled(records.len(), runner, |at| value(records[at].1 as usize)) }
+    }
+
+    /// The (item, value) pairs of `user`, which start at `next`; moves `next` past them.
+    fn take(
+        &self,
+        keys: &Keys,
+        user: u32,
+        next: &mut usize,
+    ) -> impl ExactSizeIterator<Item = (u32, f64)> + Clone {
+        let start = *next;
+        *next +=
+            self.records[start..].iter().take_while(|record| keys.user(record) == user).count();
+        let items = self.records[start..*next].iter().map(|record| keys.item(record));
+        items.zip(self.values[start..*next].iter().copied())
+    }
+}
+
+/// One metric of one table's lists.
+#[derive(Clone, Default)]
+pub(super) struct UserValues {
+    values: Vec<f64>,
+    /// How much each user counts: 0 if left out.
+    counts: Vec<f64>,
+    /// The items shown, for catalogue coverage, which has no value for each user.
+    shown: <CatalogueCoverage as Metric>::State,
+    coverage: Option<CatalogueCoverage>,
+}
+
+/// The mean of values that are already computed.
+struct Computed;
+
+impl Computed {
+    fn term(&self, value: f64) -> f64 {
+        value
+    }
+}
+
+mean_metric!(Computed, f64);
+
+impl UserValues {
+    pub(super) fn evaluate(&self, runner: &Runner) -> Result<Evaluation, Error> {
+        if self.counts.iter().all(|&count| count == 0.0) {
+            return Ok(Evaluation::bare(
+                self.coverage.map_or(f64::NAN, |metric| metric.finish(&self.shown)),
+            ));
+        }
+        let users = Evaluator::new(self.values.len(), runner).weights(&self.counts)?;
+        Ok(users.evaluate(&Computed, |user| self.values[user]))
+    }
+
+    pub(super) fn mean(&self) -> Mean {
+        let mut mean = Mean::default();
+        self.values.iter().zip(&self.counts).for_each(|(&value, &count)| mean.add(value, count));
+        mean
+    }
+
+    /// Each user's value, or NaN; nothing if the metric has no value for each user.
+    pub(super) fn by_user(&self) -> Option<Vec<f64>> {
+        let value = |(&value, &count): (&f64, &f64)| if count > 0.0 { value } else { f64::NAN };
+        self.coverage.is_none().then(|| self.values.iter().zip(&self.counts).map(value).collect())
+    }
+}
+
+/// The values of each metric for one table's lists, and the users that lack something.
+pub(super) struct Scored {
+    pub(super) metrics: Vec<UserValues>,
+    pub(super) n_without_relevant: usize,
+    pub(super) n_without_list: usize,
+}
+
+/// What the lists of all the predicted tables are scored against.
+pub(super) struct Lists<'s> {
+    pub(super) scoring: &'s Scoring<'s>,
+    pub(super) kinds: Vec<ListKind>,
+    pub(super) keys: &'s Keys<'s>,
+    /// Every user of any table, so that the tables can be paired.
+    pub(super) users: Vec<u32>,
+    pub(super) grades: Side<'s>,
+    pub(super) catalogue: Catalogue,
+    pub(super) runner: &'s Runner,
+}
+
+/// The codes that occur in any of `columns`, in order.
+pub(super) fn occurring(columns: &[Vec<u32>], n_codes: usize) -> Vec<u32> {
+    let mut occurs = vec![false; n_codes];
+    columns.iter().for_each(|codes| codes.iter().for_each(|&code| occurs[code as usize] = true));
+    (0..n_codes as u32).filter(|&code| occurs[code as usize]).collect()
+}
+
+impl Lists<'_> {
+    pub(super) fn score(&self, scores: &Side) -> Result<Scored, Error> {
+        self.runner.check()?;
+        let start = |kind: &ListKind| match *kind {
+            ListKind::CatalogueCoverage(k) => {
+                let n_items = occurring(&self.keys.items, self.keys.n_item_codes).len();
+                UserValues {
+                    coverage: Some(CatalogueCoverage { k, n_items }),
+                    ..UserValues::default()
+                }
+            }
+            _ => UserValues::default(),
+        };
+        let empty: Vec<_> = self.kinds.iter().map(start).collect();
+        let parts = self.runner.map(chunks(self.users.len(), 64, 64), |users| {
+            self.score_users(&self.users[users], scores, empty.clone())
+        });
+        let mut all = Scored { metrics: empty, n_without_relevant: 0, n_without_list: 0 };
+        for part in parts {
+            all.n_without_relevant += part.n_without_relevant;
+            all.n_without_list += part.n_without_list;
+            for (all, part) in all.metrics.iter_mut().zip(part.metrics) {
+                all.values.extend(part.values);
+                all.counts.extend(part.counts);
+                all.coverage.inspect(|metric| metric.merge(&mut all.shown, &part.shown));
+            }
+        }
+        Ok(all)
+    }
+
+    fn score_users(&self, users: &[u32], scores: &Side, metrics: Vec<UserValues>) -> Scored {
+        let keys = self.keys;
+        let depth = self.kinds.iter().map(ListKind::depth).max().unwrap_or(1);
+        let first =
+            |side: &Side| side.records.partition_point(|record| keys.user(record) < users[0]);
+        let (mut next_grade, mut next_score) = (first(&self.grades), first(scores));
+        let mut scored = Scored { metrics, n_without_relevant: 0, n_without_list: 0 };
+        let mut list = List::default();
+        for &user in users {
+            let grades = self.grades.take(keys, user, &mut next_grade);
+            list.refill(grades, scores.take(keys, user, &mut next_score), depth);
+            scored.n_without_relevant += usize::from(list.n_relevant() == 0);
+            scored.n_without_list += usize::from(list.n_relevant() > 0 && list.listed().is_empty());
+            for (kind, metric) in self.kinds.iter().zip(&mut scored.metrics) {
+                let (value, count) = match *kind {
+                    ListKind::Ranking(score, k) => self.scoring.ranking(score, k).term(&list),
+                    ListKind::Quality(quality, k) => quality.at(k, &self.catalogue).term(&list),
+                    ListKind::Coverage(coverage) => coverage.term(&list),
+                    ListKind::CatalogueCoverage(_) => {
+                        metric
+                            .coverage
+                            .inspect(|coverage| coverage.update(&mut metric.shown, &list, 1.0));
+                        continue;
+                    }
+                };
+                metric.values.push(value);
+                metric.counts.push(count);
+            }
+        }
+        scored
+    }
+}
+
+/// Adds the popularity of the items in table number `table`. A pair that repeats counts once.
+pub(super) fn with_history(
+    catalogue: Catalogue,
+    keys: &Keys,
+    table: usize,
+    runner: &Runner,
+) -> Catalogue {
+    let mut pairs = keys.sorted(table, runner);
+    pairs.dedup_by_key(|record| record.0);
+    let mut n_users_by_item = vec![0; keys.n_item_codes];
+    pairs.iter().for_each(|record| n_users_by_item[keys.item(record) as usize] += 1);
+    catalogue
+        .popularity(n_users_by_item, pairs.chunk_by(|a, b| keys.user(a) == keys.user(b)).count())
+}
+
+/// Adds the features in the item table: numbers as they are, and a flag for each word of a text
+/// column, where `|` parts the words.
+pub(super) fn with_features(
+    catalogue: Catalogue,
+    keys: &Keys,
+    source: Source,
+    on: &[String],
+) -> Result<Catalogue, Error> {
+    let table = keys.items.len() - 1;
+    let items = &keys.items[table];
+    let mut row_of = vec![None; keys.n_item_codes];
+    for (row, &item) in items.iter().enumerate() {
+        if let Some(first) = row_of[item as usize].replace(row) {
+            return Err(keys.repeated(1, table, [first, row]));
+        }
+    }
+    let columns = source.other_columns(&on.iter().collect::<Vec<_>>());
+    let columns: Vec<_> = columns.into_iter().map(|at| source.table.column(at)).collect();
+    let mut features: HashMap<(usize, &str), u32> = HashMap::default();
+    let mut vectors = vec![Vec::new(); keys.n_item_codes];
+    for (row, &item) in items.iter().enumerate() {
+        let vector = &mut vectors[item as usize];
+        for (at, column) in columns.iter().enumerate() {
+            let mut add = |word, value| {
+                let n_features = features.len() as u32;
+                vector.push((*features.entry((at, word)).or_insert(n_features), value));
+            };
+            match &**column {
+                Column::Categorical(categories) => {
+                    let words = categories.level(row).unwrap_or_default().split('|').map(str::trim);
+                    words.filter(|word| !word.is_empty()).for_each(|word| add(word, 1.0));
+                }
+                numbers if numbers.number(row).is_finite() => add("", numbers.number(row)),
+                _ => {}
+            }
+        }
+        vector.sort_unstable_by_key(|&(feature, _)| feature);
+        vector.dedup();
+    }
+    Ok(catalogue.features(vectors))
+}

@@ -1,0 +1,223 @@
+//! Rating and label metrics on the rows that all the tables share.
+
+use boscage_cpu::Runner;
+use boscage_data::{Column, ColumnKind};
+
+use super::Scoring;
+use super::ids::{Ids, number};
+use super::join::Shared;
+use super::report::ClassReport;
+use super::source::Field;
+use crate::{Error, Evaluation, Input, NamedMetric, Rows};
+
+/// The value columns of all the tables, the actual one first, in the forms that are needed.
+pub(super) struct Paired<'s> {
+    scoring: &'s Scoring<'s>,
+    fields: &'s [Field<'s>],
+    shared: &'s Shared,
+    runner: &'s Runner,
+    weights: Option<Vec<f64>>,
+    /// Empty for a table whose numbers no metric reads.
+    numbers: Vec<Vec<f64>>,
+    labels: Labels,
+}
+
+#[derive(Default)]
+struct Labels {
+    names: Vec<String>,
+    positive: Option<u32>,
+    /// For each table, each row's class; `None` where the table holds scores instead.
+    classes: Vec<Option<Vec<u32>>>,
+}
+
+impl<'s> Paired<'s> {
+    pub(super) fn new(
+        scoring: &'s Scoring<'s>,
+        metrics: &[NamedMetric],
+        fields: &'s [Field<'s>],
+        weights: Option<Field>,
+        shared: &'s Shared,
+        runner: &'s Runner,
+    ) -> Result<Self, Error> {
+        let needs = |input| metrics.iter().any(|metric| metric.input() == input);
+        let weights = weights.map(|field| {
+            let weights = field.finite_numbers(runner)?;
+            match weights.iter().position(|&weight| weight < 0.0) {
+                Some(row) => Err(field.wrong(row, "a weight that is not negative")),
+                None => Ok(shared.gather(0, &weights, runner)),
+            }
+        });
+        let (weights, numbers, labels) = (weights.transpose()?, Vec::new(), Labels::default());
+        let mut paired = Self { scoring, fields, shared, runner, weights, numbers, labels };
+        let needs_classes = needs(Input::Classes) || scoring.by_class;
+        if needs_classes || needs(Input::Probabilities) {
+            paired.labels = match scoring.threshold {
+                Some(threshold) => paired.good_and_bad(threshold)?,
+                None => paired.labels_as_given(needs_classes)?,
+            };
+        }
+        for table in 0..fields.len() {
+            let holds_scores = matches!(paired.labels.classes.get(table), Some(None));
+            let is_read =
+                needs(Input::Values) || table > 0 && needs(Input::Probabilities) || holds_scores;
+            paired.numbers.push(if is_read { paired.numbers_of(table)? } else { Vec::new() });
+        }
+        Ok(paired)
+    }
+
+    fn numbers_of(&self, table: usize) -> Result<Vec<f64>, Error> {
+        Ok(self.shared.gather(table, &self.fields[table].numbers()?, self.runner))
+    }
+
+    fn good_and_bad(&self, threshold: f64) -> Result<Labels, Error> {
+        let classes = (0..self.fields.len()).map(|table| {
+            let own = self.scoring.predicted_threshold.filter(|_| table > 0);
+            let is_good = |&value: &f64| u32::from(value >= own.unwrap_or(threshold));
+            Ok(Some(self.numbers_of(table)?.iter().map(is_good).collect()))
+        });
+        let classes = classes.collect::<Result<_, Error>>()?;
+        self.with_positive(vec!["bad".into(), "good".into()], classes)
+    }
+
+    fn labels_as_given(&self, needs_classes: bool) -> Result<Labels, Error> {
+        let (fields, runner) = (self.fields, self.runner);
+        let is_numeric = |field: &Field| field.column.kind() == ColumnKind::Numeric;
+        let fraction = |field: &Field| field.find(|value| value as i64 as f64 != value, runner);
+        let holds_labels = |table: &usize| {
+            let is_cut = self.scoring.predicted_threshold.is_some();
+            *table == 0
+                || needs_classes
+                    && !is_cut
+                    && (fraction(&fields[*table]).is_none() || fraction(&fields[0]).is_some())
+        };
+        let labelled: Vec<usize> = (0..fields.len()).filter(holds_labels).collect();
+        let columns: Vec<&Column> = labelled.iter().map(|&table| &*fields[table].column).collect();
+        let ids = Ids::quick(&columns, runner)?;
+
+        // Classes are numbered without gaps, so that two labels make a binary task.
+        let mut class_of = vec![None; ids.n_codes];
+        ids.codes.iter().flatten().for_each(|&code| class_of[code as usize] = Some(0));
+        let mut names = Vec::new();
+        for (code, class) in (0..).zip(&mut class_of).filter(|(_, class)| class.is_some()) {
+            *class = Some(names.len() as u32);
+            names.push(ids.text(code));
+        }
+        let mut classes = vec![None; fields.len()];
+        for (&table, codes) in labelled.iter().zip(&ids.codes) {
+            let mut codes = self.shared.gather(table, codes, runner);
+            codes.iter_mut().for_each(|code| *code = class_of[*code as usize].unwrap_or(0));
+            classes[table] = Some(codes);
+        }
+        // Numbers against words, none of them equal, are two codings and not a perfect miss.
+        for &table in &labelled[1..] {
+            let mut is_actual = vec![false; ids.n_codes];
+            ids.codes[0].iter().for_each(|&code| is_actual[code as usize] = true);
+            let is_foreign = ids.codes[labelled.partition_point(|&t| t < table)]
+                .iter()
+                .all(|&code| !is_actual[code as usize]);
+            let has_words = || names.iter().any(|name| number(name).is_none());
+            if is_foreign && is_numeric(&fields[0]) != is_numeric(&fields[table]) && has_words() {
+                return Err(fields[table].wrong(0, "labels spelled as the actual ones are"));
+            }
+        }
+        // Where only 0 or only 1 occurs, the task is still to tell the two apart.
+        if let [only] = &names[..] {
+            match number(only) {
+                Some(0.0) => names.push(if only == "0" { "1" } else { "true" }.into()),
+                _ if self.scoring.positive.is_none() => {
+                    return Ok(Labels { names, positive: Some(0), classes });
+                }
+                _ => {}
+            }
+        }
+        let mut labels = self.with_positive(names, classes)?;
+        for table in (1..fields.len()).filter(|table| needs_classes && !labelled.contains(table)) {
+            labels.classes[table] = Some(self.cut_scores(table, &labels)?);
+        }
+        Ok(labels)
+    }
+
+    /// Classes from a binary task's scores: by the threshold for predictions if there is one, and
+    /// otherwise as probabilities.
+    fn cut_scores(&self, table: usize, labels: &Labels) -> Result<Vec<u32>, Error> {
+        let (field, cut) = (&self.fields[table], self.scoring.predicted_threshold);
+        let positive = labels.positive.filter(|_| labels.names.len() == 2);
+        let is_wrong = |score: f64| match positive {
+            Some(_) => cut.is_none() && !(0.0..=1.0).contains(&score),
+            None => cut.is_some() || score.fract() != 0.0,
+        };
+        if let Some(row) = field.find(is_wrong, self.runner) {
+            let expected =
+                "a label, or a probability if there are two; a threshold turns ratings into labels";
+            return Err(field.wrong(row, expected));
+        }
+        let positive = positive.unwrap_or(1);
+        let is_positive = |score: f64| cut.map_or(score > 0.5, |cut| score >= cut);
+        let class = |&score: &f64| if is_positive(score) { positive } else { 1 - positive };
+        Ok(self.numbers_of(table)?.iter().map(class).collect())
+    }
+
+    fn with_positive(
+        &self,
+        names: Vec<String>,
+        classes: Vec<Option<Vec<u32>>>,
+    ) -> Result<Labels, Error> {
+        let Some(wanted) = &self.scoring.positive else {
+            return Ok(Labels { positive: (names.len() == 2).then_some(1), names, classes });
+        };
+        let same_number = |name: &String| number(name).is_some() && number(name) == number(wanted);
+        match boscage_data::Lookup::new(&names)
+            .find(wanted)
+            .or_else(|| names.iter().position(same_number))
+        {
+            Some(class) => Ok(Labels { positive: Some(class as u32), names, classes }),
+            None => Err(Error::UnknownLabel {
+                label: wanted.clone(),
+                known: names[..names.len().min(20)].join("`, `"),
+            }),
+        }
+    }
+
+    /// The label that is scored against the rest, if there is one.
+    pub(super) fn positive(&self) -> Option<String> {
+        self.labels.positive.map(|class| self.labels.names[class as usize].clone())
+    }
+
+    fn rows(&self, input: Input, table: usize) -> Rows<'_> {
+        let Labels { names, positive, classes } = &self.labels;
+        let classes = |table: usize| classes[table].as_deref().unwrap_or_default();
+        let mut rows = match input {
+            Input::Values => Rows::values(&self.numbers[0], &self.numbers[table]),
+            Input::Classes => Rows::classes(classes(0), names.len()).predicted(classes(table)),
+            _ => Rows::classes(classes(0), names.len()).probabilities(&self.numbers[table]),
+        };
+        if let Some(class) = *positive {
+            rows = rows.positive(class);
+        }
+        rows.weights(self.weights.as_deref()).zero_division(self.scoring.zero_division)
+    }
+
+    pub(super) fn evaluate(&self, metric: &NamedMetric, table: usize) -> Result<Evaluation, Error> {
+        if metric.input() == Input::Probabilities && self.labels.positive.is_none() {
+            return Err(metric.not_binary(self.labels.names.len()));
+        }
+        let rows = self.rows(metric.input(), table);
+        let evaluation = match self.scoring.with_intervals {
+            true => metric.evaluate(&rows, self.runner),
+            false => metric.value(&rows, self.runner).map(Evaluation::bare),
+        };
+        // A wrong value is shown where the user's own table has it.
+        evaluation.map_err(|error| match error {
+            Error::Value { what, row, expected, .. } => {
+                let table = if what == crate::rows::ACTUAL_VALUE { 0 } else { table };
+                self.fields[table].wrong(self.shared.row(table, row), expected)
+            }
+            other => other,
+        })
+    }
+
+    pub(super) fn by_class(&self, table: usize) -> Result<ClassReport, Error> {
+        let confusion = self.rows(Input::Classes, table).confusion(self.runner)?;
+        Ok(ClassReport::new(&self.labels.names, &confusion, self.scoring.zero_division))
+    }
+}

@@ -1,0 +1,341 @@
+//! One call of [`Scoring::score`], from tables to a report.
+
+use boscage_cpu::Runner;
+use boscage_data::{ColumnKind, Table};
+
+use super::ids::Order;
+use super::join::{ABSENT, Keys, Shared, partners};
+use super::lists::{Lists, Scored, Side, occurring, with_features, with_history};
+use super::paired::Paired;
+use super::source::{Field, Source};
+use super::{ModelReport, Report, Score, Scoring, UserReport, Users};
+use crate::named::ListKind;
+use crate::partial::BuiltIn;
+use crate::sort::Record;
+use crate::{Catalogue, Error, Evaluation, Input, NamedMetric, Partial, Quality, Ties};
+
+/// Checked and joined tables. They are numbered from the actual one, which is 0.
+pub(super) struct Run<'s> {
+    scoring: &'s Scoring<'s>,
+    runner: &'s Runner,
+    metrics: Vec<NamedMetric>,
+    tables: Vec<Source<'s>>,
+    /// The value column of each table. It starts at table 1 if the actual table has only keys.
+    fields: Vec<Field<'s>>,
+    keys: Option<Keys<'s>>,
+    /// Each table's sorted rows, if there are keys.
+    records: Vec<Vec<Record>>,
+}
+
+impl<'s> Run<'s> {
+    pub(super) fn new(
+        scoring: &'s Scoring<'s>,
+        actual: &'s Table,
+        predicted: &[(&'s str, &'s Table)],
+        runner: &'s Runner,
+    ) -> Result<Self, Error> {
+        let mut tables = vec![Source { name: &scoring.actual_name, table: actual }];
+        tables.extend(predicted.iter().map(|&(name, table)| Source { name, table }));
+        let metrics = scoring.metrics.clone();
+        let mut run = Self {
+            scoring,
+            runner,
+            metrics,
+            tables,
+            fields: Vec::new(),
+            keys: None,
+            records: Vec::new(),
+        };
+        run.check_settings()?;
+        if !scoring.on.is_empty() {
+            run.join()?;
+        }
+        for table in 0..run.tables.len() {
+            if let Some(column) = run.value_column(table)? {
+                run.fields.push(run.tables[table].field(column, runner)?);
+            }
+        }
+        if run.metrics.is_empty() {
+            let is_numeric = run.fields[0].column.kind() == ColumnKind::Numeric;
+            run.metrics = NamedMetric::parse_all(if is_numeric {
+                &["rmse", "mae"][..]
+            } else {
+                &["accuracy"]
+            })?;
+        }
+        Ok(run)
+    }
+
+    fn list_metrics(&self) -> impl Iterator<Item = (&NamedMetric, ListKind)> {
+        self.metrics.iter().filter_map(|metric| Some((metric, metric.list_kind()?)))
+    }
+
+    fn needs_pairs(&self) -> bool {
+        self.scoring.by_class
+            || self.metrics.is_empty()
+            || self.metrics.iter().any(|metric| metric.input() != Input::Lists)
+    }
+
+    fn check_settings(&self) -> Result<(), Error> {
+        let scoring = self.scoring;
+        if self.tables.len() < 2 {
+            return Err(Error::NoPredictions);
+        }
+        Evaluation::bare(0.0).interval(scoring.confidence)?;
+        if let Some(value) = [scoring.threshold, scoring.predicted_threshold]
+            .into_iter()
+            .flatten()
+            .find(|t| t.is_nan())
+        {
+            return Err(Error::Setting { name: "threshold", value, expected: "a number" });
+        }
+        if let Some(large) =
+            self.tables.iter().find(|source| source.table.n_rows() >= ABSENT as usize)
+        {
+            let (found, limit) = (large.table.n_rows(), ABSENT as usize - 1);
+            return Err(Error::from(boscage_data::Error::TooMany { what: "rows", found, limit })
+                .within(large.name));
+        }
+        for (metric, kind) in self.list_metrics() {
+            let reason = match kind {
+                _ if scoring.on.len() < 2 => return Err(metric.lacks_input()),
+                _ if scoring.weight_column.is_some() => {
+                    "it is a mean over users, and takes no row weights"
+                }
+                ListKind::Quality(Quality::Diversity, _) if scoring.items.is_none() => {
+                    "it needs a table of item features"
+                }
+                ListKind::Quality(Quality::Diversity, _) => continue,
+                ListKind::Quality(..)
+                    if scoring.history.is_none_or(|history| history.table.n_rows() == 0) =>
+                {
+                    "it needs the history: the interactions that the model was trained on"
+                }
+                _ => continue,
+            };
+            return Err(metric.unusable(reason));
+        }
+        Ok(())
+    }
+
+    fn join(&mut self) -> Result<(), Error> {
+        let scoring = self.scoring;
+        let describes_lists = self.list_metrics().any(|(_, kind)| {
+            matches!(kind, ListKind::Quality(..) | ListKind::CatalogueCoverage(_))
+        });
+        let order = if describes_lists || scoring.ties == Ties::ByItem {
+            Order::Text
+        } else {
+            Order::Natural
+        };
+        let [history, items] =
+            [scoring.history, scoring.items].map(|table| table.filter(|_| describes_lists));
+        let tables: Vec<_> = self.tables.iter().copied().chain(history).collect();
+        let keys = Keys::new(&scoring.on, &tables, items, order, self.runner)?;
+        let records = (0..self.tables.len()).map(|table| keys.sorted_distinct(table, self.runner));
+        self.records = records.collect::<Result<_, _>>()?;
+        self.keys = Some(keys);
+        Ok(())
+    }
+
+    fn value_column(&self, table: usize) -> Result<Option<usize>, Error> {
+        let (scoring, source) = (self.scoring, self.tables[table]);
+        if let Some(name) =
+            if table == 0 { &scoring.actual_column } else { &scoring.predicted_column }
+        {
+            return source.position(name).map(Some);
+        }
+        let others = source
+            .other_columns(&scoring.on.iter().chain(&scoring.weight_column).collect::<Vec<_>>());
+        let prediction =
+            source.table.position("prediction").ok().filter(|at| table > 0 && others.contains(at));
+        match (&others[..], prediction) {
+            (&[column], _) | (_, Some(column)) => Ok(Some(column)),
+            ([], _) if table == 0 && !self.needs_pairs() && scoring.threshold.is_none() => Ok(None),
+            ([], _) => Err(Error::NoValueColumn.within(source.name)),
+            _ => {
+                let names: Vec<_> =
+                    others.iter().take(20).map(|&at| source.table.name(at)).collect();
+                Err(Error::ValueColumns(names.join("`, `")).within(source.name))
+            }
+        }
+    }
+
+    fn field(&self, table: usize) -> Option<&Field<'s>> {
+        self.fields.get((table + self.fields.len()).checked_sub(self.tables.len())?)
+    }
+
+    /// For each predicted table, the number of its rows that the actual one has too; and the rows
+    /// that all share, if a metric needs them.
+    fn pair(&self) -> Result<(Vec<usize>, Option<Shared>), Error> {
+        let n_actual = self.tables[0].table.n_rows();
+        if n_actual == 0 {
+            return Err(Error::from(boscage_data::Error::NoRows).within(self.tables[0].name));
+        }
+        let Some((actual, predicted)) = self.records.split_first() else {
+            return match self.tables.iter().find(|source| source.table.n_rows() != n_actual) {
+                Some(other) => {
+                    Err(Error::RowCount { found: other.table.n_rows(), expected: n_actual }
+                        .within(other.name))
+                }
+                None => {
+                    Ok((vec![n_actual; self.tables.len() - 1], Some(Shared::by_position(n_actual))))
+                }
+            };
+        };
+        let partners: Vec<_> =
+            predicted.iter().map(|records| partners(actual, records, self.runner)).collect();
+        let n_matched: Vec<_> =
+            partners.iter().map(|rows| rows.iter().filter(|&&row| row != ABSENT).count()).collect();
+        let shared = self.needs_pairs().then(|| Shared::by_key(actual, partners, self.runner));
+        if let (Some(keys), Some(Shared { n_rows: 0, .. })) = (&self.keys, &shared) {
+            let tables =
+                self.tables.iter().enumerate().map(|(table, source)| match source.table.n_rows() {
+                    0 => format!("{} is empty", source.name),
+                    _ => format!("{} starts with {}", source.name, keys.show(0, table, 0)),
+                });
+            return Err(Error::NothingShared(tables.collect::<Vec<_>>().join("; ")));
+        }
+        Ok((n_matched, shared))
+    }
+
+    /// The users, and the list metrics of each predicted table.
+    fn score_lists(&self) -> Result<(Vec<u32>, Vec<Scored>), Error> {
+        let (scoring, runner) = (self.scoring, self.runner);
+        let kinds: Vec<_> = self.list_metrics().map(|(_, kind)| kind).collect();
+        let Some(keys) = self.keys.as_ref().filter(|_| !kinds.is_empty()) else {
+            return Ok(Default::default());
+        };
+        let mut catalogue = Catalogue::default();
+        if kinds.iter().any(|kind| matches!(kind, ListKind::Quality(..))) {
+            if scoring.history.is_some() {
+                catalogue = with_history(catalogue, keys, self.tables.len(), runner);
+            }
+            if let Some(items) = scoring.items {
+                catalogue = with_features(catalogue, keys, items, &scoring.on)?;
+            }
+        }
+        let ratings = self.field(0).map(|field| field.finite_numbers(runner)).transpose()?;
+        let grades = match (ratings.as_deref(), scoring.threshold) {
+            (None, _) => Side::new(&self.records[0], |_| 1.0, runner),
+            (Some(ratings), None) => Side::new(&self.records[0], |row| ratings[row], runner),
+            (Some(ratings), Some(good)) => {
+                Side::new(&self.records[0], |row| f64::from(ratings[row] >= good), runner)
+            }
+        };
+        let users = occurring(&keys.users.codes[..self.tables.len()], keys.users.n_codes);
+        let lists = Lists { scoring, kinds, keys, users, grades, catalogue, runner };
+        let predicted =
+            self.fields[self.fields.len() + 1 - self.tables.len()..].iter().zip(&self.records[1..]);
+        let scored = predicted.map(|(field, records)| {
+            let (scores, sign) = (field.numbers()?, if is_rank(field) { -1.0 } else { 1.0 });
+            lists.score(&Side::new(records, |row| sign * scores[row], runner))
+        });
+        let scored = scored.collect::<Result<_, _>>()?;
+        Ok((lists.users, scored))
+    }
+
+    pub(super) fn partial_rankings(&self) -> Result<Vec<Partial>, Error> {
+        let rankings = self.metrics.iter().map(|metric| match metric.list_kind() {
+            Some(ListKind::Ranking(score, k)) => Ok(self.scoring.ranking(score, k)),
+            _ => Err(metric.unusable("it is not a ranking metric")),
+        });
+        let rankings: Vec<_> = rankings.collect::<Result<_, _>>()?;
+        let values = self.score_lists()?.1.into_iter().flat_map(|scored| scored.metrics);
+        Ok(rankings
+            .into_iter()
+            .zip(values)
+            .map(|(ranking, values)| ranking.with_state(values.mean()))
+            .collect())
+    }
+
+    pub(super) fn report(mut self) -> Result<Report, Error> {
+        let (scoring, runner) = (self.scoring, self.runner);
+        let (n_matched, shared) = self.pair()?;
+        let (users, lists) = self.score_lists()?;
+        self.records = Vec::new();
+        let weights = scoring
+            .weight_column
+            .as_ref()
+            .map(|name| self.tables[0].field(self.tables[0].position(name)?, runner));
+        let weights = weights.transpose()?;
+        let paired = shared.as_ref().map(|shared| {
+            Paired::new(scoring, &self.metrics, &self.fields, weights, shared, runner)
+        });
+        let paired = paired.transpose()?;
+
+        let n_actual = self.tables[0].table.n_rows();
+        let mut models = Vec::new();
+        for (model, (source, n_matched)) in self.tables[1..].iter().zip(n_matched).enumerate() {
+            let scored = lists.get(model);
+            models.push(ModelReport {
+                name: source.name.into(),
+                n_rows: source.table.n_rows(),
+                n_matched,
+                n_only_actual: n_actual - n_matched,
+                n_only_predicted: source.table.n_rows() - n_matched,
+                n_users_without_list: scored.map(|scored| scored.n_without_list),
+                scores: Vec::new(),
+                by_class: paired
+                    .as_ref()
+                    .filter(|_| scoring.by_class)
+                    .map(|paired| paired.by_class(model + 1))
+                    .transpose()?,
+                by_user: scored
+                    .filter(|_| scoring.by_user)
+                    .map(|scored| self.by_user(&users, scored)),
+            });
+        }
+        let mut n_list_metrics = 0;
+        for metric in &self.metrics {
+            let mut baseline: Option<Evaluation> = None;
+            for (model, report) in models.iter_mut().enumerate() {
+                let evaluation = match paired.as_ref().filter(|_| metric.input() != Input::Lists) {
+                    Some(paired) => paired.evaluate(metric, model + 1)?,
+                    None => lists[model].metrics[n_list_metrics].evaluate(runner)?,
+                };
+                report.scores.push(Score::new(
+                    metric,
+                    &evaluation,
+                    baseline.as_ref(),
+                    scoring.confidence,
+                )?);
+                baseline.get_or_insert(evaluation);
+            }
+            n_list_metrics += usize::from(metric.input() == Input::Lists);
+        }
+        Ok(Report {
+            metrics: models[0]
+                .scores
+                .iter()
+                .map(|score| (score.metric.name().into(), score.interval.value))
+                .collect(),
+            confidence: scoring.confidence,
+            n_actual,
+            n_scored: shared.as_ref().map(|shared| shared.n_rows),
+            positive: paired.as_ref().and_then(Paired::positive),
+            users: lists.first().map(|scored| Users {
+                n_users: users.len(),
+                n_without_relevant: scored.n_without_relevant,
+                without_relevant: scoring.without_relevant,
+            }),
+            models,
+        })
+    }
+
+    fn by_user(&self, users: &[u32], scored: &Scored) -> UserReport {
+        let spell = |keys: &Keys| users.iter().map(|&user| keys.users.text(user)).collect();
+        let metrics = self.list_metrics().zip(&scored.metrics);
+        UserReport {
+            users: self.keys.as_ref().map(spell).unwrap_or_default(),
+            metrics: metrics
+                .filter_map(|((metric, _), values)| Some((metric.name().into(), values.by_user()?)))
+                .collect(),
+        }
+    }
+}
+
+/// In a column of ranks the lowest comes first; taken as scores they would turn each list around.
+fn is_rank(field: &Field) -> bool {
+    field.name.eq_ignore_ascii_case("rank")
+}

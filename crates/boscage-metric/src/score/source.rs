@@ -1,0 +1,168 @@
+//! Reading checked columns out of a named table.
+
+use std::borrow::Cow;
+use std::fmt::Debug;
+use std::ops::Deref;
+
+use boscage_cpu::Runner;
+use boscage_data::{Column, Table};
+
+use super::ids::EXACT_LIMIT;
+use crate::{Error, Evaluator};
+
+/// A table, and what messages call it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Source<'t> {
+    pub(super) name: &'t str,
+    pub(super) table: &'t dyn AnyTable,
+}
+
+/// A [`Table`] with its lifetime hidden. That lifetime is invariant, so tables that borrow from
+/// different places could not otherwise be listed together.
+pub(super) trait AnyTable: Debug + Sync {
+    fn n_rows(&self) -> usize;
+    fn n_columns(&self) -> usize;
+    fn name(&self, column: usize) -> Cow<'_, str>;
+    fn position(&self, name: &str) -> Result<usize, boscage_data::Error>;
+    fn column(&self, column: usize) -> AnyColumn<'_>;
+}
+
+impl AnyTable for Table<'_> {
+    fn n_rows(&self) -> usize {
+        self.n_rows()
+    }
+
+    fn n_columns(&self) -> usize {
+        self.n_columns()
+    }
+
+    fn name(&self, column: usize) -> Cow<'_, str> {
+        self.name(column)
+    }
+
+    fn position(&self, name: &str) -> Result<usize, boscage_data::Error> {
+        self.position(name)
+    }
+
+    fn column(&self, column: usize) -> AnyColumn<'_> {
+        match self.column(column) {
+            Cow::Borrowed(column) => AnyColumn::Borrowed(column),
+            Cow::Owned(column) => AnyColumn::Owned(column),
+        }
+    }
+}
+
+/// As `Cow<Column>`, but covariant.
+pub(super) enum AnyColumn<'t> {
+    Borrowed(&'t Column<'t>),
+    Owned(Column<'t>),
+}
+
+impl<'t> Deref for AnyColumn<'t> {
+    type Target = Column<'t>;
+
+    fn deref(&self) -> &Column<'t> {
+        match self {
+            Self::Borrowed(column) => column,
+            Self::Owned(column) => column,
+        }
+    }
+}
+
+/// One column of a [`Source`], without missing values.
+pub(super) struct Field<'t> {
+    pub(super) table: &'t str,
+    pub(super) name: String,
+    pub(super) column: AnyColumn<'t>,
+}
+
+impl<'t> Source<'t> {
+    pub(super) fn position(&self, column: &str) -> Result<usize, Error> {
+        self.table.position(column).map_err(|error| Error::from(error).within(self.name))
+    }
+
+    /// The positions of the columns that are not among `taken`.
+    pub(super) fn other_columns(&self, taken: &[&String]) -> Vec<usize> {
+        let taken: Vec<_> =
+            taken.iter().filter_map(|name| self.table.position(name).ok()).collect();
+        (0..self.table.n_columns()).filter(|column| !taken.contains(column)).collect()
+    }
+
+    pub(super) fn field(&self, at: usize, runner: &Runner) -> Result<Field<'t>, Error> {
+        let field = Field {
+            table: self.name,
+            name: self.table.name(at).into(),
+            column: self.table.column(at),
+        };
+        match field.find(f64::is_nan, runner) {
+            Some(row) => Err(field.wrong(row, "a value")),
+            None => Ok(field),
+        }
+    }
+
+    /// A column of ids, which must not have lost digits on the way here.
+    pub(super) fn key(&self, name: &str, runner: &Runner) -> Result<Field<'t>, Error> {
+        let field = self.field(self.position(name)?, runner)?;
+        let limit = match *field.column {
+            Column::F64(_) => EXACT_LIMIT,
+            Column::F32(_) => (1 << f32::MANTISSA_DIGITS) as f64,
+            _ => return Ok(field),
+        };
+        match field.find(|id| id.abs() >= limit, runner) {
+            Some(row) => {
+                Err(field.wrong(row, "an id that a float holds exactly; give long ids as text"))
+            }
+            None => Ok(field),
+        }
+    }
+}
+
+impl Field<'_> {
+    /// The first row whose [number](Column::number) is `wrong`.
+    pub(super) fn find(
+        &self,
+        wrong: impl Fn(f64) -> bool + Sync,
+        runner: &Runner,
+    ) -> Option<usize> {
+        let rows = Evaluator::new(self.column.n_rows(), runner);
+        match &*self.column {
+            Column::F64(values) => rows.find(|row| wrong(values[row])),
+            column => rows.find(|row| wrong(column.number(row))),
+        }
+    }
+
+    pub(super) fn text(&self, row: usize) -> Option<String> {
+        self.column.select(&[row]).to_categories().level(0).map(String::from)
+    }
+
+    pub(super) fn wrong(&self, row: usize, expected: &'static str) -> Error {
+        let found = self.text(row).map_or("nothing".into(), |text| format!("`{text}`"));
+        Error::Cell { column: self.name.clone(), row, found, expected }.within(self.table)
+    }
+
+    /// The values as numbers, where true is 1.
+    pub(super) fn numbers(&self) -> Result<Cow<'_, [f64]>, Error> {
+        let rows = 0..self.column.n_rows();
+        match &*self.column {
+            Column::F64(values) => Ok(Cow::Borrowed(values)),
+            Column::Categorical(categories) => {
+                let numbers: Vec<_> =
+                    categories.levels().iter().map(|text| super::ids::number(text)).collect();
+                let number = |row| {
+                    numbers[categories.codes()[row] as usize]
+                        .ok_or_else(|| self.wrong(row, "a number"))
+                };
+                rows.map(number).collect()
+            }
+            column => Ok(rows.map(|row| column.number(row)).collect()),
+        }
+    }
+
+    /// The [`numbers`](Self::numbers), if all are finite.
+    pub(super) fn finite_numbers(&self, runner: &Runner) -> Result<Cow<'_, [f64]>, Error> {
+        match self.find(f64::is_infinite, runner) {
+            Some(row) => Err(self.wrong(row, "a finite number")),
+            None => self.numbers(),
+        }
+    }
+}
