@@ -22,6 +22,7 @@ mod grower;
 mod leaves;
 mod limits;
 mod router;
+mod text;
 mod tree;
 
 pub use decision_tree::{Cover, DecisionTree};
@@ -29,6 +30,7 @@ pub use grower::Grower;
 pub use leaves::{ClassShares, LeafModel, Leaves, MeanValue, Means, Shares};
 pub use limits::TreeLimits;
 pub use router::Router;
+pub use text::TreeText;
 pub use tree::{NodeId, Tree};
 
 /// Why a tree was not grown.

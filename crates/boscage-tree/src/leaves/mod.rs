@@ -37,6 +37,12 @@ pub trait Leaves: Send + Sync {
     /// Whether leaves that were read from a file are `n_leaves` that can be used without a panic.
     fn is_sound(&self, n_leaves: usize, schema: &Schema) -> bool;
 
+    /// In words, what a leaf predicts, for leaves that read the row, as linear ones do. `None`
+    /// promises one prediction for every row, which is then what a printed tree shows.
+    fn describe(&self, _leaf: usize, _schema: &Schema) -> Option<String> {
+        None
+    }
+
     /// Frees spare memory, once the tree is grown.
     fn shrink_to_fit(&mut self) {}
 }
