@@ -18,6 +18,8 @@ pub enum Method {
     ExtraTrees,
     /// [`Learner::tree`].
     Tree,
+    /// [`Learner::id3`] or [`Learner::id3_forest`].
+    Id3,
 }
 
 /// A recipe for a [`Model`](crate::Model). The defaults are scikit-learn's.
@@ -109,6 +111,20 @@ impl Learner {
             .categories(CategorySplits::EachNode)
     }
 
+    /// One ID3 tree on all the rows, for classes: a branch for each level, chosen by entropy.
+    ///
+    /// See [`MultiwaySplitter`](boscage_split::MultiwaySplitter), which has its own way with
+    /// `thresholds` and `categories`.
+    pub fn id3() -> Self {
+        Self { method: Method::Id3, ..Self::tree() }.criterion(CriterionKind::Entropy)
+    }
+
+    /// 100 ID3 trees, each on a bootstrap, that decide by a majority vote.
+    pub fn id3_forest() -> Self {
+        let learner = Self { method: Method::Id3, ..Self::forest() };
+        learner.criterion(CriterionKind::Entropy).voting(Voting::Majority)
+    }
+
     setters! {
         /// Sets the number of trees.
         n_trees: usize => forest.n_trees;
@@ -171,6 +187,11 @@ impl Learner {
     /// Says which setting, if any, is out of range whatever the data. Fitting does this first.
     pub fn check(&self) -> Result<(), Error> {
         self.max_features.map(|max_features| max_features.of(1)).transpose()?;
+        if self.method == Method::Id3 && self.monotone.iter().any(|&way| way != Monotone::Free) {
+            let error =
+                boscage_split::Error::needs("a monotone constraint", "binary trees, not ID3");
+            return Err(error.into());
+        }
         Ok(self.forest.check()?)
     }
 

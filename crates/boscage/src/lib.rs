@@ -28,6 +28,7 @@ mod model;
 mod output;
 mod parts;
 mod scores;
+mod text;
 mod training;
 mod validation;
 

@@ -6,7 +6,7 @@ use boscage_cpu::Runner;
 use boscage_data::{Inputs, Outputs, Schema, Table, Unseen, likeliest};
 use boscage_ensemble::{Ensemble, Forest};
 use boscage_metric::NamedMetric;
-use boscage_split::BinaryRule;
+use boscage_split::{BinaryRule, MultiwayRule};
 use boscage_tree::{Means, Shares};
 use ndarray::Array2;
 use serde::de::DeserializeOwned;
@@ -29,6 +29,8 @@ pub enum Trees {
     Shares(Forest<BinaryRule, Shares>),
     /// Binary trees that predict numbers.
     Means(Forest<BinaryRule, Means>),
+    /// ID3 trees, which predict classes.
+    Multiway(Forest<MultiwayRule, Shares>),
 }
 
 /// Runs an expression on the [`Forest`] inside some [`Trees`], compiled for each kind.
@@ -38,6 +40,7 @@ macro_rules! with_forest {
         match $trees {
             $crate::Trees::Shares($forest) => $body,
             $crate::Trees::Means($forest) => $body,
+            $crate::Trees::Multiway($forest) => $body,
         }
     };
 }
@@ -48,6 +51,8 @@ pub(crate) struct About {
     pub(crate) learner: Learner,
     pub(crate) outputs: Vec<Output>,
     pub(crate) n_rows: usize,
+    /// The features that had a missing value, rising.
+    pub(crate) with_missing: Vec<usize>,
     pub(crate) prior: Vec<f64>,
     pub(crate) out_of_bag: Option<Scores>,
 }
@@ -196,6 +201,8 @@ impl Model {
             Trees::Shares(file.forest()?)
         } else if file.holds::<BinaryRule, Means>() {
             Trees::Means(file.forest()?)
+        } else if file.holds::<MultiwayRule, Shares>() {
+            Trees::Multiway(file.forest()?)
         } else {
             return Err(FileError::Kind(file.kind()?));
         };

@@ -1,7 +1,7 @@
 //! The built-in parts by name, for settings and files.
 
 use boscage_sample::{AllRows, Balanced, Bootstrap, ByGroup, Sampler, Size, Subsample};
-use boscage_split::{Criterion, Entropy, Gini, Poisson, SquaredError};
+use boscage_split::{Criterion, Entropy, GainRatio, Gini, Poisson, SquaredError};
 use serde::{Deserialize, Serialize};
 
 use crate::output::Given;
@@ -46,6 +46,8 @@ pub enum CriterionKind {
     SquaredError,
     /// See [`Poisson`].
     Poisson,
+    /// See [`GainRatio`].
+    GainRatio,
 }
 
 impl CriterionKind {
@@ -53,6 +55,7 @@ impl CriterionKind {
         ("gini", Self::Gini),
         ("entropy", Self::Entropy),
         ("log_loss", Self::Entropy),
+        ("gain_ratio", Self::GainRatio),
         ("squared_error", Self::SquaredError),
         ("poisson", Self::Poisson),
     ];
@@ -64,6 +67,7 @@ impl CriterionKind {
             Self::Entropy => &Entropy,
             Self::SquaredError => &SquaredError,
             Self::Poisson => &Poisson,
+            Self::GainRatio => &GainRatio,
         }
     }
 }

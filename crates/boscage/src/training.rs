@@ -3,12 +3,14 @@
 use boscage_data::{Dataset, Schema};
 use boscage_ensemble::Forest;
 use boscage_index::{Bitset, IndexSet, Roaring, SortedVec};
-use boscage_split::{BinaryRule, BinarySplitter};
+use boscage_split::{BinaryRule, BinarySplitter, MultiwaySplitter};
 use boscage_tree::{ClassShares, LeafModel, MeanValue};
 use ndarray::Array2;
 
 use crate::model::About;
-use crate::{Error, Examples, Learner, Model, Sampling, Scores, SetKind, Task, Trees, with_forest};
+use crate::{
+    Error, Examples, Learner, Method, Model, Sampling, Scores, SetKind, Task, Trees, with_forest,
+};
 
 /// A model, and what training found that the model does not keep.
 #[derive(Debug)]
@@ -19,7 +21,7 @@ pub struct Training {
     /// For each of the [`Examples::answered_rows`], the prediction of the trees that did not see it,
     /// or NaN if all did. `None` if it was not asked for, or every tree has every row.
     pub out_of_bag: Option<Array2<f64>>,
-    /// Columns that a single tree did not use, because most of their values occur once.
+    /// Columns that a single tree or ID3 did not use, because most of their values occur once.
     pub left_out: Vec<String>,
 }
 
@@ -40,6 +42,9 @@ impl Learner {
             learner: self.clone(),
             outputs,
             n_rows: examples.n_rows(),
+            with_missing: (0..data.n_features())
+                .filter(|&at| data.columns()[at].has_missing())
+                .collect(),
             prior: examples.prior(),
             out_of_bag: None,
         };
@@ -65,6 +70,7 @@ impl Learner {
     /// The trees, and the features that they were not allowed.
     fn grow(&self, data: &Dataset, task: Task) -> Result<(Trees, Vec<usize>), Error> {
         match (task, self.sets) {
+            _ if self.method == Method::Id3 => self.grow_multiway(data, task),
             (Task::Regression, _) => {
                 self.grow_binary::<Bitset, _>(data, task, &MeanValue, Trees::Means)
             }
@@ -92,6 +98,15 @@ impl Learner {
         let forest =
             self.forest.fit(&*self.sampling.sampler(), &splitter, leaf_model, &self.runner)?;
         Ok((wrap(forest), splitter.left_out().to_vec()))
+    }
+
+    fn grow_multiway(&self, data: &Dataset, task: Task) -> Result<(Trees, Vec<usize>), Error> {
+        let criterion = self.criterion_for(task).criterion();
+        let splitter =
+            MultiwaySplitter::new(data, criterion, self.split_options(task).max_features)?;
+        let forest =
+            self.forest.fit(&*self.sampling.sampler(), &splitter, &ClassShares, &self.runner)?;
+        Ok((Trees::Multiway(forest), splitter.left_out().to_vec()))
     }
 
     /// Gives the model its out-of-bag scores, and returns the predictions behind them.

@@ -10,7 +10,7 @@ use std::path::Path;
 
 pub use atomic::write_atomically;
 use boscage_ensemble::Forest;
-use boscage_split::{BinaryRule, Rule};
+use boscage_split::{BinaryRule, MultiwayRule, Rule};
 use boscage_tree::{Leaves, Means, Shares};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -31,6 +31,10 @@ pub trait Kind {
 
 impl Kind for BinaryRule {
     const KIND: &str = "binary";
+}
+
+impl Kind for MultiwayRule {
+    const KIND: &str = "multiway";
 }
 
 impl Kind for Shares {
