@@ -52,7 +52,7 @@ impl Context<'_> {
     }
 
     /// Reads texts as dates and times, or finds one that is not.
-    pub(crate) fn times(&self, texts: Texts) -> Result<Draft, Example> {
+    pub(crate) fn readings(&self, texts: &Texts) -> Result<Vec<[Option<f64>; 2]>, Example> {
         let read = |level: usize| match texts.levels[level].as_str() {
             text if self.is_missing(text, ColumnKind::Time) => Ok([None; 2]),
             text => time::parse(text).ok_or(level),
@@ -62,15 +62,15 @@ impl Context<'_> {
             (start..texts.levels.len()).take(4096).map(read).collect::<Result<Vec<_>, _>>()
         });
         let runs: Result<Vec<_>, _> = runs.into_iter().collect();
-        let readings = runs.map_err(|level| texts.example(level))?.concat();
-        Ok(Draft::Times(Times { readings, texts }))
+        Ok(runs.map_err(|level| texts.example(level))?.concat())
     }
 }
 
 /// Dates, each read with its day first and with its month first.
 pub(crate) struct Times {
-    readings: Vec<[Option<f64>; 2]>,
-    texts: Texts,
+    /// One for each level.
+    pub(crate) readings: Vec<[Option<f64>; 2]>,
+    pub(crate) texts: Texts,
 }
 
 impl Times {

@@ -38,10 +38,10 @@ pub enum Problem {
     #[error("this {format} file cannot be read: {cause}")]
     Format { format: &'static str, cause: String },
     #[error(
-        "line {line} has {found} cells; expected {expected}. Mend the line, or name the \
-         separator with --delimiter if it is not {delimiter:?}"
+        "line {line}, which begins `{start}`, has {found} cell(s); expected {expected}. Mend the \
+         line, or name the separator with --delimiter if it is not {delimiter:?}"
     )]
-    Ragged { line: u64, found: usize, expected: usize, delimiter: char },
+    Ragged { line: u64, start: String, found: usize, expected: usize, delimiter: char },
     #[error("line {line} opens a quote that is not closed; close it, or remove it")]
     OpenQuote { line: u64 },
     #[error("{place} has more than {limit} {what}, which is the limit")]
@@ -72,7 +72,8 @@ pub enum Problem {
     Totals(Cell),
 }
 
-fn a(kind: ColumnKind) -> &'static str {
+/// What a cell of a kind is called in a sentence.
+pub(crate) fn a(kind: ColumnKind) -> &'static str {
     match kind {
         ColumnKind::Numeric => "a number",
         ColumnKind::Boolean => "true or false",
@@ -94,10 +95,13 @@ pub struct Cell {
 
 impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let printable = |c: char| if c.is_control() { ' ' } else { c };
-        let value: String = self.value.chars().take(60).map(printable).collect();
-        write!(f, "`{value}` ({}, column `{}`)", self.place, self.column)
+        write!(f, "`{}` ({}, column `{}`)", excerpt(&self.value), self.place, self.column)
     }
+}
+
+/// The start of a text, fit to print.
+pub(crate) fn excerpt(text: &str) -> String {
+    text.chars().take(60).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
 
 pub(crate) type Result<T, E = Problem> = std::result::Result<T, E>;

@@ -4,8 +4,8 @@ use boscage_data::{Categories, ColumnKind};
 
 use crate::Problem;
 use crate::cell::{number, time, word};
-use crate::draft::{Context, Draft};
-use crate::error::Result;
+use crate::draft::{Context, Draft, Times};
+use crate::error::{Result, a};
 use crate::numbers::Numbers;
 use crate::texts::Texts;
 
@@ -31,33 +31,39 @@ pub(crate) fn guess(texts: Texts, context: Context) -> Result<(Draft, Option<Str
     for (text, count) in texts.levels.iter().zip(&mut counts) {
         *count *= usize::from(!context.is_missing(text, ColumnKind::Numeric));
     }
-    let stray = |example, kind| Problem::Stray { cell: context.cell(example), kind };
-    let mut notice = None;
-    if let Some(fit) = Fit::of(&texts, &counts, |text| number::parse(text).is_some()) {
+    let is_number = |text: &str| number::parse(text).is_some();
+    let misfit = if let Some(fit) = Fit::of(&texts, &counts, is_number) {
         let numbers = Numbers::parse(texts.cells(), context.options, false);
-        match fit.strays.first().map(|&level| texts.example(level)).or(numbers.stray.clone()) {
-            _ if numbers.are_ids() => {
-                let why = "leading zeros or more digits than a number keeps";
-                let name = context.name;
-                notice = Some(format!("column `{name}` has {why}, so it is read as categories"));
-            }
-            None => return Ok((Draft::Numbers(numbers), None)),
-            Some(example) if fit.is_mistake() => return Err(stray(example, ColumnKind::Numeric)),
-            Some(example) if fit.share >= LARGELY => {
-                let cell = context.cell(example);
-                notice = Some(format!(
-                    "{cell} is not a number, so the column is read as categories; --numeric reads \
-                     such cells as missing"
-                ));
-            }
-            Some(_) => {}
+        if numbers.are_ids() {
+            let why = "leading zeros or more digits than a number keeps";
+            let notice =
+                format!("column `{}` has {why}, so it is read as categories", context.name);
+            return Ok((Draft::Done(categories(texts, context).into()), Some(notice)));
         }
-    } else if are_times(&texts, &counts) {
-        return Ok((
-            context.times(texts).map_err(|example| stray(example, ColumnKind::Time))?,
-            None,
-        ));
-    }
+        match fit.strays.first().map(|&level| texts.example(level)).or(numbers.stray.clone()) {
+            None => return Ok((Draft::Numbers(numbers), None)),
+            Some(example) => Some((fit, example, ColumnKind::Numeric)),
+        }
+    } else if may_be_times(&texts, &counts) {
+        match context.readings(&texts) {
+            Ok(readings) => return Ok((Draft::Times(Times { readings, texts }), None)),
+            Err(example) => Fit::of(&texts, &counts, |text| time::parse(text).is_some())
+                .map(|fit| (fit, example, ColumnKind::Time)),
+        }
+    } else {
+        None
+    };
+    let notice = match misfit {
+        Some((fit, example, kind)) if fit.is_mistake() => {
+            return Err(Problem::Stray { cell: context.cell(example), kind });
+        }
+        Some((fit, example, kind)) if fit.share >= LARGELY => Some(format!(
+            "{} is not {}, so the column is read as categories; --missing reads it as missing",
+            context.cell(example),
+            a(kind)
+        )),
+        _ => None,
+    };
     Ok((Draft::Done(categories(texts, context).into()), notice))
 }
 
@@ -92,15 +98,15 @@ fn are_booleans(texts: &Texts, context: Context) -> bool {
         }
 }
 
-/// Whether nearly all cells are dates, judged on a sample since each is slow to try.
-fn are_times(texts: &Texts, counts: &[usize]) -> bool {
+/// Whether most cells are dates, judged on a sample since each is slow to try.
+fn may_be_times(texts: &Texts, counts: &[usize]) -> bool {
     let step = counts.len().div_ceil(200);
     let (mut n_dates, mut n_cells) = (0, 0);
     for (text, &count) in texts.levels.iter().zip(counts).step_by(step) {
         n_cells += count;
         n_dates += if time::parse(text).is_some() { count } else { 0 };
     }
-    n_dates > 0 && n_dates as f64 >= MOSTLY * n_cells as f64
+    2 * n_dates > n_cells
 }
 
 /// How well a column fits a kind that most of its cells have.

@@ -6,7 +6,7 @@ use boscage_data::{Error as TableError, SparseMatrix, Table};
 use foldhash::{HashMap, HashSet};
 
 use crate::csv::{Chunk, Chunks};
-use crate::error::Result;
+use crate::error::{Result, excerpt};
 use crate::gather::{Block, Blocks, Job, Sheet};
 use crate::numbers::Numbers;
 use crate::texts::{Piece, Texts};
@@ -58,7 +58,7 @@ impl Rows {
         for (line, number) in text.lines().zip(chunk.first_line..) {
             let place = Place::Line(number);
             let wrong = |token: &str, expected| {
-                let token: String = token.chars().take(60).collect();
+                let token = excerpt(token);
                 let cause = format!("{place} has `{token}`; expected {expected}");
                 Problem::Format { format: "LIBSVM", cause }
             };

@@ -2,7 +2,7 @@
 
 use boscage_data::{Column, ColumnKind, Table};
 
-use crate::draft::{Context, Draft};
+use crate::draft::{Context, Draft, Times};
 use crate::error::Result;
 use crate::gather::{Finder, Gathered, Mode, Raw, Sheet};
 use crate::levels::KnownLevels;
@@ -164,7 +164,9 @@ impl Reader for Columns<'_> {
                         None => Ok(Draft::Numbers(numbers)),
                     },
                     (Raw::Texts(texts), ColumnKind::Boolean) => context.booleans(&texts),
-                    (Raw::Texts(texts), ColumnKind::Time) => context.times(texts),
+                    (Raw::Texts(texts), ColumnKind::Time) => context
+                        .readings(&texts)
+                        .map(|readings| Draft::Times(Times { readings, texts })),
                     (Raw::Texts(texts), _) => Ok(Draft::Done(known.read(texts, context).into())),
                     (Raw::Mixed, _) => unreachable!("only a guessed column can be mixed"),
                 };
@@ -173,7 +175,8 @@ impl Reader for Columns<'_> {
                 Ok((field.name, draft.map_err(wrong)?))
             });
         let drafts = drafts.into_iter().collect::<Result<_>>()?;
-        let mut columns = self.evidence.settle(drafts, &places, options)?;
+        let mut columns =
+            self.evidence.settle(drafts, &places, options, &mut self.sheet.notices)?;
         let target = columns.split_off(self.n_features).pop();
         let names = self.fields.iter().map(|(field, _)| field.name);
         let table = match self.n_features {

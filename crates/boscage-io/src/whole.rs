@@ -109,9 +109,10 @@ pub(crate) fn load_sheet(
         named_drafts.push((names[at].as_str(), draft));
     }
     let mut evidence = Evidence::new(sheet.delimiter, Spelling::default());
-    let columns = evidence.settle(named_drafts, &places, options)?;
+    let columns = evidence.settle(named_drafts, &places, options, &mut sheet.notices)?;
 
     let (mut features, mut target_column) = (Vec::new(), None);
+    let has_header = sheet.header.iter().any(|name| !name.is_empty());
     for (column, &(at, mode)) in columns.into_iter().zip(&wanted) {
         let unasked = sheet.header[at].is_empty() && mode == Mode::Guess;
         match &spelled {
@@ -119,7 +120,7 @@ pub(crate) fn load_sheet(
                 target_column = Some(TargetColumn::new(&names[at], column, spelled));
             }
             _ if unasked && column.n_missing() == column.n_rows() => {}
-            _ if unasked && at == 0 && is_row_numbers(&column) => sheet.notices.push(
+            _ if unasked && at == 0 && has_header && is_row_numbers(&column) => sheet.notices.push(
                 "the unnamed first column numbers the rows, and is left out; --numeric x0 keeps it"
                     .into(),
             ),

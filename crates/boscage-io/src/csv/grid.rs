@@ -5,7 +5,7 @@ use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use super::chunks::Chunk;
 use super::layout::Layout;
 use crate::cell::word::unguard;
-use crate::error::Result;
+use crate::error::{Result, excerpt};
 use crate::gather::Block;
 use crate::numbers::Numbers;
 use crate::texts::{Piece, Texts};
@@ -94,9 +94,10 @@ impl Grid {
     /// Passes over empty rows, and a header that comes again with any title above it.
     pub(super) fn new(chunk: &Chunk, layout: &Layout) -> Result<Self> {
         let (width, delimiter) = (layout.width, layout.delimiter);
-        let ragged = |row: Row| {
+        let ragged = |rows: &Rows, row: Row| {
+            let start = excerpt(&String::from_utf8_lossy(rows.cells(row).next().unwrap_or(&[])));
             let (line, found, delimiter) = (row.line, row.n_cells, delimiter.into());
-            Err(Problem::Ragged { line, found, expected: width, delimiter })
+            Problem::Ragged { line, start, found, expected: width, delimiter }
         };
         let mut rows = Rows::new(chunk, delimiter);
         let (mut places, mut title, mut repeated_header) = (Places::default(), None, None);
@@ -108,15 +109,17 @@ impl Grid {
                 repeated_header.get_or_insert(row.line);
                 title = None;
                 rows.resize(row, 0);
-            } else if row.n_cells == 1 && width > 1 {
-                title.get_or_insert(row);
+            } else if row.n_cells == 1 && layout.min_width > 1 {
+                title.get_or_insert_with(|| ragged(&rows, row));
                 rows.resize(row, 0);
             } else if let Some(title) = title {
-                return ragged(title);
+                return Err(title);
             } else {
                 if row.n_cells != width {
-                    if row.n_cells < width || !rows.cells(row).skip(width).all(<[u8]>::is_empty) {
-                        return ragged(row);
+                    if row.n_cells < layout.min_width
+                        || !rows.cells(row).skip(width).all(<[u8]>::is_empty)
+                    {
+                        return Err(ragged(&rows, row));
                     }
                     rows.resize(row, width);
                 }
@@ -124,7 +127,7 @@ impl Grid {
             }
         }
         if let Some(title) = title {
-            return ragged(title);
+            return Err(title);
         }
         Ok(Self { bytes: rows.bytes, bounds: rows.bounds, width, places, repeated_header })
     }

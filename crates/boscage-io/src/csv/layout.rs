@@ -14,6 +14,8 @@ const SAMPLE: usize = 60;
 pub(super) struct Layout {
     pub(super) delimiter: u8,
     pub(super) width: usize,
+    /// A row may leave out the empty columns that follow this many.
+    pub(super) min_width: usize,
     /// The cells of the header, if there is one.
     names: Option<Vec<String>>,
 }
@@ -52,7 +54,11 @@ impl Layout {
         let by_position = !named.is_empty() && named.iter().all(|name| is_positional(name));
         let seems_header = |at: usize| seems_header(&lines[at], &lines[at + 1..], !by_position);
         let below_titles = below_titles(&lines);
-        let (start, has_header) = match line_with_names(&lines[..=below_titles], named) {
+        // A line with gaps or repeats may name groups of the columns on the next.
+        let top = &lines[below_titles];
+        let has_groups = top.filled().collect::<HashSet<_>>().len() < top.reach();
+        let candidates = &lines[..lines.len().min(below_titles + 1 + usize::from(has_groups))];
+        let (start, has_header) = match line_with_names(candidates, named) {
             Some(at) if header != Some(false) => (at, true),
             _ if header != Some(false) && seems_header(below_titles) => (below_titles, true),
             _ => {
@@ -64,7 +70,9 @@ impl Layout {
         };
         let top = &lines[start];
         let reach = lines[start..].iter().map(Line::reach).max().unwrap_or(0);
-        let width = reach.min(top.cells.len());
+        let min_width = reach.min(top.cells.len());
+        // Without names, a last column that is empty so far cannot be told from a stray delimiter.
+        let width = if has_header { min_width } else { top.cells.len().min(2 * min_width + 8) };
         let mut notices = Vec::new();
         if start > 0 {
             notices.push(format!(
@@ -74,16 +82,14 @@ impl Layout {
         }
         if !has_header && header.is_none() {
             notices.push(format!(
-                "line {} is not a header, so the columns are named x0 to x{}; --header overrides this",
-                top.number,
-                width - 1
+                "line {} is not a header, so the columns are named x0, x1 and so on; --header overrides this", top.number
             ));
         }
         let data = if has_header { top.span.end } else { top.span.start };
         chunk.first_line += count_lines(&chunk.text[..data]);
         chunk.text.drain(..data);
         let names = has_header.then(|| top.cells[..width].to_vec());
-        Ok((Self { delimiter, width, names }, notices))
+        Ok((Self { delimiter, width, min_width, names }, notices))
     }
 
     pub(super) fn header(&self) -> Vec<String> {
@@ -91,7 +97,7 @@ impl Layout {
             Some(names) => {
                 names.iter().map(|name| word::tidy(word::unguard(name)).into()).collect()
             }
-            None => (0..self.width).map(|at| format!("x{at}")).collect(),
+            None => vec![String::new(); self.width],
         }
     }
 
@@ -139,13 +145,14 @@ fn below_titles(lines: &[Line]) -> usize {
     lines.iter().position(is_row).unwrap_or(0)
 }
 
-/// The last of the lines that hold the most of the expected names, if any holds one.
+/// The line with the most of the expected names, and then the fullest, if any has one.
 fn line_with_names(lines: &[Line], named: &[&str]) -> Option<usize> {
     let fold = |text: &str| word::tidy(text).to_lowercase();
     let named: HashSet<String> = named.iter().map(|name| fold(name)).collect();
     let count = |line: &Line| line.filled().filter(|cell| named.contains(&fold(cell))).count();
     let counts = lines.iter().map(count).enumerate().filter(|&(_, count)| count > 0);
-    counts.max_by_key(|&(_, count)| count).map(|(at, _)| at)
+    let n_distinct = |at: usize| lines[at].filled().collect::<HashSet<_>>().len();
+    counts.rev().max_by_key(|&(at, count)| (count, n_distinct(at))).map(|(at, _)| at)
 }
 
 fn is_positional(name: &str) -> bool {
