@@ -1,0 +1,49 @@
+"""Fast random forests with scikit-learn's interface: change the import and keep working.
+
+>>> from boscage import RandomForestClassifier
+>>> forest = RandomForestClassifier(random_state=0).fit([[1], [2], [8], [9]], ["a", "a", "b", "b"])
+>>> forest.predict([[8.5]]).tolist()
+['b']
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ._boscage import VERSION as __version__  # noqa: F401
+
+if TYPE_CHECKING:
+    from ._files import load as load
+    from ._forest import ExtraTreesClassifier as ExtraTreesClassifier
+    from ._forest import ExtraTreesRegressor as ExtraTreesRegressor
+    from ._forest import RandomForestClassifier as RandomForestClassifier
+    from ._forest import RandomForestRegressor as RandomForestRegressor
+    from ._tree import DecisionTreeClassifier as DecisionTreeClassifier
+    from ._tree import DecisionTreeRegressor as DecisionTreeRegressor
+
+# All is imported on first use: scikit-learn takes a second, and the command needs none of it.
+_MODULE_OF = {
+    "DecisionTreeClassifier": "._tree",
+    "DecisionTreeRegressor": "._tree",
+    "ExtraTreesClassifier": "._forest",
+    "ExtraTreesRegressor": "._forest",
+    "RandomForestClassifier": "._forest",
+    "RandomForestRegressor": "._forest",
+    "load": "._files",
+}
+
+# Public submodules, which then work as `boscage.name` after a bare `import boscage`.
+_SUBMODULES: list[str] = []
+
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return importlib.import_module(f".{name}", __name__)
+    if name in _MODULE_OF:
+        return getattr(importlib.import_module(_MODULE_OF[name], __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_MODULE_OF, *_SUBMODULES, "__version__"]

@@ -1,0 +1,249 @@
+"""What every estimator does: it converts its input, and calls the compiled model."""
+
+import os
+import warnings
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from . import _boscage, _parameters, _targets
+from ._boscage import Model, Table
+from ._columns import Array
+from ._tables import table_of
+from ._targets import Classes, Examples, Values
+
+
+class Estimator(MultiOutputMixin, BaseEstimator):
+    """A tree or a forest, for either task."""
+
+    _method: ClassVar[str]
+    """The learner's name on the command line."""
+    _fixed: ClassVar[dict[str, Any]]
+    """The settings that are not among this estimator's parameters."""
+    _forms: ClassVar[dict[str, list[_parameters.Form]]]
+    """What the parameters may be, where that differs between estimators."""
+
+    @cached_property
+    def _model(self) -> Model:
+        """Fitting sets an attribute of this name, which then hides this one."""
+        raise NotFittedError(
+            f"This {type(self).__name__} instance is not fitted yet. "
+            "Call 'fit' with appropriate arguments before using this estimator."
+        )
+
+    @property
+    def _n_jobs(self) -> int | None:
+        return None
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share of the fall in impurity.
+
+        It favours columns with many values: a row number can outrank a column that matters.
+        """
+        return self._model.impurity_importance()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model's file, which `boscage.load`, the command line and Rust all open.
+
+        If writing fails or is interrupted, an earlier file stays whole.
+        """
+        self._model.save(path)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Stores the arguments of a constructor just as they are, as scikit-learn asks."""
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
+
+    def _answers(self, outputs: list[tuple[str, Array]]) -> list[Values] | list[Classes]:
+        raise NotImplementedError
+
+    def _examples(self, X: Any, y: Any, sample_weight: Any) -> Examples:
+        """Checks the parameters and the data."""
+        owner = type(self).__name__
+        _parameters.check(vars(self), _parameters.FORMS | self._forms, owner)
+        if y is None:
+            raise ValueError(f"{owner} requires y to be passed, but the target y is None")
+        table = table_of(X, levels=_parameters.categorical_keys(self.categorical_features))
+        self._check_not_empty(table)
+        _parameters.check_categorical(self.categorical_features, table)
+        answers = self._answers(_targets.outputs_of(y))
+        return Examples(table, answers, _targets.weights_of(sample_weight, table.shape[0]))
+
+    def _settings(self, examples: Examples) -> dict[str, Any]:
+        settings = {"class_weight": None, **self._fixed, **vars(self), "method": self._method}
+        settings["random_state"] = _parameters.seed_of(self.random_state)
+        settings["oob_score"] = bool(settings["oob_score"])
+        if isinstance(settings["class_weight"], dict | list):
+            classes = [given.classes for given in examples.answers if isinstance(given, Classes)]
+            settings["class_weight"] = _parameters.class_factors(self.class_weight, classes)
+        if self.monotonic_cst is not None:
+            n_columns = examples.table.shape[1]
+            settings["monotonic_cst"] = _parameters.directions(self.monotonic_cst, n_columns)
+        return settings
+
+    def _train(self, examples: Examples) -> "_boscage.Training":
+        verbose = bool(getattr(self, "verbose", False))
+        training = _boscage.train(self._settings(examples), examples, self._n_jobs, verbose)
+        if left_out := training["left_out"]:
+            message = f"The tree leaves out {left_out}, in which most values occur only once."
+            warnings.warn(message, stacklevel=3)
+        self._adopt(training["model"])
+        return training
+
+    def _adopt(self, model: Model) -> Self:
+        """Takes a model as its own, in place of any earlier one."""
+        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, name)
+        self._model = model
+        self.n_features_in_ = model.n_columns
+        self.n_outputs_ = len(model.outputs)
+        if (names := model.names) is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
+        self.is_categorical_ = None
+        if categorical := model.categorical:
+            self.is_categorical_ = np.isin(np.arange(model.n_columns), categorical)
+        return self
+
+    def _table(self, X: Any) -> Table:
+        """The rows to predict."""
+        model = self._model
+        if (table := model.plain_table(X)) is not None:
+            return table
+        names, categorical, owner = model.names, model.categorical, type(self).__name__
+        has_names = any(
+            isinstance(name, str)
+            for name in getattr(X, "column_names", None) or getattr(X, "columns", ())
+        )
+        levels = [names[at] for at in categorical] if names and has_names else categorical
+        table = table_of(X, only=names, levels=levels)
+        self._check_not_empty(table)
+        if names is not None and table.names is not None:
+            return table
+        if table.shape[1] != model.n_columns:
+            raise ValueError(
+                f"X has {table.shape[1]} features, "
+                f"but {owner} is expecting {model.n_columns} features as input."
+            )
+        if table.names is not None:
+            message = f"X has feature names, but {owner} was fitted without feature names"
+            warnings.warn(message, stacklevel=3)
+        elif hasattr(self, "feature_names_in_"):
+            message = (
+                f"X does not have valid feature names, but {owner} was fitted with feature names"
+            )
+            warnings.warn(message, stacklevel=3)
+        return table
+
+    def _check_not_empty(self, table: Table) -> None:
+        for size, what in zip(table.shape, ["sample", "feature"], strict=True):
+            if size == 0:
+                raise ValueError(
+                    f"Found array with 0 {what}(s) (shape={table.shape}) "
+                    f"while a minimum of 1 is required by {type(self).__name__}."
+                )
+
+
+class Classifier(ClassifierMixin, Estimator):
+    """An estimator of classes."""
+
+    _forms: ClassVar = {"criterion": [_parameters.one_of("gini", "entropy", "log_loss")]}
+
+    def predict(self, X: Any) -> Array:
+        """The likeliest class of each row.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+            Columns are matched by name if they have names, here and in training.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
+        """
+        codes = self._model.predict(self._table(X), self._n_jobs)
+        labels: Array
+        if codes.ndim == 1:
+            labels = self.classes_[codes]
+        else:
+            outputs = zip(self.classes_, codes.T, strict=True)
+            labels = np.column_stack([classes[column] for classes, column in outputs])
+        return labels
+
+    def predict_proba(self, X: Any) -> Any:
+        """The probability of each class for each row, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes), or a list of one for each output
+        """
+        return self._by_output(self._model.predict_values(self._table(X), self._n_jobs))
+
+    def predict_log_proba(self, X: Any) -> Any:
+        """The natural logarithm of `predict_proba`."""
+        shares = self.predict_proba(X)
+        return list(map(np.log, shares)) if isinstance(shares, list) else np.log(shares)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _by_output(self, shares: Array) -> Any:
+        return (
+            shares if self.n_outputs_ == 1 else np.hsplit(shares, np.cumsum(self.n_classes_[:-1]))
+        )
+
+    def _answers(self, outputs: list[tuple[str, Array]]) -> list[Classes]:
+        return [_targets.classes_of(name, y) for name, y in outputs]
+
+    def _adopt(self, model: Model) -> Self:
+        super()._adopt(model)
+        self._name_classes(_targets.labels_of(model))
+        return self
+
+    def _name_classes(self, classes: list[Array]) -> None:
+        self.classes_: Any = classes if len(classes) > 1 else classes[0]
+        self.n_classes_: Any = list(map(len, classes)) if len(classes) > 1 else len(classes[0])
+
+
+class Regressor(RegressorMixin, Estimator):
+    """An estimator of numbers."""
+
+    _forms: ClassVar = {
+        "criterion": [_parameters.one_of("squared_error", "absolute_error", "poisson")]
+    }
+
+    def predict(self, X: Any) -> Array:
+        """The predicted value of each row.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+            Columns are matched by name if they have names, here and in training.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
+        """
+        return self._model.predict(self._table(X), self._n_jobs)
+
+    def _answers(self, outputs: list[tuple[str, Array]]) -> list[Values]:
+        return [_targets.values_of(name, y) for name, y in outputs]

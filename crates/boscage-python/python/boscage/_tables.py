@@ -1,0 +1,134 @@
+"""Any array, data frame or sparse matrix as a table of the library's."""
+
+import sys
+from collections.abc import Callable, Collection
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from ._boscage import Table
+from ._columns import Array, column_of_array, column_of_series, floats
+
+# Taking a frame apart costs microseconds a column; beyond this many, numbers go as one matrix.
+_MOST_COLUMNS_APART = 256
+
+
+def table_of(
+    data: Any, *, only: Collection[str] | None = None, levels: Collection[str | int] = ()
+) -> Table:
+    """The table of a NumPy array, a data frame, a SciPy sparse matrix or a list of rows.
+
+    Memory is read in place where its layout allows, so it must not change while the table lives.
+
+    Parameters
+    ----------
+    data : array-like, data frame or sparse matrix
+        Frames of pandas, polars and pyarrow work, and any other that offers an Arrow stream.
+    only : collection of str, optional
+        If the columns have names, all but these, in any letter case, may be left unread.
+    levels : collection of str or int, optional
+        The columns, by name or position, that are categorical whatever their type.
+    """
+    if isinstance(data, Table):
+        return data
+    wanted = None if only is None else {name.lower() for name in only}
+    chosen = {key.lower() if isinstance(key, str) else key for key in levels}
+
+    def is_wanted(name: str) -> bool:
+        return wanted is None or name.lower() in wanted
+
+    def is_levels(position: int, name: str | None) -> bool:
+        return position in chosen or (name is not None and name.lower() in chosen)
+
+    pandas, sparse = sys.modules.get("pandas"), sys.modules.get("scipy.sparse")
+    if pandas and isinstance(data, pandas.DataFrame):
+        return _table_of_pandas(data, is_wanted, is_levels)
+    if sparse and sparse.issparse(data):
+        if levels:
+            raise ValueError("the columns of a sparse matrix cannot be categorical")
+        return _table_of_sparse(data)
+    if nw.dependencies.is_into_dataframe(data):
+        frame = nw.from_native(data, eager_only=True)
+        if not all(map(is_wanted, frame.columns)) and any(map(is_wanted, frame.columns)):
+            frame = frame[:, list(filter(is_wanted, frame.columns))]
+        return Table.from_arrow(_on_local_clocks(frame).to_native(), is_levels)
+    if hasattr(data, "__arrow_c_stream__") and len(getattr(data, "shape", "2d")) == 2:
+        return Table.from_arrow(data, is_levels)
+    return _table_of_array(data, is_levels if levels else None)
+
+
+def _table_of_array(data: Any, is_levels: Callable[[int, None], bool] | None) -> Table:
+    array = np.asarray(data)
+    if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
+        # NumPy turns the numbers of a list into text if any other cell is.
+        array = np.asarray(data, dtype=object)
+    if np.ma.is_masked(data):
+        array = np.where(data.mask, np.nan if array.dtype.kind in "biuf" else None, array)  # type: ignore[arg-type]
+    _check_dimensions(array.ndim, data)
+    if array.shape[1] == 0:
+        return _table_of_matrix(np.empty(array.shape))
+    if array.dtype.kind in "biuf" and is_levels is None:
+        return _table_of_matrix(array)
+    positions = range(array.shape[1])
+    as_levels = [at for at in positions if is_levels and is_levels(at, None)]
+    columns = [column_of_array(array[:, at], f"x{at}", at in as_levels) for at in positions]
+    return Table.from_columns(columns, None, as_levels)
+
+
+def _table_of_matrix(array: Array, names: list[str] | None = None) -> Table:
+    matrix = floats(array)
+    table = Table.from_matrix(matrix, names) or Table.from_matrix(matrix.copy(), names)
+    assert table is not None
+    return table
+
+
+def _table_of_sparse(matrix: Any, names: list[str] | None = None) -> Table:
+    _check_dimensions(matrix.ndim, matrix)
+    if matrix.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    rows = matrix.tocsr()
+    end = rows.indptr[-1]
+    columns = np.ascontiguousarray(rows.indices[:end], np.int32).view(np.uint32)
+    values = np.ascontiguousarray(rows.data[:end], np.float64)
+    return Table.from_sparse(rows.shape[1], rows.indptr.astype(np.uintp), columns, values, names)
+
+
+def _table_of_pandas(
+    frame: Any, is_wanted: Callable[[str], bool], is_levels: Callable[[int, str | None], bool]
+) -> Table:
+    labels = frame.columns.tolist()
+    names = list(map(str, labels)) if any(isinstance(label, str) for label in labels) else None
+    if names and not all(kept := list(map(is_wanted, names))) and any(kept):
+        frame, names = frame.loc[:, kept], list(filter(is_wanted, names))
+    positions, dtypes = range(frame.shape[1]), set(frame.dtypes)
+    as_levels = [at for at in positions if is_levels(at, names[at] if names else None)]
+    if not as_levels and all(
+        isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes
+    ):
+        is_narrow = 0 < len(positions) <= _MOST_COLUMNS_APART
+        if not (is_narrow and frame.iloc[:, 0].to_numpy().flags.contiguous):
+            return _table_of_matrix(frame.to_numpy(), names)
+    elif not as_levels and all(getattr(dtype, "fill_value", None) == 0 for dtype in dtypes):
+        return _table_of_sparse(frame.sparse.to_coo(), names)
+    columns = [
+        column_of_series(series, str(label), at in as_levels)
+        for at, (label, series) in enumerate(frame.items())
+    ]
+    return Table.from_columns(columns, names, as_levels)
+
+
+def _on_local_clocks(frame: Any) -> Any:
+    """Times as their zone's clock shows them, so that an hour or a weekday is the local one."""
+    zoned = [name for name, dtype in frame.schema.items() if getattr(dtype, "time_zone", None)]
+    if not zoned:
+        return frame
+    return frame.with_columns(frame[name].dt.replace_time_zone(None) for name in zoned)
+
+
+def _check_dimensions(n_dimensions: int, data: object) -> None:
+    if n_dimensions != 2:
+        raise ValueError(
+            f"Expected 2D array, got a {n_dimensions}D {type(data).__name__} instead. Reshape your "
+            "data with array.reshape(-1, 1) for one column, or array.reshape(1, -1) for one row."
+        )

@@ -1,0 +1,163 @@
+//! scikit-learn's parameters as a [`Learner`], and back.
+
+use boscage::{
+    ClassWeights, CriterionKind, Learner, MaxFeatures, Method, Model, Monotone, Sampling, Size,
+    Thresholds,
+};
+use pyo3::prelude::*;
+
+use crate::error::exception;
+
+/// The parameters that decide a model, in a dictionary. `_parameters.py` has checked their forms.
+#[derive(FromPyObject, IntoPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct Settings {
+    method: String,
+    splitter: String,
+    exact: bool,
+    n_estimators: usize,
+    criterion: String,
+    max_depth: Option<usize>,
+    min_samples_split: Amount,
+    min_samples_leaf: Amount,
+    min_weight_fraction_leaf: f64,
+    max_features: Option<Features>,
+    max_leaf_nodes: Option<usize>,
+    min_impurity_decrease: f64,
+    bootstrap: bool,
+    max_samples: Option<Amount>,
+    oob_score: bool,
+    class_weight: Option<Factors>,
+    monotonic_cst: Option<Vec<i8>>,
+    random_state: u64,
+}
+
+#[derive(Clone, Copy, FromPyObject, IntoPyObject)]
+enum Amount {
+    Count(usize),
+    Share(f64),
+}
+
+#[derive(FromPyObject, IntoPyObject)]
+enum Features {
+    Named(String),
+    Amount(Amount),
+}
+
+#[derive(FromPyObject, IntoPyObject)]
+enum Factors {
+    Named(String),
+    Given(Vec<Vec<f64>>),
+}
+
+impl Settings {
+    /// The learner for a table of `n_rows`.
+    pub(crate) fn learner(self, n_rows: usize) -> PyResult<Learner> {
+        let rows = |amount| match amount {
+            Amount::Count(count) => count,
+            Amount::Share(share) => (share * n_rows as f64).ceil() as usize,
+        };
+        let size = match self.max_samples {
+            None => Size::default(),
+            Some(Amount::Count(count)) => Size::Count(count),
+            Some(Amount::Share(share)) => Size::Fraction(share),
+        };
+        let direction = |sign: i8| match sign {
+            0 => Monotone::Free,
+            1.. => Monotone::Rising,
+            _ => Monotone::Falling,
+        };
+        let mut learner = match (self.method.as_str(), self.splitter.as_str()) {
+            ("tree", "random") => Learner::tree()
+                .thresholds(Thresholds::Random)
+                .categories(Learner::extra_trees().categories),
+            ("tree", _) => Learner::tree(),
+            ("extra-trees", _) => Learner::extra_trees(),
+            _ if self.exact => Learner::forest().exact(),
+            _ => Learner::forest(),
+        };
+        learner.forest.limits.max_depth = self.max_depth;
+        learner.forest.limits.max_leaves = self.max_leaf_nodes;
+        Ok(learner
+            .n_trees(self.n_estimators)
+            .seed(self.random_state)
+            .criterion(self.criterion.parse().map_err(exception)?)
+            .min_split(rows(self.min_samples_split).max(2))
+            .min_leaf(rows(self.min_samples_leaf))
+            .min_leaf_share(self.min_weight_fraction_leaf)
+            .min_gain(self.min_impurity_decrease)
+            .max_features(match self.max_features {
+                None => MaxFeatures::All,
+                Some(Features::Named(name)) if name == "log2" => MaxFeatures::Log2,
+                Some(Features::Named(_)) => MaxFeatures::Sqrt,
+                Some(Features::Amount(Amount::Count(count))) => MaxFeatures::Count(count),
+                Some(Features::Amount(Amount::Share(share))) => MaxFeatures::Fraction(share),
+            })
+            .sampling(if self.bootstrap { Sampling::Bootstrap(size) } else { Sampling::AllRows })
+            .class_weights(match self.class_weight {
+                None => ClassWeights::Equal,
+                Some(Factors::Named(_)) => ClassWeights::Balanced,
+                Some(Factors::Given(factors)) => ClassWeights::Given(factors),
+            })
+            .monotone(self.monotonic_cst.into_iter().flatten().map(direction).collect())
+            .out_of_bag(self.oob_score))
+    }
+
+    /// The parameters that come nearest to those of a model, wherever it was fitted.
+    pub(crate) fn of(model: &Model) -> Self {
+        let (learner, limits) = (model.learner(), model.learner().forest.limits);
+        let method = match learner.method {
+            Method::ExtraTrees => "extra-trees",
+            Method::Tree => "tree",
+            _ => "forest",
+        };
+        let criterion = match learner.criterion_for(model.task()) {
+            CriterionKind::Gini => "gini",
+            CriterionKind::SquaredError => "squared_error",
+            CriterionKind::Poisson => "poisson",
+            _ => "entropy",
+        };
+        let sign = |direction: &Monotone| match direction {
+            Monotone::Free => 0,
+            Monotone::Rising => 1,
+            Monotone::Falling => -1,
+        };
+        Self {
+            method: method.into(),
+            splitter: if learner.thresholds == Thresholds::Random { "random" } else { "best" }
+                .into(),
+            exact: learner.thresholds == Thresholds::Exact,
+            n_estimators: model.n_trees(),
+            criterion: criterion.into(),
+            max_depth: limits.max_depth,
+            min_samples_split: Amount::Count(limits.min_split),
+            min_samples_leaf: Amount::Count(limits.min_leaf),
+            min_weight_fraction_leaf: limits.min_leaf_share,
+            max_features: match learner.split_options(model.task()).max_features {
+                MaxFeatures::All => None,
+                MaxFeatures::Sqrt => Some(Features::Named("sqrt".into())),
+                MaxFeatures::Log2 => Some(Features::Named("log2".into())),
+                MaxFeatures::Count(count) => Some(Features::Amount(Amount::Count(count))),
+                MaxFeatures::Fraction(share) => Some(Features::Amount(Amount::Share(share))),
+            },
+            max_leaf_nodes: limits.max_leaves,
+            min_impurity_decrease: limits.min_gain,
+            bootstrap: learner.sampling != Sampling::AllRows,
+            max_samples: match learner.sampling {
+                Sampling::Bootstrap(size) if size == Size::default() => None,
+                Sampling::Bootstrap(Size::Count(count)) => Some(Amount::Count(count)),
+                Sampling::Bootstrap(Size::Fraction(share)) => Some(Amount::Share(share)),
+                _ => None,
+            },
+            oob_score: learner.out_of_bag && learner.sampling != Sampling::AllRows,
+            class_weight: match &learner.class_weights {
+                ClassWeights::Equal => None,
+                ClassWeights::Balanced => Some(Factors::Named("balanced".into())),
+                ClassWeights::Given(factors) => Some(Factors::Given(factors.clone())),
+            },
+            monotonic_cst: (!learner.monotone.is_empty())
+                .then(|| learner.monotone.iter().map(sign).collect()),
+            random_state: learner.forest.seed,
+        }
+    }
+}
