@@ -4,8 +4,27 @@ use boscage_cpu::Runner;
 
 use crate::evaluate::chunks;
 
-/// A key to sort by, and what travels with it. Zeroed pairs come from the system untouched.
+/// What can be sorted. The default is all zeros, which the system hands out untouched.
+pub(crate) trait Keyed: Copy + Default + Send {
+    fn key(&self) -> u64;
+}
+
+impl Keyed for u64 {
+    #[inline]
+    fn key(&self) -> u64 {
+        *self
+    }
+}
+
+/// A key to sort by, and what travels with it.
 pub(crate) type Record = (u64, u64);
+
+impl Keyed for Record {
+    #[inline]
+    fn key(&self) -> u64 {
+        self.0
+    }
+}
 
 /// Up to this many records, comparing beats another radix pass.
 const FEW: usize = 32;
@@ -47,23 +66,23 @@ fn key_range(keys: impl Iterator<Item = u64>) -> (u64, u64) {
 }
 
 /// The record of each row, sorted by key. Equal keys keep the order of their rows.
-pub(crate) fn sorted(
+pub(crate) fn sorted<R: Keyed>(
     n_rows: usize,
-    record: impl Fn(usize) -> Record + Sync,
+    record: impl Fn(usize) -> R + Sync,
     runner: &Runner,
-) -> Vec<Record> {
+) -> Vec<R> {
     let chunks = chunks(n_rows, 1 << 16, 32);
-    let ranges = runner.map(chunks.clone(), |rows| key_range(rows.map(|row| record(row).0)));
+    let ranges = runner.map(chunks.clone(), |rows| key_range(rows.map(|row| record(row).key())));
     let range = key_range(ranges.into_iter().flat_map(|(low, high)| [low, high]));
     let digit = Digit::new(range, (n_rows >> 12).max(1).ilog2().min(MAX_STREAM_BITS));
     let counts = runner.map(chunks.clone(), |rows| {
         let mut counts = vec![0; digit.n_values];
-        rows.for_each(|row| counts[digit.of(record(row).0)] += 1);
+        rows.for_each(|row| counts[digit.of(record(row).key())] += 1);
         counts
     });
 
     // Each chunk gets a piece of each bucket to fill, so threads never share a slot.
-    let mut records = vec![(0, 0); n_rows];
+    let mut records = vec![R::default(); n_rows];
     let mut pieces: Vec<Vec<_>> = counts.iter().map(|_| Vec::new()).collect();
     let mut rest = records.as_mut_slice();
     for bucket in 0..digit.n_values {
@@ -73,7 +92,7 @@ pub(crate) fn sorted(
     }
     runner.map(chunks.zip(pieces), |(rows, mut pieces)| {
         for record in rows.map(&record) {
-            if let Some(slot) = pieces[digit.of(record.0)].next() {
+            if let Some(slot) = pieces[digit.of(record.key())].next() {
                 *slot = record;
             }
         }
@@ -94,20 +113,20 @@ fn take<'a, T>(rest: &mut &'a mut [T], n: usize) -> &'a mut [T] {
 }
 
 /// A stable sort. Each level settles at least five bits of the key, which bounds the recursion.
-fn sort(records: &mut [Record], spare: &mut Vec<Record>) {
+fn sort<R: Keyed>(records: &mut [R], spare: &mut Vec<R>) {
     if records.len() > FEW {
-        if records.is_sorted_by_key(|record| record.0) {
+        if records.is_sorted_by_key(|record| record.key()) {
             return;
         }
         let n_bits = (records.len().ilog2() + 1).min(MAX_LOCAL_BITS);
-        let digit = Digit::new(key_range(records.iter().map(|record| record.0)), n_bits);
+        let digit = Digit::new(key_range(records.iter().map(|record| record.key())), n_bits);
         let mut ends = vec![0; digit.n_values];
-        records.iter().for_each(|record| ends[digit.of(record.0)] += 1);
+        records.iter().for_each(|record| ends[digit.of(record.key())] += 1);
         ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start));
         spare.clear();
         spare.extend_from_slice(records);
         for &record in spare.iter() {
-            let end = &mut ends[digit.of(record.0)];
+            let end = &mut ends[digit.of(record.key())];
             records[*end] = record;
             *end += 1;
         }
@@ -122,7 +141,7 @@ fn sort(records: &mut [Record], spare: &mut Vec<Record>) {
     // No record is now more than `FEW` places from home.
     for next in 1..records.len() {
         let (record, mut at) = (records[next], next);
-        while at > 0 && records[at - 1].0 > record.0 {
+        while at > 0 && records[at - 1].key() > record.key() {
             records[at] = records[at - 1];
             at -= 1;
         }

@@ -8,11 +8,70 @@ use boscage_cpu::Runner;
 use super::ids::{Ids, Order};
 use super::source::{Field, Source};
 use crate::evaluate::{CHUNK, filled};
-use crate::sort::{Record, sorted};
+use crate::sort::sorted;
 use crate::{Error, Evaluator};
 
 /// The partner of a row that has none.
 pub(super) const ABSENT: u32 = u32::MAX;
+
+/// A table's keys in order, each with its row.
+pub(super) struct Sorted {
+    /// Each key with its row in the low bits, which halves the bytes to move.
+    words: Vec<u64>,
+    n_row_bits: u32,
+    /// The rows, if the keys leave no room for them.
+    rows: Option<Vec<u32>>,
+}
+
+impl Sorted {
+    fn new(
+        n_rows: usize,
+        n_key_bits: u32,
+        key: impl Fn(usize) -> u64 + Sync,
+        runner: &Runner,
+    ) -> Self {
+        let n_row_bits = n_bits(n_rows);
+        if n_key_bits + n_row_bits <= u64::BITS {
+            let words = sorted(n_rows, |row| key(row) << n_row_bits | row as u64, runner);
+            return Self { words, n_row_bits, rows: None };
+        }
+        let records = sorted(n_rows, |row| (key(row), row as u64), runner);
+        let (words, rows) = records.into_iter().map(|(key, row)| (key, row as u32)).unzip();
+        Self { words, n_row_bits: 0, rows: Some(rows) }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    #[inline]
+    pub(super) fn key(&self, at: usize) -> u64 {
+        self.words[at] >> self.n_row_bits
+    }
+
+    #[inline]
+    pub(super) fn row(&self, at: usize) -> u32 {
+        let in_word = || (self.words[at] & ((1 << self.n_row_bits) - 1)) as u32;
+        self.rows.as_ref().map_or_else(in_word, |rows| rows[at])
+    }
+
+    /// The place of the first key that is not `before`.
+    pub(super) fn search(&self, before: impl Fn(u64) -> bool) -> usize {
+        self.words.partition_point(|word| before(word >> self.n_row_bits))
+    }
+
+    /// As [`search`](Self::search), for a place that is at or shortly after `start`.
+    #[inline]
+    pub(super) fn skip(&self, start: usize, before: impl Fn(u64) -> bool) -> usize {
+        start
+            + self.words[start..].iter().take_while(|&word| before(word >> self.n_row_bits)).count()
+    }
+}
+
+/// The bits that numbers below `n` need.
+fn n_bits(n: usize) -> u32 {
+    n.next_power_of_two().ilog2()
+}
 
 /// The keys of several tables, numbered alike. The first key column is the user, and the others
 /// together are the item.
@@ -58,44 +117,39 @@ impl<'t> Keys<'t> {
                 number_pairs(&items, &ids.codes)
             };
         }
-        let n_item_bits = n_item_codes.next_power_of_two().ilog2();
+        let n_item_bits = n_bits(n_item_codes);
         Ok(Self { fields, users, items, n_item_codes, n_item_bits })
     }
 
     #[inline]
-    pub(super) fn user(&self, record: &Record) -> u32 {
-        (record.0 >> self.n_item_bits) as u32
+    pub(super) fn user(&self, key: u64) -> u32 {
+        (key >> self.n_item_bits) as u32
     }
 
     #[inline]
-    pub(super) fn item(&self, record: &Record) -> u32 {
-        (record.0 & ((1 << self.n_item_bits) - 1)) as u32
+    pub(super) fn item(&self, key: u64) -> u32 {
+        (key & ((1 << self.n_item_bits) - 1)) as u32
     }
 
-    /// A table's (key, row) records, sorted.
-    pub(super) fn sorted(&self, table: usize, runner: &Runner) -> Vec<Record> {
+    pub(super) fn sorted(&self, table: usize, runner: &Runner) -> Sorted {
         let (users, n_item_bits) = (&self.users.codes[table][..], self.n_item_bits);
         let items = self.items.get(table).map_or(&[][..], Vec::as_slice);
-        let item = |row| items.get(row).copied().map_or(0, u64::from);
-        sorted(
-            users.len(),
-            |row| (u64::from(users[row]) << n_item_bits | item(row), row as u64),
-            runner,
-        )
+        let key = move |row: usize| {
+            u64::from(users[row]) << n_item_bits | items.get(row).copied().map_or(0, u64::from)
+        };
+        Sorted::new(users.len(), n_bits(self.users.n_codes) + n_item_bits, key, runner)
     }
 
     /// As [`sorted`](Self::sorted), for a table in which no key may repeat.
-    pub(super) fn sorted_distinct(
-        &self,
-        table: usize,
-        runner: &Runner,
-    ) -> Result<Vec<Record>, Error> {
+    pub(super) fn sorted_distinct(&self, table: usize, runner: &Runner) -> Result<Sorted, Error> {
         runner.check()?;
-        let records = self.sorted(table, runner);
-        let neighbours = Evaluator::new(records.len().saturating_sub(1), runner);
-        match neighbours.find(|at| records[at].0 == records[at + 1].0) {
-            Some(at) => Err(self.repeated(0, table, [at, at + 1].map(|at| records[at].1 as usize))),
-            None => Ok(records),
+        let sorted = self.sorted(table, runner);
+        let neighbours = Evaluator::new(sorted.len().saturating_sub(1), runner);
+        match neighbours.find(|at| sorted.key(at) == sorted.key(at + 1)) {
+            Some(at) => {
+                Err(self.repeated(0, table, [at, at + 1].map(|at| sorted.row(at) as usize)))
+            }
+            None => Ok(sorted),
         }
     }
 
@@ -125,15 +179,16 @@ fn number_pairs(firsts: &[Vec<u32>], seconds: &[Vec<u32>]) -> (Vec<Vec<u32>>, us
 }
 
 /// For each of `actual`, the row of `predicted` with the same key, or [`ABSENT`].
-pub(super) fn partners(actual: &[Record], predicted: &[Record], runner: &Runner) -> Vec<u32> {
+pub(super) fn partners(actual: &Sorted, predicted: &Sorted, runner: &Runner) -> Vec<u32> {
     let mut partners = vec![0; actual.len()];
-    runner.map(actual.chunks(CHUNK).zip(partners.chunks_mut(CHUNK)), |(actual, partners)| {
-        let mut at = predicted.partition_point(|record| record.0 < actual[0].0);
-        for (&(key, _), partner) in actual.iter().zip(partners) {
-            at += predicted[at..].iter().take_while(|record| record.0 < key).count();
-            let found = predicted.get(at).filter(|record| record.0 == key);
-            *partner = found.map_or(ABSENT, |record| record.1 as u32);
-            at += usize::from(found.is_some());
+    runner.map(partners.chunks_mut(CHUNK).enumerate(), |(chunk, partners)| {
+        let mut next = predicted.search(|key| key < actual.key(chunk * CHUNK));
+        for (partner, at) in partners.iter_mut().zip(chunk * CHUNK..) {
+            let wanted = actual.key(at);
+            next = predicted.skip(next, |key| key < wanted);
+            let is_found = next < predicted.len() && predicted.key(next) == wanted;
+            *partner = if is_found { predicted.row(next) } else { ABSENT };
+            next += usize::from(is_found);
         }
     });
     partners
@@ -151,8 +206,8 @@ impl Shared {
         Self { n_rows, rows: None }
     }
 
-    pub(super) fn by_key(actual: &[Record], mut partners: Vec<Vec<u32>>, runner: &Runner) -> Self {
-        partners.insert(0, filled(actual.len(), runner, |at| actual[at].1 as u32));
+    pub(super) fn by_key(actual: &Sorted, mut partners: Vec<Vec<u32>>, runner: &Runner) -> Self {
+        partners.insert(0, filled(actual.len(), runner, |at| actual.row(at)));
         if partners[1..].iter().any(|rows| rows.contains(&ABSENT)) {
             let is_shared =
                 filled(actual.len(), runner, |at| partners.iter().all(|rows| rows[at] != ABSENT));
@@ -177,6 +232,25 @@ impl Shared {
         match self.rows.as_ref().map(|rows| &rows[table]) {
             Some(rows) => filled(rows.len(), runner, |at| values[rows[at] as usize]),
             None => values.to_vec(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_too_wide_to_share_a_word_join_alike() {
+        let runner = Runner::new();
+        for n_key_bits in [4, 64] {
+            let sorted = |keys: &[u64]| {
+                Sorted::new(keys.len(), n_key_bits, |row| keys[row] << (n_key_bits - 4), &runner)
+            };
+            assert_eq!(
+                partners(&sorted(&[15, 2, 7]), &sorted(&[3, 15, 9, 2]), &runner),
+                [3, ABSENT, 1]
+            );
         }
     }
 }

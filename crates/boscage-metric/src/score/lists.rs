@@ -5,28 +5,27 @@ use boscage_data::Column;
 use foldhash::HashMap;
 
 use super::Scoring;
-use super::join::Keys;
+use super::join::{Keys, Sorted};
 use super::source::Source;
 use crate::evaluate::{chunks, filled};
 use crate::list::PerUser;
 use crate::metric::mean_metric;
 use crate::named::ListKind;
-use crate::sort::Record;
 use crate::{Catalogue, CatalogueCoverage, Error, Evaluation, Evaluator, List, Mean, Metric};
 
 /// One table's rows, sorted by user and item, with their grades or scores.
 pub(super) struct Side<'s> {
-    records: &'s [Record],
+    sorted: &'s Sorted,
     values: Vec<f64>,
 }
 
 impl<'s> Side<'s> {
     pub(super) fn new(
-        records: &'s [Record],
+        sorted: &'s Sorted,
         value: impl Fn(usize) -> f64 + Sync,
         runner: &Runner,
     ) -> Self {
-        Self { records, values: filled(records.len(), runner, |at| value(records[at].1 as usize)) }
+        Self { sorted, values: filled(sorted.len(), runner, |at| value(sorted.row(at) as usize)) }
     }
 
     /// The (item, value) pairs of `user`, which start at `next`; moves `next` past them.
@@ -37,9 +36,8 @@ impl<'s> Side<'s> {
         next: &mut usize,
     ) -> impl ExactSizeIterator<Item = (u32, f64)> + Clone {
         let start = *next;
-        *next +=
-            self.records[start..].iter().take_while(|record| keys.user(record) == user).count();
-        let items = self.records[start..*next].iter().map(|record| keys.item(record));
+        *next = self.sorted.skip(start, |key| keys.user(key) == user);
+        let items = (start..*next).map(|at| keys.item(self.sorted.key(at)));
         items.zip(self.values[start..*next].iter().copied())
     }
 }
@@ -149,8 +147,7 @@ impl Lists<'_> {
     fn score_users(&self, users: &[u32], scores: &Side, metrics: Vec<UserValues>) -> Scored {
         let keys = self.keys;
         let depth = self.kinds.iter().map(ListKind::depth).max().unwrap_or(1);
-        let first =
-            |side: &Side| side.records.partition_point(|record| keys.user(record) < users[0]);
+        let first = |side: &Side| side.sorted.search(|key| keys.user(key) < users[0]);
         let (mut next_grade, mut next_score) = (first(&self.grades), first(scores));
         let mut scored = Scored { metrics, n_without_relevant: 0, n_without_list: 0 };
         let mut list = List::default();
@@ -186,12 +183,13 @@ pub(super) fn with_history(
     table: usize,
     runner: &Runner,
 ) -> Catalogue {
-    let mut pairs = keys.sorted(table, runner);
-    pairs.dedup_by_key(|record| record.0);
+    let sorted = keys.sorted(table, runner);
+    let mut pairs: Vec<_> = (0..sorted.len()).map(|at| sorted.key(at)).collect();
+    pairs.dedup();
     let mut n_users_by_item = vec![0; keys.n_item_codes];
-    pairs.iter().for_each(|record| n_users_by_item[keys.item(record) as usize] += 1);
+    pairs.iter().for_each(|&key| n_users_by_item[keys.item(key) as usize] += 1);
     catalogue
-        .popularity(n_users_by_item, pairs.chunk_by(|a, b| keys.user(a) == keys.user(b)).count())
+        .popularity(n_users_by_item, pairs.chunk_by(|&a, &b| keys.user(a) == keys.user(b)).count())
 }
 
 /// Adds the features in the item table: numbers as they are, and a flag for each word of a text

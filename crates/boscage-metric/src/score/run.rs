@@ -4,14 +4,13 @@ use boscage_cpu::Runner;
 use boscage_data::{ColumnKind, Table};
 
 use super::ids::Order;
-use super::join::{ABSENT, Keys, Shared, partners};
+use super::join::{ABSENT, Keys, Shared, Sorted, partners};
 use super::lists::{Lists, Scored, Side, occurring, with_features, with_history};
 use super::paired::Paired;
 use super::source::{Field, Source};
 use super::{ModelReport, Report, Score, Scoring, UserReport, Users};
 use crate::named::ListKind;
 use crate::partial::BuiltIn;
-use crate::sort::Record;
 use crate::{Catalogue, Error, Evaluation, Input, NamedMetric, Partial, Quality, Ties};
 
 /// Checked and joined tables. They are numbered from the actual one, which is 0.
@@ -24,7 +23,7 @@ pub(super) struct Run<'s> {
     fields: Vec<Field<'s>>,
     keys: Option<Keys<'s>>,
     /// Each table's sorted rows, if there are keys.
-    records: Vec<Vec<Record>>,
+    sorted: Vec<Sorted>,
 }
 
 impl<'s> Run<'s> {
@@ -44,7 +43,7 @@ impl<'s> Run<'s> {
             tables,
             fields: Vec::new(),
             keys: None,
-            records: Vec::new(),
+            sorted: Vec::new(),
         };
         run.check_settings()?;
         if !scoring.on.is_empty() {
@@ -132,8 +131,8 @@ impl<'s> Run<'s> {
             [scoring.history, scoring.items].map(|table| table.filter(|_| describes_lists));
         let tables: Vec<_> = self.tables.iter().copied().chain(history).collect();
         let keys = Keys::new(&scoring.on, &tables, items, order, self.runner)?;
-        let records = (0..self.tables.len()).map(|table| keys.sorted_distinct(table, self.runner));
-        self.records = records.collect::<Result<_, _>>()?;
+        let sorted = (0..self.tables.len()).map(|table| keys.sorted_distinct(table, self.runner));
+        self.sorted = sorted.collect::<Result<_, _>>()?;
         self.keys = Some(keys);
         Ok(())
     }
@@ -172,7 +171,7 @@ impl<'s> Run<'s> {
         if n_actual == 0 {
             return Err(Error::from(boscage_data::Error::NoRows).within(self.tables[0].name));
         }
-        let Some((actual, predicted)) = self.records.split_first() else {
+        let Some((actual, predicted)) = self.sorted.split_first() else {
             return match self.tables.iter().find(|source| source.table.n_rows() != n_actual) {
                 Some(other) => {
                     Err(Error::RowCount { found: other.table.n_rows(), expected: n_actual }
@@ -184,7 +183,7 @@ impl<'s> Run<'s> {
             };
         };
         let partners: Vec<_> =
-            predicted.iter().map(|records| partners(actual, records, self.runner)).collect();
+            predicted.iter().map(|sorted| partners(actual, sorted, self.runner)).collect();
         let n_matched: Vec<_> =
             partners.iter().map(|rows| rows.iter().filter(|&&row| row != ABSENT).count()).collect();
         let shared = self.needs_pairs().then(|| Shared::by_key(actual, partners, self.runner));
@@ -217,19 +216,19 @@ impl<'s> Run<'s> {
         }
         let ratings = self.field(0).map(|field| field.finite_numbers(runner)).transpose()?;
         let grades = match (ratings.as_deref(), scoring.threshold) {
-            (None, _) => Side::new(&self.records[0], |_| 1.0, runner),
-            (Some(ratings), None) => Side::new(&self.records[0], |row| ratings[row], runner),
+            (None, _) => Side::new(&self.sorted[0], |_| 1.0, runner),
+            (Some(ratings), None) => Side::new(&self.sorted[0], |row| ratings[row], runner),
             (Some(ratings), Some(good)) => {
-                Side::new(&self.records[0], |row| f64::from(ratings[row] >= good), runner)
+                Side::new(&self.sorted[0], |row| f64::from(ratings[row] >= good), runner)
             }
         };
         let users = occurring(&keys.users.codes[..self.tables.len()], keys.users.n_codes);
         let lists = Lists { scoring, kinds, keys, users, grades, catalogue, runner };
         let predicted =
-            self.fields[self.fields.len() + 1 - self.tables.len()..].iter().zip(&self.records[1..]);
-        let scored = predicted.map(|(field, records)| {
+            self.fields[self.fields.len() + 1 - self.tables.len()..].iter().zip(&self.sorted[1..]);
+        let scored = predicted.map(|(field, sorted)| {
             let (scores, sign) = (field.numbers()?, if is_rank(field) { -1.0 } else { 1.0 });
-            lists.score(&Side::new(records, |row| sign * scores[row], runner))
+            lists.score(&Side::new(sorted, |row| sign * scores[row], runner))
         });
         let scored = scored.collect::<Result<_, _>>()?;
         Ok((lists.users, scored))
@@ -253,7 +252,7 @@ impl<'s> Run<'s> {
         let (scoring, runner) = (self.scoring, self.runner);
         let (n_matched, shared) = self.pair()?;
         let (users, lists) = self.score_lists()?;
-        self.records = Vec::new();
+        self.sorted = Vec::new();
         let weights = scoring
             .weight_column
             .as_ref()

@@ -88,12 +88,12 @@ impl<'t> Source<'t> {
         (0..self.table.n_columns()).filter(|column| !taken.contains(column)).collect()
     }
 
+    fn unchecked(&self, at: usize) -> Field<'t> {
+        Field { table: self.name, name: self.table.name(at).into(), column: self.table.column(at) }
+    }
+
     pub(super) fn field(&self, at: usize, runner: &Runner) -> Result<Field<'t>, Error> {
-        let field = Field {
-            table: self.name,
-            name: self.table.name(at).into(),
-            column: self.table.column(at),
-        };
+        let field = self.unchecked(at);
         match field.find(f64::is_nan, runner) {
             Some(row) => Err(field.wrong(row, "a value")),
             None => Ok(field),
@@ -102,13 +102,13 @@ impl<'t> Source<'t> {
 
     /// A column of ids, which must not have lost digits on the way here.
     pub(super) fn key(&self, name: &str, runner: &Runner) -> Result<Field<'t>, Error> {
-        let field = self.field(self.position(name)?, runner)?;
+        let field = self.unchecked(self.position(name)?);
         let limit = match *field.column {
-            Column::F64(_) => EXACT_LIMIT,
             Column::F32(_) => (1 << f32::MANTISSA_DIGITS) as f64,
-            _ => return Ok(field),
+            _ => EXACT_LIMIT,
         };
-        match field.find(|id| id.abs() >= limit, runner) {
+        match field.find(|id| id.is_nan() | (id.abs() >= limit), runner) {
+            Some(row) if field.column.number(row).is_nan() => Err(field.wrong(row, "an id")),
             Some(row) => {
                 Err(field.wrong(row, "an id that a float holds exactly; give long ids as text"))
             }

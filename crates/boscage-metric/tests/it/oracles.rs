@@ -23,9 +23,8 @@ pub(crate) const RANKING_SCORES: [RankingScore; 9] = {
 
 /// Some of six items, with values that often tie.
 pub(crate) fn some_items(rng: &mut Xoshiro256PlusPlus) -> Vec<(u32, f64)> {
-    (0..6)
-        .filter_map(|item| rng.random_bool(0.7).then(|| (item, rng.random_range(0..3).into())))
-        .collect()
+    let all: Vec<_> = (0..6).map(|item| (item, rng.random_range(0..3).into())).collect();
+    all.into_iter().filter(|_| rng.random_bool(0.7)).collect()
 }
 
 /// The textbook values of [`RANKING_SCORES`], from the grades in the order shown.
