@@ -55,14 +55,17 @@ fn time(name: &str, job: impl Fn() -> Result<Vec<f64>, Error>) -> Result<(), Err
 fn main() -> Result<(), Error> {
     let runner = Runner::new().threads(2);
     let predicted = table(100, 2, prediction)?;
-    let score = |actual: &Table, names: &[&str]| {
-        let scoring = Scoring::new(NamedMetric::parse_all(names)?).on(["user", "item"]);
+    let score = |actual: &Table, names: &[&str], with_intervals| {
+        let scoring = Scoring::new(NamedMetric::parse_all(names)?)
+            .on(["user", "item"])
+            .intervals(with_intervals);
         let report = scoring.score(actual, &[("predicted", &predicted)], &runner)?;
         Ok(report.metrics.into_iter().map(|(_, value)| value).collect())
     };
     let (all, tenth) = (table(100, 3, rating)?, table(10, 3, rating)?);
-    time("join", || score(&all, &["rmse"]))?;
-    time("ranking", || score(&tenth, &["precision@10", "recall@10", "map@10", "ndcg@10"]))?;
+    time("join", || score(&all, &["rmse"], false))?;
+    time("join_with_interval", || score(&all, &["rmse"], true))?;
+    time("ranking", || score(&tenth, &["precision@10", "recall@10", "map@10", "ndcg@10"], true))?;
 
     let actual: Vec<_> = (0..N_ROWS).map(|row| u32::from(rating(row) >= 4.0)).collect();
     let scores: Vec<_> = (0..N_ROWS).map(|row| (prediction(row) + 2.0) / 10.0).collect();

@@ -230,6 +230,19 @@ pub(crate) fn filled<T: Clone + Default + Send>(
     values
 }
 
+/// `change` applied to each of `items`. Free of indices, its loop is tighter than that of [`filled`].
+pub(crate) fn mapped<S: Copy + Sync, T: Clone + Default + Send>(
+    items: &[S],
+    runner: &Runner,
+    change: impl Fn(S) -> T + Copy + Sync,
+) -> Vec<T> {
+    let mut changed = vec![T::default(); items.len()];
+    runner.map(changed.chunks_mut(CHUNK).zip(items.chunks(CHUNK)), |(slots, items)| {
+        slots.iter_mut().zip(items.iter().copied().map(change)).for_each(|(slot, new)| *slot = new);
+    });
+    changed
+}
+
 /// Spreads consecutive numbers evenly and without pattern over all 64 bits.
 #[inline]
 pub(crate) fn scramble(number: u64) -> u64 {

@@ -71,11 +71,28 @@ pub(crate) fn sorted<R: Keyed>(
     record: impl Fn(usize) -> R + Sync,
     runner: &Runner,
 ) -> Vec<R> {
+    let range_of = |rows: std::ops::Range<usize>| key_range(rows.map(|row| record(row).key()));
+    let ranges = runner.map(chunks(n_rows, 1 << 16, 32), range_of);
+    sorted_within(
+        key_range(ranges.into_iter().flat_map(|(low, high)| [low, high])),
+        n_rows,
+        &record,
+        runner,
+    )
+}
+
+/// As [`sorted`], for keys that are known to lie in `range`, ends included.
+pub(crate) fn sorted_within<R: Keyed>(
+    range: (u64, u64),
+    n_rows: usize,
+    record: impl Fn(usize) -> R + Copy + Sync,
+    runner: &Runner,
+) -> Vec<R> {
     let chunks = chunks(n_rows, 1 << 16, 32);
-    let ranges = runner.map(chunks.clone(), |rows| key_range(rows.map(|row| record(row).key())));
-    let range = key_range(ranges.into_iter().flat_map(|(low, high)| [low, high]));
     let digit = Digit::new(range, (n_rows >> 12).max(1).ilog2().min(MAX_STREAM_BITS));
     let counts = runner.map(chunks.clone(), |rows| {
+        // Local copies stay in registers.
+        let (digit, record) = (digit, record);
         let mut counts = vec![0; digit.n_values];
         rows.for_each(|row| counts[digit.of(record(row).key())] += 1);
         counts
@@ -91,7 +108,7 @@ pub(crate) fn sorted<R: Keyed>(
         }
     }
     runner.map(chunks.zip(pieces), |(rows, mut pieces)| {
-        for record in rows.map(&record) {
+        for record in rows.map(record) {
             if let Some(slot) = pieces[digit.of(record.key())].next() {
                 *slot = record;
             }

@@ -7,10 +7,48 @@ use boscage_data::{Categories, Column, ColumnKind};
 use foldhash::{HashMap, HashSet};
 
 use crate::Error;
-use crate::evaluate::{chunks, filled};
+use crate::evaluate::{chunks, mapped};
 
 /// From here on, different whole numbers can be read as the same `f64`.
 pub(super) const EXACT_LIMIT: f64 = (1u64 << 53) as f64;
+
+/// Adding this rounds a number under a third of its size, and leaves it in the low bits. Unlike a
+/// cast, an addition vectorises.
+const ROUNDER: f64 = (3u64 << 51) as f64;
+
+/// The range of some numbers, and the farthest that one is from being whole.
+#[derive(Clone, Copy)]
+struct Span {
+    low: f64,
+    high: f64,
+    fraction: f64,
+}
+
+impl Span {
+    const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY, fraction: 0.0 };
+
+    fn of(numbers: &[f64]) -> Self {
+        let one = |&x: &f64| Self { low: x, high: x, fraction: (x + ROUNDER - ROUNDER - x).abs() };
+        // Several running spans, so that no step waits for the one before.
+        let (blocks, rest) = numbers.as_chunks::<4>();
+        let mut lanes = [Self::EMPTY; 4];
+        for block in blocks {
+            lanes = std::array::from_fn(|lane| lanes[lane].join(one(&block[lane])));
+        }
+        rest.iter().map(one).chain(lanes).fold(Self::EMPTY, Self::join)
+    }
+
+    #[inline]
+    fn join(self, other: Self) -> Self {
+        let larger = |a: f64, b: f64| if a > b { a } else { b };
+        let low = if self.low < other.low { self.low } else { other.low };
+        Self {
+            low,
+            high: larger(self.high, other.high),
+            fraction: larger(self.fraction, other.fraction),
+        }
+    }
+}
 
 /// The same number for the same id in every column. The numbers do not depend on the order of rows.
 pub(super) struct Ids {
@@ -57,18 +95,14 @@ impl Ids {
         let columns: Vec<&[f64]> = columns.collect::<Option<_>>()?;
         let pieces =
             columns.iter().flat_map(|all| chunks(all.len(), 1 << 16, 32).map(|rows| &all[rows]));
-        let ranges = runner.map(pieces.collect::<Vec<_>>(), |piece| {
-            piece.iter().fold((i64::MAX, i64::MIN, true), |(low, high, are_whole), &id| {
-                (low.min(id as i64), high.max(id as i64), are_whole & (id as i64 as f64 == id))
-            })
-        });
-        let (low, high, are_whole) =
-            ranges.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1), a.2 && b.2))?;
+        let spans = runner.map(pieces.collect::<Vec<_>>(), Span::of);
+        let Span { low, high, fraction } = spans.into_iter().reduce(Span::join)?;
         let n_rows: usize = columns.iter().map(|column| column.len()).sum();
-        let n_codes = usize::try_from(high.checked_sub(low)?).ok()? + 1;
-        (are_whole && n_codes <= n_rows.min(u32::MAX as usize)).then(|| {
+        let is_narrow = high - low < n_rows.min(u32::MAX as usize) as f64;
+        (fraction == 0.0 && is_narrow && low.abs().max(high.abs()) < ROUNDER / 3.0).then(|| {
             let code =
-                |ids: &&[f64]| filled(ids.len(), runner, |row| (ids[row] as i64 - low) as u32);
+                |ids: &&[f64]| mapped(ids, runner, move |id| (id - low + ROUNDER).to_bits() as u32);
+            let (n_codes, low) = ((high - low) as usize + 1, low as i64);
             Self {
                 codes: columns.iter().map(code).collect(),
                 n_codes,
@@ -97,10 +131,8 @@ impl Ids {
         }
         let code_of: HashMap<&str, u32> = texts.iter().copied().zip(0..).collect();
         let recode = |(categories, levels): (&Cow<Categories>, &Vec<Option<&str>>)| {
-            let new =
-                filled(levels.len(), runner, |old| levels[old].map_or(0, |text| code_of[text]));
-            let old = categories.codes();
-            filled(old.len(), runner, |row| new[old[row] as usize])
+            let new = &mapped(levels, runner, |level| level.map_or(0, |text| code_of[text]))[..];
+            mapped(categories.codes(), runner, move |old| new[old as usize])
         };
         Ok(Self {
             codes: categories.iter().zip(&levels).map(recode).collect(),

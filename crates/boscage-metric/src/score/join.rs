@@ -7,8 +7,8 @@ use boscage_cpu::Runner;
 
 use super::ids::{Ids, Order};
 use super::source::{Field, Source};
-use crate::evaluate::{CHUNK, filled};
-use crate::sort::sorted;
+use crate::evaluate::{CHUNK, filled, mapped};
+use crate::sort::{sorted, sorted_within};
 use crate::{Error, Evaluator};
 
 /// The partner of a row that has none.
@@ -27,12 +27,18 @@ impl Sorted {
     fn new(
         n_rows: usize,
         n_key_bits: u32,
-        key: impl Fn(usize) -> u64 + Sync,
+        key: impl Fn(usize) -> u64 + Copy + Sync,
         runner: &Runner,
     ) -> Self {
         let n_row_bits = n_bits(n_rows);
         if n_key_bits + n_row_bits <= u64::BITS {
-            let words = sorted(n_rows, |row| key(row) << n_row_bits | row as u64, runner);
+            let range = (0, u64::MAX.unbounded_shr(u64::BITS - n_key_bits - n_row_bits));
+            let words = sorted_within(
+                range,
+                n_rows,
+                move |row| key(row) << n_row_bits | row as u64,
+                runner,
+            );
             return Self { words, n_row_bits, rows: None };
         }
         let records = sorted(n_rows, |row| (key(row), row as u64), runner);
@@ -53,6 +59,19 @@ impl Sorted {
     pub(super) fn row(&self, at: usize) -> u32 {
         let in_word = || (self.words[at] & ((1 << self.n_row_bits) - 1)) as u32;
         self.rows.as_ref().map_or_else(in_word, |rows| rows[at])
+    }
+
+    /// The `value` of each row, in the order of the keys.
+    pub(super) fn map_rows<T: Clone + Default + Send>(
+        &self,
+        runner: &Runner,
+        value: impl Fn(usize) -> T + Copy + Sync,
+    ) -> Vec<T> {
+        let mask = (1 << self.n_row_bits) - 1;
+        match &self.rows {
+            Some(rows) => mapped(rows, runner, move |row| value(row as usize)),
+            None => mapped(&self.words, runner, move |word| value((word & mask) as usize)),
+        }
     }
 
     /// The place of the first key that is not `before`.
@@ -207,7 +226,7 @@ impl Shared {
     }
 
     pub(super) fn by_key(actual: &Sorted, mut partners: Vec<Vec<u32>>, runner: &Runner) -> Self {
-        partners.insert(0, filled(actual.len(), runner, |at| actual.row(at)));
+        partners.insert(0, actual.map_rows(runner, |row| row as u32));
         if partners[1..].iter().any(|rows| rows.contains(&ABSENT)) {
             let is_shared =
                 filled(actual.len(), runner, |at| partners.iter().all(|rows| rows[at] != ABSENT));
@@ -230,7 +249,7 @@ impl Shared {
         T: Copy + Default + Send + Sync,
     {
         match self.rows.as_ref().map(|rows| &rows[table]) {
-            Some(rows) => filled(rows.len(), runner, |at| values[rows[at] as usize]),
+            Some(rows) => mapped(rows, runner, move |row| values[row as usize]),
             None => values.to_vec(),
         }
     }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::Scoring;
 use super::join::{Keys, Sorted};
 use super::source::Source;
-use crate::evaluate::{chunks, filled};
+use crate::evaluate::chunks;
 use crate::list::PerUser;
 use crate::metric::mean_metric;
 use crate::named::ListKind;
@@ -22,10 +22,10 @@ pub(super) struct Side<'s> {
 impl<'s> Side<'s> {
     pub(super) fn new(
         sorted: &'s Sorted,
-        value: impl Fn(usize) -> f64 + Sync,
+        value: impl Fn(usize) -> f64 + Copy + Sync,
         runner: &Runner,
     ) -> Self {
-        Self { sorted, values: filled(sorted.len(), runner, |at| value(sorted.row(at) as usize)) }
+        Self { sorted, values: sorted.map_rows(runner, value) }
     }
 
     /// The (item, value) pairs of `user`, which start at `next`; moves `next` past them.

@@ -227,8 +227,8 @@ impl<'s> Run<'s> {
         let predicted =
             self.fields[self.fields.len() + 1 - self.tables.len()..].iter().zip(&self.sorted[1..]);
         let scored = predicted.map(|(field, sorted)| {
-            let (scores, sign) = (field.numbers()?, if is_rank(field) { -1.0 } else { 1.0 });
-            lists.score(&Side::new(sorted, |row| sign * scores[row], runner))
+            let (scores, sign) = (&*field.numbers()?, if is_rank(field) { -1.0 } else { 1.0 });
+            lists.score(&Side::new(sorted, move |row| sign * scores[row], runner))
         });
         let scored = scored.collect::<Result<_, _>>()?;
         Ok((lists.users, scored))

@@ -8,6 +8,7 @@ use boscage_cpu::Runner;
 use boscage_data::{Column, Table};
 
 use super::ids::EXACT_LIMIT;
+use crate::evaluate::CHUNK;
 use crate::{Error, Evaluator};
 
 /// A table, and what messages call it.
@@ -124,11 +125,15 @@ impl Field<'_> {
         wrong: impl Fn(f64) -> bool + Sync,
         runner: &Runner,
     ) -> Option<usize> {
-        let rows = Evaluator::new(self.column.n_rows(), runner);
-        match &*self.column {
-            Column::F64(values) => rows.find(|row| wrong(values[row])),
-            column => rows.find(|row| wrong(column.number(row))),
+        // A search with no early exit vectorises, and nearly always finds nothing.
+        if let Column::F64(values) = &*self.column {
+            let has_wrong =
+                |piece: &[f64]| piece.iter().fold(false, |any, &value| any | wrong(value));
+            if !runner.map(values.chunks(CHUNK), has_wrong).contains(&true) {
+                return None;
+            }
         }
+        Evaluator::new(self.column.n_rows(), runner).find(|row| wrong(self.column.number(row)))
     }
 
     pub(super) fn text(&self, row: usize) -> Option<String> {
