@@ -78,6 +78,11 @@ impl Column<'_> {
         }
     }
 
+    /// Every row as a [`number`](Self::number).
+    pub fn to_numbers(&self) -> Vec<f64> {
+        (0..self.n_rows()).map(|row| self.number(row)).collect()
+    }
+
     /// The number of rows whose value is missing.
     pub fn n_missing(&self) -> usize {
         (0..self.n_rows()).filter(|&row| self.number(row).is_nan()).count()

@@ -30,6 +30,18 @@ pub struct Unseen {
     pub example: String,
 }
 
+impl Unseen {
+    /// Adds what was found in more rows to `total`. Both are in the order of their columns.
+    pub fn merge(total: &mut Vec<Self>, more: Vec<Self>) {
+        for unseen in more {
+            match total.binary_search_by_key(&unseen.column, |known| known.column) {
+                Ok(at) => total[at].n_rows += unseen.n_rows,
+                Err(at) => total.insert(at, unseen),
+            }
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) enum Source<'a> {
     Numbers(Cow<'a, Column<'a>>),

@@ -123,6 +123,20 @@ impl<'a> Table<'a> {
         })
     }
 
+    /// The number of missing values in each column.
+    pub fn missing_counts(&self) -> Vec<usize> {
+        let Cells::Sparse(matrix) = &self.cells else {
+            return (0..self.n_columns()).map(|column| self.column(column).n_missing()).collect();
+        };
+        let mut counts = vec![0; self.n_columns()];
+        for (columns, values) in (0..self.n_rows()).map(|row| matrix.row(row)) {
+            for (&column, value) in columns.iter().zip(values) {
+                counts[column as usize] += usize::from(value.is_nan());
+            }
+        }
+        counts
+    }
+
     /// Takes the named column out of the table. The other columns keep their names.
     pub fn remove(&mut self, name: &str) -> Result<Column<'a>, Error> {
         let at = self.position(name)?;

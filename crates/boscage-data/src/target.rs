@@ -26,7 +26,7 @@ pub struct Labels {
 
 impl Target {
     /// Beyond this, sums of squares overflow.
-    const MAX_VALUE: f64 = 1e100;
+    pub const MAX_VALUE: f64 = 1e100;
 
     /// One output of classes numbered from 0 to the highest given.
     pub fn classes(classes: impl Into<Vec<u32>>) -> Self {

@@ -28,6 +28,14 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
+    /// The Poisson criterion was given a target below zero.
+    #[error("the target of row {row} is {value}; the Poisson criterion needs none below zero")]
+    NegativeTarget {
+        /// The row, counted from 0.
+        row: usize,
+        /// Its target.
+        value: f64,
+    },
     /// Some bytes are not a usable model.
     #[error("the model cannot be used: {0}")]
     Model(#[from] FileError),
@@ -55,6 +63,16 @@ pub enum Error {
 }
 
 impl Error {
+    /// The row of the examples that the message speaks of as "row N", counted from 0.
+    pub fn row(&self) -> Option<usize> {
+        use boscage_data::Error::{MissingTime, TargetValue, Weight};
+        match *self {
+            Self::Data(Weight { row, .. } | TargetValue { row, .. } | MissingTime { row })
+            | Self::NegativeTarget { row, .. } => Some(row),
+            _ => None,
+        }
+    }
+
     pub(crate) fn target(name: &str, problem: impl Into<String>) -> Self {
         Self::Target { name: name.into(), problem: problem.into() }
     }

@@ -50,6 +50,9 @@ impl<'a> Examples<'a> {
         let task = examples.answers.first().ok_or(boscage_data::Error::NoOutputs)?.task();
         for answers in &examples.answers {
             examples.check_length("the target", answers.n_rows())?;
+            if let Some((row, value)) = answers.find(|value| value.abs() > Target::MAX_VALUE) {
+                return Err(boscage_data::Error::TargetValue { row, value }.into());
+            }
             if answers.task() != task {
                 return Err(Error::target(
                     &answers.output.name,
@@ -61,9 +64,20 @@ impl<'a> Examples<'a> {
     }
 
     /// Gives each row a weight. Only their ratios matter, and a row of weight 0 is as if absent.
-    pub fn weights(self, weights: Vec<f64>) -> Result<Self, Error> {
-        boscage_data::check_weights(&weights, self.n_rows())?;
-        Ok(Self { weights: Some(weights), ..self })
+    /// A row without an answer needs none.
+    pub fn weights(self, mut weights: Vec<f64>) -> Result<Self, Error> {
+        for (row, weight) in weights.iter_mut().enumerate().take(self.n_rows()) {
+            if weight.is_nan() && !self.is_answered(row) {
+                *weight = 0.0;
+            }
+        }
+        match boscage_data::check_weights(&weights, self.n_rows()) {
+            // These rows may be one batch of many. Fitting and scoring refuse a whole of no weight.
+            Ok(()) | Err(boscage_data::Error::ZeroWeights) => {
+                Ok(Self { weights: Some(weights), ..self })
+            }
+            Err(error) => Err(error.into()),
+        }
     }
 
     /// Puts rows that have the same value in a group, for [`Sampling::ByGroup`] and
@@ -102,7 +116,11 @@ impl<'a> Examples<'a> {
 
     /// The rows that have an answer for every output. Training and scoring leave the rest out.
     pub fn answered_rows(&self) -> impl Iterator<Item = usize> {
-        (0..self.n_rows()).filter(|&row| self.answers.iter().all(|answers| answers.has(row)))
+        (0..self.n_rows()).filter(|&row| self.is_answered(row))
+    }
+
+    fn is_answered(&self, row: usize) -> bool {
+        self.answers.iter().all(|answers| answers.has(row))
     }
 
     /// A copy of the given rows, in the given order.

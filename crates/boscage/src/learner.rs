@@ -192,6 +192,7 @@ impl Learner {
                 boscage_split::Error::needs("a monotone constraint", "binary trees, not ID3");
             return Err(error.into());
         }
+        self.sampling.check()?;
         Ok(self.forest.check()?)
     }
 

@@ -27,6 +27,7 @@ mod learner;
 mod model;
 mod output;
 mod parts;
+mod scorer;
 mod scores;
 mod text;
 mod training;
@@ -44,12 +45,15 @@ pub use boscage_split::{
 pub use boscage_tree::{self as tree, Tree};
 pub use error::Error;
 pub use examples::Examples;
-pub use file::{FORMAT_VERSION, FileError, Kind, ModelFile, write_atomically};
+pub use file::{
+    FORMAT_VERSION, FileError, Kind, ModelFile, abandon_writes, check_writable, write_atomically,
+};
 pub use learner::{Learner, Method};
 pub use model::{Model, Predictions, Trees};
 pub use ndarray;
 pub use output::{Answers, Output, Task};
 pub use parts::{ClassWeights, CriterionKind, Sampling, SetKind};
+pub use scorer::Scorer;
 pub use scores::{Score, Scores};
 pub use training::Training;
 pub use validation::Folds;

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use boscage_cpu::Runner;
-use boscage_data::{Inputs, Outputs, Schema, Table, Unseen, likeliest};
+use boscage_data::{
+    Categories, Column, ColumnKind, Inputs, Outputs, Schema, Table, Unseen, likeliest,
+};
 use boscage_ensemble::{Ensemble, Forest};
 use boscage_metric::NamedMetric;
 use boscage_split::{BinaryRule, MultiwayRule};
@@ -140,20 +142,9 @@ impl Model {
         metrics: &[NamedMetric],
         runner: &Runner,
     ) -> Result<(Scores, Vec<Unseen>), Error> {
-        let examples = examples.answered()?;
-        let (answers, output) = (examples.only_answers()?, &self.outputs()[0]);
-        if answers.task() != self.task() || self.outputs().len() > 1 {
-            let problem = format!(
-                "does not suit a model for {} of {} output(s)",
-                self.task(),
-                self.outputs().len()
-            );
-            return Err(Error::target(&answers.output.name, problem));
-        }
-        let Predictions { values, unseen, .. } = self.predict_on(&examples.table, runner)?;
-        let (answers, weights) = (answers.in_classes_of(output), examples.weights.as_deref());
-        let scores = Scores::new(&answers, weights, &values, &self.about.prior, metrics, runner)?;
-        Ok((scores.ok_or(boscage_data::Error::ZeroWeights)?, unseen))
+        let mut scorer = crate::Scorer::new(self, runner);
+        scorer.add(examples)?;
+        scorer.finish(metrics)
     }
 
     /// Keeps a value with the model and in its file, under a name of the caller's choice.
@@ -247,5 +238,27 @@ impl<'m> Predictions<'m> {
     pub fn labels(&self, output: usize) -> Vec<&'m str> {
         let label = |class: u32| self.model.outputs()[output].classes[class as usize].as_str();
         self.classes(output).into_iter().map(label).collect()
+    }
+
+    /// The predictions as named columns: `prediction`, and with `probabilities` one column
+    /// `probability_LABEL` for each class. Of several outputs, each puts its name after the first word.
+    pub fn columns(&self, probabilities: bool) -> Vec<(String, Column<'static>)> {
+        let outputs = self.model.outputs();
+        let (mut columns, mut numbers) = (Vec::new(), self.values.columns().into_iter());
+        for (number, Output { name, kind, classes, .. }) in outputs.iter().enumerate() {
+            let suffix = if outputs.len() == 1 { String::new() } else { format!("_{name}") };
+            let prediction = match (self.model.task(), kind) {
+                (Task::Classification, _) => {
+                    Categories::new(classes.clone(), self.classes(number)).into()
+                }
+                (_, ColumnKind::Time) => Column::Time(self.values.column(number).to_vec()),
+                _ => self.values.column(number).to_vec().into(),
+            };
+            columns.push((format!("prediction{suffix}"), prediction));
+            for (label, shares) in classes.iter().filter(|_| probabilities).zip(&mut numbers) {
+                columns.push((format!("probability{suffix}_{label}"), shares.to_vec().into()));
+            }
+        }
+        columns
     }
 }

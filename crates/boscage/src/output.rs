@@ -103,10 +103,7 @@ impl Answers {
                     format!("has text such as `{text}`, but regression needs numbers"),
                 ));
             }
-            return Ok(Self {
-                output,
-                given: Given::Values(rows.map(|row| column.number(row)).collect()),
-            });
+            return Ok(Self { output, given: Given::Values(column.to_numbers()) });
         }
         let labels = labels.map_or_else(|| column.to_categories().sorted(), Categories::sorted);
         if labels.codes().len() != rows.len() {
@@ -161,6 +158,12 @@ impl Answers {
             Given::Classes(classes) => classes[row] != Categories::MISSING,
             Given::Values(values) => !values[row].is_nan(),
         }
+    }
+
+    /// The first row whose answer is a number that is `wrong`, and that number.
+    pub(crate) fn find(&self, wrong: impl Fn(f64) -> bool) -> Option<(usize, f64)> {
+        let Given::Values(values) = &self.given else { return None };
+        values.iter().copied().enumerate().find(|&(_, value)| wrong(value))
     }
 
     pub(crate) fn select(&self, rows: &[usize]) -> Self {

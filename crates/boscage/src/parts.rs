@@ -33,6 +33,30 @@ impl Sampling {
             Self::ByGroup(size) => Box::new(ByGroup(size)),
         }
     }
+
+    /// Fails if the size suits no data.
+    pub(crate) fn check(self) -> Result<(), boscage_split::Error> {
+        let (Self::Bootstrap(size)
+        | Self::Subsample(size)
+        | Self::Balanced(size)
+        | Self::ByGroup(size)) = self
+        else {
+            return Ok(());
+        };
+        let wrong = |value: f64, expected| {
+            Err(boscage_split::Error::setting("sample_size", value, expected))
+        };
+        match size {
+            Size::Count(0) => wrong(0.0, "at least 1"),
+            Size::Fraction(share) if !(share > 0.0 && share.is_finite()) => {
+                wrong(share, "a share above 0")
+            }
+            Size::Fraction(share) if share > 1.0 && matches!(self, Self::Subsample(_)) => {
+                wrong(share, "at most 1, since a subsample draws no row twice")
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 /// How splits are scored.

@@ -43,6 +43,16 @@ impl Scores {
         self.metrics.iter().find(|score| score.name == name).map(|score| score.value)
     }
 
+    /// Tries `metrics` on one row, so that any which does not suit the task fails before training.
+    pub(crate) fn check(
+        answers: &Answers,
+        prior: &[f64],
+        metrics: &[NamedMetric],
+    ) -> Result<(), Error> {
+        let guess = ArrayView1::from(prior).insert_axis(ndarray::Axis(0)).to_owned();
+        Self::new(&answers.select(&[0]), None, &guess, prior, metrics, &Runner::new()).map(drop)
+    }
+
     /// Scores the rows whose prediction is not NaN, by `metrics` or else by the defaults for the
     /// task; `None` if there is no such row.
     pub(crate) fn new(

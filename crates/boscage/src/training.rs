@@ -33,7 +33,7 @@ impl Learner {
 
     /// As [`fit`](Self::fit), with the by-products of training.
     pub fn train(&self, examples: &Examples<'_>) -> Result<Training, Error> {
-        self.check()?;
+        self.check_for(examples)?;
         let examples = &*examples.answered()?;
         let data = self.code(examples, Schema::of(&examples.table))?;
         let (trees, left_out) = self.grow(&data, examples.task())?;
@@ -53,6 +53,15 @@ impl Learner {
         let left_out =
             left_out.into_iter().map(|feature| data.schema().name(feature).into()).collect();
         Ok(Training { model, out_of_bag, left_out })
+    }
+
+    /// As [`check`](Self::check), and finds what must be told by its row before any are left out.
+    pub(crate) fn check_for(&self, examples: &Examples<'_>) -> Result<(), Error> {
+        self.check()?;
+        let needs_counts = self.criterion == Some(crate::CriterionKind::Poisson);
+        let mut outputs = examples.answers.iter().filter(|_| needs_counts);
+        let negative = outputs.find_map(|answers| answers.find(|value| value < 0.0));
+        negative.map_or(Ok(()), |(row, value)| Err(Error::NegativeTarget { row, value }))
     }
 
     fn code(&self, examples: &Examples<'_>, schema: Schema) -> Result<Dataset, Error> {

@@ -34,11 +34,12 @@ impl Learner {
         folds: &Folds<'_>,
         metrics: &[NamedMetric],
     ) -> Result<Scores, Error> {
-        self.check()?;
+        self.check_for(examples)?;
         let answered = examples.answered()?;
         let answers = answered.only_answers()?;
         let fold_of = folds.deal(examples, self.forest.seed)?;
         let (learner, prior) = (self.clone().out_of_bag(false), answered.prior());
+        Scores::check(answers, &prior, metrics)?;
         let is_in_time = matches!(folds, Folds::InTime(..));
         let mut predictions = Array2::from_elem((answered.n_rows(), prior.len()), f64::NAN);
         for fold in usize::from(is_in_time)..=fold_of.iter().copied().max().unwrap_or(0) {

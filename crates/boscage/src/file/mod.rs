@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-pub use atomic::write_atomically;
+pub use atomic::{abandon_writes, check_writable, write_atomically};
 use boscage_ensemble::Forest;
 use boscage_split::{BinaryRule, MultiwayRule, Rule};
 use boscage_tree::{Leaves, Means, Shares};
