@@ -1,0 +1,159 @@
+//! What `train` and `cv` share: a table, the parts that its columns play, and a learner.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use boscage::{Answers, Column, Examples, Learner, Task};
+use boscage_io::{Loaded, Places, ReadOptions, Source, Spelling};
+use clap::Args;
+
+use super::learning::Learning;
+use super::{Reading, one_of};
+use crate::failure::{Failure, Result};
+use crate::progress::Progress;
+use crate::{files, report};
+
+const TASKS: &[(&str, Task)] =
+    &[("classification", Task::Classification), ("regression", Task::Regression)];
+const COLUMNS: &str = "Columns";
+
+#[derive(Args)]
+pub(crate) struct Training {
+    /// The table: CSV (also gzipped), Parquet, xlsx or LIBSVM; `-` is standard input
+    data: PathBuf,
+
+    /// The column to predict
+    #[arg(short, long, value_name = "COL")]
+    target: String,
+
+    /// Predict a class or a number [default: a class for text, true and false, or at most 20 whole
+    /// numbers]
+    #[arg(long, value_parser = one_of(TASKS))]
+    pub(crate) task: Option<Task>,
+
+    /// Save the model of all the rows to this file [default: nothing is written]
+    #[arg(short, long, value_name = "MODEL")]
+    pub(crate) output: Option<PathBuf>,
+
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+
+    /// Columns to leave out
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = COLUMNS)]
+    ignore: Vec<String>,
+
+    /// Columns to read as categories, even if they hold numbers
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = COLUMNS)]
+    categorical: Vec<String>,
+
+    /// Columns to read as numbers; any other cell in them is missing
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = COLUMNS)]
+    numeric: Vec<String>,
+
+    /// The column of each row's weight; it is not a feature
+    #[arg(long, value_name = "COL", help_heading = COLUMNS)]
+    weight: Option<String>,
+
+    /// The column of each row's group, such as a patient; it is not a feature. A group is drawn and
+    /// held out whole, so scores are about groups never seen
+    #[arg(long, value_name = "COL", help_heading = COLUMNS)]
+    pub(crate) group: Option<String>,
+
+    #[command(flatten)]
+    learning: Learning,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+/// A table that was read, and the learner that is to learn from it.
+pub(crate) struct Lesson {
+    pub(crate) learner: Learner,
+    pub(crate) examples: Examples<'static>,
+    pub(crate) times: Option<Column<'static>>,
+    pub(crate) spelling: Spelling,
+    pub(crate) read_seconds: f64,
+    source: Source,
+    places: Places,
+}
+
+impl Lesson {
+    /// An error of the library's about these examples, with its place in the file.
+    pub(crate) fn failure(&self, error: boscage::Error) -> Failure {
+        Failure::in_file(error, &self.source, &self.places)
+    }
+}
+
+impl Training {
+    /// Checks all that can be checked without the table, and then reads it. The column `time` is
+    /// set apart from the features.
+    pub(crate) fn prepare(&self, time: Option<&String>) -> Result<Lesson> {
+        let learner = self.learning.learner(self.group.is_some())?.runner(self.reading.runner());
+        let options = self.read_options(time)?;
+        if self.output.as_ref().is_some_and(|output| output == "-") {
+            return Err(Failure::Usage("--output needs the name of a file for the model".into()));
+        }
+        files::check_output(self.output.as_deref(), &[&self.data])?;
+
+        let (source, start) = (Source::path(&self.data), Instant::now());
+        let progress = Progress::new("reading");
+        let Loaded { mut table, target, notices, places, spelling, .. } =
+            boscage_io::read(&source, &options)?;
+        notices.iter().for_each(|notice| progress.note(notice));
+        let target = target.expect("a target was asked for");
+        let examples_and_times = (|| {
+            let mut take = |name: Option<&String>| name.map(|name| table.remove(name)).transpose();
+            let (weights, groups) = (take(self.weight.as_ref())?, take(self.group.as_ref())?);
+            let times = take(time)?;
+            let answers =
+                Answers::spelled(&target.name, &target.column, Some(&target.labels), self.task)?;
+            let mut examples = Examples::new(table, [answers])?;
+            if let Some(weights) = weights {
+                examples = examples.weights(weights.to_numbers())?;
+            }
+            if let Some(groups) = groups {
+                examples = examples.groups(&groups)?;
+            }
+            Ok((examples, times))
+        })();
+        let (examples, times) =
+            examples_and_times.map_err(|error| Failure::in_file(error, &source, &places))?;
+        let n_unanswered = examples.n_rows() - examples.answered_rows().count();
+        report::unanswered(n_unanswered, &target.name).inspect(|text| progress.note(text));
+        let learner = self.learning.suit(learner, &examples)?;
+        let read_seconds = start.elapsed().as_secs_f64();
+        Ok(Lesson { learner, examples, times, spelling, read_seconds, source, places })
+    }
+
+    fn read_options(&self, time: Option<&String>) -> Result<ReadOptions> {
+        let parts = [
+            ("--target", Some(&self.target)),
+            ("--weight", self.weight.as_ref()),
+            ("--group", self.group.as_ref()),
+            ("--time", time),
+        ];
+        let parts: Vec<_> = parts.iter().filter_map(|&(part, name)| Some((part, name?))).collect();
+        let twice = |name, first, second| {
+            Err(Failure::Usage(format!("`{name}` is given to both {first} and {second}")))
+        };
+        for (at, &(part, name)) in parts.iter().enumerate() {
+            if let Some(&(other, _)) = parts[..at].iter().find(|(_, other)| *other == name) {
+                return twice(name, other, part);
+            }
+        }
+        let numeric: Vec<_> = self.numeric.iter().chain(&self.weight).cloned().collect();
+        if let Some(name) = numeric.iter().find(|name| self.categorical.contains(name)) {
+            let part = if self.numeric.contains(name) { "--numeric" } else { "--weight" };
+            return twice(name, part, "--categorical");
+        }
+        let has_no_part = |name: &&String| parts.iter().all(|(_, other)| other != name);
+        Ok(ReadOptions {
+            target: Some(self.target.clone()),
+            categorical: self.categorical.iter().chain(&self.group).cloned().collect(),
+            numeric,
+            ignore: self.ignore.iter().filter(has_no_part).cloned().collect(),
+            ..self.reading.options()
+        })
+    }
+}

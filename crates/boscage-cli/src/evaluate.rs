@@ -1,0 +1,125 @@
+//! `boscage evaluate`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use boscage::{Answers, ColumnKind, Examples, Model, Scorer};
+use boscage_io::{Batch, Batches, Field, Source};
+use clap::Args;
+use serde_json::json;
+
+use crate::args::{Metrics, Reading};
+use crate::failure::{Failure, Result};
+use crate::files::Opened;
+use crate::progress::Progress;
+use crate::report::{self, Report};
+
+/// Score a model on a table that has the right answers
+#[derive(Args)]
+#[command(
+    allow_negative_numbers = true,
+    after_help = "\
+Example:
+  boscage evaluate titanic.bsc test.csv --metrics accuracy,f1,log_loss"
+)]
+pub(crate) struct Evaluate {
+    /// A model that was saved by `train`, from Python or from Rust
+    model: PathBuf,
+
+    /// The table, with the model's features and target in any order; `-` is standard input
+    data: PathBuf,
+
+    #[command(flatten)]
+    metrics: Metrics,
+
+    /// The column of right answers [default: the one that the model was trained on]
+    #[arg(short, long, value_name = "COL")]
+    target: Option<String>,
+
+    /// The column of each row's weight
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Evaluate {
+    pub(crate) fn run(self) -> Result {
+        let (progress, start) = (Progress::new("reading the model"), Instant::now());
+        let opened = Opened::load(&self.model)?;
+        let (model, runner, source) =
+            (&opened.model, self.reading.runner(), Source::path(&self.data));
+        let output = &model.outputs()[0];
+        let target = self.target.as_ref().unwrap_or(&output.name);
+        let mut request = opened.request();
+        request.target = Some(Field { name: target, kind: output.kind, levels: &output.classes });
+        let is_feature = |name: &str| request.features.iter().any(|field| field.name == name);
+        let extra = self.weight.as_deref().filter(|name| !is_feature(name));
+        request.features.extend(extra.map(|name| Field {
+            name,
+            kind: ColumnKind::Numeric,
+            levels: &[],
+        }));
+
+        let (mut scorer, mut n_rows) = (Scorer::new(model, &runner), 0);
+        for batch in Batches::open(&source, request, &self.reading.options())? {
+            let mut batch = batch?;
+            batch.notices.iter().for_each(|notice| progress.note(notice));
+            n_rows += batch.table.n_rows();
+            let places = std::mem::take(&mut batch.places);
+            let examples = self.examples(model, target, batch, extra.is_some());
+            let added = examples.and_then(|examples| scorer.add(&examples));
+            added.map_err(|error| Failure::in_file(error, &source, &places))?;
+            progress.say(format!("predicted {}", report::counted(n_rows, "row")));
+        }
+        let n_unanswered = scorer.n_unanswered();
+        let (scores, unseen) = (scorer.finish(&self.metrics.metrics))
+            .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;
+        report::unanswered(n_unanswered, target).inspect(|text| progress.note(text));
+        report::unseen(&unseen, model.schema()).for_each(|text| progress.note(&text));
+        if let [first, ..] = &scores.classes[output.classes.len()..] {
+            let classes = report::counted(scores.classes.len() - output.classes.len(), "label");
+            progress.note(&format!(
+                "`{target}` has {classes} that training never saw, such as `{first}`"
+            ));
+        }
+        drop(progress);
+
+        let mut report = Report::new(self.json);
+        report.title(model.task(), target, n_rows - n_unanswered, n_unanswered);
+        report.field("trees", json!(model.n_trees()));
+        report.scores("On these rows", "metrics", Some(&scores));
+        report.footer(
+            &report::learner(model.learner()),
+            &[("evaluate", start.elapsed().as_secs_f64())],
+        );
+        report.print()
+    }
+
+    /// The examples in a batch, whose weights are a column of its table: an extra one, or a feature.
+    fn examples(
+        &self,
+        model: &Model,
+        target: &str,
+        Batch { mut table, target: answers, .. }: Batch,
+        weight_is_extra: bool,
+    ) -> Result<Examples<'static>, boscage::Error> {
+        let answers = answers.expect("a target was asked for");
+        let answers = Answers::new(target, &answers, Some(model.task()))?;
+        let Some(name) = &self.weight else { return Examples::new(table, [answers]) };
+        let weights = match weight_is_extra {
+            true => table.remove(name)?,
+            false => table.column(table.position(name)?).into_owned(),
+        };
+        if weights.kind() != ColumnKind::Numeric {
+            let needs = format!("numbers, but `{name}` is {}", weights.kind());
+            return Err(boscage::split::Error::needs("--weight", needs).into());
+        }
+        Examples::new(table, [answers])?.weights(weights.to_numbers())
+    }
+}

@@ -1,0 +1,127 @@
+//! `boscage predict`.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use boscage::data::{self, Unseen};
+use boscage::{Model, Table, Task, write_atomically};
+use boscage_io::{Batches, Request, Source, Writer};
+use clap::Args;
+
+use crate::args::Reading;
+use crate::failure::{Failure, Result};
+use crate::files::{self, Opened};
+use crate::progress::Progress;
+use crate::report;
+use crate::terminal::PlainLines;
+
+/// Predict each row of a table, in order and in constant memory
+#[derive(Args)]
+#[command(
+    allow_negative_numbers = true,
+    after_help = "\
+Examples:
+  boscage predict titanic.bsc new.csv --keep PassengerId --proba
+  boscage predict houses.bsc listings.parquet --output prices.parquet"
+)]
+pub(crate) struct Predict {
+    /// A model that was saved by `train`, from Python or from Rust
+    model: PathBuf,
+
+    /// The table, with the model's features in any order; `-` is standard input
+    data: PathBuf,
+
+    /// Write to this file: Parquet if it ends in .parquet, otherwise CSV [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Columns to copy before the prediction, spelled as in the table
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    keep: Vec<String>,
+
+    /// Add the probability of each class
+    #[arg(long)]
+    proba: bool,
+
+    /// Do not put `'` before text that a spreadsheet would run as a formula
+    #[arg(long)]
+    raw: bool,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Predict {
+    pub(crate) fn run(self) -> Result {
+        self.writer(io::sink())?;
+        files::check_output(self.output(), &[&self.model, &self.data])?;
+        let is_on_screen = self.output().is_none() && io::stdout().is_terminal();
+        let progress =
+            if is_on_screen { Progress::hidden() } else { Progress::new("reading the model") };
+        let opened = Opened::load(&self.model)?;
+        let model = &opened.model;
+        if self.proba && model.task() == Task::Regression {
+            return Err(Failure::Usage(
+                "--proba needs classes, but this model predicts numbers".into(),
+            ));
+        }
+        let request = Request { keep: &self.keep, ..opened.request() };
+        let batches = Batches::open(&Source::path(&self.data), request, &self.reading.options())?;
+        let write = |out: &mut (dyn Write + Send)| self.write(model, batches, out, &progress);
+        let unseen = match self.output() {
+            Some(path) => write_atomically(path, |file| write(file)),
+            None if is_on_screen => write(&mut PlainLines(io::stdout())),
+            None => write(&mut io::stdout()),
+        }?;
+        report::unseen(&unseen, model.schema()).for_each(|text| progress.note(&text));
+        Ok(())
+    }
+
+    fn output(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|&path| path != "-")
+    }
+
+    /// The writer that the output's extension asks for.
+    fn writer<W: Write + Send>(&self, out: W) -> Result<Writer<W>> {
+        let extension = self.output().and_then(Path::extension).unwrap_or_default();
+        match &*extension.to_string_lossy().to_lowercase() {
+            #[cfg(feature = "parquet")]
+            "parquet" | "pq" => Ok(Writer::parquet(out)),
+            other if ["parquet", "pq", "xlsx", "xls", "gz", "json", "tsv"].contains(&other) => {
+                Err(Failure::Usage(format!("--output cannot be a .{other} file; name a .csv one")))
+            }
+            _ => Ok(Writer::csv(out, self.raw)),
+        }
+    }
+
+    /// Writes the predictions, and returns the levels that training never saw.
+    fn write(
+        &self,
+        model: &Model,
+        batches: Batches<'_>,
+        out: impl Write + Send,
+        progress: &Progress,
+    ) -> Result<Vec<Unseen>> {
+        let failed = |cause| Failure::writing(self.output(), cause);
+        let (mut writer, runner) = (self.writer(out)?, self.reading.runner());
+        let (mut unseen, mut n_rows) = (Vec::new(), 0);
+        for batch in batches {
+            let batch = batch?;
+            batch.notices.iter().for_each(|notice| progress.note(notice));
+            let predictions = model.predict_on(&batch.table, &runner)?;
+            let columns = batch.kept.into_iter().chain(predictions.columns(self.proba));
+            let table = Table::from_columns(columns).map_err(|error| match error {
+                data::Error::RepeatedColumn(name) => {
+                    Failure::Usage(format!("--keep would give the output two columns `{name}`"))
+                }
+                other => boscage::Error::from(other).into(),
+            })?;
+            writer.write(&table).map_err(failed)?;
+            Unseen::merge(&mut unseen, predictions.unseen);
+            n_rows += table.n_rows();
+            progress.say(format!("predicted {}", report::counted(n_rows, "row")));
+        }
+        writer.finish().map_err(failed)?;
+        Ok(unseen)
+    }
+}
