@@ -4,7 +4,7 @@ use boscage_cpu::Runner;
 use boscage_data::{Dataset, Outputs, Schema};
 use boscage_sample::{Bag, Rng, Sampler};
 use boscage_split::{Rule, Splitter};
-use boscage_tree::{DecisionTree, Grower, LeafModel, Leaves, Tree, TreeLimits};
+use boscage_tree::{DecisionTree, Grower, LeafModel, Leaves, Pruning, Tree, TreeLimits};
 use serde::{Deserialize, Serialize};
 
 use crate::{Ensemble, Error, Voting};
@@ -155,6 +155,37 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         let trees =
             runner.map(trees.into_iter().enumerate(), |(number, tree)| change(number, tree));
         Forest { schema, outputs, voting, origins, trees }
+    }
+
+    /// Prunes each tree. The parts and the data must be those that the forest was grown with.
+    pub fn pruned(
+        mut self,
+        pruning: Pruning,
+        sampler: &(impl Sampler + ?Sized),
+        leaf_model: &impl LeafModel<Leaves = L>,
+        data: &Dataset,
+        runner: &Runner,
+    ) -> Result<Self, Error>
+    where
+        R: Clone,
+    {
+        self.check_same(data.schema(), &data.target().outputs())?;
+        let trees = runner.map(self.trees.into_iter().zip(&self.origins), |(tree, origin)| {
+            runner
+                .check()
+                .map(|()| tree.pruned(pruning, leaf_model, data, &origin.bag(sampler, data)))
+        });
+        self.trees = trees.into_iter().collect::<Result<_, _>>()?;
+        Ok(self)
+    }
+
+    /// A forest of just one of the trees.
+    pub fn only(&self, tree: usize) -> Self
+    where
+        DecisionTree<R, L>: Clone,
+    {
+        let (origins, trees) = (vec![self.origins[tree]], vec![self.trees[tree].clone()]);
+        Self { schema: self.schema.clone(), outputs: self.outputs.clone(), origins, trees, ..*self }
     }
 
     /// Whether a forest that was read from a file can predict, with no panic and no loop.

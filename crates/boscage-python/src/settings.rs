@@ -24,6 +24,7 @@ pub(crate) struct Settings {
     max_features: Option<Features>,
     max_leaf_nodes: Option<usize>,
     min_impurity_decrease: f64,
+    ccp_alpha: f64,
     bootstrap: bool,
     max_samples: Option<Amount>,
     oob_score: bool,
@@ -86,6 +87,7 @@ impl Settings {
             .min_leaf(rows(self.min_samples_leaf))
             .min_leaf_share(self.min_weight_fraction_leaf)
             .min_gain(self.min_impurity_decrease)
+            .ccp_alpha(self.ccp_alpha)
             .max_features(match self.max_features {
                 None => MaxFeatures::All,
                 Some(Features::Named(name)) if name == "log2" => MaxFeatures::Log2,
@@ -96,7 +98,8 @@ impl Settings {
             .sampling(if self.bootstrap { Sampling::Bootstrap(size) } else { Sampling::AllRows })
             .class_weights(match self.class_weight {
                 None => ClassWeights::Equal,
-                Some(Factors::Named(_)) => ClassWeights::Balanced,
+                Some(Factors::Named(name)) if name == "balanced" => ClassWeights::Balanced,
+                Some(Factors::Named(_)) => ClassWeights::BalancedInEachBag,
                 Some(Factors::Given(factors)) => ClassWeights::Given(factors),
             })
             .monotone(self.monotonic_cst.into_iter().flatten().map(direction).collect())
@@ -109,11 +112,13 @@ impl Settings {
         let method = match learner.method {
             Method::ExtraTrees => "extra-trees",
             Method::Tree => "tree",
+            Method::Id3 if model.n_trees() == 1 => "tree",
             _ => "forest",
         };
         let criterion = match learner.criterion_for(model.task()) {
             CriterionKind::Gini => "gini",
             CriterionKind::SquaredError => "squared_error",
+            CriterionKind::AbsoluteError => "absolute_error",
             CriterionKind::Poisson => "poisson",
             _ => "entropy",
         };
@@ -142,6 +147,7 @@ impl Settings {
             },
             max_leaf_nodes: limits.max_leaves,
             min_impurity_decrease: limits.min_gain,
+            ccp_alpha: learner.ccp_alpha,
             bootstrap: learner.sampling != Sampling::AllRows,
             max_samples: match learner.sampling {
                 Sampling::Bootstrap(size) if size == Size::default() => None,
@@ -153,6 +159,9 @@ impl Settings {
             class_weight: match &learner.class_weights {
                 ClassWeights::Equal => None,
                 ClassWeights::Balanced => Some(Factors::Named("balanced".into())),
+                ClassWeights::BalancedInEachBag => {
+                    Some(Factors::Named("balanced_subsample".into()))
+                }
                 ClassWeights::Given(factors) => Some(Factors::Given(factors.clone())),
             },
             monotonic_cst: (!learner.monotone.is_empty())

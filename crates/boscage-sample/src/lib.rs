@@ -16,11 +16,13 @@
 
 mod bag;
 mod lottery;
+mod reweighted;
 mod rng;
 mod samplers;
 
 pub use bag::Bag;
 use boscage_data::Dataset;
+pub use reweighted::BalancedByWeight;
 pub use rng::Rng;
 pub use samplers::{AllRows, Balanced, Bootstrap, ByGroup, Size, Subsample};
 

@@ -23,6 +23,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod absolute;
 mod binary;
 mod criterion;
 mod error;
@@ -32,6 +33,7 @@ mod node;
 mod rule;
 mod splitter;
 
+pub use absolute::AbsoluteErrorSplitter;
 pub use binary::{
     BinaryRule, BinarySplitter, CategorySplits, Counting, MaxFeatures, Monotone, RuleTables,
     SplitOptions, Thresholds,

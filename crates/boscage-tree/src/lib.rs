@@ -21,14 +21,16 @@ mod decision_tree;
 mod grower;
 mod leaves;
 mod limits;
+mod pruning;
 mod router;
 mod text;
 mod tree;
 
 pub use decision_tree::{Cover, DecisionTree};
 pub use grower::Grower;
-pub use leaves::{ClassShares, LeafModel, Leaves, MeanValue, Means, Shares};
+pub use leaves::{ClassShares, LeafModel, Leaves, MeanValue, Means, MedianValue, Shares};
 pub use limits::TreeLimits;
+pub use pruning::{Pruning, PruningStep};
 pub use router::Router;
 pub use text::TreeText;
 pub use tree::{NodeId, Tree};

@@ -2,7 +2,7 @@
 
 use boscage_cpu::Runner;
 use boscage_ensemble::{ForestParams, Voting};
-use boscage_sample::Size;
+use boscage_sample::{BalancedByWeight, Sampler, Size};
 use boscage_split::{CategorySplits, Counting, MaxFeatures, Monotone, SplitOptions, Thresholds};
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +47,8 @@ pub struct Learner {
     pub monotone: Vec<Monotone>,
     /// A factor on the weight of each class.
     pub class_weights: ClassWeights,
+    /// The cost of a leaf, by which grown trees are pruned; 0 for no pruning. See [`Pruning`](boscage_tree::Pruning).
+    pub ccp_alpha: f64,
     /// Whether to predict and score the rows that each tree did not see, where there are any.
     pub out_of_bag: bool,
     /// How rows are counted. It never changes the model.
@@ -84,6 +86,7 @@ impl Learner {
             categories: CategorySplits::Mixed,
             monotone: Vec::new(),
             class_weights: ClassWeights::Equal,
+            ccp_alpha: 0.0,
             out_of_bag: true,
             counting: Counting::Auto,
             sets: SetKind::Bitset,
@@ -158,6 +161,8 @@ impl Learner {
         monotone: Vec<Monotone> => monotone;
         /// Sets a factor on the weight of each class.
         class_weights: ClassWeights => class_weights;
+        /// Sets the cost of a leaf, by which grown trees are pruned.
+        ccp_alpha: f64 => ccp_alpha;
         /// Sets whether to predict and score out of bag.
         out_of_bag: bool => out_of_bag;
         /// Sets how rows are counted.
@@ -193,7 +198,19 @@ impl Learner {
             return Err(error.into());
         }
         self.sampling.check()?;
+        if !(0.0..f64::INFINITY).contains(&self.ccp_alpha) {
+            let expected = "a number that is not negative";
+            return Err(boscage_split::Error::setting("ccp_alpha", self.ccp_alpha, expected).into());
+        }
         Ok(self.forest.check()?)
+    }
+
+    /// What draws and weighs the rows of each tree.
+    pub fn sampler(&self) -> Box<dyn Sampler> {
+        match self.class_weights {
+            ClassWeights::BalancedInEachBag => Box::new(BalancedByWeight(self.sampling.sampler())),
+            _ => self.sampling.sampler(),
+        }
     }
 
     /// The criterion that is used for a task.

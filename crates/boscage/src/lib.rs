@@ -25,6 +25,7 @@ mod examples;
 mod file;
 mod learner;
 mod model;
+mod nodes;
 mod output;
 mod parts;
 mod scorer;
@@ -32,6 +33,7 @@ mod scores;
 mod text;
 mod training;
 mod validation;
+mod warm_start;
 
 pub use boscage_cpu::{self as cpu, Monitor, Runner};
 pub use boscage_data::{self as data, Categories, Column, ColumnKind, Table};
@@ -51,6 +53,7 @@ pub use file::{
 pub use learner::{Learner, Method};
 pub use model::{Model, Predictions, Trees};
 pub use ndarray;
+pub use nodes::{DecisionPaths, NodeSplit, Nodes};
 pub use output::{Answers, Output, Task};
 pub use parts::{ClassWeights, CriterionKind, Sampling, SetKind};
 pub use scorer::Scorer;

@@ -55,6 +55,8 @@ pub(crate) struct About {
     pub(crate) n_rows: usize,
     /// The features that had a missing value, rising.
     pub(crate) with_missing: Vec<usize>,
+    /// What the bags were drawn from; `None` if that differs between the trees.
+    pub(crate) bags_fingerprint: Option<u64>,
     pub(crate) prior: Vec<f64>,
     pub(crate) out_of_bag: Option<Scores>,
 }

@@ -72,6 +72,8 @@ pub enum CriterionKind {
     Poisson,
     /// See [`GainRatio`].
     GainRatio,
+    /// See [`AbsoluteErrorSplitter`](boscage_split::AbsoluteErrorSplitter). Leaves predict medians.
+    AbsoluteError,
 }
 
 impl CriterionKind {
@@ -81,18 +83,20 @@ impl CriterionKind {
         ("log_loss", Self::Entropy),
         ("gain_ratio", Self::GainRatio),
         ("squared_error", Self::SquaredError),
+        ("absolute_error", Self::AbsoluteError),
         ("poisson", Self::Poisson),
     ];
 
-    /// The criterion of this name.
-    pub fn criterion(self) -> &'static dyn Criterion {
-        match self {
+    /// The criterion of this name; `None` for absolute error, which has a splitter of its own.
+    pub fn criterion(self) -> Option<&'static dyn Criterion> {
+        Some(match self {
             Self::Gini => &Gini,
             Self::Entropy => &Entropy,
             Self::SquaredError => &SquaredError,
             Self::Poisson => &Poisson,
             Self::GainRatio => &GainRatio,
-        }
+            Self::AbsoluteError => return None,
+        })
     }
 }
 
@@ -131,12 +135,14 @@ pub enum ClassWeights {
     Balanced,
     /// For each output, a factor for each of its classes.
     Given(Vec<Vec<f64>>),
+    /// As `Balanced`, but among the rows of each tree, after they are drawn.
+    BalancedInEachBag,
 }
 
 impl ClassWeights {
     /// The weight of each row, with its classes' factors; `None` if there is neither.
     pub(crate) fn row_weights(&self, examples: &Examples<'_>) -> Result<Option<Vec<f64>>, Error> {
-        if *self == Self::Equal {
+        if matches!(self, Self::Equal | Self::BalancedInEachBag) {
             return Ok(examples.weights.clone());
         }
         let mut weights: Vec<f64> =

@@ -15,10 +15,7 @@ impl Model {
         tree: usize,
         max_depth: Option<usize>,
     ) -> Result<impl fmt::Display + '_, Error> {
-        if tree >= self.n_trees() {
-            let expected = format!("a number from 0 to {}", self.n_trees() - 1);
-            return Err(boscage_split::Error::setting("tree", tree, expected).into());
-        }
+        self.check_tree(tree)?;
         Ok(fmt::from_fn(move |f| {
             with_forest!(self.trees(), forest => {
                 let text = forest.members()[tree].text(self.schema());

@@ -2,9 +2,9 @@
 
 use boscage_data::{Dataset, Schema};
 use boscage_ensemble::Forest;
-use boscage_index::{Bitset, IndexSet, Roaring, SortedVec};
-use boscage_split::{BinaryRule, BinarySplitter, MultiwaySplitter};
-use boscage_tree::{ClassShares, LeafModel, MeanValue};
+use boscage_index::{Bitset, Roaring, SortedVec};
+use boscage_split::{AbsoluteErrorSplitter, BinarySplitter, Monotone, MultiwaySplitter, Splitter};
+use boscage_tree::{ClassShares, LeafModel, MeanValue, MedianValue, Pruning};
 use ndarray::Array2;
 
 use crate::model::About;
@@ -19,10 +19,13 @@ pub struct Training {
     /// The model.
     pub model: Model,
     /// For each of the [`Examples::answered_rows`], the prediction of the trees that did not see it,
-    /// or NaN if all did. `None` if it was not asked for, or every tree has every row.
+    /// or NaN if all did. `None` if it was not asked for, every tree has every row, or
+    /// [earlier trees](Learner::train_more) had other rows.
     pub out_of_bag: Option<Array2<f64>>,
     /// Columns that a single tree or ID3 did not use, because most of their values occur once.
     pub left_out: Vec<String>,
+    /// The weight that each of those rows was drawn with, class weights included; `None` if all are 1.
+    pub weights: Option<Vec<f64>>,
 }
 
 impl Learner {
@@ -33,10 +36,34 @@ impl Learner {
 
     /// As [`fit`](Self::fit), with the by-products of training.
     pub fn train(&self, examples: &Examples<'_>) -> Result<Training, Error> {
+        self.train_after(None, examples)
+    }
+
+    /// Trains, keeping the trees of any `earlier` model as the first.
+    pub(crate) fn train_after(
+        &self,
+        earlier: Option<&Model>,
+        examples: &Examples<'_>,
+    ) -> Result<Training, Error> {
         self.check_for(examples)?;
         let examples = &*examples.answered()?;
-        let data = self.code(examples, Schema::of(&examples.table))?;
-        let (trees, left_out) = self.grow(&data, examples.task())?;
+        let schema =
+            earlier.map_or_else(|| Schema::of(&examples.table), |model| model.schema().clone());
+        let data = self.code(examples, schema)?;
+        let (trees, left_out) = match earlier {
+            None => self.grow(&data, examples.task())?,
+            Some(model) if model.n_trees() == self.forest.n_trees => {
+                (model.trees().clone(), vec![])
+            }
+            Some(model) => {
+                let (more, left_out) = self.after(model).grow(&data, examples.task())?;
+                let mut trees = model.trees().clone();
+                trees.merge(more)?;
+                (trees, left_out)
+            }
+        };
+        let bags_fingerprint = Some(self.bags_fingerprint(&data));
+        let is_same = earlier.is_none_or(|model| model.about.bags_fingerprint == bags_fingerprint);
         let outputs = examples.answers.iter().map(|answers| answers.output.clone()).collect();
         let about = About {
             learner: self.clone(),
@@ -45,6 +72,7 @@ impl Learner {
             with_missing: (0..data.n_features())
                 .filter(|&at| data.columns()[at].has_missing())
                 .collect(),
+            bags_fingerprint: bags_fingerprint.filter(|_| is_same),
             prior: examples.prior(),
             out_of_bag: None,
         };
@@ -52,7 +80,7 @@ impl Learner {
         let out_of_bag = self.score_out_of_bag(&mut model, examples, &data)?;
         let left_out =
             left_out.into_iter().map(|feature| data.schema().name(feature).into()).collect();
-        Ok(Training { model, out_of_bag, left_out })
+        Ok(Training { model, out_of_bag, left_out, weights: data.weights().map(Vec::from) })
     }
 
     /// As [`check`](Self::check), and finds what must be told by its row before any are left out.
@@ -78,44 +106,47 @@ impl Learner {
 
     /// The trees, and the features that they were not allowed.
     fn grow(&self, data: &Dataset, task: Task) -> Result<(Trees, Vec<usize>), Error> {
-        match (task, self.sets) {
-            _ if self.method == Method::Id3 => self.grow_multiway(data, task),
-            (Task::Regression, _) => {
-                self.grow_binary::<Bitset, _>(data, task, &MeanValue, Trees::Means)
+        let options = self.split_options(task);
+        let Some(criterion) = self.criterion_for(task).criterion() else {
+            if self.method == Method::Id3 {
+                return Err(boscage_split::Error::needs("ID3", "a criterion for classes").into());
             }
-            (_, SetKind::Bitset) => {
-                self.grow_binary::<Bitset, _>(data, task, &ClassShares, Trees::Shares)
-            }
-            (_, SetKind::SortedVec) => {
-                self.grow_binary::<SortedVec, _>(data, task, &ClassShares, Trees::Shares)
-            }
-            (_, SetKind::Roaring) => {
-                self.grow_binary::<Roaring, _>(data, task, &ClassShares, Trees::Shares)
-            }
+            let splitter = AbsoluteErrorSplitter::new(data, options)?;
+            let forest = self.grow_forest(&splitter, &MedianValue)?;
+            return Ok((Trees::Means(forest), splitter.left_out().to_vec()));
+        };
+        macro_rules! binary {
+            ($set:ty, $leaf_model:expr, $trees:path) => {{
+                let splitter = BinarySplitter::<$set>::with_sets(data, criterion, options)?;
+                ($trees(self.grow_forest(&splitter, &$leaf_model)?), splitter.left_out().to_vec())
+            }};
         }
+        Ok(match (task, self.sets) {
+            _ if self.method == Method::Id3 => {
+                let splitter = MultiwaySplitter::new(data, criterion, options.max_features)?;
+                let forest = self.grow_forest(&splitter, &ClassShares)?;
+                (Trees::Multiway(forest), splitter.left_out().to_vec())
+            }
+            (Task::Regression, _) => binary!(Bitset, MeanValue, Trees::Means),
+            (_, SetKind::Bitset) => binary!(Bitset, ClassShares, Trees::Shares),
+            (_, SetKind::SortedVec) => binary!(SortedVec, ClassShares, Trees::Shares),
+            (_, SetKind::Roaring) => binary!(Roaring, ClassShares, Trees::Shares),
+        })
     }
 
-    fn grow_binary<S: IndexSet, M: LeafModel>(
+    fn grow_forest<S: Splitter<Rule: Clone>, M: LeafModel>(
         &self,
-        data: &Dataset,
-        task: Task,
+        splitter: &S,
         leaf_model: &M,
-        wrap: fn(Forest<BinaryRule, M::Leaves>) -> Trees,
-    ) -> Result<(Trees, Vec<usize>), Error> {
-        let criterion = self.criterion_for(task).criterion();
-        let splitter = BinarySplitter::<S>::with_sets(data, criterion, self.split_options(task))?;
-        let forest =
-            self.forest.fit(&*self.sampling.sampler(), &splitter, leaf_model, &self.runner)?;
-        Ok((wrap(forest), splitter.left_out().to_vec()))
-    }
-
-    fn grow_multiway(&self, data: &Dataset, task: Task) -> Result<(Trees, Vec<usize>), Error> {
-        let criterion = self.criterion_for(task).criterion();
-        let splitter =
-            MultiwaySplitter::new(data, criterion, self.split_options(task).max_features)?;
-        let forest =
-            self.forest.fit(&*self.sampling.sampler(), &splitter, &ClassShares, &self.runner)?;
-        Ok((Trees::Multiway(forest), splitter.left_out().to_vec()))
+    ) -> Result<Forest<S::Rule, M::Leaves>, Error> {
+        let sampler = self.sampler();
+        let forest = self.forest.fit(&*sampler, splitter, leaf_model, &self.runner)?;
+        if self.ccp_alpha == 0.0 {
+            return Ok(forest);
+        }
+        let is_monotone = self.monotone.iter().any(|&way| way != Monotone::Free);
+        let pruning = Pruning { alpha: self.ccp_alpha, is_monotone };
+        Ok(forest.pruned(pruning, &*sampler, leaf_model, splitter.data(), &self.runner)?)
     }
 
     /// Gives the model its out-of-bag scores, and returns the predictions behind them.
@@ -125,7 +156,10 @@ impl Learner {
         examples: &Examples<'_>,
         data: &Dataset,
     ) -> Result<Option<Array2<f64>>, Error> {
-        if !self.out_of_bag || self.sampling == Sampling::AllRows {
+        if !self.out_of_bag
+            || self.sampling == Sampling::AllRows
+            || model.about.bags_fingerprint.is_none()
+        {
             return Ok(None);
         }
         let sampler = self.sampling.sampler();

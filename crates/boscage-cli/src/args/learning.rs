@@ -59,6 +59,10 @@ pub(crate) struct Learning {
     #[arg(long, conflicts_with = "class_weight", help_heading = LEARNER)]
     balanced: bool,
 
+    /// As --balanced, but among the rows that each tree drew
+    #[arg(long, conflicts_with_all = ["balanced", "class_weight"], help_heading = LEARNER)]
+    balanced_subsample: bool,
+
     /// A factor on the weight of each class named
     #[arg(long, value_name = "LABEL=W,..", value_delimiter = ',', value_parser = class_weight, allow_hyphen_values = true, help_heading = LEARNER)]
     class_weight: Vec<(String, f64)>,
@@ -104,8 +108,12 @@ pub(crate) struct Learning {
     #[arg(long, value_name = "GAIN", help_heading = TREES)]
     min_gain: Option<f64>,
 
-    /// How splits are scored: gini or entropy for classes, squared-error or poisson for numbers
-    /// [default: the first]
+    /// Prune subtrees that lower the impurity by at most this for each leaf they add [default: 0]
+    #[arg(long, value_name = "COST", help_heading = TREES)]
+    ccp_alpha: Option<f64>,
+
+    /// How splits are scored: gini or entropy for classes; squared-error, absolute-error or poisson
+    /// for numbers [default: the first]
     #[arg(long, value_name = "NAME", help_heading = TREES)]
     criterion: Option<String>,
 
@@ -154,6 +162,7 @@ impl Learning {
             n_trees: self.trees,
             seed: self.seed,
             class_weights: self.balanced.then_some(ClassWeights::Balanced),
+            class_weights: self.balanced_subsample.then_some(ClassWeights::BalancedInEachBag),
             voting: self.majority_vote.then_some(Voting::Majority),
             max_features: self.max_features,
             max_depth: self.max_depth,
@@ -162,6 +171,7 @@ impl Learning {
             min_leaf: self.min_leaf,
             min_leaf_share: self.min_leaf_share,
             min_gain: self.min_gain,
+            ccp_alpha: self.ccp_alpha,
             criterion: self.criterion.as_deref().map(str::parse::<CriterionKind>).transpose()?,
             categories: self.category_splits,
             sampling: sampling,

@@ -65,7 +65,7 @@ pub(crate) fn is_like_an_id(column: &CodedColumn, n_rows: usize) -> bool {
     n_rows >= FEWEST_ROWS && 2 * n_single > n_rows - counts[0]
 }
 
-fn check_monotone(data: &Dataset, monotone: &[Monotone]) -> Result<(), Error> {
+pub(crate) fn check_monotone(data: &Dataset, monotone: &[Monotone]) -> Result<(), Error> {
     const NAME: &str = "a monotone constraint";
     let schema = data.schema();
     if monotone.is_empty() {

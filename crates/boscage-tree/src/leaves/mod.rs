@@ -1,11 +1,13 @@
 //! What leaves hold.
 
 mod means;
+mod median;
 mod shares;
 
 use boscage_data::{Row, Schema, Target};
 use boscage_split::{Error, NodeView};
 pub use means::{MeanValue, Means};
+pub use median::MedianValue;
 pub use shares::{ClassShares, Shares};
 
 /// Fits what a leaf predicts, from the rows that reached it.

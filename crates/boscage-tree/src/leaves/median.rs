@@ -1,0 +1,28 @@
+//! Leaves for regression by absolute error.
+
+use boscage_data::Target;
+use boscage_split::{Error, NodeView};
+
+use crate::{LeafModel, MeanValue, Means};
+
+/// A leaf predicts the weighted median of each output.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MedianValue;
+
+impl LeafModel for MedianValue {
+    type Leaves = Means;
+
+    fn check(&self, target: &Target) -> Result<(), Error> {
+        MeanValue.check(target)
+    }
+
+    fn empty(&self, target: &Target) -> Means {
+        MeanValue.empty(target)
+    }
+
+    fn fit(&self, node: &NodeView<'_>, leaves: &mut Means) {
+        if let Target::Values(outputs) = node.data().target() {
+            outputs.iter().for_each(|values| leaves.push(node.bounds().clamp(node.median(values))));
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! The nodes of a model's trees, and the ways that rows take through them.
+//!
+//! Here a tree's nodes are numbered together from 0, depth first: a split, then each of its
+//! children with all that is below it.
+
+use boscage_cpu::Runner;
+use boscage_data::{Inputs, Table, with_rows};
+use boscage_ensemble::Ensemble;
+use boscage_split::{BinaryRule, RuleTables};
+use boscage_tree::{Cover, DecisionTree, Leaves, NodeId, PruningStep, Router, Tree};
+use ndarray::{Array2, Axis};
+
+use crate::{Error, Model, Trees, with_forest};
+
+/// A binary tree as flat lists, each with an entry for each node.
+#[derive(Clone, Debug)]
+pub struct Nodes {
+    /// What a node asks; `None` for a leaf.
+    pub splits: Vec<Option<NodeSplit>>,
+    /// The training rows that reached it.
+    pub covers: Vec<Cover>,
+    /// A leaf's prediction. For a split, the mean of those below it, by their weight.
+    pub values: Array2<f64>,
+    /// What the rules need to answer, as in [`BinaryRule::threshold`].
+    pub tables: RuleTables,
+}
+
+/// A split among [`Nodes`].
+#[derive(Clone, Copy, Debug)]
+pub struct NodeSplit {
+    /// Which way a row goes.
+    pub rule: BinaryRule,
+    /// The numbers of the left and the right child.
+    pub children: [usize; 2],
+}
+
+/// The nodes that rows pass through, as a matrix in compressed sparse row form.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DecisionPaths {
+    /// Row `i` passes through `nodes[starts[i]..starts[i + 1]]`.
+    pub starts: Vec<usize>,
+    /// Rising for each row. Each tree's numbers follow those of the tree before.
+    pub nodes: Vec<usize>,
+    /// The number of each tree's root, and last the number of all nodes.
+    pub roots: Vec<usize>,
+}
+
+/// The number of each of a tree's nodes.
+struct Numbering {
+    splits: Vec<u32>,
+    leaves: Vec<u32>,
+}
+
+impl Numbering {
+    fn new(tree: &impl Tree) -> Self {
+        let n_splits = tree.walk().filter(|(node, _)| node.split().is_some()).count();
+        let n_leaves = tree.walk().count() - n_splits;
+        let mut numbering = Self { splits: vec![0; n_splits], leaves: vec![0; n_leaves] };
+        for ((node, _), number) in tree.walk().zip(0..) {
+            node.split().into_iter().for_each(|split| numbering.splits[split] = number);
+            node.leaf().into_iter().for_each(|leaf| numbering.leaves[leaf] = number);
+        }
+        numbering
+    }
+
+    fn of(&self, node: NodeId) -> usize {
+        let split = node.split().map(|split| self.splits[split]);
+        split.or_else(|| Some(self.leaves[node.leaf()?])).unwrap_or_default() as usize
+    }
+
+    fn n_nodes(&self) -> usize {
+        self.splits.len() + self.leaves.len()
+    }
+}
+
+impl Model {
+    /// Rows are read this many at a time.
+    const BLOCK_ROWS: usize = 1024;
+
+    /// The nodes of one tree, counted from 0. ID3 trees are not binary, and have none.
+    pub fn nodes(&self, tree: usize) -> Result<Nodes, Error> {
+        self.check_tree(tree)?;
+        match self.trees() {
+            Trees::Shares(forest) => Ok(Nodes::of(&forest.members()[tree])),
+            Trees::Means(forest) => Ok(Nodes::of(&forest.members()[tree])),
+            _ => Err(boscage_split::Error::needs("a list of nodes", "binary trees").into()),
+        }
+    }
+
+    /// The subtrees that [`Learner::ccp_alpha`](crate::Learner::ccp_alpha) can make of one tree.
+    pub fn pruning_path(&self, tree: usize) -> Result<Vec<PruningStep>, Error> {
+        self.check_tree(tree)?;
+        Ok(with_forest!(self.trees(), forest => forest.members()[tree].pruning_path()))
+    }
+
+    /// For each row and each tree, the number of the leaf that the row ends in.
+    pub fn apply(&self, table: &Table<'_>, runner: &Runner) -> Result<Array2<usize>, Error> {
+        let inputs = Inputs::new(self.schema(), table)?;
+        let mut leaves = Array2::zeros((inputs.n_rows(), self.n_trees()));
+        with_forest!(self.trees(), forest => {
+            let numberings = runner.map(forest.members(), Numbering::new);
+            let blocks = leaves.axis_chunks_iter_mut(Axis(0), Self::BLOCK_ROWS).enumerate();
+            let scratch = || (Router::default(), Vec::new());
+            let done = runner.map_with(blocks, scratch, |(router, buffer), (number, mut leaves)| {
+                let first = number * Self::BLOCK_ROWS;
+                let all: Vec<u32> = (0..leaves.nrows() as u32).collect();
+                let block = inputs.block(first..first + all.len(), buffer);
+                for (at, (tree, numbering)) in forest.members().iter().zip(&numberings).enumerate() {
+                    runner.check()?;
+                    let keep = |(row, leaf): (usize, usize)| leaves[[row, at]] = numbering.leaves[leaf] as usize;
+                    with_rows!(block, rows => router.route(tree, &rows, &all).for_each(keep));
+                }
+                Ok(())
+            });
+            done.into_iter().collect::<Result<(), Error>>()?;
+        });
+        Ok(leaves)
+    }
+
+    /// The nodes that each row passes through, in all the trees.
+    pub fn decision_paths(
+        &self,
+        table: &Table<'_>,
+        runner: &Runner,
+    ) -> Result<DecisionPaths, Error> {
+        let leaves = self.apply(table, runner)?;
+        let parents = with_forest!(self.trees(), forest => runner.map(forest.members(), parents));
+        let mut paths = DecisionPaths { starts: vec![0], nodes: Vec::new(), roots: vec![0] };
+        for (tree, parents) in parents.iter().enumerate() {
+            paths.roots.push(paths.roots[tree] + parents.len());
+        }
+        for leaves in leaves.rows() {
+            runner.check()?;
+            for ((&leaf, parents), root) in leaves.iter().zip(&parents).zip(&paths.roots) {
+                let start = paths.nodes.len();
+                let upward =
+                    std::iter::successors(Some(leaf), |&node| (node > 0).then(|| parents[node]));
+                paths.nodes.extend(upward.map(|node| root + node));
+                paths.nodes[start..].reverse();
+            }
+            paths.starts.push(paths.nodes.len());
+        }
+        Ok(paths)
+    }
+}
+
+/// The number of each node's parent; 0 for the root.
+fn parents(tree: &impl Tree) -> Vec<usize> {
+    let mut path = Vec::new();
+    let parent = |(number, (_, depth))| {
+        path.truncate(depth);
+        let parent = path.last().copied().unwrap_or(0);
+        path.push(number);
+        parent
+    };
+    tree.walk().enumerate().map(parent).collect()
+}
+
+impl Nodes {
+    fn of<L: Leaves>(tree: &DecisionTree<BinaryRule, L>) -> Self {
+        let (numbering, split_covers) = (Numbering::new(tree), tree.split_covers());
+        let mut nodes = Self {
+            splits: vec![None; numbering.n_nodes()],
+            covers: vec![Cover::default(); numbering.n_nodes()],
+            values: Array2::zeros((numbering.n_nodes(), tree.width())),
+            tables: tree.tables().clone(),
+        };
+        for (leaf, &node) in numbering.leaves.iter().enumerate() {
+            nodes.covers[node as usize] = tree.leaf_cover(leaf);
+            let values = nodes.values.row_mut(node as usize).into_slice().unwrap_or_default();
+            // The built-in leaves read nothing of the row.
+            tree.add_prediction(leaf, &[].as_slice(), 1.0, values);
+        }
+        for (split, &node) in numbering.splits.iter().enumerate().rev() {
+            let node = node as usize;
+            let children = [0, 1].map(|branch| numbering.of(tree.children(split)[branch]));
+            nodes.splits[node] = Some(NodeSplit { rule: *tree.rule(split), children });
+            nodes.covers[node] = split_covers[split];
+            let share = nodes.share(children[1], node);
+            for at in 0..tree.width() {
+                let [left, right] = children.map(|child| nodes.values[[child, at]]);
+                nodes.values[[node, at]] = left + share * (right - left);
+            }
+        }
+        nodes
+    }
+
+    /// The mean prediction when only some features are known. At a split on any other, the row goes
+    /// both ways, in the shares that training rows did.
+    pub fn predict_given(&self, known: impl Fn(usize) -> Option<f64>) -> Vec<f64> {
+        let mut sums = ndarray::Array1::zeros(self.values.ncols());
+        let mut stack = vec![(0, 1.0)];
+        while let Some((node, share)) = stack.pop() {
+            let Some(NodeSplit { rule, children }) = self.splits[node] else {
+                sums.scaled_add(share, &self.values.row(node));
+                continue;
+            };
+            match known(rule.feature()) {
+                Some(value) => {
+                    stack.push((children[usize::from(rule.goes_right(value, &self.tables))], share))
+                }
+                None => {
+                    stack.extend(children.map(|child| (child, share * self.share(child, node))))
+                }
+            }
+        }
+        sums.to_vec()
+    }
+
+    fn share(&self, child: usize, parent: usize) -> f64 {
+        self.covers[child].weight / self.covers[parent].weight
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Examples, Learner};
+
+    #[test]
+    fn walking_the_lists_by_hand_gives_the_leaves_paths_and_predictions() {
+        let x = Array2::from_shape_fn((1500, 3), |(row, column)| (row * (column + 2) % 37) as f64);
+        let y: Vec<f64> = (0..1500).map(|row| f64::from(row).sin()).collect();
+        let examples = Examples::regression(x.view(), y).unwrap();
+        let model = Learner::forest().n_trees(3).max_leaves(20).fit(&examples).unwrap();
+        let leaves = model.apply(examples.table(), &Runner::new()).unwrap();
+        let paths = model.decision_paths(examples.table(), &Runner::new()).unwrap();
+        let predictions = model.predict(examples.table()).unwrap().values;
+        let trees = [0, 1, 2].map(|tree| model.nodes(tree).unwrap());
+        assert_eq!(paths.roots, [0, 39, 78, 117]);
+        for row in 0..1500 {
+            let (mut path, mut sum) = (Vec::new(), 0.0);
+            for (tree, nodes) in trees.iter().enumerate() {
+                let mut node = 0;
+                while let Some(NodeSplit { rule, children }) = nodes.splits[node] {
+                    path.push(39 * tree + node);
+                    node = children[usize::from(
+                        x[[row, rule.feature()]] > rule.threshold(&nodes.tables).unwrap(),
+                    )];
+                }
+                path.push(39 * tree + node);
+                sum += nodes.values[[node, 0]];
+                assert_eq!(leaves[[row, tree]], node);
+                assert_eq!(nodes.predict_given(|at| Some(x[[row, at]])), [nodes.values[[node, 0]]]);
+            }
+            assert_eq!(paths.nodes[paths.starts[row]..paths.starts[row + 1]], path);
+            assert_eq!(predictions[[row, 0]], sum / 3.0);
+        }
+    }
+
+    #[test]
+    fn the_root_predicts_the_mean() {
+        let table = Table::from_columns([("x", vec![1.0, 2.0, 3.0, 4.0].into())]).unwrap();
+        let examples = Examples::regression(table, vec![1.0, 1.0, 2.0, 8.0]).unwrap();
+        let nodes = Learner::tree().fit(&examples).unwrap().nodes(0).unwrap();
+        assert!(
+            (nodes.values[[0, 0]] - 3.0).abs() + (nodes.predict_given(|_| None)[0] - 3.0).abs()
+                < 1e-12
+        );
+        assert_eq!(nodes.covers[0].n_rows, 4);
+    }
+}
