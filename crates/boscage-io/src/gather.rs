@@ -16,6 +16,10 @@ pub(crate) trait Block {
     fn places(&self) -> &Places;
     fn numbers(&self, column: usize, options: &ReadOptions, guessing: bool) -> Numbers;
     fn texts(&self, column: usize) -> Piece;
+    /// The column, if it is all ISO dates: a short cut past its texts, which are mostly distinct.
+    fn iso_times(&self, _column: usize) -> Option<Vec<f64>> {
+        None
+    }
     fn notices(&self) -> Vec<String> {
         Vec::new()
     }
@@ -50,13 +54,15 @@ pub(crate) enum Mode {
 pub(crate) enum Raw {
     Numbers(Numbers),
     Texts(Texts),
-    /// Some cells were kept as numbers before others proved to be text.
+    Times(Vec<f64>),
+    /// Some cells were kept as numbers or times before others proved to be text.
     Mixed,
 }
 
 enum Part {
     Numbers(Numbers),
     Texts(Piece),
+    Times(Vec<f64>),
 }
 
 /// Columns being read.
@@ -127,13 +133,17 @@ impl Raw {
         mode: Mode,
         options: &ReadOptions,
     ) -> Option<Part> {
-        let numbers = match self {
+        match self {
             Self::Mixed => return None,
-            Self::Texts(_) => None,
-            Self::Numbers(_) => Some(block.numbers(at, options, mode == Mode::Guess)),
-        };
-        let numbers = numbers.filter(|numbers| mode == Mode::Numbers || numbers.are_convincing());
-        Some(numbers.map_or_else(|| Part::Texts(block.texts(at)), Part::Numbers))
+            Self::Texts(_) => return Some(Part::Texts(block.texts(at))),
+            Self::Numbers(_) | Self::Times(_) => {}
+        }
+        let numbers = block.numbers(at, options, mode == Mode::Guess);
+        if mode == Mode::Numbers || numbers.are_convincing() {
+            return Some(Part::Numbers(numbers));
+        }
+        let times = options.missing.is_empty().then(|| block.iso_times(at)).flatten();
+        Some(times.map_or_else(|| Part::Texts(block.texts(at)), Part::Times))
     }
 
     fn append(&mut self, part: Part) {
@@ -148,6 +158,10 @@ impl Raw {
                 texts.append(Piece::blank(numbers.values.len()));
                 texts.append(more);
                 *self = Self::Texts(texts);
+            }
+            (Self::Times(times), Part::Times(more)) => times.extend(more),
+            (Self::Numbers(numbers), Part::Times(more)) if numbers.are_blank() => {
+                *self = Self::Times([&numbers.values[..], &more].concat());
             }
             _ => *self = Self::Mixed,
         }

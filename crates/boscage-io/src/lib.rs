@@ -48,8 +48,7 @@ pub use write::Writer;
 
 /// The most columns in a table.
 pub const MAX_COLUMNS: usize = 1 << 22;
-/// The most rows in a table that is read whole.
-pub const MAX_ROWS: usize = u32::MAX as usize - 1;
+
 /// The most bytes in one cell.
 pub const MAX_CELL_BYTES: usize = 16 << 20;
 /// The most bytes in one row of text.

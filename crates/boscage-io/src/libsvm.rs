@@ -194,7 +194,12 @@ impl stream::Reader for Stream<'_> {
     fn next(&mut self) -> Result<crate::Batch> {
         let mut rows = Rows::default();
         while rows.lengths.is_empty() && rows.gather(&mut self.chunks, &self.options)? {}
+        let shifted = self.names.first().is_some_and(|name| name == "x0")
+            && !rows.indices.contains(&0)
+            && rows.indices.iter().max() == Some(&(self.names.len() as u32));
         let (table, mut sheet) = rows.split(self.names.clone())?;
+        let notice = "the model counts columns from 0, but this file seems to count from 1";
+        sheet.notices.extend(shifted.then(|| notice.into()));
         // The file has no name for its label, so it answers to the model's.
         self.labels.target.iter().for_each(|target| sheet.header = vec![target.name.into()]);
         let labels = stream::Columns::new(sheet, self.labels.clone(), &self.options)?.next()?;

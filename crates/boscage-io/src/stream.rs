@@ -168,7 +168,7 @@ impl Reader for Columns<'_> {
                         .readings(&texts)
                         .map(|readings| Draft::Times(Times { readings, texts })),
                     (Raw::Texts(texts), _) => Ok(Draft::Done(known.read(texts, context).into())),
-                    (Raw::Mixed, _) => unreachable!("only a guessed column can be mixed"),
+                    (Raw::Times(_) | Raw::Mixed, _) => unreachable!("no column was guessed"),
                 };
                 let wrong =
                     |example| Problem::WrongKind { cell: context.cell(example), kind: field.kind };

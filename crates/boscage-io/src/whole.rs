@@ -1,6 +1,6 @@
 //! Reading a whole table, with the kinds of its columns guessed.
 
-use boscage_data::{Categories, Column, Table};
+use boscage_data::{Categories, Column, MAX_ROWS, Table};
 
 use crate::draft::{Context, Draft};
 use crate::error::Result;
@@ -9,7 +9,7 @@ use crate::guess::{categories, guess};
 use crate::settle::Evidence;
 use crate::source::Opened;
 use crate::texts::Texts;
-use crate::{Error, MAX_ROWS, Places, Problem, ReadOptions, Source, Spelling, libsvm};
+use crate::{Error, Places, Problem, ReadOptions, Source, Spelling, libsvm};
 
 /// A table that was read whole.
 #[derive(Clone, Debug)]
@@ -42,12 +42,12 @@ impl TargetColumn {
         let labels = match &column {
             Column::Categorical(categories) => categories.clone(),
             _ => {
-                let firsts = std::cell::Cell::new(0);
+                let current = std::cell::Cell::new(0);
                 let keys = (0..column.n_rows()).map(|row| {
-                    firsts.set(row);
+                    current.set(row);
                     Some(column.number(row) + 0.0).filter(|v| !v.is_nan()).map(f64::to_bits)
                 });
-                let spell = |_: &u64| spelled.levels[spelled.codes[firsts.get()] as usize].clone();
+                let spell = |_: &u64| spelled.levels[spelled.codes[current.get()] as usize].clone();
                 Categories::from_keys(keys, spell)
             }
         };
@@ -178,6 +178,7 @@ fn draft(raw: Raw, mode: Mode, first: bool, context: Context) -> Result<(Draft, 
             });
             Ok((Draft::Numbers(numbers), notice))
         }
+        Raw::Times(times) => Ok((Draft::Done(Column::Time(times)), None)),
         Raw::Texts(texts) if mode == Mode::Texts => {
             Ok((Draft::Done(categories(texts, context).into()), None))
         }

@@ -2,6 +2,7 @@
 
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime::BrokenDownTime;
+use jiff::fmt::temporal::DateTimeParser;
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
@@ -40,6 +41,9 @@ pub(crate) fn parse(text: &str) -> Option<[Option<f64>; 2]> {
     if !(4..=64).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;
     }
+    if let Some(seconds) = iso(text.as_bytes()) {
+        return Some([Some(seconds); 2]);
+    }
     let weekday = ["%A, ", "%a, ", "%a "].iter().find_map(|format| prefix(format, text));
     let text = weekday.map_or(text, |(_, rest)| rest);
     let first_fit = |formats: &[&str]| formats.iter().find_map(|format| date_time(format, text));
@@ -48,6 +52,14 @@ pub(crate) fn parse(text: &str) -> Option<[Option<f64>; 2]> {
         Some(_) => Some([certain; 2]),
         None => Some([first_fit(&DAY_FIRST), first_fit(&MONTH_FIRST)]).filter(|&r| r != [None; 2]),
     }
+}
+
+/// The quick way for what programs write: ISO 8601, as `2024-03-05` or `2024-03-05T14:30:00Z`.
+pub(crate) fn iso(text: &[u8]) -> Option<f64> {
+    static PARSER: DateTimeParser = DateTimeParser::new();
+    let text = text.strip_suffix(b"Z").unwrap_or(text);
+    let [b'1'..=b'9', _, _, _, b'-', ..] = text else { return None };
+    PARSER.parse_datetime(text).ok().map(|time| seconds(time.date(), time.time()))
 }
 
 fn prefix<'a>(format: &str, text: &'a str) -> Option<(BrokenDownTime, &'a str)> {

@@ -4,6 +4,7 @@ use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
 use super::chunks::Chunk;
 use super::layout::Layout;
+use crate::cell::time;
 use crate::cell::word::unguard;
 use crate::error::{Result, excerpt};
 use crate::gather::Block;
@@ -151,6 +152,11 @@ impl Block for Grid {
 
     fn texts(&self, column: usize) -> Piece {
         Texts::collect(self.cells(column), |text| unguard(text.trim()))
+    }
+
+    fn iso_times(&self, column: usize) -> Option<Vec<f64>> {
+        let read = |cell: &[u8]| if cell.is_empty() { Some(f64::NAN) } else { time::iso(cell) };
+        self.cells(column).map(read).collect()
     }
 
     fn notices(&self) -> Vec<String> {

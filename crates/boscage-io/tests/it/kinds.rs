@@ -31,6 +31,7 @@ fn a_column_gets_the_kind_of_its_cells() {
         (&["hid", "hId"], "categorical hid|hId"),
         (&["e\u{301}", "é\u{a0}"], "categorical é|é"),
         (&["1", "2", "3", "more"], "categorical 1|2|3|more"),
+        (&["", "1970-01-02", "1970-01-01T01:00:00.5Z"], "time _|86400|3600.5"),
         (&["02/01/1970", "13/01/1970", "-"], "time 86400|1036800|_"),
     ] {
         assert_eq!(column_of(cells), expected);
@@ -99,6 +100,12 @@ fn labels_keep_their_spelling() {
         assert_eq!(cells(&target.column).join(" "), values);
         assert_eq!(cells(&target.labels.into()).join(" "), spelled);
     }
+}
+
+#[test]
+fn iso_dates_may_give_way_to_others_far_into_a_file() {
+    let text = format!("d,k\n{}3 Jan 1970,a\n", "1970-01-02,a\n".repeat(100_000));
+    assert_eq!(columns(&load(text).table.select(&[0, 100_000]))[0], "time 86400|172800");
 }
 
 #[test]
