@@ -9,7 +9,7 @@ use crate::texts::{Piece, Texts};
 use crate::{Places, Problem, ReadOptions};
 
 /// Blocks in a round: enough to keep threads busy, few enough for memory to be reused.
-const ROUND: usize = 64;
+const ROUND: usize = 32;
 
 /// Some rows of a file, split into cells.
 pub(crate) trait Block {
@@ -96,13 +96,15 @@ impl Sheet {
     pub(crate) fn gather(&mut self, into: &mut Gathered, options: &ReadOptions) -> Result<bool> {
         options.runner.check()?;
         let positions: Vec<usize> = into.wanted.iter().map(|&(column, _)| column).collect();
+        // A block of a very wide table is large.
+        let n_blocks = (ROUND * 8192 / positions.len().max(1)).clamp(2, ROUND);
         let mut failed = false;
         let jobs = std::iter::from_fn(|| {
             let job = (!failed).then(|| self.blocks.next(&positions).transpose())??;
             failed = job.is_err();
             Some(job)
         });
-        let blocks = options.runner.map(jobs.fuse().take(ROUND), |job| -> Result<_> {
+        let blocks = options.runner.map(jobs.fuse().take(n_blocks), |job| -> Result<_> {
             let block = job?()?;
             let columns = into.wanted.iter().zip(&into.columns);
             let parts =
@@ -110,7 +112,8 @@ impl Sheet {
             Ok((parts.collect::<Vec<_>>(), block.places().clone(), block.notices()))
         });
         let any = !blocks.is_empty();
-        let mut by_column: Vec<_> = positions.iter().map(|_| Vec::new()).collect();
+        let mut by_column: Vec<_> =
+            positions.iter().map(|_| Vec::with_capacity(blocks.len())).collect();
         for block in blocks {
             let (parts, places, notices) = block?;
             by_column.iter_mut().zip(parts).for_each(|(column, part)| column.extend(part));

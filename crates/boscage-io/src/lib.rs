@@ -46,8 +46,10 @@ pub use stream::{Batch, Batches, Field, Request};
 pub use whole::{Loaded, TargetColumn, read};
 pub use write::Writer;
 
-/// The most columns in a table.
-pub const MAX_COLUMNS: usize = 1 << 22;
+/// The most columns in a CSV file.
+pub const MAX_COLUMNS: usize = 1 << 20;
+/// The most columns in a LIBSVM file.
+pub const MAX_SPARSE_COLUMNS: usize = 1 << 22;
 
 /// The most bytes in one cell.
 pub const MAX_CELL_BYTES: usize = 16 << 20;

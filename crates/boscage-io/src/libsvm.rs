@@ -10,7 +10,9 @@ use crate::error::{Result, excerpt};
 use crate::gather::{Block, Blocks, Job, Sheet};
 use crate::numbers::Numbers;
 use crate::texts::{Piece, Texts};
-use crate::{Loaded, MAX_COLUMNS, Place, Places, Problem, ReadOptions, Request, stream, whole};
+use crate::{
+    Loaded, MAX_SPARSE_COLUMNS, Place, Places, Problem, ReadOptions, Request, stream, whole,
+};
 
 const LABEL: &str = "label";
 
@@ -70,8 +72,12 @@ impl Rows {
             let start = rows.indices.len();
             for token in tokens.filter(|token| !token.starts_with("qid:")) {
                 let (index, value) = entry(token).ok_or_else(|| wrong(token, "index:value"))?;
-                if index >= MAX_COLUMNS as u64 {
-                    return Err(Problem::Limit { place, what: "columns", limit: MAX_COLUMNS });
+                if index >= MAX_SPARSE_COLUMNS as u64 {
+                    return Err(Problem::Limit {
+                        place,
+                        what: "columns",
+                        limit: MAX_SPARSE_COLUMNS,
+                    });
                 }
                 rows.indices.push(index as u32);
                 rows.values.push(value);
@@ -80,7 +86,7 @@ impl Rows {
             rows.lengths.push(rows.indices.len() - start);
             rows.places.push(place, 1);
         }
-        rows.labels.append(Texts::collect(labels.into_iter(), |label| label));
+        rows.labels.append(Piece::collect(labels.into_iter(), |label| label));
         Ok(rows)
     }
 
@@ -121,11 +127,11 @@ impl Rows {
 }
 
 fn label_sheet(labels: Texts, places: Places) -> Sheet {
-    let blocks = Box::new(Some(Labels(labels, places)));
+    let blocks = Box::new(Some(Labels(labels.into(), places)));
     Sheet { header: vec![LABEL.into()], delimiter: None, notices: Vec::new(), blocks }
 }
 
-struct Labels(Texts, Places);
+struct Labels(Piece, Places);
 
 impl Blocks for Option<Labels> {
     fn next(&mut self, _: &[usize]) -> Result<Option<Job>> {
@@ -143,7 +149,7 @@ impl Block for Labels {
     }
 
     fn texts(&self, _: usize) -> Piece {
-        self.0.clone().into()
+        self.0.clone()
     }
 }
 

@@ -9,7 +9,7 @@ use crate::cell::word::unguard;
 use crate::error::{Result, excerpt};
 use crate::gather::Block;
 use crate::numbers::Numbers;
-use crate::texts::{Piece, Texts};
+use crate::texts::Piece;
 use crate::{MAX_CELL_BYTES, MAX_COLUMNS, Place, Places, Problem, ReadOptions};
 
 /// Reads the rows of a chunk one by one, and keeps their cells end to end.
@@ -151,7 +151,7 @@ impl Block for Grid {
     }
 
     fn texts(&self, column: usize) -> Piece {
-        Texts::collect(self.cells(column), |text| unguard(text.trim()))
+        Piece::collect(self.cells(column), |text| unguard(text.trim()))
     }
 
     fn iso_times(&self, column: usize) -> Option<Vec<f64>> {

@@ -17,7 +17,7 @@ use crate::gather::{Blocks, Job, Sheet};
 use crate::{Problem, ReadOptions};
 
 /// Bytes in a chunk: small enough for its cells to stay in a core's cache.
-const CHUNK_BYTES: usize = 256 << 10;
+const CHUNK_BYTES: usize = 512 << 10;
 
 pub(crate) fn open(mut chunks: Chunks, options: &ReadOptions, named: &[&str]) -> Result<Sheet> {
     let sample = chunks.sample()?;
@@ -45,7 +45,7 @@ struct Text {
 impl Blocks for Text {
     fn next(&mut self, _: &[usize]) -> Result<Option<Job>> {
         // A wide table needs more bytes for each column to get a fair run of cells.
-        let size = (64 * self.layout.width).clamp(CHUNK_BYTES, 16 * CHUNK_BYTES);
+        let size = CHUNK_BYTES.max(64 * self.layout.width);
         let chunk = match self.first.take() {
             None => self.chunks.next(size, self.layout.delimiter)?,
             first => first,

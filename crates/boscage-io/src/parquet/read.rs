@@ -13,7 +13,7 @@ use crate::cell::{time, word};
 use crate::error::{Result, guarded};
 use crate::gather::{Block, Blocks, Job, Sheet};
 use crate::numbers::Numbers;
-use crate::texts::{Piece, Texts};
+use crate::texts::Piece;
 use crate::{Place, Places, ReadOptions};
 
 pub(crate) fn open(input: impl ChunkReader + 'static) -> Result<Sheet> {
@@ -105,16 +105,13 @@ fn values(
             return Ok(Values::Numbers(cells(reader, n_rows, f32::NAN, |v| v)?.into()));
         }
         ColumnReader::BoolColumnReader(reader) => {
-            let levels = ["false", "true", ""].map(String::from).into();
-            return Ok(Values::Texts(Piece {
-                levels,
-                codes: cells(reader, n_rows, 2, u32::from)?,
-            }));
+            let codes = cells(reader, n_rows, 2, u32::from)?;
+            return Ok(Values::Texts(Piece::new(["false", "true", ""], codes)));
         }
         ColumnReader::ByteArrayColumnReader(reader) if !is_decimal => {
             let cells = cells(reader, n_rows, None, Some)?;
             let cells = cells.iter().map(|cell| cell.as_ref().map_or(&[][..], |cell| cell.data()));
-            return Ok(Values::Texts(Texts::collect(cells, str::trim)));
+            return Ok(Values::Texts(Piece::collect(cells, str::trim)));
         }
         ColumnReader::Int96ColumnReader(reader) => {
             let spell =
@@ -171,7 +168,7 @@ fn from_wholes(wholes: &[Option<i128>], column: &ColumnDescriptor) -> Values {
 }
 
 fn spelled(levels: Vec<String>) -> Values {
-    Values::Texts(Piece { codes: (0..levels.len() as u32).collect(), levels })
+    Values::Texts(Piece::new(&levels, (0..levels.len() as u32).collect()))
 }
 
 /// The next `n_rows` cells of a column, with `missing` for each null.
@@ -213,10 +210,7 @@ impl Block for Typed {
                     values.map(|value| if markers.contains(&value) { f64::NAN } else { value });
                 values.collect::<Vec<_>>().into()
             }
-            Values::Texts(Piece { levels, codes }) => {
-                let cells = codes.iter().map(|&code| levels[code as usize].as_bytes());
-                Numbers::parse(cells, options, guessing)
-            }
+            Values::Texts(piece) => Numbers::parse(piece.cells(), options, guessing),
         }
     }
 
@@ -226,7 +220,7 @@ impl Block for Typed {
             Values::Numbers(column) => {
                 let categories = column.to_categories();
                 let cells = (0..column.n_rows()).map(|row| categories.level(row).unwrap_or(""));
-                Texts::collect(cells.map(str::as_bytes), |text| text)
+                Piece::collect(cells.map(str::as_bytes), |text| text)
             }
         }
     }

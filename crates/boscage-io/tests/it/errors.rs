@@ -66,7 +66,7 @@ fn input_past_a_limit_is_refused() {
     let options = ReadOptions { delimiter: Some(b','), ..Default::default() };
     let message = |text: String| try_load(text, &options).unwrap_err().to_string();
     let wide = message("1,".repeat(MAX_COLUMNS) + "1\n");
-    assert!(wide.contains("line 1 has more than 4194304 columns"), "{wide}");
+    assert!(wide.contains("line 1 has more than 1048576 columns"), "{wide}");
     let long = message(format!("a,b\n1,{}\n", "x".repeat(MAX_CELL_BYTES + 1)));
     assert!(long.contains("line 2 has more than 16777216 bytes in a cell"), "{long}");
     assert_says("1 3:1\n0 99999999999:1\n", &["line 2 has more than 4194304 columns"]);

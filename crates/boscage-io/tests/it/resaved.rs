@@ -153,7 +153,7 @@ fn workbook(rows: &Cells) -> Vec<u8> {
                     sheet.write_with_format(
                         y,
                         x,
-                        &ExcelDateTime::parse_from_str(cell).unwrap(),
+                        ExcelDateTime::parse_from_str(cell).unwrap(),
                         &format,
                     )
                 }
