@@ -33,6 +33,8 @@ pub enum Error {
     Class { row: usize, class: u32, n_classes: usize },
     #[error("the time of row {row} is missing, so it has no place in time order")]
     MissingTime { row: usize },
+    #[error("feature `{name}`{} {problem}", row.map_or(String::new(), |row| format!(" of row {row}")))]
+    Feature { name: String, row: Option<usize>, problem: String },
     #[error("the target has no outputs")]
     NoOutputs,
     #[error("the sparse matrix cannot be used: {0}")]

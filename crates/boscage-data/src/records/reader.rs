@@ -1,0 +1,58 @@
+//! Records read as a model needs them.
+
+use std::sync::Arc;
+
+use super::{Feature, Features, table_of};
+use crate::{ColumnKind, Error, Lookup, Schema, Table};
+
+/// [`Features`] matched to a training [`Schema`] by name. A level that training never saw is missing.
+pub struct RecordReader<T> {
+    /// For each of the schema's columns, its feature and its levels.
+    columns: Vec<(Arc<Feature<T>>, Vec<String>)>,
+}
+
+impl<T> RecordReader<T> {
+    /// Finds a feature of the right kind for each of the schema's columns. The rest are ignored.
+    pub fn new(features: &Features<T>, schema: &Schema) -> Result<Self, Error> {
+        features.check()?;
+        let names: Vec<_> = features.features.iter().map(|feature| &feature.name).collect();
+        let lookup = Lookup::new(&names);
+        let find = |column| {
+            let name = schema.name(column);
+            let found = lookup.find(&name).ok_or_else(|| Error::absent_columns(&[&name]))?;
+            let feature = &features.features[found];
+            match (feature.kind(), schema.kind(column)) {
+                (ColumnKind::Numeric, ColumnKind::Boolean) => {}
+                (found, expected) if found == expected => {}
+                (found, expected) => {
+                    return Err(Error::Kind { name: name.into(), found, expected });
+                }
+            }
+            Ok((feature.clone(), schema.levels(column).to_vec()))
+        };
+        Ok(Self { columns: (0..schema.n_columns()).map(find).collect::<Result<_, _>>()? })
+    }
+
+    /// One record as a [`Row`](crate::Row) of the schema.
+    pub fn row(&self, record: &T) -> Result<Vec<f64>, Error> {
+        let (mut row, mut text) = (Vec::with_capacity(self.columns.len()), String::new());
+        for (feature, levels) in &self.columns {
+            let value = feature.value(record, &mut text, |text| position(levels, text));
+            row.push(value.map_err(|problem| feature.error(None, problem))?);
+        }
+        Ok(row)
+    }
+
+    /// Many records as a table that the schema reads just as it does each [`row`](Self::row).
+    pub fn table(&self, records: &[T]) -> Result<Table<'static>, Error> {
+        let columns = self.columns.iter().map(|(feature, levels)| {
+            let values = feature.values(records, |text| position(levels, text))?;
+            Ok((&*feature.name, feature.column_of(values, levels.clone())))
+        });
+        table_of(records.len(), columns)
+    }
+}
+
+fn position(levels: &[String], text: &str) -> Option<usize> {
+    levels.binary_search_by(|level| level.as_str().cmp(text)).ok()
+}
