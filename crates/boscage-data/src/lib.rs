@@ -31,6 +31,8 @@ mod schema;
 mod sparse;
 mod table;
 mod target;
+#[cfg(feature = "testkit")]
+pub mod testkit;
 mod time;
 
 pub use coded::{CodedColumn, Codes, SparseLayout};

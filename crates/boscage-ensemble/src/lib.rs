@@ -26,6 +26,8 @@ mod ensemble;
 mod forest;
 mod out_of_bag;
 mod sums;
+#[cfg(feature = "testkit")]
+pub mod testkit;
 
 pub use ensemble::{Ensemble, Voting};
 pub use forest::{Forest, ForestParams};

@@ -19,6 +19,8 @@ mod lottery;
 mod reweighted;
 mod rng;
 mod samplers;
+#[cfg(feature = "testkit")]
+pub mod testkit;
 
 pub use bag::Bag;
 use boscage_data::Dataset;

@@ -32,6 +32,8 @@ mod multiway;
 mod node;
 mod rule;
 mod splitter;
+#[cfg(feature = "testkit")]
+pub mod testkit;
 
 pub use absolute::AbsoluteErrorSplitter;
 pub use binary::{

@@ -23,6 +23,8 @@ mod leaves;
 mod limits;
 mod pruning;
 mod router;
+#[cfg(feature = "testkit")]
+pub mod testkit;
 mod text;
 mod tree;
 

@@ -92,7 +92,8 @@ impl<'a, R: Rule, L: Leaves> TreeText<'a, R, L> {
             if let (Some(leaf), Some(totals)) = (node.leaf(), path.last_mut()) {
                 let weight = tree.leaf_cover(leaf).weight;
                 tree.add_prediction(leaf, &AllMissing, weight, &mut totals.sums);
-                (totals.n_leaves, totals.weight) = (totals.n_leaves + 1, totals.weight + weight);
+                totals.n_leaves += 1;
+                totals.weight += weight;
             }
             let Some(split) = node.split() else { continue };
             let children = tree.children(split).iter().copied().enumerate().rev();

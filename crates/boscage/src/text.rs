@@ -18,8 +18,10 @@ impl Model {
         self.check_tree(tree)?;
         Ok(fmt::from_fn(move |f| {
             with_forest!(self.trees(), forest => {
-                let text = forest.members()[tree].text(self.schema());
-                let text = self.outputs().iter().fold(text, |text, output| text.output(&output.name, &output.classes));
+                let mut text = forest.members()[tree].text(self.schema());
+                for output in self.outputs() {
+                    text = text.output(&output.name, &output.classes);
+                }
                 let text = text.with_missing(&self.about.with_missing);
                 fmt::Display::fmt(&text.max_depth(max_depth.unwrap_or(usize::MAX)), f)
             })

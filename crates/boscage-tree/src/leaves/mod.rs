@@ -11,6 +11,12 @@ pub use median::MedianValue;
 pub use shares::{ClassShares, Shares};
 
 /// Fits what a leaf predicts, from the rows that reached it.
+///
+/// # Laws
+/// - `fit` appends exactly one leaf, of the target's width, and changes no earlier one.
+/// - A leaf depends on its rows and their weights alone: up to rounding, not on their order.
+/// - A prediction is finite for any row whose values are finite or missing.
+/// - Leaves that read the row [`describe`](Leaves::describe) themselves.
 pub trait LeafModel: Sync {
     /// How a tree keeps its leaves.
     type Leaves: Leaves;

@@ -1,0 +1,176 @@
+//! The laws of [`Criterion`], checked on the splits that it meets while a tree grows.
+
+use std::sync::Mutex;
+
+use boscage_data::{Dataset, Target};
+use boscage_sample::{AllRows, Rng, Sampler};
+
+use super::trace::Trace;
+use crate::{BinarySplitter, Criterion, Cuts, Growth, SplitOptions, Sums};
+
+/// Checks every law on `data`, whose target the criterion must accept.
+pub fn check_criterion(criterion: &impl Criterion, data: &Dataset) {
+    gains_are_not_negative(criterion, data);
+    ignores_the_order_of_children(criterion, data);
+    ignores_scale(criterion, data);
+    ignores_offset_if_it_says_so(criterion, data);
+    scores_cuts_in_the_order_of_score(criterion, data);
+}
+
+/// A gain is not negative, up to rounding.
+pub fn gains_are_not_negative(criterion: &impl Criterion, data: &Dataset) {
+    for batch in batches(criterion, data) {
+        let gains = batch.map(|sides| criterion.gain(sides));
+        let negative = gains.iter().find(|&&gain| gain < -rounding(&gains));
+        assert_eq!(negative, None, "gains_are_not_negative");
+    }
+}
+
+/// The order of the children does not change the gain or the score.
+pub fn ignores_the_order_of_children(criterion: &impl Criterion, data: &Dataset) {
+    const LAW: &str = "ignores_the_order_of_children";
+    for batch in batches(criterion, data) {
+        let (gain, score) = (|sides: &[Sums<'_>]| criterion.gain(sides), scorer(criterion));
+        assert_close(&batch.map(gain), &batch.map(|sides| gain(&[sides[1], sides[0]])), LAW);
+        assert_close(&batch.map(&score), &batch.map(|sides| score(&[sides[1], sides[0]])), LAW);
+    }
+}
+
+/// Multiplying the weights, or a numeric target, does not change which split scores higher.
+pub fn ignores_scale(criterion: &impl Criterion, data: &Dataset) {
+    let target_factor = if matches!(data.target(), Target::Values(_)) { 0.013 } else { 1.0 };
+    for batch in batches(criterion, data) {
+        for factor in [0.01, 70.0] {
+            let scaled = batch.changed(factor, |sum, _| sum * factor * target_factor);
+            let [before, after] = [&batch, &scaled].map(|batch| batch.map(scorer(criterion)));
+            assert_same_order(&before, &after, rounding(&before), "ignores_scale");
+        }
+    }
+}
+
+/// If `ignores_offset` is true, adding a constant to a numeric target does not change a gain.
+pub fn ignores_offset_if_it_says_so(criterion: &impl Criterion, data: &Dataset) {
+    if !criterion.ignores_offset() || matches!(data.target(), Target::Classes(_)) {
+        return;
+    }
+    for batch in batches(criterion, data) {
+        let sums = batch.splits.iter().flatten().flat_map(|(_, sums)| sums);
+        let offset = sums.fold(0.0, |most, sum| sum.abs().max(most));
+        let moved = batch.changed(1.0, |sum, weight| sum + offset * weight);
+        let [before, after] = [&batch, &moved].map(|batch| batch.map(|it| criterion.gain(it)));
+        assert_close(&before, &after, "ignores_offset_if_it_says_so");
+    }
+}
+
+/// `score_cuts` forbids the cuts that `score` does, and orders the rest as it does.
+pub fn scores_cuts_in_the_order_of_score(criterion: &impl Criterion, data: &Dataset) {
+    const LAW: &str = "scores_cuts_in_the_order_of_score";
+    let batches = batches(criterion, data);
+    let scores = Vec::from_iter(batches.iter().map(|batch| batch.map(scorer(criterion))));
+    // Where every cut gains next to nothing, the error is that of the large terms that cancelled.
+    let least = 0.01 * rounding(&scores.concat());
+    for (batch, scores) in batches.iter().zip(scores) {
+        assert!(!batch.allows_an_empty_side, "{LAW}: a cut with an empty side is not NaN");
+        assert_same_order(&scores, &batch.scores, rounding(&scores).max(least), LAW);
+    }
+}
+
+fn scorer(criterion: &impl Criterion) -> impl Fn(&[Sums<'_>]) -> f64 {
+    |sides| criterion.score(sides, criterion.gain(sides))
+}
+
+/// How far apart two of some values may be through rounding, which may be in single precision.
+fn rounding(values: &[f64]) -> f64 {
+    values.iter().fold(1e-9, |most, value| (1e-3 * value.abs()).max(most))
+}
+
+fn assert_close(expected: &[f64], found: &[f64], law: &str) {
+    let rounding = rounding(expected);
+    for (a, b) in expected.iter().zip(found) {
+        assert!((a - b).abs() <= rounding || a.is_nan() && b.is_nan(), "{law}: {a} became {b}");
+    }
+}
+
+fn assert_same_order(expected: &[f64], found: &[f64], rounding: f64, law: &str) {
+    let mut pairs: Vec<_> = expected.iter().copied().zip(found.iter().copied()).collect();
+    assert!(pairs.iter().all(|(a, b)| a.is_nan() == b.is_nan()), "{law}: other splits are NaN");
+    pairs.retain(|(a, _)| !a.is_nan());
+    pairs.sort_by(|a, b| a.1.total_cmp(&b.1).then(b.0.total_cmp(&a.0)));
+    let mut highest = f64::NEG_INFINITY;
+    for (score, _) in pairs {
+        assert!(
+            score >= highest - rounding,
+            "{law}: a split of {score} overtakes one of {highest}"
+        );
+        highest = highest.max(score);
+    }
+}
+
+/// Some splits of one node.
+#[derive(Clone, Default)]
+struct Batch {
+    /// The weight and the sums of each side.
+    splits: Vec<[(f64, Vec<f64>); 2]>,
+    /// What `score_cuts` gave each.
+    scores: Vec<f64>,
+    allows_an_empty_side: bool,
+}
+
+impl Batch {
+    fn map(&self, measure: impl Fn(&[Sums<'_>]) -> f64) -> Vec<f64> {
+        let of_split = |sides: &[(f64, Vec<f64>); 2]| {
+            measure(&sides.each_ref().map(|(weight, sums)| Sums { weight: *weight, sums }))
+        };
+        self.splits.iter().map(of_split).collect()
+    }
+
+    fn changed(&self, weight_factor: f64, new_sum: impl Fn(f64, f64) -> f64) -> Self {
+        let mut changed = self.clone();
+        for (weight, sums) in changed.splits.iter_mut().flatten() {
+            sums.iter_mut().for_each(|sum| *sum = new_sum(*sum, *weight));
+            *weight *= weight_factor;
+        }
+        changed
+    }
+}
+
+fn batches(criterion: &impl Criterion, data: &Dataset) -> Vec<Batch> {
+    assert_eq!(criterion.check(data.target()), Ok(()), "the criterion refuses the data");
+    let spy = Spy { criterion, batches: Mutex::default() };
+    let splitter = BinarySplitter::new(data, &spy, SplitOptions::default());
+    let bag = AllRows.draw(data, 0, &mut Rng::new(0));
+    Trace::of(&splitter.expect("the default options suit any data"), Growth::new(&bag));
+    let batches = spy.batches.into_inner().expect("one thread cannot poison a lock and go on");
+    assert!(!batches.is_empty(), "the kit needs data that can be split");
+    batches
+}
+
+/// A criterion that notes the cuts that it is shown.
+struct Spy<'a, C> {
+    criterion: &'a C,
+    batches: Mutex<Vec<Batch>>,
+}
+
+impl<C: Criterion> Criterion for Spy<'_, C> {
+    fn gain(&self, children: &[Sums<'_>]) -> f64 {
+        self.criterion.gain(children)
+    }
+
+    fn ignores_offset(&self) -> bool {
+        self.criterion.ignores_offset()
+    }
+
+    fn score_cuts(&self, cuts: &Cuts, scores: &mut [f32]) {
+        self.criterion.score_cuts(cuts, scores);
+        let (mut batch, mut buffer) = (Batch::default(), Vec::new());
+        for (cut, score) in scores.iter_mut().enumerate() {
+            if let Some(sides) = cuts.sides(cut, &mut buffer) {
+                batch.splits.push(sides.map(|side| (side.weight, side.sums.to_vec())));
+                batch.scores.push((*score).into());
+            } else {
+                batch.allows_an_empty_side |= !std::mem::replace(score, f32::NAN).is_nan();
+            }
+        }
+        self.batches.lock().iter_mut().for_each(|batches| batches.push(batch.clone()));
+    }
+}

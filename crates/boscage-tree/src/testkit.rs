@@ -1,0 +1,167 @@
+//! The conformance kits: each law of [`Tree`] and [`LeafModel`] as a check, which panics with the
+//! law's name.
+
+use std::collections::HashSet;
+
+use boscage_data::{Dataset, Row, Rows};
+use boscage_sample::{AllRows, Rng, Sampler};
+use boscage_split::{Growth, NodeView};
+
+use crate::{LeafModel, Leaves, NodeId, Tree};
+
+/// Checks every law of [`Tree`] on rows that are made from those of `data`.
+pub fn check_tree(tree: &impl Tree, data: &Dataset) {
+    gives_each_node_one_parent(tree);
+    sends_rows_to_its_children(tree, data);
+    adds_the_same_prediction_by_weight(tree, data);
+    agrees_with_the_default_methods(tree, data);
+}
+
+/// Every node but the root is a child of exactly one split.
+pub fn gives_each_node_one_parent(tree: &impl Tree) {
+    let (mut seen, mut to_come) = (HashSet::new(), vec![tree.root()]);
+    while let Some(node) = to_come.pop() {
+        assert!(seen.insert(node), "gives_each_node_one_parent: {node:?} is reached twice");
+        to_come.extend(node.split().map_or(&[][..], |split| tree.children(split)));
+    }
+}
+
+/// `child` is one of the `children` of its split, for any row.
+pub fn sends_rows_to_its_children(tree: &impl Tree, data: &Dataset) {
+    let rows = probes(data);
+    for split in tree.walk().filter_map(|(node, _)| node.split()) {
+        for row in &rows {
+            let is_child = tree.children(split).contains(&tree.child(split, &row.as_slice()));
+            assert!(is_child, "sends_rows_to_its_children: split {split}, row {row:?}");
+        }
+    }
+}
+
+/// `add_prediction` adds `weight` times the same numbers, whatever the sums hold.
+pub fn adds_the_same_prediction_by_weight(tree: &impl Tree, data: &Dataset) {
+    for row in probes(data) {
+        let (row, leaf) = (row.as_slice(), plain_leaf(tree, &row));
+        let [mut once, mut added] = [0.0, 3.0].map(|start| vec![start; tree.width()]);
+        tree.add_prediction(leaf, &row, 1.0, &mut once);
+        tree.add_prediction(leaf, &row, 0.25, &mut added);
+        let expected = Vec::from_iter(once.iter().map(|value| 3.0 + 0.25 * value));
+        assert_close(&expected, &added, "adds_the_same_prediction_by_weight");
+    }
+}
+
+/// An overridden `leaf` or `predict` agrees with its default.
+pub fn agrees_with_the_default_methods(tree: &impl Tree, data: &Dataset) {
+    const LAW: &str = "agrees_with_the_default_methods";
+    for row in probes(data) {
+        let (row, leaf) = (row.as_slice(), plain_leaf(tree, &row));
+        assert_eq!(tree.leaf(&row), leaf, "{LAW}: leaf");
+        let mut expected = vec![0.0; tree.width()];
+        tree.add_prediction(leaf, &row, 1.0, &mut expected);
+        assert_close(&expected, &tree.predict(&row), LAW);
+    }
+}
+
+fn plain_leaf(tree: &impl Tree, row: &[f64]) -> usize {
+    let step = |node: &NodeId| Some(tree.child(node.split()?, &row));
+    let mut path = std::iter::successors(Some(tree.root()), step);
+    path.find_map(NodeId::leaf).expect("a path ends in a leaf")
+}
+
+/// Checks every law of [`LeafModel`] on leaves of many sizes from `data`, whose target it must accept.
+pub fn check_leaf_model(model: &impl LeafModel, data: &Dataset) {
+    assert_eq!(model.check(data.target()), Ok(()), "the leaf model refuses the data");
+    appends_one_leaf(model, data);
+    depends_on_its_rows_alone(model, data);
+    predicts_finite_numbers(model, data);
+    describes_leaves_that_read_the_row(model, data);
+}
+
+/// `fit` appends exactly one leaf, of the target's width, and changes no earlier one.
+pub fn appends_one_leaf(model: &impl LeafModel, data: &Dataset) {
+    let nodes = nodes(data);
+    let all = fit(model, data, &nodes);
+    assert_eq!(all.width(), data.target().outputs().width(), "appends_one_leaf: width");
+    for last in 0..nodes.len() {
+        let some = fit(model, data, &nodes[..=last]);
+        assert!(some.is_sound(last + 1, data.schema()), "appends_one_leaf: leaf {last} is unsound");
+        assert_close(&answers(&some, last, data), &answers(&all, last, data), "appends_one_leaf");
+    }
+}
+
+/// A leaf is the same without the leaves before it, and with its rows in another order.
+pub fn depends_on_its_rows_alone(model: &impl LeafModel, data: &Dataset) {
+    let all = fit(model, data, &nodes(data));
+    for (leaf, mut rows) in nodes(data).into_iter().enumerate() {
+        Rng::new(0).shuffle(&mut rows);
+        let alone = answers(&fit(model, data, &[rows]), 0, data);
+        assert_close(&answers(&all, leaf, data), &alone, "depends_on_its_rows_alone");
+    }
+}
+
+/// A prediction is finite for any row whose values are finite or missing.
+pub fn predicts_finite_numbers(model: &impl LeafModel, data: &Dataset) {
+    for rows in nodes(data) {
+        let n_rows = rows.len();
+        let is_finite = answers(&fit(model, data, &[rows]), 0, data).iter().all(|x| x.is_finite());
+        assert!(is_finite, "predicts_finite_numbers: a leaf of {n_rows} rows does not");
+    }
+}
+
+/// Leaves that do not describe themselves predict the same for every row.
+pub fn describes_leaves_that_read_the_row(model: &impl LeafModel, data: &Dataset) {
+    for rows in nodes(data) {
+        let leaves = fit(model, data, &[rows]);
+        let answers = answers(&leaves, 0, data);
+        let is_constant = answers.chunks(leaves.width()).all(|answer| answers.starts_with(answer));
+        let is_described = leaves.describe(0, data.schema()).is_some();
+        assert!(is_constant || is_described, "describes_leaves_that_read_the_row");
+    }
+}
+
+/// The rows of some nodes, from one row to all.
+fn nodes(data: &Dataset) -> Vec<Vec<u32>> {
+    let mut rows = Vec::from_iter(AllRows.draw(data, 0, &mut Rng::new(0)).rows());
+    let mut rng = Rng::new(1);
+    [1, 2, 3, 7, 30, usize::MAX, 1].map(|size| rng.choose(&mut rows, size).to_vec()).into()
+}
+
+fn fit<M: LeafModel>(model: &M, data: &Dataset, nodes: &[Vec<u32>]) -> M::Leaves {
+    let bag = AllRows.draw(data, 0, &mut Rng::new(0));
+    let mut leaves = model.empty(data.target());
+    for rows in nodes {
+        model.fit(&NodeView::new(data, Growth::new(&bag), rows), &mut leaves);
+    }
+    leaves.shrink_to_fit();
+    leaves
+}
+
+/// What one leaf predicts for each probe, end to end.
+fn answers(leaves: &impl Leaves, leaf: usize, data: &Dataset) -> Vec<f64> {
+    let answer = |row: Vec<f64>| {
+        let mut sums = vec![0.0; leaves.width()];
+        leaves.add_prediction(leaf, &row.as_slice(), 1.0, &mut sums);
+        sums
+    };
+    probes(data).into_iter().flat_map(answer).collect()
+}
+
+/// Some rows of the data, some with one value missing, and one with none present.
+fn probes(data: &Dataset) -> Vec<Vec<f64>> {
+    let n_features = data.n_features();
+    let mut probes = vec![vec![f64::NAN; n_features]];
+    for (row, gap) in (0..data.n_rows()).step_by(data.n_rows().div_ceil(64)).zip(0..) {
+        let is_kept = |feature| feature != gap % (2 * n_features);
+        let value =
+            |feature| if is_kept(feature) { data.row(row).value(feature) } else { f64::NAN };
+        probes.push((0..n_features).map(value).collect());
+    }
+    probes
+}
+
+fn assert_close(expected: &[f64], found: &[f64], law: &str) {
+    assert_eq!(expected.len(), found.len(), "{law}: width");
+    for (a, b) in expected.iter().zip(found) {
+        let is_close = a.total_cmp(b).is_eq() || (a - b).abs() <= 1e-9 * a.abs().max(1.0);
+        assert!(is_close, "{law}: expected {a}, found {b}");
+    }
+}
