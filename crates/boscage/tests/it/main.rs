@@ -1,6 +1,15 @@
-//! The public behaviour of the learners.
+//! The behaviour of the learners, through the public API.
 
+mod brute_force;
+mod categories;
+mod files;
+mod forests;
 mod id3;
 mod kits;
+mod random_tables;
 mod records;
+mod sameness;
+mod tables;
 mod text;
+mod thresholds;
+mod validation;
