@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 pub use fearless_simd::Level;
+use fearless_simd::{prelude::*, u32x16};
 
 /// The best level of this processor, or the one that the environment variable `BOSCAGE_SIMD` names
 /// if it is among the [`levels`].
@@ -29,4 +30,30 @@ pub fn levels() -> Vec<(&'static str, Level)> {
     #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
     let levels = [Some(("baseline", best))];
     levels.into_iter().flatten().collect()
+}
+
+/// Calls `put(lane, &table[indices[lane]])` for each lane, with one bounds check for them all.
+///
+/// The loads are plain ones: on the processors measured, they beat the gather instruction.
+///
+/// # Panics
+/// If an index is out of range.
+#[inline(always)]
+#[expect(unsafe_code, reason = "a check for each load makes prediction half again as slow")]
+pub fn gather<S: Simd, T>(
+    simd: S,
+    table: &[T],
+    indices: &[u32; 16],
+    mut put: impl FnMut(usize, &T),
+) {
+    let len = u32::try_from(table.len()).unwrap_or(u32::MAX);
+    assert!(
+        u32x16::load_array_ref(simd, indices).simd_lt(len).all_true(),
+        "an index is out of range"
+    );
+    for (lane, index) in indices.iter().enumerate() {
+        // SAFETY: the assertion found every index in range, and `index` is a live reference. It is
+        // read as volatile only so that the compiler does not turn the loads into a gather.
+        put(lane, unsafe { table.get_unchecked(std::ptr::read_volatile(index) as usize) });
+    }
 }

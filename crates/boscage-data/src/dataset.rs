@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use boscage_cpu::Runner;
 
-use crate::{Block, CodedColumn, Error, Inputs, Row, Rows, Schema, Table, Target, coding};
+use crate::{CodedColumn, DenseRows, Error, Inputs, Row, Rows, Schema, Table, Target, coding};
 
 /// Everything that trees are grown from: coded features, the target, and any weights and groups.
 #[derive(Clone, Debug)]
@@ -100,7 +100,7 @@ impl Dataset {
     }
 
     /// Some of the rows as values again, which suits reading each many times.
-    pub fn decode<'b>(&self, rows: Range<usize>, buffer: &'b mut Vec<f64>) -> Block<'b> {
+    pub fn decode<'b>(&self, rows: Range<usize>, buffer: &'b mut Vec<f64>) -> DenseRows<'b, f64> {
         let n_features = self.n_features();
         buffer.resize(rows.len() * n_features, 0.0);
         for (feature, column) in self.columns.iter().enumerate() {
@@ -108,7 +108,7 @@ impl Dataset {
                 cells[feature] = column.value(column.code(row));
             }
         }
-        Block::of_copy(&self.schema, buffer, rows.len())
+        DenseRows::new(buffer, rows.len(), n_features)
     }
 }
 

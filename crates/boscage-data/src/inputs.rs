@@ -53,11 +53,9 @@ pub(crate) enum Source<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Block<'a> {
     /// Numbers in single precision.
-    F32(DenseRows<'a, f32, false>),
+    F32(DenseRows<'a, f32>),
     /// Numbers in double precision.
-    F64(DenseRows<'a, f64, false>),
-    /// Numbers and levels.
-    Mixed(DenseRows<'a, f64>),
+    F64(DenseRows<'a, f64>),
     /// Rows of a sparse matrix.
     Sparse(SparseRows<'a>),
 }
@@ -69,7 +67,7 @@ macro_rules! with_rows {
         match $block {
             $crate::Block::F32($rows) => $body,
             $crate::Block::F64($rows) => $body,
-            $crate::Block::Mixed($rows) => $body,
+
             $crate::Block::Sparse($rows) => $body,
         }
     };
@@ -174,17 +172,7 @@ impl<'a> Inputs<'a> {
             },
             (Cells::Columns { .. }, None) => unreachable!("columns always have sources"),
         }
-        Block::of_copy(self.schema, buffer, n_rows)
-    }
-}
-
-impl<'a> Block<'a> {
-    pub(crate) fn of_copy(schema: &Schema, values: &'a [f64], n_rows: usize) -> Self {
-        if schema.is_plain() {
-            Self::F64(DenseRows::new(values, n_rows, schema.n_features()))
-        } else {
-            Self::Mixed(DenseRows::new(values, n_rows, schema.n_features()))
-        }
+        Block::F64(DenseRows::new(buffer, n_rows, n_features))
     }
 }
 

@@ -4,9 +4,6 @@ use crate::SparseMatrix;
 
 /// The features of one row.
 pub trait Row {
-    /// Set to `false` where no feature is categorical, so that rules can skip that case.
-    const MAY_HAVE_LEVELS: bool = true;
-
     /// A feature's value: NaN if it is missing, 0 or 1 for a boolean, and for a category its
     /// position among the [`Schema::levels`](crate::Schema::levels).
     fn value(&self, feature: usize) -> f64;
@@ -27,8 +24,6 @@ impl Row for [f64] {
 }
 
 impl<R: Row + ?Sized> Row for &R {
-    const MAY_HAVE_LEVELS: bool = R::MAY_HAVE_LEVELS;
-
     #[inline]
     fn value(&self, feature: usize) -> f64 {
         (**self).value(feature)
@@ -42,45 +37,64 @@ pub trait Rows: Sync {
 
     /// One row.
     fn row(&self, row: usize) -> impl Row;
+
+    /// The rows laid end to end, if that is how they are kept. Trees read such rows fastest.
+    fn as_dense(&self) -> Option<DenseRows<'_, impl Copy + Into<f64> + Sync>> {
+        None::<DenseRows<'_, f32>>
+    }
 }
 
-/// Rows of numbers laid end to end. `LEVELS` says whether any feature may be categorical.
+/// Rows of numbers laid end to end.
 #[derive(Clone, Copy, Debug)]
-pub struct DenseRows<'a, T, const LEVELS: bool = true> {
+pub struct DenseRows<'a, T> {
     values: &'a [T],
     n_rows: usize,
     n_features: usize,
 }
 
-impl<'a, T, const LEVELS: bool> DenseRows<'a, T, LEVELS> {
+impl<'a, T> DenseRows<'a, T> {
     /// # Panics
     /// Unless there are `n_rows * n_features` values.
     pub fn new(values: &'a [T], n_rows: usize, n_features: usize) -> Self {
         assert_eq!(values.len(), n_rows * n_features);
         Self { values, n_rows, n_features }
     }
+
+    /// The values, row by row.
+    #[inline]
+    pub fn values(&self) -> &'a [T] {
+        self.values
+    }
+
+    /// The number of values in a row.
+    #[inline]
+    pub fn n_features(&self) -> usize {
+        self.n_features
+    }
 }
 
-impl<T: Copy + Into<f64> + Sync, const LEVELS: bool> Rows for DenseRows<'_, T, LEVELS> {
+impl<T: Copy + Into<f64> + Sync> Rows for DenseRows<'_, T> {
     fn n_rows(&self) -> usize {
         self.n_rows
     }
 
     #[inline]
     fn row(&self, row: usize) -> impl Row {
-        DenseRow::<T, LEVELS> { values: self.values, start: row * self.n_features }
+        DenseRow::<T> { values: self.values, start: row * self.n_features }
+    }
+
+    fn as_dense(&self) -> Option<DenseRows<'_, impl Copy + Into<f64> + Sync>> {
+        Some(*self)
     }
 }
 
 /// Keeps the whole slice, so that reading a value takes one bounds check and not three.
-struct DenseRow<'a, T, const LEVELS: bool> {
+struct DenseRow<'a, T> {
     values: &'a [T],
     start: usize,
 }
 
-impl<T: Copy + Into<f64>, const LEVELS: bool> Row for DenseRow<'_, T, LEVELS> {
-    const MAY_HAVE_LEVELS: bool = LEVELS;
-
+impl<T: Copy + Into<f64>> Row for DenseRow<'_, T> {
     #[inline]
     fn value(&self, feature: usize) -> f64 {
         self.values[self.start + feature].into()
@@ -112,8 +126,6 @@ struct SparseRow<'a> {
 }
 
 impl Row for SparseRow<'_> {
-    const MAY_HAVE_LEVELS: bool = false;
-
     #[inline]
     fn value(&self, feature: usize) -> f64 {
         self.matrix.get(self.row, feature)

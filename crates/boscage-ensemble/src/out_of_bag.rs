@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use boscage_cpu::{Cancelled, Runner};
-use boscage_data::{Dataset, Row, Rows, with_rows};
+use boscage_data::{Dataset, Row, Rows};
 use boscage_sample::Sampler;
 use boscage_split::Rule;
 use boscage_tree::Leaves;
@@ -35,7 +35,7 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
             if data.n_features() > FEW_FEATURES {
                 return block.predict(adder, &Window { data, range }, sums);
             }
-            with_rows!(data.decode(range, buffer), rows => block.predict(adder, &rows, sums))
+            block.predict(adder, &data.decode(range, buffer), sums)
         })
     }
 }

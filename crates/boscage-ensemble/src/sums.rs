@@ -19,8 +19,9 @@ pub(crate) fn in_blocks<E: Ensemble>(
     fill: impl Fn(&mut Adder<'_, E>, &mut Vec<f64>, Range<usize>, &mut [f64]) -> Result<(), Cancelled>
     + Sync,
 ) -> Result<Array2<f64>, Error> {
-    /// Each block reads every tree from memory again, so it is as large as the second cache allows.
-    const BLOCK_BYTES: usize = 1 << 19;
+    /// Each block reads every tree from memory again, which costs more than its rows leaving the
+    /// second cache does.
+    const BLOCK_BYTES: usize = 4 << 20;
     /// With fewer answers than this, another thread takes longer to wake than to help.
     const MIN_ANSWERS: usize = 2048;
     let width = ensemble.outputs().width();

@@ -61,7 +61,13 @@ impl Bag {
     /// The whole weight of a row: 0 if it is out of bag.
     #[inline]
     pub fn weight(&self, row: usize) -> f64 {
-        f64::from(self.counts[row]) * self.weights().map_or(self.unit, |weights| weights[row])
+        f64::from(self.counts[row]) * self.weight_of_a_count(row)
+    }
+
+    /// What each of a row's counts weighs.
+    #[inline]
+    pub fn weight_of_a_count(&self, row: usize) -> f64 {
+        self.weights().map_or(self.unit, |weights| weights[row])
     }
 
     /// The rows that are in the bag, in rising order.

@@ -28,6 +28,7 @@ mod binary;
 mod criterion;
 mod error;
 mod find_rule;
+mod fork;
 mod multiway;
 mod node;
 mod rule;
@@ -43,6 +44,7 @@ pub use binary::{
 pub use criterion::{Criterion, Cuts, Entropy, Gini, Poisson, SquaredError, Sums};
 pub use error::Error;
 pub use find_rule::{FindRule, RowSplitter};
+pub use fork::{Fork, Forks, NodeId};
 pub use multiway::{GainRatio, MultiwayRule, MultiwaySplitter};
 pub use node::{Bounds, NodeView};
 pub use rule::Rule;

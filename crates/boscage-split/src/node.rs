@@ -12,15 +12,17 @@ pub struct NodeView<'a> {
     growth: Growth<'a>,
     rows: &'a [u32],
     bounds: Bounds,
-    /// Set by a splitter that knows the rows to have one target, which spares looking at each.
-    pub(crate) known_pure: bool,
+    /// The rows' tags and the shift that makes one a count, from a splitter that has them at hand.
+    pub(crate) counts: (&'a [u32], u32),
+    /// Set by a splitter that knows the rows to have one class, which spares looking at each.
+    pub(crate) known_class: Option<u32>,
 }
 
 impl<'a> NodeView<'a> {
     /// A view of `rows`, which are distinct, in the bag, and at least one.
     #[inline]
     pub fn new(data: &'a Dataset, growth: Growth<'a>, rows: &'a [u32]) -> Self {
-        Self { data, growth, rows, bounds: Bounds::NONE, known_pure: rows.len() == 1 }
+        Self { data, growth, rows, bounds: Bounds::NONE, counts: (&[], 0), known_class: None }
     }
 
     /// The same view, with bounds on what the node may predict.
@@ -44,8 +46,11 @@ impl<'a> NodeView<'a> {
     /// Each row with its weight, in which a bootstrap's repeats are counted.
     #[inline]
     pub fn weighted_rows(&self) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone + use<'a> {
-        let bag = self.growth.bag;
-        self.rows.iter().map(move |&row| (row as usize, bag.weight(row as usize)))
+        let (bag, (tags, shift)) = (self.growth.bag, self.counts);
+        self.rows.iter().enumerate().map(move |(at, &row)| {
+            let count = tags.get(at).map_or_else(|| bag.counts()[row as usize], |tag| tag >> shift);
+            (row as usize, f64::from(count) * bag.weight_of_a_count(row as usize))
+        })
     }
 
     /// The features of a row.
@@ -77,7 +82,7 @@ impl<'a> NodeView<'a> {
         fn all_same<T: PartialEq>(targets: &[T], rows: &[u32]) -> bool {
             rows.iter().all(|&row| targets[row as usize] == targets[rows[0] as usize])
         }
-        self.known_pure
+        self.is_plainly_pure()
             || match self.data.target() {
                 Target::Classes(outputs) => {
                     outputs.iter().all(|labels| all_same(&labels.classes, self.rows))
@@ -86,11 +91,26 @@ impl<'a> NodeView<'a> {
             }
     }
 
+    #[inline]
+    pub(crate) fn is_plainly_pure(&self) -> bool {
+        self.known_class.is_some() || self.rows.len() == 1
+    }
+
+    /// The class of every row, if the target is one output of classes and they have the same.
+    #[inline]
+    pub fn only_class(&self) -> Option<u32> {
+        let labels = || self.data.target().as_labels().filter(|_| self.is_pure());
+        self.known_class.or_else(|| Some(labels()?.classes[self.rows[0] as usize]))
+    }
+
     /// The weighted mean of `values`, which has an entry for each row of the data.
     #[inline]
     pub fn mean(&self, values: &[f64]) -> f64 {
         // Measuring from one of the values keeps the mean of equal values exact.
         let origin = values[self.rows[0] as usize];
+        if self.rows.len() == 1 {
+            return origin;
+        }
         let add = |(sum, total), (row, weight): (usize, f64)| {
             (sum + weight * (values[row] - origin), total + weight)
         };

@@ -1,6 +1,8 @@
 //! What a node asks of a row.
 
-use boscage_data::{Row, Schema};
+use boscage_data::{Row, Rows, Schema};
+
+use crate::Forks;
 
 /// Sends a row down one of a node's branches. It works on values, so prediction needs no splitter.
 ///
@@ -8,7 +10,7 @@ use boscage_data::{Row, Schema};
 /// - There are at least two branches, and `branch` is below `n_branches` for every row: one with
 ///   missing or infinite values, or with a level that the node never saw, too.
 /// - `branch` depends on nothing but the tables and the row's values of the rule's `features`.
-pub trait Rule: Send + Sync {
+pub trait Rule: Send + Sync + Sized {
     /// What the rules of one tree share, so that each can stay small. Most rules need only `()`.
     type Tables: Default + Send + Sync;
 
@@ -19,6 +21,12 @@ pub trait Rule: Send + Sync {
 
     /// The branch that a row takes.
     fn branch(&self, row: &impl Row, tables: &Self::Tables) -> usize;
+
+    /// Takes many rows one step each: `nodes[i]` is the split that row `chosen[i]` is at, and becomes
+    /// the [bits](crate::NodeId::to_bits) of its child. Override it only to do the same faster.
+    fn step(forks: &Forks<'_, Self>, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
+        forks.step_singly(rows, chosen, nodes);
+    }
 
     /// The features that the rule reads. They share its gain in the impurity importance.
     fn features(&self) -> impl Iterator<Item = usize>;

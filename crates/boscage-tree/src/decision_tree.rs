@@ -1,9 +1,9 @@
 //! The tree that the grower makes.
 
 use boscage_cpu::Runner;
-use boscage_data::{Row, Schema};
+use boscage_data::{Row, Rows, Schema};
 use boscage_sample::{AllRows, Rng, Sampler};
-use boscage_split::{Rule, Splitter};
+use boscage_split::{Fork, Forks, Rule, Splitter};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Grower, LeafModel, Leaves, NodeId, Tree, TreeLimits};
@@ -16,20 +16,12 @@ use crate::{Error, Grower, LeafModel, Leaves, NodeId, Tree, TreeLimits};
     deserialize = "R: Deserialize<'de>, R::Tables: Deserialize<'de>, L: Deserialize<'de>"
 ))]
 pub struct DecisionTree<R: Rule, L> {
-    pub(crate) splits: Vec<SplitNode<R>>,
+    pub(crate) splits: Vec<Fork<R>>,
     /// The children of splits that have more than two.
     pub(crate) links: Vec<NodeId>,
     pub(crate) tables: R::Tables,
     pub(crate) leaves: L,
     pub(crate) statistics: Statistics,
-}
-
-/// All that prediction reads of a split. With the built-in rule, four fit a cache line.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct SplitNode<R> {
-    pub(crate) rule: R,
-    /// With more than two branches, the first holds where the children start in the links.
-    pub(crate) children: [NodeId; 2],
 }
 
 /// The training rows that reached a node.
@@ -96,6 +88,11 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
         Grower::new(splitter, leaf_model, limits)?.grow(&bag, Rng::new(seed), &Runner::new())
     }
 
+    #[inline(always)]
+    fn forks(&self) -> Forks<'_, R> {
+        Forks { forks: &self.splits, links: &self.links, tables: &self.tables }
+    }
+
     /// The number of splits.
     pub fn n_splits(&self) -> usize {
         self.splits.len()
@@ -144,7 +141,7 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
             for child in self.children(split) {
                 let child = child
                     .leaf()
-                    .map_or_else(|| covers[child.0 as usize], |leaf| self.leaf_cover(leaf));
+                    .map_or_else(|| covers[child.to_bits() as usize], |leaf| self.leaf_cover(leaf));
                 sum.n_rows += child.n_rows;
                 sum.weight += child.weight;
                 sum.impurity += child.impurity * child.weight;
@@ -167,7 +164,7 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
     pub fn add_impurity_importance(&self, importance: &mut [f64]) {
         let gains = &self.statistics.gains.values;
         let total: f64 = gains.iter().copied().map(f64::from).sum();
-        for (SplitNode { rule, .. }, &gain) in self.splits.iter().zip(gains) {
+        for (Fork { rule, .. }, &gain) in self.splits.iter().zip(gains) {
             let share = f64::from(gain) / total / rule.features().count() as f64;
             rule.features().for_each(|feature| importance[feature] += share);
         }
@@ -178,14 +175,16 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
         let (n_splits, n_leaves) = (self.n_splits(), self.n_leaves());
         let mut has_parent = vec![false; n_splits + n_leaves];
         let mut n_children = 0;
-        let mut is_sound_split = |(split, SplitNode { rule, children }): (usize, &SplitNode<R>)| {
+        let mut is_sound_split = |(split, Fork { rule, children }): (usize, &Fork<R>)| {
             let n_branches = rule.n_branches();
             let fits = n_branches == 2
-                || (n_branches > 2 && children[0].0 as usize + n_branches <= self.links.len());
+                || (n_branches > 2
+                    && children[0].to_bits() as usize + n_branches <= self.links.len());
             n_children += n_branches;
             fits && rule.is_sound(schema, &self.tables)
                 && self.children(split).iter().all(|child| {
-                    let place = child.leaf().map_or(child.0 as usize, |leaf| n_splits + leaf);
+                    let place =
+                        child.leaf().map_or(child.to_bits() as usize, |leaf| n_splits + leaf);
                     let is_in_range = place > split && (child.leaf().is_some() || place < n_splits);
                     is_in_range
                         && has_parent
@@ -212,17 +211,27 @@ impl<R: Rule, L: Leaves> Tree for DecisionTree<R, L> {
 
     #[inline(always)]
     fn children(&self, split: usize) -> &[NodeId] {
-        let SplitNode { rule, children } = &self.splits[split];
-        match rule.n_branches() {
-            2 => children,
-            n_branches => &self.links[children[0].0 as usize..][..n_branches],
-        }
+        self.forks().children(split)
     }
 
     #[inline(always)]
     fn child(&self, split: usize, row: &impl Row) -> NodeId {
-        let children = self.children(split);
-        children[self.splits[split].rule.branch(row, &self.tables)]
+        self.forks().child(split, row)
+    }
+
+    #[inline]
+    fn step(&self, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
+        R::step(&self.forks(), rows, chosen, nodes);
+    }
+
+    /// If the rows will read most of the splits, fetching them in order is several times quicker.
+    fn expect_rows(&self, n_rows: usize) {
+        const SPLITS_PER_ROW: usize = 16;
+        if n_rows * SPLITS_PER_ROW > self.splits.len() {
+            let per_line = 64usize.div_ceil(size_of::<Fork<R>>());
+            let lines = self.splits.iter().step_by(per_line);
+            std::hint::black_box(lines.fold(0, |bits, split| bits | split.children[0].to_bits()));
+        }
     }
 
     #[inline(always)]

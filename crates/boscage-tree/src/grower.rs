@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use boscage_cpu::Runner;
 use boscage_sample::{Bag, Rng};
-use boscage_split::{Growth, LeafLimits, Rule, Split, Splitter};
+use boscage_split::{Fork, Growth, LeafLimits, Rule, Split, Splitter};
 
-use crate::decision_tree::{Scaled, SplitNode, Statistics};
+use crate::decision_tree::{Scaled, Statistics};
 use crate::{DecisionTree, Error, LeafModel, Leaves, NodeId, TreeLimits};
 
 /// Grows trees one after another, reusing its working space. Each thread needs its own.
@@ -39,7 +39,7 @@ enum Slot {
 
 /// The tree so far. A finished tree gets lists of just the right size, and these are used again.
 struct Parts<R> {
-    splits: Vec<SplitNode<R>>,
+    splits: Vec<Fork<R>>,
     links: Vec<NodeId>,
     gains: Vec<f64>,
     n_rows: Vec<u32>,
@@ -160,14 +160,14 @@ impl<'a, S: Splitter, M: LeafModel> Grower<'a, S, M> {
     ) {
         let parts = &mut self.parts;
         let (split, first_link) = (parts.splits.len() as u32, parts.links.len() as u32);
-        parts.link(bud.slot, NodeId(split));
+        parts.link(bud.slot, NodeId::from_bits(split));
         let rule =
             self.splitter.apply(bud.node, plan, growth, &mut self.scratch, &mut self.children);
         let is_binary = rule.n_branches() == 2;
         if !is_binary {
-            parts.links.resize(parts.links.len() + rule.n_branches(), NodeId(0));
+            parts.links.resize(parts.links.len() + rule.n_branches(), NodeId::from_bits(0));
         }
-        parts.splits.push(SplitNode { rule, children: [NodeId(first_link); 2] });
+        parts.splits.push(Fork { rule, children: [NodeId::from_bits(first_link); 2] });
         parts.gains.push(gain);
         while let Some(node) = self.children.pop() {
             let branch = self.children.len() as u32;

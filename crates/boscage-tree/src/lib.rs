@@ -28,6 +28,7 @@ pub mod testkit;
 mod text;
 mod tree;
 
+pub use boscage_split::NodeId;
 pub use decision_tree::{Cover, DecisionTree};
 pub use grower::Grower;
 pub use leaves::{ClassShares, LeafModel, Leaves, MeanValue, Means, MedianValue, Shares};
@@ -35,7 +36,7 @@ pub use limits::TreeLimits;
 pub use pruning::{Pruning, PruningStep};
 pub use router::Router;
 pub use text::TreeText;
-pub use tree::{NodeId, Tree};
+pub use tree::Tree;
 
 /// Why a tree was not grown.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

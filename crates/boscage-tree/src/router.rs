@@ -47,22 +47,27 @@ impl Router {
         let room = chosen.len() + LANES;
         self.arrived_rows.resize(self.arrived_rows.len().max(room), 0);
         self.arrived_leaves.resize(self.arrived_leaves.len().max(room), 0);
+        tree.expect_rows(chosen.len());
         let (root, mut to_come) = (tree.root(), chosen);
         let (mut n_flying, mut n_arrived) = (0, 0);
         while n_arrived < chosen.len() {
             let joining =
                 to_come.split_off(..to_come.len().min(IN_FLIGHT - n_flying)).unwrap_or_default();
             self.rows[n_flying..][..joining.len()].copy_from_slice(joining);
-            self.nodes[n_flying..][..joining.len()].fill(root.0);
+            // Spare rows at the root fill up the last vector.
+            self.nodes[n_flying..][..joining.len() + LANES].fill(root.to_bits());
             n_flying += joining.len();
+            self.rows[n_flying..][..LANES].fill(chosen[0]);
             if root.split().is_some() {
-                step(tree, rows, &self.rows[..n_flying], &mut self.nodes[..n_flying]);
+                let n_stepped = n_flying.next_multiple_of(LANES);
+                tree.step(rows, &self.rows[..n_stepped], &mut self.nodes[..n_stepped]);
             }
             let n_left = self.sweep(n_flying, n_arrived);
             (n_flying, n_arrived) = (n_left, n_arrived + n_flying - n_left);
         }
+        let first_leaf = NodeId::of_leaf(0).to_bits();
         let arrived = self.arrived_rows.iter().zip(&self.arrived_leaves).take(n_arrived);
-        arrived.map(|(&row, &leaf)| (row as usize, (leaf - NodeId::LEAF) as usize))
+        arrived.map(move |(&row, &leaf)| (row as usize, (leaf - first_leaf) as usize))
     }
 
     /// Moves the rows that are at a leaf to the arrived, and returns how many are still in flight.
@@ -74,12 +79,12 @@ impl Router {
     fn sweep_with<S: Simd>(&mut self, simd: S, n_flying: usize, mut n_arrived: usize) -> usize {
         let lanes = S::u32s::LEN;
         let lane = S::u32s::from_fn(simd, |lane| lane as u32);
-        let mut n_left = 0;
+        let (first_leaf, mut n_left) = (NodeId::of_leaf(0).to_bits(), 0);
         for at in (0..n_flying).step_by(lanes) {
             let rows = S::u32s::from_slice(simd, &self.rows[at..at + lanes]);
             let nodes = S::u32s::from_slice(simd, &self.nodes[at..at + lanes]);
             let (is_row, is_leaf) =
-                (lane.simd_lt((n_flying - at) as u32), nodes.simd_ge(NodeId::LEAF));
+                (lane.simd_lt((n_flying - at) as u32), nodes.simd_ge(first_leaf));
             let (arrived, flying) = (is_row & is_leaf, is_row & !is_leaf);
             rows.compress(arrived).store_slice(&mut self.arrived_rows[n_arrived..][..lanes]);
             nodes.compress(arrived).store_slice(&mut self.arrived_leaves[n_arrived..][..lanes]);
@@ -89,12 +94,5 @@ impl Router {
             n_left += flying.to_bitmask().count_ones() as usize;
         }
         n_left
-    }
-}
-
-#[inline(never)]
-fn step(tree: &impl Tree, rows: &impl Rows, flying: &[u32], nodes: &mut [u32]) {
-    for (&row, node) in flying.iter().zip(nodes) {
-        *node = tree.child(*node as usize, &rows.row(row as usize)).0;
     }
 }

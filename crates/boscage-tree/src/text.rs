@@ -147,7 +147,7 @@ impl<R: Rule, L: Leaves> fmt::Display for TreeText<'_, R, L> {
         let (tree, covers) = (self.tree, self.tree.split_covers());
         let n_rows = |node: NodeId| match node.leaf() {
             Some(leaf) => tree.leaf_cover(leaf).n_rows,
-            None => covers[node.0 as usize].n_rows,
+            None => covers[node.to_bits() as usize].n_rows,
         };
         let mut missing = MissingValues::new(self.schema.n_features(), self.with_missing);
         let mut margin = Vec::new();

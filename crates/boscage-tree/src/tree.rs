@@ -1,40 +1,7 @@
 //! What every tree can do.
 
-use boscage_data::Row;
-use serde::{Deserialize, Serialize};
-
-/// A node of a tree. Splits and leaves are numbered separately, each from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct NodeId(pub(crate) u32);
-
-impl NodeId {
-    /// Set in the id of a leaf, so that a row is known to have arrived without reading the node.
-    pub(crate) const LEAF: u32 = 1 << 31;
-
-    /// The id of split number `split`.
-    #[inline]
-    pub fn of_split(split: usize) -> Self {
-        Self(split as u32)
-    }
-
-    /// The id of leaf number `leaf`.
-    #[inline]
-    pub fn of_leaf(leaf: usize) -> Self {
-        Self(leaf as u32 | Self::LEAF)
-    }
-
-    /// The node's number among the splits, if it is one.
-    #[inline]
-    pub fn split(self) -> Option<usize> {
-        (self.0 < Self::LEAF).then_some(self.0 as usize)
-    }
-
-    /// The node's number among the leaves, if it is one.
-    #[inline]
-    pub fn leaf(self) -> Option<usize> {
-        self.0.checked_sub(Self::LEAF).map(|leaf| leaf as usize)
-    }
-}
+use boscage_data::{Row, Rows};
+use boscage_split::NodeId;
 
 /// Takes a row to a leaf, and a leaf to a prediction. A [`Router`](crate::Router) does the first
 /// for many rows at once.
@@ -43,7 +10,7 @@ impl NodeId {
 /// - Every node but the root is a child of exactly one split.
 /// - `child` is one of the `children` of its split, for any row.
 /// - `add_prediction` adds `weight` times the same `width` numbers, whatever `sums` holds.
-/// - An overridden `leaf` or `predict` agrees with its default.
+/// - An overridden method agrees with its default.
 pub trait Tree: Send + Sync {
     /// The length of a prediction.
     fn width(&self) -> usize;
@@ -59,6 +26,17 @@ pub trait Tree: Send + Sync {
 
     /// Adds `weight` times what a leaf predicts for a row to `sums`.
     fn add_prediction(&self, leaf: usize, row: &impl Row, weight: f64, sums: &mut [f64]);
+
+    /// Takes many rows one step each: `nodes[i]` is the split that row `chosen[i]` is at, and becomes
+    /// the [bits](NodeId::to_bits) of its child.
+    fn step(&self, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
+        for (&row, node) in chosen.iter().zip(nodes) {
+            *node = self.child(*node as usize, &rows.row(row as usize)).to_bits();
+        }
+    }
+
+    /// A hint that this many rows are about to be taken through the tree.
+    fn expect_rows(&self, _n_rows: usize) {}
 
     /// The nodes that a row passes through, from the root to its leaf.
     fn path(&self, row: &impl Row) -> impl Iterator<Item = NodeId> {

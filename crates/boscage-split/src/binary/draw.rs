@@ -1,93 +1,128 @@
 //! Drawing the features that a node tries.
 
 use boscage_sample::Rng;
+use fearless_simd::{Level, dispatch, prelude::*};
 
-/// Those of the first 128 features that are known to have one value in a node, and so in all below
-/// it. With more features than that, a path seldom draws one twice.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Constants([u64; 2]);
+/// With at most this many features, a node remembers which are constant. With more, a path seldom
+/// draws one twice.
+const FEW: usize = 128;
 
-impl Constants {
-    #[inline]
-    fn contains(&self, feature: usize) -> bool {
-        self.0.get(feature / 64).is_some_and(|word| word >> (feature % 64) & 1 == 1)
+/// The features that a node may draw, if there are [few](FEW): those not yet found to be constant
+/// in it or above it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Candidates([u64; 2]);
+
+/// The features that are being drawn from.
+#[derive(Debug, Default)]
+pub(super) struct Pool {
+    features: Vec<u32>,
+    is_few: bool,
+    /// Where each draw came from, so that the next node finds the features in order again.
+    swapped_with: Vec<u32>,
+}
+
+impl Pool {
+    /// Starts a tree on the `usable` ones of `n_features`, and returns its root's candidates.
+    pub(super) fn start(&mut self, usable: &[u32], n_features: usize) -> Candidates {
+        let mut candidates = Candidates([0; 2]);
+        self.is_few = n_features <= FEW;
+        self.swapped_with.clear();
+        self.features.clear();
+        if self.is_few {
+            self.features.resize(2 * FEW, 0);
+            usable
+                .iter()
+                .for_each(|&feature| candidates.0[feature as usize / 64] |= 1 << (feature % 64));
+        } else {
+            self.features.extend(usable);
+        }
+        candidates
     }
 
+    /// Puts a node's features at the front in rising order, and returns their number.
     #[inline]
-    fn insert_if(&mut self, feature: usize, is_constant: bool) {
-        if let Some(word) = self.0.get_mut(feature / 64) {
-            *word |= u64::from(is_constant) << (feature % 64);
+    fn refill(&mut self, level: Level, candidates: Candidates) -> usize {
+        if self.is_few {
+            return dispatch!(level, simd => list_bits(simd, candidates.0, &mut self.features));
+        }
+        while let Some(other) = self.swapped_with.pop() {
+            self.features.swap(self.swapped_with.len(), other as usize);
+        }
+        self.features.len()
+    }
+}
+
+#[inline(always)]
+fn list_bits<S: Simd>(simd: S, words: [u64; 2], list: &mut [u32]) -> usize {
+    let lanes = S::u32s::LEN;
+    let mut len = 0;
+    for (mut word, first) in words.into_iter().zip([0, 64]) {
+        let mut numbers = S::u32s::from_fn(simd, |lane| first + lane as u32);
+        while word != 0 {
+            let mask = SimdMask::from_bitmask(simd, word);
+            numbers.compress(mask).store_slice(&mut list[len..len + lanes]);
+            len += (word % (1 << lanes)).count_ones() as usize;
+            (word, numbers) = (word >> lanes, numbers + lanes as u32);
         }
     }
+    len
 }
 
 /// Draws features without replacement until enough of them vary in the node.
 ///
-/// A constant feature cannot split, so it is replaced; but on sparse data nearly all are constant,
-/// so the drawing also ends after [`PATIENCE`](Self::PATIENCE) times the number wanted, provided
-/// that one varied. Knowing a feature to be constant saves reading it, and changes no draw.
+/// A constant feature cannot split, so another is drawn in its place. On wide, sparse data nearly
+/// all are constant, so there the drawing also ends after twice the number wanted, once one has varied.
 pub(super) struct Draw<'a> {
-    /// Every feature, in rising order but for this node's draws, which are undone on drop.
-    pool: &'a mut [u32],
+    pool: &'a mut Pool,
+    candidates: &'a mut Candidates,
     rng: Rng,
+    n_features: usize,
     n_drawn: usize,
     n_varying: usize,
     n_wanted: usize,
-    patience: usize,
-    left_out: &'a [usize],
-    constants: &'a mut Constants,
 }
 
 impl<'a> Draw<'a> {
-    const PATIENCE: usize = 2;
-
     #[inline]
     pub(super) fn new(
-        pool: &'a mut [u32],
+        level: Level,
+        pool: &'a mut Pool,
         n_wanted: usize,
-        left_out: &'a [usize],
-        constants: &'a mut Constants,
+        candidates: &'a mut Candidates,
         rng: Rng,
     ) -> Self {
-        let patience = Self::PATIENCE * n_wanted;
-        Self { pool, rng, n_drawn: 0, n_varying: 0, n_wanted, patience, left_out, constants }
+        let n_features = pool.refill(level, *candidates);
+        Self { pool, candidates, rng, n_features, n_drawn: 0, n_varying: 0, n_wanted }
     }
 
-    /// The next feature to try. [`report`](Self::report) on it before asking for another.
-    #[inline]
-    pub(super) fn next(&mut self) -> Option<usize> {
-        loop {
-            let is_enough = (self.n_varying >= self.n_wanted)
-                | (self.n_drawn >= self.patience) & (self.n_varying > 0);
-            if is_enough | (self.n_drawn >= self.pool.len()) {
-                return None;
-            }
-            let chosen = self.n_drawn + self.rng.below(self.pool.len() - self.n_drawn);
-            let feature = self.pool[chosen] as usize;
-            self.pool.swap(self.n_drawn, chosen);
-            self.n_drawn += 1;
-            if !self.constants.contains(feature) && self.left_out.binary_search(&feature).is_err() {
-                return Some(feature);
+    /// Has `try_feature` try up to `most` more features, and say of each whether it varies. Returns
+    /// `false` if there are no more to try. The features are the same whatever `most` is.
+    #[inline(always)]
+    pub(super) fn try_some(
+        &mut self,
+        most: usize,
+        mut try_feature: impl FnMut(usize) -> bool,
+    ) -> bool {
+        let patience = (2 * self.n_wanted).max(FEW).saturating_sub(self.n_drawn);
+        let n_more =
+            (self.n_wanted - self.n_varying).min(patience.max(usize::from(self.n_varying == 0)));
+        let (start, end) = (self.n_drawn, self.n_features.min(self.n_drawn + n_more.min(most)));
+        let features = &mut self.pool.features[..self.n_features];
+        let mut rng = self.rng.clone();
+        for at in start..end {
+            let other = at + rng.below(features.len() - at);
+            features.swap(at, other);
+            if !self.pool.is_few {
+                self.pool.swapped_with.push(other as u32);
             }
         }
-    }
-
-    #[inline]
-    pub(super) fn report(&mut self, feature: usize, varies: bool) {
-        self.n_varying += usize::from(varies);
-        self.constants.insert_if(feature, !varies);
-    }
-}
-
-impl Drop for Draw<'_> {
-    /// Every place that a swap touched is either at the front or the home of a feature drawn.
-    #[inline]
-    fn drop(&mut self) {
-        for front in 0..self.n_drawn {
-            let feature = self.pool[front] as usize;
-            let home = if feature >= self.n_drawn { feature } else { front };
-            self.pool[home] = home as u32;
-            self.pool[front] = front as u32;
+        let mut n_varying = 0;
+        for &feature in &features[start..end] {
+            let varies = try_feature(feature as usize);
+            n_varying += usize::from(varies);
+            self.candidates.0[feature as usize / 64 % 2] &= !(u64::from(!varies) << (feature % 64));
         }
+        (self.rng, self.n_drawn, self.n_varying) = (rng, end, self.n_varying + n_varying);
+        end > start
     }
 }

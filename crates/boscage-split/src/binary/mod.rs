@@ -5,6 +5,9 @@
 
 mod choice;
 mod draw;
+mod fixed_point;
+
+mod follow;
 mod intersect;
 mod options;
 mod orders;

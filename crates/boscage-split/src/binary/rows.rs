@@ -2,28 +2,33 @@
 
 use std::ops::Range;
 
+use boscage_data::Labels;
 use boscage_sample::Bag;
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::choice::Division;
 use super::orders::MISSING_LAST;
-use crate::criterion::LANES;
+use super::search::TINY;
 
-/// The distinct rows of a bag, class by class, each with its count and class beside it so that
-/// neither has to be looked up. A vector of padding follows, so that kernels need no scalar tail.
+/// The distinct rows of a bag, class by class. Padding follows, so that kernels need no scalar tail.
+///
+/// Beside each row is a *tag*, with its class in the low bits and its count above them, so that
+/// neither has to be looked up. A count that does not fit is cut short, and is then not used.
 #[derive(Debug, Default)]
 pub(super) struct RowList {
-    /// Rows, counts and classes.
-    lists: [Vec<u32>; 3],
-    spare: [Vec<u32>; 3],
+    rows: Vec<u32>,
+    tags: Vec<u32>,
+    class_bits: u32,
+    spare_rows: Vec<u32>,
+    spare_tags: Vec<u32>,
 }
 
-/// One node's part of a [`RowList`]. Each slice goes on for at least a vector past `len`.
+/// One node's part of a [`RowList`]. Each slice goes on for at least [`TINY`] past `len`.
 pub(super) struct NodeRows<'a> {
     pub(super) len: usize,
     pub(super) padded_rows: &'a [u32],
-    pub(super) counts: &'a [u32],
-    pub(super) classes: &'a [u32],
+    pub(super) tags: &'a [u32],
+    pub(super) class_bits: u32,
 }
 
 impl<'a> NodeRows<'a> {
@@ -32,10 +37,17 @@ impl<'a> NodeRows<'a> {
         &self.padded_rows[..self.len]
     }
 
-    /// For one output of classes, whether all rows have the same.
     #[inline]
-    pub(super) fn has_one_class(&self) -> bool {
-        self.classes[0] == self.classes[self.len - 1]
+    pub(super) fn class_mask(&self) -> u32 {
+        (1 << self.class_bits) - 1
+    }
+
+    /// For one output of classes, the class of all the rows if they have the same.
+    #[inline]
+    pub(super) fn only_class(&self) -> Option<u32> {
+        let [first, last] =
+            [self.tags[0], self.tags[self.len - 1]].map(|tag| tag & self.class_mask());
+        (first == last).then_some(first)
     }
 }
 
@@ -44,47 +56,68 @@ impl<'a> NodeRows<'a> {
 pub(super) struct ByClass {
     pub(super) rows: Vec<u32>,
     pub(super) classes: Vec<u32>,
+    /// The bits that a class takes.
+    pub(super) class_bits: u32,
 }
 
 impl ByClass {
-    pub(super) fn new(n_rows: usize, classes: Option<&[u32]>) -> Self {
-        let class = |row: &u32| classes.map_or(0, |classes| classes[*row as usize]);
-        let mut rows: Vec<u32> = (0..n_rows as u32).collect();
-        rows.sort_by_key(class);
-        Self { classes: rows.iter().map(class).collect(), rows }
+    pub(super) fn new(n_rows: usize, labels: Option<&Labels>) -> Self {
+        let Some(Labels { n_classes, classes }) = labels else {
+            return Self {
+                rows: (0..n_rows as u32).collect(),
+                classes: vec![0; n_rows],
+                class_bits: 0,
+            };
+        };
+        let mut starts = vec![0; *n_classes];
+        classes.iter().for_each(|&class| starts[class as usize] += 1);
+        starts.iter_mut().fold(0, |before, start| before + std::mem::replace(start, before));
+        let class_bits = n_classes.next_power_of_two().ilog2();
+        let mut sorted = Self { rows: vec![0; n_rows], classes: vec![0; n_rows], class_bits };
+        for (&class, row) in classes.iter().zip(0..) {
+            let at = &mut starts[class as usize];
+            (sorted.rows[*at], sorted.classes[*at]) = (row, class);
+            *at += 1;
+        }
+        sorted
     }
 }
 
 impl RowList {
-    /// Makes room for `n_rows`.
-    pub(super) fn reserve(&mut self, n_rows: usize) {
-        for list in self.lists.iter_mut().chain(&mut self.spare) {
-            list.resize(list.len().max(n_rows + 2 * LANES), 0);
+    /// Starts a tree of `n_rows`.
+    pub(super) fn start(&mut self, n_rows: usize, class_bits: u32) {
+        self.class_bits = class_bits;
+        for list in [&mut self.rows, &mut self.tags, &mut self.spare_rows, &mut self.spare_tags] {
+            list.resize(list.len().max(n_rows + TINY + 1), 0);
         }
     }
 
-    /// Lists those of `rows` that are in the bag, from position `start`, and returns where they end.
+    /// Lists those of some rows and classes that are in the bag, from position `start`.
     #[inline]
     pub(super) fn write(
         &mut self,
         start: usize,
         rows: impl Iterator<Item = (u32, u32)>,
         bag: &Bag,
-    ) -> usize {
-        let [row_list, count_list, class_list] = &mut self.lists;
+    ) {
+        let (row_list, tags, counts, class_bits) =
+            (&mut self.rows[..], &mut self.tags[..], bag.counts(), self.class_bits);
         let mut end = start;
         for (row, class) in rows {
-            let count = bag.counts()[row as usize];
-            (row_list[end], count_list[end], class_list[end]) = (row, count, class);
+            let count = counts[row as usize];
+            (row_list[end], tags[end]) = (row, count << class_bits | class);
             end += usize::from(count > 0);
         }
-        end
     }
 
     #[inline]
-    pub(super) fn node(&self, range: Range<usize>) -> NodeRows<'_> {
-        let [padded_rows, counts, classes] = self.lists.each_ref().map(|list| &list[range.start..]);
-        NodeRows { len: range.len(), padded_rows, counts, classes }
+    pub(super) fn node(&self, Range { start, end }: Range<usize>) -> NodeRows<'_> {
+        NodeRows {
+            len: end - start,
+            padded_rows: &self.rows[start..],
+            tags: &self.tags[start..],
+            class_bits: self.class_bits,
+        }
     }
 
     /// Moves the rows whose key is at most `last_left` to the front of `range`, keeping the order
@@ -112,38 +145,40 @@ impl RowList {
     ) -> Division {
         let (lanes, len) = (S::u32s::LEN, range.len());
         let load = |list: &[u32], at: usize| S::u32s::from_slice(simd, &list[at..at + lanes]);
-        let [a, b, c] = &mut self.lists;
-        let mut lists = [&mut a[range.start..], &mut b[range.start..], &mut c[range.start..]];
+        let (rows, tags) = (
+            &mut self.rows[range.start..][..len + lanes],
+            &mut self.tags[range.start..][..len + lanes],
+        );
+        let (spare_rows, spare_tags) =
+            (&mut self.spare_rows[..len + lanes], &mut self.spare_tags[..len + lanes]);
         // Whole vectors are stored, which spills into the next node; its rows are put back last.
-        let beyond = [load(lists[0], len), load(lists[1], len), load(lists[2], len)];
+        let (next_rows, next_tags) = (load(rows, len), load(tags, len));
         let lane = S::u32s::from_fn(simd, |lane| lane as u32);
         let missing = S::u32s::splat(simd, if missing_right { MISSING_LAST } else { 0 });
         let (mut highest_left, mut lowest_right) =
             (S::u32s::splat(simd, 0), S::u32s::splat(simd, MISSING_LAST));
-        let (mut n_left, mut n_right) = (0, 0);
-        for at in (0..len).step_by(lanes) {
-            let keys = load(keys, at);
+        let (mut n_left, mut n_right, mut at) = (0, 0, 0);
+        while at < len {
+            let (keys, these_rows, these_tags) = (load(keys, at), load(rows, at), load(tags, at));
             let keys = keys.simd_eq(0).select(missing, keys);
             let (is_row, is_low) = (lane.simd_lt((len - at) as u32), keys.simd_le(last_left));
             let (left, right) = (is_row & is_low, is_row & !is_low);
             highest_left = left.select(highest_left.max(keys), highest_left);
             lowest_right = right.select(lowest_right.min(keys), lowest_right);
-            for (list, spare) in lists.iter_mut().zip(&mut self.spare) {
-                let values = load(list, at);
-                values.compress(left).store_slice(&mut list[n_left..n_left + lanes]);
-                values.compress(right).store_slice(&mut spare[n_right..n_right + lanes]);
-            }
+            these_rows.compress(left).store_slice(&mut rows[n_left..n_left + lanes]);
+            these_tags.compress(left).store_slice(&mut tags[n_left..n_left + lanes]);
+            these_rows.compress(right).store_slice(&mut spare_rows[n_right..n_right + lanes]);
+            these_tags.compress(right).store_slice(&mut spare_tags[n_right..n_right + lanes]);
             n_left += left.to_bitmask().count_ones() as usize;
             n_right += right.to_bitmask().count_ones() as usize;
+            at += lanes;
         }
-        for at in (0..n_right).step_by(lanes) {
-            for (list, spare) in lists.iter_mut().zip(&self.spare) {
-                load(spare, at).store_slice(&mut list[n_left + at..][..lanes]);
-            }
+        for at in (0..n_right.div_ceil(lanes)).map(|vector| vector * lanes) {
+            load(spare_rows, at).store_slice(&mut rows[n_left + at..][..lanes]);
+            load(spare_tags, at).store_slice(&mut tags[n_left + at..][..lanes]);
         }
-        for (list, beyond) in lists.iter_mut().zip(beyond) {
-            beyond.store_slice(&mut list[len..len + lanes]);
-        }
+        next_rows.store_slice(&mut rows[len..]);
+        next_tags.store_slice(&mut tags[len..]);
         Division {
             n_left,
             highest_left: highest_left.reduce_max(),

@@ -1,22 +1,21 @@
 //! The eight-byte rule of the built-in trees.
 
-use std::hint::select_unpredictable;
-
-use boscage_data::{ColumnKind, Row, Schema};
+use boscage_data::{ColumnKind, Row, Rows, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::orders::shuffled_key;
-use crate::Rule;
+use crate::{Forks, Rule};
 
 /// A test of one feature, with a side for missing values. Branch 0 is left and 1 is right.
 ///
 /// Prediction is bound by the memory that nodes take, so the usual tests fit in 32 bits and the
 /// rest point into the tree's [`RuleTables`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[repr(C)]
 pub struct BinaryRule {
     /// From the top: three bits of kind, one that sends missing values right, and the feature.
-    tag: u32,
-    payload: u32,
+    pub(super) tag: u32,
+    pub(super) payload: u32,
 }
 
 /// What the [`BinaryRule`]s of one tree share.
@@ -34,9 +33,9 @@ pub struct RuleTables {
 /// The value, rounded to `f32`, goes right if it is above the payload.
 const SINGLE: u32 = 0;
 /// A level goes right if its bit of the payload is set.
-const MASK: u32 = 1;
+pub(super) const MASK: u32 = 1;
 /// The value goes right if it is above `thresholds[payload]`.
-const DOUBLE: u32 = 2;
+pub(super) const DOUBLE: u32 = 2;
 /// A level goes right if its shuffled key is above the payload.
 const SHUFFLED: u32 = 3;
 /// A level goes right if its place in `orders[high half]` is above the payload's low half.
@@ -44,8 +43,8 @@ const ORDERED: u32 = 4;
 /// The levels in `lists[payload]` go the other way from missing values, and the rest go with them.
 const LISTED: u32 = 5;
 
-const KIND_SHIFT: u32 = 29;
-const MISSING_RIGHT: u32 = 1 << 28;
+pub(super) const KIND_SHIFT: u32 = 29;
+pub(super) const MISSING_RIGHT: u32 = 1 << 28;
 
 impl BinaryRule {
     /// The most levels that [`by_mask`](Self::by_mask) takes.
@@ -147,7 +146,10 @@ impl BinaryRule {
     /// Whether a value of the feature goes right: a number, a level's position, or NaN.
     #[inline]
     pub fn goes_right(&self, value: f64, tables: &RuleTables) -> bool {
-        self.decide::<true>(value, tables)
+        if self.kind() != SINGLE || value.is_nan() {
+            return self.goes_right_otherwise(value, tables);
+        }
+        value as f32 > f32::from_bits(self.payload)
     }
 
     #[inline]
@@ -155,28 +157,12 @@ impl BinaryRule {
         self.tag >> KIND_SHIFT
     }
 
-    /// The usual kinds take no branch that depends on the row, as it would often be mispredicted.
-    #[inline(always)]
-    fn decide<const MAY_BE_LEVEL: bool>(&self, value: f64, tables: &RuleTables) -> bool {
-        if self.tag >= DOUBLE << KIND_SHIFT || value.is_nan() {
-            return self.decide_rare(value, tables);
-        }
-        let by_threshold = value as f32 > f32::from_bits(self.payload);
-        if !MAY_BE_LEVEL {
-            return by_threshold;
-        }
-        // Adding 2^52 leaves a whole number in the low bits, in fewer steps than `as`.
-        let level = (value + (1u64 << 52) as f64).to_bits() as u32;
-        let by_mask = self.payload.wrapping_shr(level) & 1 == 1;
-        select_unpredictable(self.tag >= MASK << KIND_SHIFT, by_mask, by_threshold)
-    }
-
-    #[cold]
     #[inline(never)]
-    fn decide_rare(&self, value: f64, tables: &RuleTables) -> bool {
+    fn goes_right_otherwise(&self, value: f64, tables: &RuleTables) -> bool {
         let (level, payload) = (value as u32, self.payload as usize);
         match self.kind() {
             _ if value.is_nan() => self.missing_right(),
+            MASK => self.payload.wrapping_shr(level) & 1 == 1,
             DOUBLE => value > tables.thresholds[payload],
             SHUFFLED => shuffled_key(tables.salt, self.feature(), level) > self.payload,
             ORDERED => tables.orders[payload >> 16]
@@ -207,16 +193,11 @@ impl Rule for BinaryRule {
 
     #[inline(always)]
     fn branch(&self, row: &impl Row, tables: &RuleTables) -> usize {
-        #[inline(always)]
-        fn of<R: Row>(rule: &BinaryRule, row: &R, tables: &RuleTables) -> bool {
-            let value = row.value(rule.feature());
-            if R::MAY_HAVE_LEVELS {
-                rule.decide::<true>(value, tables)
-            } else {
-                rule.decide::<false>(value, tables)
-            }
-        }
-        of(self, row, tables).into()
+        self.goes_right(row.value(self.feature()), tables).into()
+    }
+
+    fn step(forks: &Forks<'_, Self>, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
+        super::follow::step(boscage_cpu::simd::level(), forks, rows, chosen, nodes);
     }
 
     fn features(&self) -> impl Iterator<Item = usize> {

@@ -2,13 +2,18 @@
 
 use boscage_data::{CodedColumn, Dataset, Target};
 
+use super::scan::WIDEST;
 use crate::{CategorySplits, Counting, Error, Monotone, SplitOptions, Thresholds};
 
 #[derive(Debug)]
 pub(super) struct Shape {
     pub(super) max_features: usize,
+
     pub(super) categorical: Vec<usize>,
     pub(super) left_out: Vec<usize>,
+    pub(super) usable: Vec<u32>,
+    /// The features that the scan reads row by row.
+    pub(super) by_row: Vec<usize>,
     /// Nodes with more rows than this are sets, and the rest are scanned.
     pub(super) set_rows: usize,
     /// Whether tiny nodes can be searched by comparing all pairs.
@@ -33,9 +38,13 @@ impl Shape {
             Counting::Intersect => 0,
             Counting::Auto => automatic_set_rows(data, max_features),
         };
+        let left_out: Vec<usize> = categorical.iter().copied().filter(is_left_out).collect();
+        let is_usable = |at: &usize| left_out.binary_search(at).is_err();
         Ok(Self {
             max_features,
-            left_out: categorical.iter().copied().filter(is_left_out).collect(),
+            by_row: features_by_row(data, options),
+            usable: (0..columns.len()).filter(is_usable).map(|at| at as u32).collect(),
+            left_out,
             categorical,
             set_rows,
             compares_pairs: options.thresholds != Thresholds::Random
@@ -54,6 +63,22 @@ fn automatic_set_rows(data: &Dataset, _max_features: usize) -> usize {
     } else {
         usize::MAX
     }
+}
+
+/// The features with few levels, if they are enough for a pass over whole rows to pay. Numeric
+/// targets would take two such passes, and other thresholds do not give each level a bin.
+fn features_by_row(data: &Dataset, options: &SplitOptions) -> Vec<usize> {
+    const FEW_LEVELS: u32 = 20;
+    let suits = |column: &CodedColumn| {
+        let has_subsets = column.is_categorical() && options.categories == CategorySplits::EachNode;
+        column.n_levels() <= FEW_LEVELS && column.sparse().is_none() && !has_subsets
+    };
+    let features: Vec<_> =
+        (0..data.n_features()).filter(|&at| suits(&data.columns()[at])).collect();
+    let pays = (data.n_features() * 2 / 3..=WIDEST).contains(&features.len());
+    let is_possible =
+        data.target().as_labels().is_some() && options.thresholds != Thresholds::Random;
+    if pays && is_possible { features } else { Vec::new() }
 }
 
 /// Whether a category would let a tree learn single rows by name.

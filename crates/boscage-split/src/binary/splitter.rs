@@ -7,12 +7,12 @@ use boscage_index::{Bitset, IndexSet};
 use boscage_sample::{Bag, Rng};
 
 use super::choice::Choice;
-use super::draw::{Constants, Draw};
+use super::draw::{Candidates, Draw, Pool};
 use super::intersect::{Intersect, IntersectSpace, LevelIndex, SetNode, Source};
 use super::orders::{MISSING_LAST, Orders};
 use super::rows::{ByClass, RowList};
-use super::scan::{Scan, ScanSpace};
-use super::search::{Counter, Histogram, Judge, Probe, Scores, Standard, TINY, Tiny};
+use super::scan::{Loaded, RowCodes, Scan, ScanSpace};
+use super::search::{Histogram, Judge, Probe, Reader, Scores, Standard, TINY, Tiny, TinyNode};
 use super::shape::Shape;
 use super::tally::{Recipe, Tally};
 use crate::{
@@ -30,6 +30,8 @@ pub struct BinarySplitter<'a, S = Bitset> {
     options: SplitOptions,
     shape: Shape,
     order: ByClass,
+    readers: Vec<Reader<'a>>,
+    row_codes: RowCodes,
     index: LevelIndex<S>,
 }
 
@@ -38,7 +40,7 @@ pub struct Node<S> {
     /// Its place in the [`RowList`]. While it is a set, the place is only reserved.
     range: Range<u32>,
     set: Option<Box<SetNode<S>>>,
-    constants: Constants,
+    candidates: Candidates,
     bounds: Bounds,
 }
 
@@ -48,7 +50,7 @@ pub struct Scratch {
     rows: RowList,
     counts_are_weights: bool,
     orders: Orders,
-    pool: Vec<u32>,
+    pool: Pool,
     tally: Tally,
     cuts: Cuts,
     scores: Scores,
@@ -78,13 +80,21 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
     ) -> Result<Self, Error> {
         criterion.check(data.target())?;
         let shape = Shape::new(data, &options)?;
-        let order = ByClass::new(
-            data.n_rows(),
-            data.target().as_labels().map(|labels| &labels.classes[..]),
-        );
+        let order = ByClass::new(data.n_rows(), data.target().as_labels());
         let index =
             LevelIndex::new(if shape.set_rows < data.n_rows() { data.n_features() } else { 0 });
-        Ok(Self { data, criterion: Box::new(criterion), options, shape, order, index })
+        let row_codes = RowCodes::new(data.columns(), &shape.by_row, data.n_rows());
+        let readers = data.columns().iter().map(Reader::new).collect();
+        Ok(Self {
+            data,
+            criterion: Box::new(criterion),
+            options,
+            shape,
+            order,
+            readers,
+            row_codes,
+            index,
+        })
     }
 
     /// The features that are never split on; see [`CategorySplits::EachNode`](crate::CategorySplits::EachNode).
@@ -132,13 +142,14 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         const MAX_DRAWS_PER_ROW: u64 = 8;
         let n_draws: u64 = bag.counts().iter().map(|&count| u64::from(count)).sum();
         let n_rows = bag.counts().iter().filter(|&&count| count > 0).count();
-        scratch.counts_are_weights = bag.weights().is_none() && n_draws <= Tally::MAX_WEIGHT;
+        let count_bits = bag.counts().iter().fold(0, |bits, count| bits | count);
+        let counts_fit_tags = count_bits.leading_zeros() >= self.order.class_bits;
+        scratch.counts_are_weights =
+            counts_fit_tags && bag.weights().is_none() && n_draws <= Tally::MAX_WEIGHT;
         scratch.cuts.level = self.options.simd;
         scratch.orders.draw(self.data, &self.shape.categorical, self.options.categories, bag, rng);
-        if scratch.pool.len() != self.data.n_features() {
-            scratch.pool = (0..self.data.n_features() as u32).collect();
-        }
-        scratch.rows.reserve(n_rows);
+        let candidates = scratch.pool.start(&self.shape.usable, self.data.n_features());
+        scratch.rows.start(n_rows, self.order.class_bits);
         let is_set = n_rows > self.shape.set_rows
             && scratch.counts_are_weights
             && n_draws <= MAX_DRAWS_PER_ROW * n_rows as u64;
@@ -150,7 +161,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
                 bag,
             );
         }
-        Node { range: 0..n_rows as u32, set, constants: Constants::default(), bounds: Bounds::NONE }
+        Node { range: 0..n_rows as u32, set, candidates, bounds: Bounds::NONE }
     }
 
     #[inline]
@@ -158,6 +169,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         node.range.len()
     }
 
+    #[inline]
     fn find(
         &self,
         node: &mut Node<S>,
@@ -174,7 +186,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
             node.set = None;
         }
         let listed = rows.node(node.range());
-        if node.set.is_none() && target.as_labels().is_some() && listed.has_one_class() {
+        if node.set.is_none() && target.as_labels().is_some() && listed.only_class().is_some() {
             return None;
         }
         let recipe = Recipe {
@@ -206,38 +218,49 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         // Every feature that tells two rows apart does it equally well.
         let n_wanted = if n_rows == 2 && monotone.is_empty() { 1 } else { self.shape.max_features };
         let mut draw =
-            Draw::new(pool, n_wanted, &self.shape.left_out, &mut node.constants, rng.clone());
-        let mut search = |counter: &mut dyn Counter| {
-            Histogram {
-                columns,
-                options: &self.options,
-                n_rows,
-                rng,
-                counter,
-                judge: &mut judge,
-                batch,
-            }
-            .search(&mut draw);
-        };
+            Draw::new(self.options.simd, pool, n_wanted, &mut node.candidates, rng.clone());
+        let (options, rng) = (&self.options, &*rng);
         match &node.set {
             Some(set) => {
-                search(&mut Intersect::new(set, recipe.counts_rows, self.source(orders), intersect))
+                let counter =
+                    &mut Intersect::new(set, recipe.counts_rows, self.source(orders), intersect);
+                Histogram { columns, options, n_rows, rng, counter, judge: &mut judge, batch }
+                    .search(&mut draw);
             }
             None if n_rows <= TINY && self.shape.compares_pairs => {
-                tiny.search(listed.rows(), columns, orders, &mut draw, &mut judge);
+                let node = TinyNode {
+                    padded_rows: listed.padded_rows,
+                    n_rows,
+                    readers: &self.readers,
+                    orders,
+                };
+                tiny.search(&node, &mut draw, &mut judge);
             }
-            None => search(&mut Scan::new(
-                self.options.simd,
-                columns,
-                listed.rows(),
-                orders,
-                tally,
-                scan,
-            )),
+            None => {
+                let (level, row_codes, rows, space) =
+                    (options.simd, &self.row_codes, listed.rows(), scan.cleared());
+                let counter = &mut Scan {
+                    level,
+                    columns,
+                    row_codes,
+                    rows,
+                    orders,
+                    tally,
+                    space,
+                    loaded: Loaded::Dense,
+                };
+                Histogram { columns, options, n_rows, rng, counter, judge: &mut judge, batch }
+                    .search(&mut draw);
+            }
         }
-        judge.verdict().map(|split| Split { gain: split.gain / target.n_outputs() as f64, ..split })
+        let mut split = judge.verdict()?;
+        if target.n_outputs() > 1 {
+            split.gain /= target.n_outputs() as f64;
+        }
+        Some(split)
     }
 
+    #[inline]
     fn apply(
         &self,
         node: Node<S>,
@@ -246,25 +269,29 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         scratch: &mut Scratch,
         children: &mut Vec<Node<S>>,
     ) -> BinaryRule {
-        let Scratch { rows, orders, tally, scan, .. } = scratch;
-        let (level, columns, range) = (self.options.simd, self.data.columns(), node.range());
+        let Scratch { rows, orders, scan, .. } = scratch;
+        let (column, range) = (&self.data.columns()[choice.feature], node.range());
         let ([left_set, right_set], division) = match node.set {
             Some(set) => {
                 let (sets, division) = set.split(&choice, &self.source(orders));
                 (sets.map(|set| Some(Box::new(set))), division)
             }
             None => {
-                let scan =
-                    Scan::new(level, columns, rows.node(range.clone()).rows(), orders, tally, scan);
-                scan.load_side_keys(choice.feature, &choice.test);
+                let Choice { feature, test, missing_right, .. } = &choice;
+                let keys = scan.side_keys(
+                    column,
+                    orders.keys(*feature),
+                    test,
+                    rows.node(range.clone()).rows(),
+                );
                 (
                     [None, None],
                     rows.partition(
-                        level,
+                        self.options.simd,
                         range,
-                        scratch.scan.side_keys(),
-                        choice.test.last_left(),
-                        choice.missing_right,
+                        keys,
+                        test.last_left(),
+                        *missing_right,
                     ),
                 )
             }
@@ -274,11 +301,11 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
             let lower = usize::from(self.options.monotone[choice.feature] == Monotone::Falling);
             (bounds[lower].high, bounds[1 - lower].low) = (middle, middle);
         }
-        let (Range { start, end }, constants) = (node.range, node.constants);
+        let (Range { start, end }, candidates) = (node.range, node.candidates);
         let middle = start + division.n_left as u32;
-        children.push(Node { range: start..middle, set: left_set, constants, bounds: bounds[0] });
-        children.push(Node { range: middle..end, set: right_set, constants, bounds: bounds[1] });
-        let column = &columns[choice.feature];
+        children.push(Node { range: start..middle, set: left_set, candidates, bounds: bounds[0] });
+        children.push(Node { range: middle..end, set: right_set, candidates, bounds: bounds[1] });
+
         choice.into_rule(column, division, orders)
     }
 
@@ -292,13 +319,16 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         node.list_rows(growth.bag, &mut scratch.rows);
         let listed = scratch.rows.node(node.range());
         let mut view = NodeView::new(self.data, growth, listed.rows()).with_bounds(node.bounds);
-        view.known_pure |= self.data.target().as_labels().is_some() & listed.has_one_class();
+        if scratch.counts_are_weights {
+            view.counts = (listed.tags, listed.class_bits);
+        }
+        view.known_class = self.data.target().as_labels().and(listed.only_class());
         view
     }
 
     #[inline]
     fn impurity(&self, node: &NodeView<'_>) -> f64 {
-        if node.known_pure {
+        if node.is_plainly_pure() {
             0.0
         } else {
             self.criterion.impurity(node) / self.data.target().n_outputs() as f64

@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use boscage_data::{Labels, Target};
 use boscage_sample::Bag;
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::{dispatch, f64x8, i32x16, prelude::*, u32x16};
 
+use super::fixed_point::{Offsets, ROUNDER, exponent, power_of_two, round_lanes};
 use super::rows::NodeRows;
 use crate::Cuts;
 use crate::criterion::{LANES, WEIGHT};
@@ -34,13 +35,12 @@ pub(super) struct Tally {
     pub(super) weight_unit: f64,
     /// What 1 stands for in a sum's channel.
     pub(super) sum_unit: f64,
-    /// The value from which the first output's sum is measured.
+    /// The value from which the last output's sum is measured.
     pub(super) origin: f64,
     amounts: Vec<i32>,
     /// The weights in fixed point, when the counts will not do.
     scaled: Vec<u32>,
-    offsets: Vec<f64>,
-    means: Vec<f64>,
+    offsets: Offsets,
 }
 
 /// Sums are scaled to stay below 2^29, which leaves room in an `i32` for rounding.
@@ -96,25 +96,25 @@ impl Tally {
         self.start(recipe.bag, cuts);
         let mut scaled = std::mem::take(&mut self.scaled);
         let weights = if recipe.counts_are_weights {
-            node.counts
+            Weights { words: node.tags, shift: node.class_bits }
         } else {
-            self.scale_weights(node, recipe.bag, &mut scaled)
+            Weights { words: self.scale_weights(node, recipe.bag, &mut scaled), shift: 0 }
         };
         let varies = match recipe.target {
             Target::Classes(outputs) if outputs.len() == 1 => {
-                self.reserve(node.len + LANES);
-                dispatch!(cuts.level, simd => self.add_class_runs(simd, node, weights, cuts));
-                cuts.totals.len() > 2
+                dispatch!(cuts.level, simd => self.add_class_runs(simd, node, weights, cuts))
             }
-            Target::Classes(outputs) => self.add_class_outputs(node, weights, outputs, cuts),
+            Target::Classes(outputs) => {
+                dispatch!(cuts.level, simd => self.add_class_outputs(simd, node, weights, outputs, cuts))
+            }
             Target::Values(outputs) => {
-                dispatch!(cuts.level, _ => self.add_values(node, weights, outputs, recipe, cuts))
+                dispatch!(cuts.level, simd => self.add_values(simd, node, weights, outputs, recipe, cuts))
             }
         };
         self.scaled = scaled;
         cuts.n_sums = cuts.totals.len() - 1;
         if recipe.counts_rows {
-            self.add_channel(std::iter::repeat_n(1, node.len), cuts);
+            dispatch!(cuts.level, simd => self.add_channel(simd, node.len, cuts, |_| i32x16::splat(simd, 1)));
         }
         varies
     }
@@ -165,24 +165,34 @@ impl Tally {
         let mantissa = libm::frexp(bag.unit()).0;
         self.weight_unit = mantissa * power_of_two(exponent(total / mantissa) + 1 - SUM_BITS);
         scaled.clear();
-        scaled.extend(weights.map(|weight| round(weight / self.weight_unit).max(1) as u32));
+        scaled.extend(weights.map(|weight| ((weight / self.weight_unit + 0.5) as u32).max(1)));
         scaled.extend([0; LANES]);
         scaled
     }
 
-    /// Adds a channel over all the node's rows.
+    /// Adds a channel over all the node's rows. `amounts(at)` gives those of a vector of positions
+    /// from `at`; what it gives past the last row is dropped.
     #[inline(always)]
-    fn add_channel(&mut self, amounts: impl ExactSizeIterator<Item = i32>, cuts: &mut Cuts) {
-        let positions = 0..amounts.len();
+    fn add_channel<S: Simd>(
+        &mut self,
+        simd: S,
+        n_rows: usize,
+        cuts: &mut Cuts,
+        amounts: impl Fn(usize) -> i32x16<S>,
+    ) {
         let offset = self.channels.last().map_or(0, |last| last.offset + last.positions.end);
-        self.reserve(offset + positions.end);
-        let mut total = 0;
-        for (slot, amount) in self.amounts[offset..].iter_mut().zip(amounts) {
-            *slot = amount;
-            total += amount;
+        let end = offset + n_rows.next_multiple_of(LANES);
+        self.reserve(end);
+        let (lane, mut totals) =
+            (i32x16::from_fn(simd, |lane| lane as i32), i32x16::splat(simd, 0));
+        for (vector, slots) in self.amounts[offset..end].chunks_exact_mut(LANES).enumerate() {
+            let amounts = amounts(vector * LANES);
+            amounts.store_slice(slots);
+            totals =
+                lane.simd_lt((n_rows - vector * LANES) as i32).select(totals + amounts, totals);
         }
-        self.channels.push(Channel { index: cuts.totals.len(), positions, offset });
-        cuts.totals.push(total);
+        self.channels.push(Channel { index: cuts.totals.len(), positions: 0..n_rows, offset });
+        cuts.totals.push(totals.reduce_sum());
     }
 
     /// One channel for each run of rows of one class.
@@ -191,30 +201,30 @@ impl Tally {
         &mut self,
         simd: S,
         node: &NodeRows<'_>,
-        weights: &[u32],
+        weights: Weights<'_>,
         cuts: &mut Cuts,
-    ) {
-        let lanes = S::u32s::LEN;
-        let lane = S::u32s::from_fn(simd, |lane| lane as u32);
-        let zero = S::i32s::splat(simd, 0);
+    ) -> bool {
+        let lane = i32x16::from_fn(simd, |lane| lane as i32);
+        self.reserve(node.len + LANES);
         (self.weight_is_implied, self.sum_unit) = (true, self.weight_unit);
         cuts.totals.push(0);
-        let mut end = 0;
+        let (mut end, mut weight) = (0, 0);
         while end < node.len {
-            let (start, class, mut sums) = (end, node.classes[end], zero);
+            let (start, class) = (end, node.tags[end] & node.class_mask());
+            let mut sums = i32x16::splat(simd, 0);
             loop {
-                let classes = S::u32s::from_slice(simd, &node.classes[end..end + lanes]);
-                let amounts: S::i32s =
-                    S::u32s::from_slice(simd, &weights[end..end + lanes]).bitcast();
-                let in_run = classes.simd_eq(class) & lane.simd_lt((node.len - end) as u32);
-                amounts.store_slice(&mut self.amounts[end..end + lanes]);
-                sums += in_run.select(amounts, zero);
+                let classes =
+                    u32x16::from_slice(simd, &node.tags[end..end + LANES]) & node.class_mask();
+                let in_run = classes.simd_eq(class) & lane.simd_lt((node.len - end) as i32);
+                let amounts = weights.at(simd, end);
+                amounts.store_slice(&mut self.amounts[end..end + LANES]);
+                sums = in_run.select(sums + amounts, sums);
                 let n_in_run = in_run.to_bitmask().count_ones() as usize;
-                if n_in_run < lanes {
+                if n_in_run < LANES {
                     end += n_in_run;
                     break;
                 }
-                end += lanes;
+                end += LANES;
             }
             let total = sums.reduce_sum();
             self.channels.push(Channel {
@@ -223,116 +233,119 @@ impl Tally {
                 offset: 0,
             });
             cuts.totals.push(total);
-            cuts.totals[WEIGHT] += total;
+            weight += total;
         }
+        cuts.totals[WEIGHT] = weight;
+        self.channels.len() > 1
     }
 
     /// One channel for each class present in each output that varies.
-    fn add_class_outputs(
+    #[inline(always)]
+    fn add_class_outputs<S: Simd>(
         &mut self,
+        simd: S,
         node: &NodeRows<'_>,
-        weights: &[u32],
+        weights: Weights<'_>,
         outputs: &[Labels],
         cuts: &mut Cuts,
     ) -> bool {
-        let weights = weights[..node.len].iter().map(|&weight| weight as i32);
         self.sum_unit = self.weight_unit;
-        self.add_channel(weights.clone(), cuts);
+        self.add_channel(
+            simd,
+            node.len,
+            cuts,
+            #[inline(always)]
+            |at| weights.at(simd, at),
+        );
         for Labels { classes, .. } in outputs {
-            let classes = node.rows().iter().map(|&row| classes[row as usize]);
-            let mut present: Vec<u32> = classes.clone().collect();
+            let mut classes: Vec<u32> =
+                node.rows().iter().map(|&row| classes[row as usize]).collect();
+            let mut present = classes.clone();
             present.sort_unstable();
             present.dedup();
+            classes.extend([0; LANES]);
             for &class in present.iter().filter(|_| present.len() > 1) {
-                let amounts = classes.clone().zip(weights.clone());
                 self.add_channel(
-                    amounts.map(|(own, weight)| if own == class { weight } else { 0 }),
+                    simd,
+                    node.len,
                     cuts,
+                    #[inline(always)]
+                    |at| {
+                        let has_class =
+                            u32x16::from_slice(simd, &classes[at..at + LANES]).simd_eq(class);
+                        has_class.select(weights.at(simd, at), i32x16::splat(simd, 0))
+                    },
                 );
             }
         }
-        cuts.totals.len() > 1
+        self.channels.len() > 1
     }
 
     /// One channel for each output, measured from the node's mean and scaled to its spread, so that
     /// neither `1e9 + [0, 1]` nor `[0, 1e-9]` is lost to rounding.
     #[inline(always)]
-    fn add_values(
+    fn add_values<S: Simd>(
         &mut self,
+        simd: S,
         node: &NodeRows<'_>,
-        weights: &[u32],
+        weights: Weights<'_>,
         outputs: &[Vec<f64>],
         recipe: Recipe<'_>,
         cuts: &mut Cuts,
     ) -> bool {
-        let (rows, weights) = (node.rows(), &weights[..node.len]);
-        self.add_channel(weights.iter().map(|&weight| weight as i32), cuts);
-        let weight = f64::from(cuts.totals[WEIGHT]);
-        let (mut offsets, mut means) =
-            (std::mem::take(&mut self.offsets), std::mem::take(&mut self.means));
-        offsets.resize(offsets.len().max(rows.len() * outputs.len()), 0.0);
-        means.clear();
-        let (mut varies, mut variance) = (false, 0.0);
-        for (values, offsets) in outputs.iter().zip(offsets.chunks_mut(rows.len())) {
-            let first = values[rows[0] as usize];
-            let origin = if recipe.centres { first } else { 0.0 };
-            let (mut sum, mut squares) = (0.0, 0.0);
-            for ((&row, &weight), offset) in rows.iter().zip(weights).zip(offsets) {
-                let value = values[row as usize];
-                varies |= value != first;
-                *offset = value - origin;
-                sum += f64::from(weight) * *offset;
-                squares += f64::from(weight) * *offset * *offset;
-            }
-            let mean = if recipe.centres { sum / weight } else { 0.0 };
-            // The margin covers the rounding in this difference.
-            variance += squares / weight * (1.0 + 1e-6) - mean * mean;
-            if means.is_empty() {
-                self.origin = origin;
-            }
-            means.push(mean);
-        }
-        // The sum of the amounts' sizes is at most the weight times the standard deviation.
-        let spread = exponent(weight * weight * variance).max(-900) / 2 + 1;
-        let scale = power_of_two(SUM_BITS - spread);
-        self.sum_unit = self.weight_unit * power_of_two(spread - SUM_BITS);
-        for (output, (offsets, &mean)) in offsets.chunks(rows.len()).zip(&means).enumerate() {
+        let mut offsets = std::mem::take(&mut self.offsets);
+        let spread = offsets.measure(outputs, node.rows(), weights.words, recipe.centres);
+        let (scale, unit) =
+            (power_of_two(SUM_BITS - spread.exponent), power_of_two(spread.exponent - SUM_BITS));
+        self.add_channel(
+            simd,
+            node.len,
+            cuts,
+            #[inline(always)]
+            |at| weights.at(simd, at),
+        );
+        for output in 0..outputs.len() {
+            let (offsets, mean) = offsets.of(output, node.len);
             // A centre on the grid keeps whole-number targets exact, and so their ties.
             let centre = mean * scale + ROUNDER - ROUNDER;
-            let scaled = offsets.iter().map(|offset| offset * scale - centre).zip(weights);
-            if recipe.counts_are_weights {
-                self.add_channel(scaled.map(|(value, &count)| round(value) * count as i32), cuts);
-            } else {
-                self.add_channel(
-                    scaled.map(|(value, &weight)| round(value * f64::from(weight))),
-                    cuts,
-                );
-            }
-            if output == 0 {
-                self.origin += centre * power_of_two(spread - SUM_BITS);
-            }
+            self.add_channel(
+                simd,
+                node.len,
+                cuts,
+                #[inline(always)]
+                |at| {
+                    let (offsets, weights) = (&offsets[at..at + LANES], weights.at(simd, at));
+                    let low = f64x8::from_slice(simd, &offsets[..LANES / 2]) * scale - centre;
+                    let high = f64x8::from_slice(simd, &offsets[LANES / 2..]) * scale - centre;
+                    if recipe.counts_are_weights {
+                        // Rounding first makes a count act exactly as that many copies.
+                        return round_lanes(low, high) * weights;
+                    }
+                    let weights = weights.to_array().map(f64::from);
+                    round_lanes(
+                        low * f64x8::from_slice(simd, &weights[..LANES / 2]),
+                        high * f64x8::from_slice(simd, &weights[LANES / 2..]),
+                    )
+                },
+            );
+            self.origin = spread.origin + centre * unit;
         }
-        (self.offsets, self.means) = (offsets, means);
-        varies
+        (self.offsets, self.sum_unit) = (offsets, self.weight_unit * unit);
+        spread.varies
     }
 }
 
-/// Adding this rounds a number to a whole one, and leaves it in the low bits.
-const ROUNDER: f64 = (3u64 << 51) as f64;
-
-/// Unlike `round` and `as`, this vectorises at every SIMD level.
-#[inline(always)]
-fn round(value: f64) -> i32 {
-    (value + ROUNDER).to_bits() as i32
+/// The whole-number weight of each row of a node, then a vector of padding.
+#[derive(Clone, Copy)]
+struct Weights<'a> {
+    words: &'a [u32],
+    /// What makes a word a weight. Only one output of classes has bits to shift out.
+    shift: u32,
 }
 
-/// The base-2 logarithm of a number's size, rounded down.
-#[inline(always)]
-fn exponent(value: f64) -> i32 {
-    (value.abs().to_bits() >> 52) as i32 - 1023
-}
-
-#[inline(always)]
-fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent.clamp(-1022, 1023) + 1023) as u64) << 52)
+impl Weights<'_> {
+    #[inline(always)]
+    fn at<S: Simd>(self, simd: S, at: usize) -> i32x16<S> {
+        (u32x16::from_slice(simd, &self.words[at..at + LANES]) >> self.shift).bitcast()
+    }
 }

@@ -63,11 +63,8 @@ impl LeafModel for ClassShares {
     fn fit(&self, node: &NodeView<'_>, leaves: &mut Shares) {
         let Target::Classes(outputs) = node.data().target() else { return };
         let is_free = node.bounds() == Bounds::NONE;
-        if let [labels] = &outputs[..]
-            && is_free
-            && node.is_pure()
-        {
-            return leaves.leaves.push(labels.classes[node.rows()[0] as usize]);
+        if let Some(class) = node.only_class().filter(|_| is_free) {
+            return leaves.leaves.push(class);
         }
         let mut first_class = 0;
         for labels in outputs {

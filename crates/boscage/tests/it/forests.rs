@@ -178,7 +178,7 @@ fn predictions_follow_monotone_constraints() {
         assert!(
             (0..29).all(|a| (0..29).all(|b| at(a, b) <= at(a + 1, b) && at(a, b) >= at(a, b + 1)))
         );
-        assert!(at(29, 0) - at(0, 29) > 0.5);
+        assert!(at(29, 0) - at(0, 29) > 0.5, "{:?}", model.learner());
     }
 }
 

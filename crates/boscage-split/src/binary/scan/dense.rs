@@ -1,14 +1,13 @@
 //! The scan's kernels for columns that have a code for every row.
 
-use std::ops::AddAssign;
-
 use boscage_data::{CodedColumn, Codes};
 use fearless_simd::{Level, dispatch, prelude::*};
 
+use super::scatter::{BATCH, Scatter};
 use crate::Cuts;
 use crate::binary::orders::Keys;
-use crate::binary::search::{BATCH, Binning, KeyRange, Probe};
-use crate::binary::tally::{Channel, Tally};
+use crate::binary::search::{Binning, KeyRange, Probe};
+use crate::binary::tally::Tally;
 use crate::criterion::LANES;
 
 #[derive(Debug, Default)]
@@ -18,7 +17,7 @@ pub(super) struct Dense {
     /// For each queued feature, the cell of each row.
     cells: [Vec<u32>; BATCH],
     n_queued: usize,
-    pairs: Vec<i64>,
+    scatter: Scatter,
 }
 
 impl Dense {
@@ -52,6 +51,11 @@ impl Dense {
     }
 
     #[inline]
+    pub(super) fn is_full(&self) -> bool {
+        self.n_queued == BATCH
+    }
+
+    #[inline]
     pub(super) fn queue(&mut self, level: Level, n_rows: usize, probe: &Probe) {
         let cells = &mut self.cells[self.n_queued];
         self.n_queued += 1;
@@ -65,44 +69,13 @@ impl Dense {
 
     #[inline]
     pub(super) fn count(&mut self, tally: &Tally, cuts: &mut Cuts) {
+        let [a, b, c, d] = self.cells.each_ref().map(Vec::as_slice);
         match std::mem::take(&mut self.n_queued) {
             0 => {}
-            1 => self.count_features::<1>(tally, cuts),
-            2 => self.count_features::<2>(tally, cuts),
-            3 => self.count_features::<3>(tally, cuts),
-            _ => self.count_features::<BATCH>(tally, cuts),
-        }
-    }
-
-    fn count_features<const N: usize>(&mut self, tally: &Tally, cuts: &mut Cuts) {
-        let cells_of = |channel: &Channel| -> [&[u32]; N] {
-            std::array::from_fn(|i| &self.cells[i][channel.positions.clone()])
-        };
-        let mut channels = tally.channels.iter().peekable();
-        while let Some(low) = channels.next() {
-            let Some(high) = channels.next_if(|next| next.positions == low.positions) else {
-                scatter(
-                    cells_of(low),
-                    tally.amounts(low).iter().copied(),
-                    cuts.channel_mut(low.index),
-                );
-                continue;
-            };
-            // Two channels of the same rows, such as weight and sum, share one 64-bit addition.
-            let amounts = tally.amounts(low).iter().zip(tally.amounts(high));
-            self.pairs.clear();
-            self.pairs.resize(cuts.n_cuts(), 0);
-            scatter(
-                cells_of(low),
-                amounts.map(|(&low, &high)| (i64::from(high) << 32) + i64::from(low)),
-                &mut self.pairs,
-            );
-            dispatch!(cuts.level, _ => {
-                let lows = cuts.channel_mut(low.index).iter_mut().zip(&self.pairs);
-                lows.for_each(|(cell, &pair)| *cell = pair as i32);
-                let highs = cuts.channel_mut(high.index).iter_mut().zip(&self.pairs);
-                highs.for_each(|(cell, &pair)| *cell = ((pair + (1 << 31)) >> 32) as i32);
-            });
+            1 => self.scatter.count([a], tally, cuts),
+            2 => self.scatter.count([a, b], tally, cuts),
+            3 => self.scatter.count([a, b, c], tally, cuts),
+            _ => self.scatter.count([a, b, c, d], tally, cuts),
         }
     }
 }
@@ -110,26 +83,23 @@ impl Dense {
 /// Reads the code of each row.
 #[inline(never)]
 pub(super) fn gather(codes: &Codes, rows: &[u32], keys: &mut [u32]) {
-    #[inline(always)]
-    fn of_width<const WIDTH: usize>(codes: &Codes, rows: &[u32], keys: &mut [u32]) {
-        let codes = codes.bytes().as_chunks::<WIDTH>().0;
-        let read = |row: u32| {
-            let mut bytes = [0; 4];
-            bytes[..WIDTH].copy_from_slice(&codes[row as usize]);
-            u32::from_le_bytes(bytes)
-        };
-        let ((row_fours, last_rows), (key_fours, last_keys)) =
-            (rows.as_chunks::<4>(), keys.as_chunks_mut::<4>());
-        for (keys, rows) in key_fours.iter_mut().zip(row_fours) {
-            (0..4).for_each(|i| keys[i] = read(rows[i]));
-        }
-        last_keys.iter_mut().zip(last_rows).for_each(|(key, &row)| *key = read(row));
-    }
+    let bytes = codes.bytes();
     match codes.shift() {
-        0 => of_width::<1>(codes, rows, keys),
-        1 => of_width::<2>(codes, rows, keys),
-        _ => of_width::<4>(codes, rows, keys),
+        0 => gather_by(rows, keys, |row| bytes[row].into()),
+        1 => gather_by(rows, keys, |row| u16::from_le_bytes(bytes.as_chunks().0[row]).into()),
+        _ => gather_by(rows, keys, |row| u32::from_le_bytes(bytes.as_chunks().0[row])),
     }
+}
+
+/// Four at a time, which the compiler does not do for a loop with a bounds check.
+#[inline(always)]
+fn gather_by(rows: &[u32], keys: &mut [u32], read: impl Fn(usize) -> u32) {
+    let ((row_fours, last_rows), (key_fours, last_keys)) =
+        (rows.as_chunks::<4>(), keys.as_chunks_mut::<4>());
+    for (keys, rows) in key_fours.iter_mut().zip(row_fours) {
+        (0..4).for_each(|i| keys[i] = read(rows[i] as usize));
+    }
+    last_keys.iter_mut().zip(last_rows).for_each(|(key, &row)| *key = read(row as usize));
 }
 
 #[inline(always)]
@@ -175,21 +145,5 @@ fn even_cells<S: Simd>(
         keys.simd_eq(0)
             .select(missing, ((keys - lowest) >> shift) + probe.first_bin() as u32)
             .store_slice(cells);
-    }
-}
-
-/// Adds each row's amount to its cell for each of `N` features. Taking them in turn gives a store
-/// time to land before the next row, which often has the same cell, needs it.
-#[inline(always)]
-fn scatter<const N: usize, T: Copy + AddAssign>(
-    cells: [&[u32]; N],
-    amounts: impl ExactSizeIterator<Item = T>,
-    sums: &mut [T],
-) {
-    let cells = cells.map(|cells| &cells[..amounts.len()]);
-    for (position, amount) in (0..amounts.len()).zip(amounts) {
-        for cells in cells {
-            sums[cells[position] as usize] += amount;
-        }
     }
 }

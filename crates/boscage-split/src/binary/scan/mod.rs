@@ -1,15 +1,22 @@
 //! Counting by reading a feature's code for each row of the node.
 
 mod dense;
+mod lanes;
+mod row_codes;
+mod scatter;
 mod sparse;
 
 use boscage_data::CodedColumn;
 use fearless_simd::Level;
 
 use self::dense::Dense;
+use self::lanes::Lanes;
+use self::row_codes::Extremes;
+pub(super) use self::row_codes::{RowCodes, WIDEST};
+
 use self::sparse::Positions;
 use super::choice::Test;
-use super::orders::Orders;
+use super::orders::{Keys, Orders};
 use super::search::{Counter, Entries, KeyRange, Probe};
 use super::tally::Tally;
 use crate::Cuts;
@@ -18,72 +25,94 @@ use crate::Cuts;
 #[derive(Debug, Default)]
 pub(super) struct ScanSpace {
     dense: Dense,
+    /// Of the node, once they are needed.
+    extremes: Option<Extremes>,
+    lanes: Lanes,
+
     positions: Positions,
     entries: Entries,
 }
 
-impl ScanSpace {
-    /// What [`Scan::load_side_keys`] found, then a vector of padding.
-    #[inline]
-    pub(super) fn side_keys(&self) -> &[u32] {
-        self.dense.padded_keys()
-    }
+/// How the feature that was loaded last is read.
+#[derive(Clone, Copy)]
+pub(super) enum Loaded<'a> {
+    Dense,
+    /// With its place, and its lowest and highest code.
+    ByRow(u8, Keys<'a>, u32, u32),
+    Sparse,
 }
 
 /// The scan of one node.
 pub(super) struct Scan<'a> {
-    level: Level,
-    columns: &'a [CodedColumn],
-    rows: &'a [u32],
-    orders: &'a Orders,
-    tally: &'a Tally,
-    space: &'a mut ScanSpace,
-    loaded_sparse: bool,
+    pub(super) level: Level,
+    pub(super) columns: &'a [CodedColumn],
+    pub(super) row_codes: &'a RowCodes,
+    pub(super) rows: &'a [u32],
+    pub(super) orders: &'a Orders,
+    pub(super) tally: &'a Tally,
+    pub(super) space: &'a mut ScanSpace,
+    pub(super) loaded: Loaded<'a>,
 }
 
-impl<'a> Scan<'a> {
+impl ScanSpace {
+    /// The space, ready for another node.
     #[inline]
-    pub(super) fn new(
-        level: Level,
-        columns: &'a [CodedColumn],
-        rows: &'a [u32],
-        orders: &'a Orders,
-        tally: &'a Tally,
-        space: &'a mut ScanSpace,
-    ) -> Self {
-        space.positions.forget();
-        Self { level, columns, rows, orders, tally, space, loaded_sparse: false }
+    pub(super) fn cleared(&mut self) -> &mut Self {
+        self.positions.forget();
+        self.extremes = None;
+        self
     }
 
-    /// Works out the [side key](Test::side_key) of each row.
+    /// The [side key](Test::side_key) of each row, then a vector of padding.
     #[inline]
-    pub(super) fn load_side_keys(self, feature: usize, test: &Test) {
-        let (column, ScanSpace { dense, positions, .. }) = (&self.columns[feature], self.space);
-        let keys = dense.keys_mut(self.rows.len());
+    pub(super) fn side_keys(
+        &mut self,
+        column: &CodedColumn,
+        keys: Keys<'_>,
+        test: &Test,
+        rows: &[u32],
+    ) -> &[u32] {
+        let codes = self.dense.keys_mut(rows.len());
         match column.sparse() {
-            None => dense::gather(column.codes(), self.rows, keys),
+            None => dense::gather(column.codes(), rows, codes),
             Some(layout) => {
-                keys.fill(layout.zero_code);
-                positions.visit(self.rows, layout, |position, entry| {
-                    keys[position] = column.codes().get(entry)
+                codes.fill(layout.zero_code);
+                self.positions.forget();
+                self.positions.visit(rows, layout, |position, entry| {
+                    codes[position] = column.codes().get(entry)
                 });
             }
         }
-        self.orders.keys(feature).replace(keys);
+        keys.replace(codes);
         if matches!(test, Test::Levels(_)) {
-            keys.iter_mut().for_each(|key| *key = test.side_key(*key));
+            codes.iter_mut().for_each(|key| *key = test.side_key(*key));
         }
+        self.dense.padded_keys()
     }
 }
 
 impl Counter for Scan<'_> {
+    #[inline]
     fn load(&mut self, feature: usize, cuts: &Cuts) -> KeyRange {
         let (column, keys) = (&self.columns[feature], self.orders.keys(feature));
-        let ScanSpace { dense, positions, entries } = self.space;
-        self.loaded_sparse = column.sparse().is_some();
+        let ScanSpace { dense, extremes, positions, entries, .. } = self.space;
+        if let Some(place) = self.row_codes.place(feature) {
+            let extremes =
+                extremes.get_or_insert_with(|| self.row_codes.extremes(self.level, self.rows));
+            let (lowest, highest) = extremes.of(place);
+            self.loaded = Loaded::ByRow(place, keys, lowest, highest);
+            // Each key has a bin of its own, so a range that is too wide only adds empty ones.
+            let has_missing = lowest == 0;
+            return match column.is_categorical() && lowest < highest {
+                true => KeyRange { lowest: 1, highest: column.n_levels(), has_missing },
+                false => KeyRange { lowest: lowest.max(1), highest, has_missing },
+            };
+        }
         let Some(layout) = column.sparse() else {
+            self.loaded = Loaded::Dense;
             return dense.load(self.level, column, keys, self.rows);
         };
+        self.loaded = Loaded::Sparse;
         entries.start(cuts);
         positions.visit(self.rows, layout, |position, entry| {
             let key = keys.of(column.codes().get(entry));
@@ -95,23 +124,37 @@ impl Counter for Scan<'_> {
     }
 
     fn keys(&self) -> Vec<u32> {
-        if self.loaded_sparse {
-            self.space.entries.keys().collect()
-        } else {
-            self.space.dense.padded_keys()[..self.rows.len()].to_vec()
+        match self.loaded {
+            Loaded::Dense => self.space.dense.padded_keys()[..self.rows.len()].to_vec(),
+            Loaded::Sparse => self.space.entries.keys().collect(),
+            Loaded::ByRow(..) => {
+                unreachable!("a feature that is kept by row has a bin for each key")
+            }
         }
     }
 
+    #[inline]
+    fn is_full(&self) -> bool {
+        self.space.dense.is_full()
+    }
+
+    #[inline]
     fn queue(&mut self, probe: &Probe) {
-        if self.loaded_sparse {
-            self.space.entries.queue(probe);
-        } else {
-            self.space.dense.queue(self.level, self.rows.len(), probe);
+        match self.loaded {
+            Loaded::Dense => self.space.dense.queue(self.level, self.rows.len(), probe),
+            Loaded::ByRow(place, keys, lowest, highest) => {
+                self.space.lanes.queue(place, lowest..highest + 1, keys, probe);
+            }
+            Loaded::Sparse => self.space.entries.queue(probe),
         }
     }
 
+    #[inline]
     fn count(&mut self, cuts: &mut Cuts) {
-        self.space.dense.count(self.tally, cuts);
-        self.space.entries.count(cuts);
+        let ScanSpace { dense, lanes, entries, .. } = self.space;
+        lanes.count(self.row_codes, self.rows, self.tally, cuts);
+
+        dense.count(self.tally, cuts);
+        entries.count(cuts);
     }
 }

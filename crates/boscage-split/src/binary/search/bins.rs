@@ -15,7 +15,7 @@ pub(in crate::binary) struct KeyRange {
 
 impl KeyRange {
     #[inline]
-    pub(super) fn varies(&self) -> bool {
+    pub(in crate::binary) fn varies(&self) -> bool {
         self.lowest < self.highest || (self.has_missing && self.highest > 0)
     }
 }
@@ -41,7 +41,7 @@ pub(in crate::binary) struct Probe {
     pub(super) feature: usize,
     pub(in crate::binary) binning: Binning,
     pub(super) n_bins: usize,
-    pub(super) has_missing: bool,
+    pub(in crate::binary) has_missing: bool,
     /// The first cell, which is where missing values are counted.
     pub(in crate::binary) start: usize,
 }
@@ -54,7 +54,7 @@ impl Probe {
     }
 
     #[inline]
-    pub(super) fn run_len(&self) -> usize {
+    pub(in crate::binary) fn run_len(&self) -> usize {
         self.n_bins + usize::from(self.has_missing)
     }
 
@@ -95,15 +95,26 @@ impl Probe {
     }
 }
 
-/// The shift of an even binning of `range` in a node of `n_rows`, for [`Thresholds::Binned`].
-///
-/// [`Thresholds::Binned`]: crate::Thresholds::Binned
-#[inline]
-pub(super) fn fitted_shift(range: KeyRange, n_rows: usize) -> u32 {
-    let bits = match n_rows {
-        0..512 => 6,
-        512..4096 => 7,
-        _ => 8,
-    };
-    (u32::BITS - (range.highest - range.lowest).leading_zeros()).saturating_sub(bits)
+impl Binning {
+    /// The bins of [`Thresholds::Binned`](crate::Thresholds::Binned), for a node of `n_rows`.
+    #[inline]
+    pub(super) fn fitted(KeyRange { lowest, highest, .. }: KeyRange, n_rows: usize) -> Self {
+        let most_bits = match n_rows {
+            0..512 => 6,
+            512..4096 => 7,
+            _ => 8,
+        };
+        let bits = u32::BITS - (highest - lowest).leading_zeros();
+        Self::Even { lowest, shift: bits.saturating_sub(most_bits) }
+    }
+
+    /// The number of bins, for keys up to `highest`.
+    #[inline]
+    pub(super) fn n_bins(&self, highest: u32) -> usize {
+        match self {
+            Self::Even { lowest, shift } => ((highest - lowest) >> shift) as usize + 1,
+            Self::Listed(ends) => ends.len() + 1,
+            Self::Drawn { .. } => 2,
+        }
+    }
 }

@@ -4,11 +4,12 @@ use boscage_data::CodedColumn;
 use boscage_sample::Rng;
 use fearless_simd::{dispatch, prelude::*};
 
-use super::bins::{Binning, KeyRange, Probe, fitted_shift};
+use super::bins::{Binning, KeyRange, Probe};
 use super::judge::Judge;
 use super::subsets::judge_subsets;
 use super::tiny::TINY;
 use crate::binary::draw::Draw;
+
 use crate::{CategorySplits, Cuts, SplitOptions, Thresholds};
 
 /// Counts the rows of one node. It decides nothing.
@@ -19,6 +20,11 @@ pub(in crate::binary) trait Counter {
     /// The keys of the feature, in any order and perhaps repeated.
     fn keys(&self) -> Vec<u32>;
 
+    /// Whether what is queued must be counted before more is.
+    fn is_full(&self) -> bool {
+        false
+    }
+
     /// Notes the cell in which each of the feature's rows belongs.
     fn queue(&mut self, probe: &Probe);
 
@@ -26,32 +32,33 @@ pub(in crate::binary) trait Counter {
     fn count(&mut self, cuts: &mut Cuts);
 }
 
-/// The most features that are counted together.
-pub(in crate::binary) const BATCH: usize = 4;
+/// A batch ends once it has about this many cells, over all channels, so that it stays cached.
+const BATCH_CELLS: usize = 4096;
 
 /// The most cells of one feature, over all channels. More thresholds are tried a part at a time.
 const MAX_CELLS: usize = 1 << 20;
 
-pub(in crate::binary) struct Histogram<'a, 'j> {
+pub(in crate::binary) struct Histogram<'a, 'j, C> {
     pub(in crate::binary) columns: &'a [CodedColumn],
     pub(in crate::binary) options: &'a SplitOptions,
     pub(in crate::binary) n_rows: usize,
     /// The node's stream, from which each feature's random threshold branches.
     pub(in crate::binary) rng: &'a Rng,
-    pub(in crate::binary) counter: &'a mut dyn Counter,
+    pub(in crate::binary) counter: &'a mut C,
     pub(in crate::binary) judge: &'a mut Judge<'j>,
     pub(in crate::binary) batch: &'a mut Vec<Probe>,
 }
 
-impl Histogram<'_, '_> {
+impl<C: Counter> Histogram<'_, '_, C> {
     pub(in crate::binary) fn search(&mut self, draw: &mut Draw<'_>) {
-        while let Some(feature) = draw.next() {
+        let mut try_feature = |feature| {
             let range = self.counter.load(feature, self.judge.cuts);
-            draw.report(feature, range.varies());
             if range.varies() {
                 self.try_feature(feature, range);
             }
-        }
+            range.varies()
+        };
+        while draw.try_some(usize::MAX, &mut try_feature) {}
         self.judge_batch();
     }
 
@@ -59,25 +66,24 @@ impl Histogram<'_, '_> {
         let KeyRange { lowest, highest, .. } = range;
         let is_category = self.columns[feature].is_categorical();
         let most_bins = MAX_CELLS >> self.judge.cuts.n_channels().ilog2().min(12);
-        let shift = match self.options.thresholds {
+        let binning = match self.options.thresholds {
             _ if is_category && self.options.categories == CategorySplits::EachNode => {
                 return self.try_subsets(feature, range);
             }
-            Thresholds::Random => {
-                return self.queue(feature, range, self.draw_threshold(feature, range), 2);
-            }
-            Thresholds::Binned if self.n_rows > TINY => fitted_shift(range, self.n_rows),
+            Thresholds::Random => self.draw_threshold(feature, range),
+            Thresholds::Binned if self.n_rows > TINY => Binning::fitted(range, self.n_rows),
             // A bin for each key in the range is quicker than sorting, unless most would be empty.
-            _ if ((highest - lowest) as usize) < (64 + 8 * self.n_rows).min(most_bins) => 0,
+            _ if ((highest - lowest) as usize) < (256 + 8 * self.n_rows).min(most_bins) => {
+                Binning::Even { lowest, shift: 0 }
+            }
             _ => {
                 for ends in self.distinct_keys().chunks(most_bins) {
-                    self.queue(feature, range, Binning::Listed(ends.to_vec()), ends.len() + 1);
+                    self.queue(feature, range, Binning::Listed(ends.to_vec()));
                 }
                 return;
             }
         };
-        let n_bins = ((highest - lowest) >> shift) as usize + 1;
-        self.queue(feature, range, Binning::Even { lowest, shift }, n_bins);
+        self.queue(feature, range, binning);
     }
 
     /// The sorted keys of the loaded feature that are not missing.
@@ -107,7 +113,7 @@ impl Histogram<'_, '_> {
     fn try_subsets(&mut self, feature: usize, range: KeyRange) {
         self.judge_batch();
         let codes = self.distinct_keys();
-        self.queue(feature, range, Binning::Listed(codes.clone()), codes.len());
+        self.queue(feature, range, Binning::Listed(codes.clone()));
         self.count_batch();
         self.batch.clear();
         let random = (self.options.thresholds == Thresholds::Random)
@@ -121,11 +127,13 @@ impl Histogram<'_, '_> {
     }
 
     #[inline]
-    fn queue(&mut self, feature: usize, range: KeyRange, binning: Binning, n_bins: usize) {
-        if self.batch.len() == BATCH {
+    fn queue(&mut self, feature: usize, range: KeyRange, binning: Binning) {
+        let n_cells = self.batch.last().map_or(0, Probe::end) * self.judge.cuts.n_channels();
+        if self.counter.is_full() || n_cells > BATCH_CELLS {
             self.judge_batch();
         }
         let start = self.batch.last().map_or(0, Probe::end);
+        let n_bins = binning.n_bins(range.highest);
         let probe = Probe { feature, binning, n_bins, has_missing: range.has_missing, start };
         self.counter.queue(&probe);
         self.batch.push(probe);
@@ -145,10 +153,13 @@ impl Histogram<'_, '_> {
         self.count_batch();
         let (cuts, weight_is_implied) = (&mut *self.judge.cuts, self.judge.tally.weight_is_implied);
         close_runs(self.batch, weight_is_implied, cuts);
-        dispatch!(cuts.level, simd => accumulate(simd, weight_is_implied, cuts));
         let probe_of =
             |cut| &self.batch[self.batch.iter().skip(1).filter(|probe| probe.start <= cut).count()];
-        if let Some(cut) = self.judge.score(|cut| probe_of(cut).feature) {
+        let better = dispatch!(cuts.level, simd => {
+            accumulate(simd, weight_is_implied, self.judge.cuts);
+            self.judge.first_better(simd, |cut| probe_of(cut).feature)
+        });
+        if let Some(cut) = better {
             let (test, missing) = probe_of(cut).test(cut);
             self.judge.accept(cut, probe_of(cut).feature, test, missing);
         }

@@ -3,6 +3,8 @@
 //! The highest score wins. A tie goes to the feature drawn first, which favours no column; within
 //! a feature, to missing values on the left, and then to the lowest threshold.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::{dispatch, prelude::*};
 
 use crate::binary::choice::{Choice, Test};
@@ -60,10 +62,10 @@ impl<'a> Judge<'a> {
         Self { cuts, tally, standard, space, best_score: f32::NEG_INFINITY, best: None }
     }
 
-    /// Scores the cuts. If any beats the best so far, returns the first with the top score, and the
-    /// caller must [`accept`](Self::accept) it or one that [ties](Self::ties) with it.
-    #[inline]
-    pub(super) fn score(&mut self, feature_of: impl Fn(usize) -> usize) -> Option<usize> {
+    /// Scores the cuts, and returns whether any beats the best so far. If so, the caller must
+    /// [`accept`](Self::accept) the first of those that [tie](Self::ties) at the top.
+    #[inline(always)]
+    pub(super) fn score<S: Simd>(&mut self, simd: S, feature_of: impl Fn(usize) -> usize) -> bool {
         let n_cuts = self.cuts.n_cuts();
         if self.space.scores.len() < n_cuts {
             self.space.scores.resize(n_cuts, 0.0);
@@ -73,19 +75,44 @@ impl<'a> Judge<'a> {
             self.forbid_small_children();
         }
         if !self.standard.monotone.is_empty() {
-            self.forbid_wrong_directions(feature_of);
+            self.forbid_wrong_directions(&feature_of);
         }
-        let scores = &self.space.scores[..n_cuts];
-        let (cut, score) =
-            dispatch!(self.cuts.level, simd => first_top(simd, scores, self.best_score))?;
-        self.best_score = score;
-        Some(cut)
+        let mut tops = S::f32s::splat(simd, self.best_score);
+        for scores in self.space.scores[..n_cuts].chunks_exact(S::f32s::LEN) {
+            let scores = S::f32s::from_slice(simd, scores);
+            tops = scores.simd_gt(tops).select(scores, tops);
+        }
+        let top = tops.reduce_max();
+        top > std::mem::replace(&mut self.best_score, top)
+    }
+
+    /// As [`score`](Self::score), and returns the first cut with the top score if it is the best so far.
+    #[inline(always)]
+    pub(super) fn first_better<S: Simd>(
+        &mut self,
+        simd: S,
+        feature_of: impl Fn(usize) -> usize,
+    ) -> Option<usize> {
+        if !self.score(simd, feature_of) {
+            return None;
+        }
+        let ((scores, top), lanes) = (self.ties(), S::f32s::LEN);
+        let mut first = 0;
+        for (vector, scores) in scores.chunks_exact(lanes).enumerate().rev() {
+            let tops = S::f32s::from_slice(simd, scores).simd_eq(top).to_bitmask();
+            first = select_unpredictable(
+                tops != 0,
+                vector * lanes + tops.trailing_zeros() as usize,
+                first,
+            );
+        }
+        Some(first)
     }
 
     /// The scores of the cuts, and the top one.
     #[inline]
     pub(super) fn ties(&self) -> (&[f32], f32) {
-        (&self.space.scores, self.best_score)
+        (&self.space.scores[..self.cuts.n_cuts()], self.best_score)
     }
 
     #[inline]
@@ -151,7 +178,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Forbids cuts whose children would predict out of bounds, or in the wrong order.
-    fn forbid_wrong_directions(&mut self, feature_of: impl Fn(usize) -> usize) {
+    fn forbid_wrong_directions(&mut self, feature_of: &dyn Fn(usize) -> usize) {
         let ((weights, weight), (sums, sum)) =
             (self.cuts.weights(), self.cuts.sums(self.cuts.n_sums() - 1));
         let (origin, unit) = (self.tally.origin, self.tally.sum_unit / self.tally.weight_unit);
@@ -172,21 +199,4 @@ impl<'a> Judge<'a> {
             }
         }
     }
-}
-
-/// The first of the highest scores, if it is above `floor`.
-#[inline(always)]
-fn first_top<S: Simd>(simd: S, scores: &[f32], floor: f32) -> Option<(usize, f32)> {
-    let lanes = S::f32s::LEN;
-    let (mut tops, mut places) = (S::f32s::splat(simd, floor), S::u32s::splat(simd, 0));
-    let mut place = S::u32s::from_fn(simd, |lane| lane as u32);
-    for scores in scores.chunks_exact(lanes) {
-        let scores = S::f32s::from_slice(simd, scores);
-        let is_higher = scores.simd_gt(tops);
-        (tops, places) = (is_higher.select(scores, tops), is_higher.select(place, places));
-        place += lanes as u32;
-    }
-    let top = tops.reduce_max();
-    let first = tops.simd_eq(top).select(places, S::u32s::splat(simd, u32::MAX)).reduce_min();
-    (top > floor).then_some((first as usize, top))
 }

@@ -1,6 +1,7 @@
 //! The best division of a category's levels at one node.
 
 use boscage_sample::Rng;
+use fearless_simd::dispatch;
 
 use super::judge::{Judge, Missing};
 use crate::binary::choice::Test;
@@ -36,7 +37,10 @@ pub(super) fn judge_subsets(
         }
     };
     divisions.write_cuts(&levels, judge);
-    let Some(cut) = judge.score(|_| feature) else { return };
+    let Some(cut) = dispatch!(judge.cuts.level, simd => judge.first_better(simd, |_| feature))
+    else {
+        return;
+    };
     let (mut sides, mut missing) = ([Vec::new(), Vec::new()], Missing::Absent);
     for (&code, goes_left) in codes.iter().zip(divisions.goes_left(cut, codes.len())) {
         match code {

@@ -4,13 +4,15 @@
 //! is compared with all candidates at once. A vector holds four rows of four features, so that even
 //! a node of three rows fills most of its lanes.
 
-use boscage_data::CodedColumn;
-use fearless_simd::{dispatch, i32x4, i32x16, prelude::*};
+use std::hint::select_unpredictable;
+
+use fearless_simd::{dispatch, f32x16, i32x4, i32x16, prelude::*};
 
 use super::judge::{Judge, Missing};
+use super::reader::{FewRows, Reader};
 use crate::binary::choice::Test;
 use crate::binary::draw::Draw;
-use crate::binary::orders::{Keys, MISSING_LAST, Orders};
+use crate::binary::orders::{MISSING_LAST, Orders};
 use crate::binary::tally::Tally;
 use crate::criterion::{Cuts, LANES, WEIGHT};
 
@@ -18,76 +20,84 @@ use crate::criterion::{Cuts, LANES, WEIGHT};
 pub(in crate::binary) const TINY: usize = 32;
 
 const QUAD: usize = 4;
-const N_QUADS: usize = 4;
+const N_QUADS: usize = 8;
 
 /// The keys of four features, row by row.
 type Quad = [[i32; QUAD]; TINY];
 
-/// Working space: a batch of up to 16 *lanes*, each a feature with a side for its missing values.
+/// Working space: a batch of up to 32 *lanes*, each a feature with a side for its missing values.
 #[derive(Debug, Default)]
 #[repr(C, align(64))]
 pub(in crate::binary) struct Tiny {
     quads: [Quad; N_QUADS],
-    lanes: [(usize, Missing); QUAD * N_QUADS],
+    lanes: [(u32, Missing); QUAD * N_QUADS],
+}
+
+/// What a search reads from.
+pub(in crate::binary) struct TinyNode<'a> {
+    /// The node's rows, and then at least [`TINY`] more of anything.
+    pub(in crate::binary) padded_rows: &'a [u32],
+    pub(in crate::binary) n_rows: usize,
+    pub(in crate::binary) readers: &'a [Reader<'a>],
+    pub(in crate::binary) orders: &'a Orders,
 }
 
 impl Tiny {
     pub(in crate::binary) fn search(
         &mut self,
-        rows: &[u32],
-        columns: &[CodedColumn],
-        orders: &Orders,
+        node: &TinyNode<'_>,
         draw: &mut Draw<'_>,
         judge: &mut Judge<'_>,
     ) {
         // Each size has code of its own, whose loops unroll and so cannot be mispredicted.
-        match rows.len().div_ceil(QUAD) {
-            1 => self.search_sized::<1>(rows, columns, orders, draw, judge),
-            2 => self.search_sized::<2>(rows, columns, orders, draw, judge),
-            3 => self.search_sized::<3>(rows, columns, orders, draw, judge),
-            4 => self.search_sized::<4>(rows, columns, orders, draw, judge),
-            5 | 6 => self.search_sized::<6>(rows, columns, orders, draw, judge),
-            _ => self.search_sized::<8>(rows, columns, orders, draw, judge),
+        macro_rules! sized {
+            ($n:literal) => {
+                dispatch!(judge.cuts.level, simd => self.search_sized::<_, $n, { $n * QUAD }>(simd, node, draw, judge))
+            };
+        }
+        match node.n_rows.div_ceil(QUAD) {
+            1 => sized!(1),
+            2 => sized!(2),
+            3 | 4 => sized!(4),
+            5 | 6 => sized!(6),
+            _ => sized!(8),
         }
     }
 
-    /// Searches a node whose rows take `N` vectors for each four features.
-    fn search_sized<const N: usize>(
+    /// Searches a node of up to `ROWS` rows, which take `N` vectors for each four features.
+    #[inline(always)]
+    fn search_sized<S: Simd, const N: usize, const ROWS: usize>(
         &mut self,
-        rows: &[u32],
-        columns: &[CodedColumn],
-        orders: &Orders,
+        simd: S,
+        node: &TinyNode<'_>,
         draw: &mut Draw<'_>,
         judge: &mut Judge<'_>,
     ) {
-        // Repeating the last row adds candidates that are there already.
-        let padded: [[u32; QUAD]; N] = std::array::from_fn(|i| {
-            std::array::from_fn(|j| rows[(i * QUAD + j).min(rows.len() - 1)])
-        });
-        loop {
+        // Repeating the first row adds only candidates that are there already.
+        let mut rows = [0; ROWS];
+        for (at, (row, &listed)) in rows.iter_mut().zip(&node.padded_rows[..ROWS]).enumerate() {
+            *row = select_unpredictable(at < node.n_rows, listed, node.padded_rows[0]);
+        }
+        let (rows, mut has_more) = (FewRows::new(rows), true);
+        while has_more {
             let mut n_lanes = 0;
-            while n_lanes + 2 <= self.lanes.len()
-                && let Some(feature) = draw.next()
-            {
-                let n_new = self.load(
-                    n_lanes,
-                    feature,
-                    &columns[feature],
-                    orders.keys(feature),
-                    padded.as_flattened(),
+            while has_more && n_lanes < self.lanes.len() / 2 {
+                has_more = draw.try_some(
+                    (self.lanes.len() - n_lanes) / 2,
+                    #[inline(always)]
+                    |feature| {
+                        let n_new = self.load(n_lanes, feature, node, &rows);
+                        n_lanes += n_new;
+                        n_new > 0
+                    },
                 );
-                draw.report(feature, n_new > 0);
-                n_lanes += n_new;
-            }
-            if n_lanes == 0 {
-                return;
             }
             judge.cuts.resize(n_lanes.div_ceil(QUAD) * N * LANES);
-            dispatch!(judge.cuts.level, simd => self.count::<_, N>(simd, n_lanes, judge.tally, judge.cuts));
-            if let Some(first) = judge.score(|cut| self.lanes[lane_of::<N>(cut)].0) {
-                let (cut, key) = dispatch!(judge.cuts.level, simd => self.break_tie::<_, N>(simd, first, judge.ties()));
+            self.count::<_, N>(simd, n_lanes, judge.tally, judge.cuts);
+            if judge.score(simd, |cut| self.lanes[lane_of::<N>(cut)].0 as usize) {
+                let (cut, key) = self.break_tie::<_, N>(simd, judge.ties());
                 let (feature, missing) = self.lanes[lane_of::<N>(cut)];
-                judge.accept(cut, feature, Test::AtMost(key), missing);
+                judge.accept(cut, feature as usize, Test::AtMost(key), missing);
             }
         }
     }
@@ -95,44 +105,44 @@ impl Tiny {
     /// Reads a feature into a lane. Returns the lanes that it takes: none if it is constant, and
     /// two if it has missing values, which are tried on each side.
     #[inline(always)]
-    fn load(
+    fn load<const ROWS: usize>(
         &mut self,
         lane: usize,
         feature: usize,
-        column: &CodedColumn,
-        keys: Keys<'_>,
-        rows: &[u32],
+        node: &TinyNode<'_>,
+        rows: &FewRows<ROWS>,
     ) -> usize {
-        let codes = column.codes();
-        let slots = &mut self.quads[lane / QUAD][..rows.len()];
-        let (mut any, mut all) = (0, u32::MAX);
-        for (slot, &row) in slots.iter_mut().zip(rows) {
-            let code = codes.get(row as usize);
-            (any, all) = (any | code, all & code);
-            slot[lane % QUAD] = code as i32;
+        let (reader, lane) = (&node.readers[feature], lane % self.lanes.len());
+        let quad = &mut self.quads[lane / QUAD];
+        let varies = reader.read(rows, |row, code| quad[row][lane % QUAD] = code as i32);
+        self.lanes[lane] = (feature as u32, Missing::Absent);
+        if reader.is_plain || !varies {
+            varies.into()
+        } else {
+            self.make_keys(lane, ROWS, node.orders)
         }
-        if !matches!(keys, Keys::Codes) {
-            slots
-                .iter_mut()
-                .for_each(|slot| slot[lane % QUAD] = keys.of(slot[lane % QUAD] as u32) as i32);
-        }
-        self.lanes[lane] = (feature, Missing::Absent);
-        if column.has_missing() && any != all && slots.iter().any(|slot| slot[lane % QUAD] == 0) {
-            self.add_missing_right(lane, rows.len());
-            return 2;
-        }
-        usize::from(any != all)
     }
 
-    fn add_missing_right(&mut self, lane: usize, n_rows: usize) {
+    /// Turns a lane's codes into keys, and returns the lanes that it then takes.
+    #[inline(never)]
+    fn make_keys(&mut self, lane: usize, n_rows: usize, orders: &Orders) -> usize {
         let (feature, next) = (self.lanes[lane].0, lane + 1);
+        let (keys, mut has_missing) = (orders.keys(feature as usize), false);
+        for slots in &mut self.quads[lane / QUAD][..n_rows] {
+            has_missing |= slots[lane % QUAD] == 0;
+            slots[lane % QUAD] = keys.of(slots[lane % QUAD] as u32) as i32;
+        }
+        if !has_missing {
+            return 1;
+        }
         (self.lanes[lane], self.lanes[next]) =
             ((feature, Missing::Left), (feature, Missing::Right));
         for row in 0..n_rows {
             let key = self.quads[lane / QUAD][row][lane % QUAD];
             self.quads[next / QUAD][row][next % QUAD] =
-                if key == 0 { MISSING_LAST as i32 } else { key };
+                select_unpredictable(key == 0, MISSING_LAST as i32, key);
         }
+        2
     }
 
     #[inline(always)]
@@ -176,25 +186,28 @@ impl Tiny {
         }
     }
 
-    /// Of the cuts that tie with `first`, the one in the first lane with the lowest key; and that key.
+    /// Of the cuts with the top score, the one in the first lane with the lowest key; and that key.
     #[inline(always)]
     fn break_tie<S: Simd, const N: usize>(
         &self,
         simd: S,
-        first: usize,
         (scores, top): (&[f32], f32),
     ) -> (usize, u32) {
         const EVERY_FOURTH: u128 = u128::MAX / 15;
-        let number = first / (N * LANES);
-        let (start, keys) = (number * N * LANES, self.quads[number].as_flattened());
-        let mut ties = 0;
-        for (vector, scores) in scores[start..][..N * LANES].chunks_exact(LANES).enumerate() {
-            let is_top = fearless_simd::f32x16::from_slice(simd, scores).simd_eq(top);
-            ties |= u128::from(is_top.to_bitmask()) << (vector * LANES);
+        let (mut number, mut ties) = (0, 0);
+        for (earlier, scores) in scores.chunks_exact(N * LANES).enumerate().rev() {
+            let mut tops = 0;
+            for vector in 0..N {
+                let is_top =
+                    f32x16::from_slice(simd, &scores[vector * LANES..][..LANES]).simd_eq(top);
+                tops |= u128::from(is_top.to_bitmask()) << (vector * LANES);
+            }
+            (number, ties) = select_unpredictable(tops != 0, (earlier, tops), (number, ties));
         }
+        let (start, keys) = (number * N * LANES, self.quads[number].as_flattened());
         let mut lane = QUAD - 1;
         for earlier in (0..lane).rev() {
-            lane = if ties & EVERY_FOURTH << earlier != 0 { earlier } else { lane };
+            lane = select_unpredictable(ties & EVERY_FOURTH << earlier != 0, earlier, lane);
         }
         ties &= EVERY_FOURTH << lane;
         let mut lowest = u64::MAX;
