@@ -8,9 +8,9 @@ use std::collections::BinaryHeap;
 
 use boscage_data::{Dataset, Rows};
 use boscage_sample::Bag;
-use boscage_split::{Bounds, Growth, NodeView, Rule};
+use boscage_split::{Bounds, Fork, Growth, NodeView, Rule};
 
-use crate::decision_tree::{Scaled, SplitNode, Statistics};
+use crate::decision_tree::{Scaled, Statistics};
 use crate::{Cover, DecisionTree, LeafModel, Leaves, NodeId, Tree};
 
 /// How a tree is pruned.
@@ -96,7 +96,7 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
         let (alphas, _) = self.weakest_links(&covers);
         let rows = self.rows_by_leaf(data, bag);
         let mut leaves = leaf_model.empty(data.target());
-        let (mut splits, mut links) = (Vec::<SplitNode<R>>::new(), Vec::new());
+        let (mut splits, mut links) = (Vec::<Fork<R>>::new(), Vec::new());
         let (mut gains, mut leaf_covers) = (Vec::new(), Vec::new());
         let mut new_ids = Vec::new();
         let mut stack = vec![(self.root(), &rows[..])];
@@ -107,11 +107,11 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
                 let bounds =
                     if pruning.is_monotone { self.range(node, data) } else { Bounds::NONE };
                 leaf_model.fit(&view.with_bounds(bounds), &mut leaves);
-                new_ids.push((node.0, NodeId::of_leaf(leaf_covers.len())));
+                new_ids.push((node.to_bits(), NodeId::of_leaf(leaf_covers.len())));
                 leaf_covers.push(self.cover(node, &covers));
                 continue;
             };
-            new_ids.push((node.0, NodeId::of_split(kept.len())));
+            new_ids.push((node.to_bits(), NodeId::of_split(kept.len())));
             kept.push(split);
             let mut rest = rows;
             for &child in self.children(split).iter().rev() {
@@ -121,16 +121,17 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
             }
         }
         new_ids.sort_unstable_by_key(|&(old, _)| old);
-        let new_id = |old: &NodeId| new_ids[new_ids.partition_point(|&(id, _)| id < old.0)].1;
+        let new_id =
+            |old: &NodeId| new_ids[new_ids.partition_point(|&(id, _)| id < old.to_bits())].1;
         for split in kept {
             let children = match self.children(split) {
                 [left, right] => [new_id(left), new_id(right)],
                 children => {
                     links.extend(children.iter().map(new_id));
-                    [NodeId((links.len() - children.len()) as u32); 2]
+                    [NodeId::from_bits((links.len() - children.len()) as u32); 2]
                 }
             };
-            splits.push(SplitNode { rule: self.rule(split).clone(), children });
+            splits.push(Fork { rule: self.rule(split).clone(), children });
             gains.push(self.gain(split));
         }
         let scaled = |part: fn(&Cover) -> f64| {
@@ -175,7 +176,8 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
     }
 
     fn cover(&self, node: NodeId, split_covers: &[Cover]) -> Cover {
-        node.leaf().map_or_else(|| split_covers[node.0 as usize], |leaf| self.leaf_cover(leaf))
+        node.leaf()
+            .map_or_else(|| split_covers[node.to_bits() as usize], |leaf| self.leaf_cover(leaf))
     }
 
     /// The bag's rows with the leaves from left to right, so that each node's lie together.

@@ -49,7 +49,12 @@ fn w1_a_row_of_weight_zero_is_absent() {
 
 #[test]
 fn w2_bad_weights_are_refused() {
-    let refusal = |weights: [f64; 4]| four_rows().weights(weights.into()).unwrap_err().to_string();
+    let refusal = |weights: [f64; 4]| {
+        let model = four_rows()
+            .weights(weights.into())
+            .and_then(|examples| Learner::forest().fit(&examples));
+        model.unwrap_err().to_string()
+    };
     assert!(refusal([1.0, 1.0, -1.0, 1.0]).contains("row 2 is -1"));
     assert!(refusal([1.0, 1.0, NAN, 1.0]).contains("row 2 is NaN"));
     assert!(refusal([0.0; 4]).contains("every weight is zero"));
@@ -171,8 +176,11 @@ fn predictions_follow_monotone_constraints() {
     for (examples, learner) in
         examples.iter().flatten().flat_map(|examples| trees().map(|learner| (examples, learner)))
     {
-        let model =
-            learner.monotone(vec![Monotone::Rising, Monotone::Falling]).fit(examples).unwrap();
+        let model = learner
+            .n_trees(20)
+            .monotone(vec![Monotone::Rising, Monotone::Falling])
+            .fit(examples)
+            .unwrap();
         let predictions = model.predict(examples.table()).unwrap().values;
         let at = |a: usize, b: usize| predictions[[a + 30 * b, predictions.ncols() - 1]];
         assert!(
@@ -191,7 +199,7 @@ fn bad_settings_are_refused_by_name() {
         ("min_leaf is 0", forest().min_leaf(0)),
         ("min_gain is NaN", forest().min_gain(NAN)),
         ("max_features is 1.5", forest().max_features(boscage::MaxFeatures::Fraction(1.5))),
-        ("fraction of -0.5", forest().sampling(Sampling::Bootstrap(Size::Fraction(-0.5)))),
+        ("sample_size is -0.5", forest().sampling(Sampling::Bootstrap(Size::Fraction(-0.5)))),
         ("Gini criterion needs classes", forest().criterion(boscage::CriterionKind::Gini)),
     ];
     for (expected, learner) in learners {

@@ -52,7 +52,7 @@ fn assert_levels_agree<M: LeafModel<Leaves: PartialEq>>(
     let grow = |simd| {
         let splitter = BinarySplitter::new(
             data,
-            criterion.criterion(),
+            criterion.criterion().unwrap(),
             SplitOptions { simd, ..options.clone() },
         )
         .unwrap();

@@ -63,7 +63,7 @@ fn r1_r2_the_size_and_offset_of_the_target_do_not_matter() {
 fn a_target_too_large_to_square_is_refused() {
     let examples =
         boscage::Examples::regression(table_of(vec![0.0, 1.0]), vec![0.0, f64::INFINITY]);
-    let error = Learner::tree().fit(&examples.unwrap()).unwrap_err();
+    let error = examples.and_then(|examples| Learner::tree().fit(&examples)).unwrap_err();
     assert!(error.to_string().contains("the target of row 1 is inf"), "{error}");
 }
 
