@@ -57,3 +57,22 @@ pub fn gather<S: Simd, T>(
         put(lane, unsafe { table.get_unchecked(std::ptr::read_volatile(index) as usize) });
     }
 }
+
+/// Asks for `items` to be cached, without waiting for them. It does nothing but on x86-64.
+#[inline]
+#[cfg_attr(
+    target_arch = "x86_64",
+    expect(unsafe_code, reason = "stable Rust has no safe prefetch")
+)]
+pub fn prefetch<T>(items: &[T]) {
+    let start = items.as_ptr().cast::<i8>();
+    for _line in
+        (0..size_of_val(items) + start.addr() % 64).step_by(64).map(|at| start.wrapping_add(at))
+    {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_line);
+        }
+    }
+}

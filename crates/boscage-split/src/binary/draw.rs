@@ -95,13 +95,14 @@ impl<'a> Draw<'a> {
         Self { pool, candidates, rng, n_features, n_drawn: 0, n_varying: 0, n_wanted }
     }
 
-    /// Has `try_feature` try up to `most` more features, and say of each whether it varies. Returns
+    /// Has `try_feature` try up to `most` more features, and say of each whether it varies; it is
+    /// also told which come next. Returns
     /// `false` if there are no more to try. The features are the same whatever `most` is.
     #[inline(always)]
     pub(super) fn try_some(
         &mut self,
         most: usize,
-        mut try_feature: impl FnMut(usize) -> bool,
+        mut try_feature: impl FnMut(usize, &[u32]) -> bool,
     ) -> bool {
         let patience = (2 * self.n_wanted).max(FEW).saturating_sub(self.n_drawn);
         let n_more =
@@ -117,8 +118,9 @@ impl<'a> Draw<'a> {
             }
         }
         let mut n_varying = 0;
-        for &feature in &features[start..end] {
-            let varies = try_feature(feature as usize);
+        let mut to_come = &features[start..end];
+        while let Some(&feature) = to_come.split_off_first() {
+            let varies = try_feature(feature as usize, to_come);
             n_varying += usize::from(varies);
             self.candidates.0[feature as usize / 64 % 2] &= !(u64::from(!varies) << (feature % 64));
         }

@@ -84,7 +84,9 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
         let index =
             LevelIndex::new(if shape.set_rows < data.n_rows() { data.n_features() } else { 0 });
         let row_codes = RowCodes::new(data.columns(), &shape.by_row, data.n_rows());
-        let readers = data.columns().iter().map(Reader::new).collect();
+        let readers = (data.columns().iter().zip(0..))
+            .map(|(column, at)| Reader::new(column, row_codes.place(at)))
+            .collect();
         Ok(Self {
             data,
             criterion: Box::new(criterion),
@@ -232,6 +234,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
                     padded_rows: listed.padded_rows,
                     n_rows,
                     readers: &self.readers,
+                    row_codes: &self.row_codes,
                     orders,
                 };
                 tiny.search(&node, &mut draw, &mut judge);
@@ -242,6 +245,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
                 let counter = &mut Scan {
                     level,
                     columns,
+                    readers: &self.readers,
                     row_codes,
                     rows,
                     orders,
@@ -279,9 +283,10 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
             None => {
                 let Choice { feature, test, missing_right, .. } = &choice;
                 let keys = scan.side_keys(
+                    &choice,
                     column,
+                    &self.row_codes,
                     orders.keys(*feature),
-                    test,
                     rows.node(range.clone()).rows(),
                 );
                 (

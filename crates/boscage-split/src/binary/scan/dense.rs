@@ -93,7 +93,7 @@ pub(super) fn gather(codes: &Codes, rows: &[u32], keys: &mut [u32]) {
 
 /// Four at a time, which the compiler does not do for a loop with a bounds check.
 #[inline(always)]
-fn gather_by(rows: &[u32], keys: &mut [u32], read: impl Fn(usize) -> u32) {
+pub(super) fn gather_by(rows: &[u32], keys: &mut [u32], read: impl Fn(usize) -> u32) {
     let ((row_fours, last_rows), (key_fours, last_keys)) =
         (rows.as_chunks::<4>(), keys.as_chunks_mut::<4>());
     for (keys, rows) in key_fours.iter_mut().zip(row_fours) {

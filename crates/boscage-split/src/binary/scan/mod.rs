@@ -15,9 +15,9 @@ use self::row_codes::Extremes;
 pub(super) use self::row_codes::{RowCodes, WIDEST};
 
 use self::sparse::Positions;
-use super::choice::Test;
+use super::choice::{Choice, Test};
 use super::orders::{Keys, Orders};
-use super::search::{Counter, Entries, KeyRange, Probe};
+use super::search::{Counter, Entries, KeyRange, Probe, Reader};
 use super::tally::Tally;
 use crate::Cuts;
 
@@ -25,8 +25,7 @@ use crate::Cuts;
 #[derive(Debug, Default)]
 pub(super) struct ScanSpace {
     dense: Dense,
-    /// Of the node, once they are needed.
-    extremes: Option<Extremes>,
+    extremes: Extremes,
     lanes: Lanes,
 
     positions: Positions,
@@ -46,6 +45,7 @@ pub(super) enum Loaded<'a> {
 pub(super) struct Scan<'a> {
     pub(super) level: Level,
     pub(super) columns: &'a [CodedColumn],
+    pub(super) readers: &'a [Reader<'a>],
     pub(super) row_codes: &'a RowCodes,
     pub(super) rows: &'a [u32],
     pub(super) orders: &'a Orders,
@@ -59,7 +59,7 @@ impl ScanSpace {
     #[inline]
     pub(super) fn cleared(&mut self) -> &mut Self {
         self.positions.forget();
-        self.extremes = None;
+        self.extremes.forget();
         self
     }
 
@@ -67,15 +67,22 @@ impl ScanSpace {
     #[inline]
     pub(super) fn side_keys(
         &mut self,
+        choice: &Choice,
         column: &CodedColumn,
+        row_codes: &RowCodes,
         keys: Keys<'_>,
-        test: &Test,
         rows: &[u32],
     ) -> &[u32] {
-        let codes = self.dense.keys_mut(rows.len());
-        match column.sparse() {
-            None => dense::gather(column.codes(), rows, codes),
-            Some(layout) => {
+        /// The search has just read a node's rows, and this many of them are still cached.
+        const CACHED_ROWS: usize = 4096;
+        let (codes, test) = (self.dense.keys_mut(rows.len()), &choice.test);
+        match (column.sparse(), row_codes.place(choice.feature)) {
+            (None, Some(place)) if rows.len() <= CACHED_ROWS => {
+                let (bytes, shift) = (&row_codes.bytes()[place.into()..], row_codes.shift());
+                dense::gather_by(rows, codes, |row| bytes[row << shift].into());
+            }
+            (None, _) => dense::gather(column.codes(), rows, codes),
+            (Some(layout), _) => {
                 codes.fill(layout.zero_code);
                 self.positions.forget();
                 self.positions.visit(rows, layout, |position, entry| {
@@ -93,13 +100,25 @@ impl ScanSpace {
 
 impl Counter for Scan<'_> {
     #[inline]
+    fn expect(&self, features: &[u32]) {
+        /// A table with fewer features stays cached.
+        const WIDE: usize = 256;
+        if let [_, _, feature, ..] = features
+            && self.readers.len() > WIDE
+        {
+            self.readers[*feature as usize].prefetch_for(self.rows.len());
+            boscage_cpu::simd::prefetch(std::slice::from_ref(&self.columns[*feature as usize]));
+        }
+    }
+
+    #[inline]
     fn load(&mut self, feature: usize, cuts: &Cuts) -> KeyRange {
         let (column, keys) = (&self.columns[feature], self.orders.keys(feature));
         let ScanSpace { dense, extremes, positions, entries, .. } = self.space;
         if let Some(place) = self.row_codes.place(feature) {
-            let extremes =
-                extremes.get_or_insert_with(|| self.row_codes.extremes(self.level, self.rows));
-            let (lowest, highest) = extremes.of(place);
+            let whole = (u32::from(!column.has_missing()), column.n_levels());
+            let (lowest, highest) =
+                extremes.of(place, self.level, self.row_codes, self.rows).unwrap_or(whole);
             self.loaded = Loaded::ByRow(place, keys, lowest, highest);
             // Each key has a bin of its own, so a range that is too wide only adds empty ones.
             let has_missing = lowest == 0;

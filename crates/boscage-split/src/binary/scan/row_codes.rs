@@ -18,18 +18,6 @@ pub(in crate::binary) struct RowCodes {
     start: usize,
 }
 
-/// The lowest and the highest code that each feature has among some rows.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Extremes([[u8; WIDEST]; 2]);
-
-impl Extremes {
-    #[inline]
-    pub(super) fn of(&self, place: u8) -> (u32, u32) {
-        let at = usize::from(place) % WIDEST;
-        (self.0[0][at].into(), self.0[1][at].into())
-    }
-}
-
 /// Runs an expression with the width of some [`RowCodes`] as a constant.
 macro_rules! with_width {
     ($codes:expr, $width:ident => $body:expr) => {
@@ -51,6 +39,65 @@ macro_rules! with_width {
 }
 pub(super) use with_width;
 
+/// The lowest and the highest code that each feature has among the first rows of a node.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Extremes {
+    lowest: [u8; WIDEST],
+    highest: [u8; WIDEST],
+    n_read: usize,
+}
+
+impl Default for Extremes {
+    fn default() -> Self {
+        Self { lowest: [u8::MAX; WIDEST], highest: [0; WIDEST], n_read: 0 }
+    }
+}
+
+impl Extremes {
+    /// Call this on moving to another node.
+    #[inline]
+    pub(super) fn forget(&mut self) {
+        *self = Self::default();
+    }
+
+    /// A feature's lowest and highest code; or `None` if it was seen to vary before all were read.
+    #[inline]
+    pub(super) fn of(
+        &mut self,
+        place: u8,
+        level: Level,
+        codes: &RowCodes,
+        rows: &[u32],
+    ) -> Option<(u32, u32)> {
+        const FIRST_READ: usize = 128;
+        let at = usize::from(place) % WIDEST;
+        while self.n_read < rows.len() {
+            if self.lowest[at] < self.highest[at] {
+                return None;
+            }
+            let more = &rows[self.n_read..rows.len().min(4 * self.n_read + FIRST_READ)];
+            with_width!(codes, WIDTH => dispatch!(level, simd => self.read(simd, codes.rows::<WIDTH>(), more)));
+        }
+        Some((self.lowest[at].into(), self.highest[at].into()))
+    }
+
+    #[inline(always)]
+    fn read<S: Simd, const WIDTH: usize>(&mut self, simd: S, table: &[[u8; WIDTH]], rows: &[u32]) {
+        let (mut lowest, mut highest) =
+            (u8x64::load_array(simd, self.lowest), u8x64::load_array(simd, self.highest));
+        // Two rows at a time, from both ends, so that an odd one out needs no case of its own.
+        for (&a, &b) in rows.iter().zip(rows[rows.len() / 2..].iter().rev()) {
+            let (a, b) = (load(simd, &table[a as usize]), load(simd, &table[b as usize]));
+            (lowest, highest) = (lowest.min(a.min(b)), highest.max(a.max(b)));
+        }
+        *self = Self {
+            lowest: lowest.to_array(),
+            highest: highest.to_array(),
+            n_read: self.n_read + rows.len(),
+        };
+    }
+}
+
 impl RowCodes {
     /// Keeps the `features`: at most [`WIDEST`] dense columns, each of under 255 levels.
     pub(in crate::binary) fn new(
@@ -66,7 +113,7 @@ impl RowCodes {
         let (mut places, width) =
             (vec![None; columns.len()], features.len().next_power_of_two().max(16));
         features.iter().zip(0..).for_each(|(&feature, place)| places[feature] = Some(place));
-        let mut bytes = vec![0; n_rows * width + WIDEST];
+        let mut bytes = vec![0; n_rows * width + 2 * WIDEST];
         let start = bytes.as_ptr().addr().wrapping_neg() % WIDEST;
         let tiles = bytes[start..][..n_rows * width].chunks_mut(ROWS_AT_ONCE * width);
         for (tile, first) in tiles.zip((0..).step_by(ROWS_AT_ONCE)) {
@@ -79,18 +126,25 @@ impl RowCodes {
     }
 
     #[inline]
-    pub(super) fn place(&self, feature: usize) -> Option<u8> {
+    pub(in crate::binary) fn place(&self, feature: usize) -> Option<u8> {
         *self.places.get(feature)?
+    }
+
+    /// The rows, end to end, and then some padding.
+    #[inline(always)]
+    pub(in crate::binary) fn bytes(&self) -> &[u8] {
+        &self.bytes[self.start..]
+    }
+
+    /// The base-2 logarithm of a row's width.
+    #[inline(always)]
+    pub(in crate::binary) fn shift(&self) -> u32 {
+        self.width.trailing_zeros()
     }
 
     #[inline(always)]
     pub(super) fn rows<const WIDTH: usize>(&self) -> &[[u8; WIDTH]] {
-        self.bytes[self.start..].as_chunks().0
-    }
-
-    #[inline]
-    pub(super) fn extremes(&self, level: Level, rows: &[u32]) -> Extremes {
-        with_width!(self, WIDTH => dispatch!(level, simd => extremes(simd, self.rows::<WIDTH>(), rows)))
+        self.bytes().as_chunks().0
     }
 }
 
@@ -102,15 +156,4 @@ pub(super) fn load<S: Simd, const WIDTH: usize>(simd: S, row: &[u8; WIDTH]) -> u
         32 => u8x32::from_slice(simd, row).combine(u8x32::from_slice(simd, row)),
         _ => u8x64::from_slice(simd, row),
     }
-}
-
-#[inline(always)]
-fn extremes<S: Simd, const WIDTH: usize>(simd: S, table: &[[u8; WIDTH]], rows: &[u32]) -> Extremes {
-    let (mut lowest, mut highest) = (u8x64::splat(simd, u8::MAX), u8x64::splat(simd, 0));
-    // Two rows at a time, from both ends, so that an odd one out needs no case of its own.
-    for (&a, &b) in rows.iter().zip(rows[rows.len() / 2..].iter().rev()) {
-        let (a, b) = (load(simd, &table[a as usize]), load(simd, &table[b as usize]));
-        (lowest, highest) = (lowest.min(a.min(b)), highest.max(a.max(b)));
-    }
-    Extremes([lowest.to_array(), highest.to_array()])
 }

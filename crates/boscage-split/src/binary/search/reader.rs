@@ -6,11 +6,15 @@
 
 use boscage_data::CodedColumn;
 
+use crate::binary::scan::RowCodes;
+
 /// What a tiny node needs of a column, in a third of the column's own space.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::binary) struct Reader<'a> {
     bytes: &'a [u8],
     shift: u8,
+    /// Where the feature is in the [`RowCodes`], if it is kept there too.
+    place: Option<u8>,
     /// Whether the codes are keys already, and none is missing.
     pub(super) is_plain: bool,
 }
@@ -30,9 +34,19 @@ impl<const N: usize> FewRows<N> {
 
 impl<'a> Reader<'a> {
     /// A reader of a column that is not sparse.
-    pub(in crate::binary) fn new(column: &'a CodedColumn) -> Self {
+    pub(in crate::binary) fn new(column: &'a CodedColumn, place: Option<u8>) -> Self {
         let (codes, is_plain) = (column.codes(), !column.has_missing() && !column.is_categorical());
-        Self { bytes: codes.bytes(), shift: codes.shift() as u8, is_plain }
+        Self { bytes: codes.bytes(), shift: codes.shift() as u8, place, is_plain }
+    }
+
+    /// Starts to fetch the column, if a node of `n_rows` will read most of it. The reads alone would
+    /// wait for each line in turn.
+    #[inline]
+    pub(in crate::binary) fn prefetch_for(&self, n_rows: usize) {
+        const MOST_BYTES: usize = 8192;
+        if self.bytes.len() <= MOST_BYTES.min(64 * n_rows) {
+            boscage_cpu::simd::prefetch(self.bytes);
+        }
     }
 
     /// Calls `put(i, code)` for each of the rows, and returns whether the codes differ.
@@ -40,17 +54,23 @@ impl<'a> Reader<'a> {
     pub(super) fn read<const N: usize>(
         &self,
         rows: &FewRows<N>,
+        row_codes: &RowCodes,
         mut put: impl FnMut(usize, u32),
     ) -> bool {
-        assert!((u64::from(rows.highest) << self.shift) + 4 <= self.bytes.len() as u64);
+        // The nodes above have just read these rows, and perhaps not this column.
+        let (bytes, shift) = match self.place {
+            Some(place) => (&row_codes.bytes()[place.into()..], row_codes.shift()),
+            None => (self.bytes, self.shift.into()),
+        };
+        assert!((u64::from(rows.highest) << shift) + 4 <= bytes.len() as u64);
         let mask = u32::MAX >> (32 - (8 << self.shift));
         let (mut any, mut all) = (0, u32::MAX);
         for (at, &row) in rows.rows.iter().enumerate() {
             // SAFETY: no row is above `highest`, whose four bytes the assertion found in range.
-            let bytes = unsafe {
-                self.bytes.as_ptr().add((row as usize) << self.shift).cast::<u32>().read_unaligned()
+            let word = unsafe {
+                bytes.as_ptr().add((row as usize) << shift).cast::<u32>().read_unaligned()
             };
-            let code = u32::from_le(bytes) & mask;
+            let code = u32::from_le(word) & mask;
             (any, all) = (any | code, all & code);
             put(at, code);
         }

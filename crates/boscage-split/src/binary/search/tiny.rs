@@ -13,6 +13,7 @@ use super::reader::{FewRows, Reader};
 use crate::binary::choice::Test;
 use crate::binary::draw::Draw;
 use crate::binary::orders::{MISSING_LAST, Orders};
+use crate::binary::scan::RowCodes;
 use crate::binary::tally::Tally;
 use crate::criterion::{Cuts, LANES, WEIGHT};
 
@@ -39,6 +40,7 @@ pub(in crate::binary) struct TinyNode<'a> {
     pub(in crate::binary) padded_rows: &'a [u32],
     pub(in crate::binary) n_rows: usize,
     pub(in crate::binary) readers: &'a [Reader<'a>],
+    pub(in crate::binary) row_codes: &'a RowCodes,
     pub(in crate::binary) orders: &'a Orders,
 }
 
@@ -85,7 +87,7 @@ impl Tiny {
                 has_more = draw.try_some(
                     (self.lanes.len() - n_lanes) / 2,
                     #[inline(always)]
-                    |feature| {
+                    |feature, _| {
                         let n_new = self.load(n_lanes, feature, node, &rows);
                         n_lanes += n_new;
                         n_new > 0
@@ -114,7 +116,8 @@ impl Tiny {
     ) -> usize {
         let (reader, lane) = (&node.readers[feature], lane % self.lanes.len());
         let quad = &mut self.quads[lane / QUAD];
-        let varies = reader.read(rows, |row, code| quad[row][lane % QUAD] = code as i32);
+        let varies =
+            reader.read(rows, node.row_codes, |row, code| quad[row][lane % QUAD] = code as i32);
         self.lanes[lane] = (feature as u32, Missing::Absent);
         if reader.is_plain || !varies {
             varies.into()
