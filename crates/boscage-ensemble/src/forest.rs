@@ -81,7 +81,9 @@ impl ForestParams {
             tree
         });
         let trees = trees.into_iter().collect::<Result<_, _>>()?;
-        Ok(Forest { schema: data.schema().clone(), outputs, voting: self.voting, origins, trees })
+        let head =
+            ForestHead { schema: data.schema().clone(), outputs, voting: self.voting, origins };
+        Ok(Forest { head, trees })
     }
 }
 
@@ -103,23 +105,24 @@ impl Origin {
 }
 
 /// A fitted forest of trees with rules `R` and leaves `L`. It holds no training rows.
-#[derive(Serialize, Deserialize)]
-#[serde(bound(
-    serialize = "DecisionTree<R, L>: Serialize",
-    deserialize = "DecisionTree<R, L>: Deserialize<'de>"
-))]
 pub struct Forest<R: Rule, L> {
+    head: ForestHead,
+    trees: Vec<DecisionTree<R, L>>,
+}
+
+/// All of a [`Forest`] but its trees, which a file keeps apart from it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ForestHead {
     schema: Schema,
     outputs: Outputs,
     voting: Voting,
     origins: Vec<Origin>,
-    trees: Vec<DecisionTree<R, L>>,
 }
 
 impl<R: Rule, L: Leaves> Forest<R, L> {
     /// The bag that a tree was grown on, drawn again from the same sampler and data.
     pub fn bag(&self, tree: usize, sampler: &(impl Sampler + ?Sized), data: &Dataset) -> Bag {
-        self.origins[tree].bag(sampler, data)
+        self.head.origins[tree].bag(sampler, data)
     }
 
     /// Each column's share of the fall in impurity, as a mean over the trees that have any; all 0
@@ -127,11 +130,11 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
     ///
     /// This favours columns with many values: a row number can outrank a column that matters.
     pub fn impurity_importance(&self) -> Vec<f64> {
-        let mut importance = vec![0.0; self.schema.n_features()];
+        let mut importance = vec![0.0; self.head.schema.n_features()];
         self.trees.iter().for_each(|tree| tree.add_impurity_importance(&mut importance));
-        let parts = importance.split_off(self.schema.n_columns());
-        for (share, feature) in parts.into_iter().zip(self.schema.n_columns()..) {
-            importance[self.schema.column_of(feature)] += share;
+        let parts = importance.split_off(self.head.schema.n_columns());
+        for (share, feature) in parts.into_iter().zip(self.head.schema.n_columns()..) {
+            importance[self.head.schema.column_of(feature)] += share;
         }
         let total = importance.iter().sum::<f64>().max(1e-300);
         importance.iter().map(|share| share / total).collect()
@@ -139,8 +142,8 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
 
     /// Adds the trees of a forest that has the same schema and outputs.
     pub fn merge(&mut self, other: Self) -> Result<(), Error> {
-        self.check_same(&other.schema, &other.outputs)?;
-        self.origins.extend(other.origins);
+        self.check_same(&other.head.schema, &other.head.outputs)?;
+        self.head.origins.extend(other.head.origins);
         self.trees.extend(other.trees);
         Ok(())
     }
@@ -151,10 +154,9 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         runner: &Runner,
         change: impl Fn(usize, DecisionTree<R, L>) -> DecisionTree<Q, K> + Sync,
     ) -> Forest<Q, K> {
-        let Self { schema, outputs, voting, origins, trees } = self;
         let trees =
-            runner.map(trees.into_iter().enumerate(), |(number, tree)| change(number, tree));
-        Forest { schema, outputs, voting, origins, trees }
+            runner.map(self.trees.into_iter().enumerate(), |(number, tree)| change(number, tree));
+        Forest { head: self.head, trees }
     }
 
     /// Prunes each tree. The parts and the data must be those that the forest was grown with.
@@ -170,7 +172,7 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         R: Clone,
     {
         self.check_same(data.schema(), &data.target().outputs())?;
-        let trees = runner.map(self.trees.into_iter().zip(&self.origins), |(tree, origin)| {
+        let trees = runner.map(self.trees.into_iter().zip(&self.head.origins), |(tree, origin)| {
             runner
                 .check()
                 .map(|()| tree.pruned(pruning, leaf_model, data, &origin.bag(sampler, data)))
@@ -184,26 +186,38 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
     where
         DecisionTree<R, L>: Clone,
     {
-        let (origins, trees) = (vec![self.origins[tree]], vec![self.trees[tree].clone()]);
-        Self { schema: self.schema.clone(), outputs: self.outputs.clone(), origins, trees, ..*self }
+        let head = ForestHead { origins: vec![self.head.origins[tree]], ..self.head.clone() };
+        Self { head, trees: vec![self.trees[tree].clone()] }
     }
 
-    /// Whether a forest that was read from a file can predict, with no panic and no loop.
-    pub fn is_sound(&self) -> bool {
-        let width = self.outputs.width();
-        (1..=boscage_data::MAX_CLASSES).contains(&width)
-            && self.outputs.class_ranges().all(|classes| !classes.is_empty())
-            && self.schema.is_sound()
-            && !self.trees.is_empty()
-            && self.origins.len() == self.trees.len()
-            && self.trees.iter().all(|tree| tree.width() == width && tree.is_sound(&self.schema))
+    /// All but the trees.
+    pub fn head(&self) -> &ForestHead {
+        &self.head
+    }
+
+    /// The forest of parts that were read from a file, if it can predict with no panic and no loop.
+    pub fn assemble(
+        head: ForestHead,
+        trees: Vec<DecisionTree<R, L>>,
+        runner: &Runner,
+    ) -> Option<Self> {
+        let ForestHead { schema, outputs, origins, .. } = &head;
+        let is_sound_tree =
+            |tree: &DecisionTree<R, L>| tree.width() == outputs.width() && tree.is_sound(schema);
+        let is_sound = (1..=boscage_data::MAX_CLASSES).contains(&outputs.width())
+            && outputs.class_ranges().all(|classes| !classes.is_empty())
+            && schema.is_sound()
+            && !trees.is_empty()
+            && origins.len() == trees.len()
+            && !runner.map(&trees, is_sound_tree).contains(&false);
+        is_sound.then_some(Self { head, trees })
     }
 
     pub(crate) fn check_same(&self, schema: &Schema, outputs: &Outputs) -> Result<(), Error> {
-        if *schema != self.schema {
+        if *schema != self.head.schema {
             return Err(Error::Mismatch("columns or their levels"));
         }
-        if *outputs != self.outputs {
+        if *outputs != self.head.outputs {
             return Err(Error::Mismatch("outputs or their classes"));
         }
         Ok(())
@@ -218,15 +232,15 @@ impl<R: Rule, L: Leaves> Ensemble for Forest<R, L> {
     }
 
     fn schema(&self) -> &Schema {
-        &self.schema
+        &self.head.schema
     }
 
     fn outputs(&self) -> &Outputs {
-        &self.outputs
+        &self.head.outputs
     }
 
     fn voting(&self) -> Voting {
-        self.voting
+        self.head.voting
     }
 }
 
@@ -235,14 +249,7 @@ where
     DecisionTree<R, L>: Clone,
 {
     fn clone(&self) -> Self {
-        let Self { schema, outputs, voting, origins, trees } = self;
-        Self {
-            schema: schema.clone(),
-            outputs: outputs.clone(),
-            voting: *voting,
-            origins: origins.clone(),
-            trees: trees.clone(),
-        }
+        Self { head: self.head.clone(), trees: self.trees.clone() }
     }
 }
 
@@ -250,7 +257,7 @@ impl<R: Rule, L> std::fmt::Debug for Forest<R, L> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Forest")
             .field("n_trees", &self.trees.len())
-            .field("outputs", &self.outputs)
+            .field("outputs", &self.head.outputs)
             .finish_non_exhaustive()
     }
 }

@@ -30,7 +30,7 @@ mod sums;
 pub mod testkit;
 
 pub use ensemble::{Ensemble, Voting};
-pub use forest::{Forest, ForestParams};
+pub use forest::{Forest, ForestHead, ForestParams};
 
 /// Why a forest was not grown, or could not predict.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -52,7 +52,7 @@ impl NodeId {
 }
 
 /// All that prediction reads of a split. With the built-in rule, four fit a cache line.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[repr(C)]
 pub struct Fork<R> {
     /// The rule.

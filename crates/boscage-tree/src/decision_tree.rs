@@ -16,6 +16,7 @@ use crate::{Error, Grower, LeafModel, Leaves, NodeId, Tree, TreeLimits};
     deserialize = "R: Deserialize<'de>, R::Tables: Deserialize<'de>, L: Deserialize<'de>"
 ))]
 pub struct DecisionTree<R: Rule, L> {
+    #[serde(with = "crate::stored_splits")]
     pub(crate) splits: Vec<Fork<R>>,
     /// The children of splits that have more than two.
     pub(crate) links: Vec<NodeId>,

@@ -23,6 +23,7 @@ mod leaves;
 mod limits;
 mod pruning;
 mod router;
+mod stored_splits;
 #[cfg(feature = "testkit")]
 pub mod testkit;
 mod text;

@@ -11,11 +11,28 @@ use crate::{Forks, Rule};
 /// Prediction is bound by the memory that nodes take, so the usual tests fit in 32 bits and the
 /// rest point into the tree's [`RuleTables`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
 #[repr(C)]
 pub struct BinaryRule {
     /// From the top: three bits of kind, one that sends missing values right, and the feature.
     pub(super) tag: u32,
     pub(super) payload: u32,
+}
+
+/// A rule in a file: the tag with its flags moved low, so that it is a short number, and the payload.
+#[derive(Serialize, Deserialize)]
+struct Stored(u32, [u8; 4]);
+
+impl From<BinaryRule> for Stored {
+    fn from(rule: BinaryRule) -> Self {
+        Self(rule.tag.rotate_left(4), rule.payload.to_le_bytes())
+    }
+}
+
+impl From<Stored> for BinaryRule {
+    fn from(Stored(tag, payload): Stored) -> Self {
+        Self { tag: tag.rotate_right(4), payload: u32::from_le_bytes(payload) }
+    }
 }
 
 /// What the [`BinaryRule`]s of one tree share.

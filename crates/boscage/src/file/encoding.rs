@@ -1,14 +1,36 @@
-//! Values as bytes. Only this module knows that the encoding is bincode.
+//! Values as bytes. Only this module knows that the encoding is bincode, compressed with Zstandard.
 
 use bincode::config::standard;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+/// What compresses better than this is stored as it is, so that a small file cannot claim to hold
+/// something huge.
+const MAX_RATIO: usize = 128;
+
+/// The length before compression, or 0 if there is none, and then the bytes.
 pub(super) fn encode(value: &impl Serialize) -> Result<Vec<u8>, String> {
-    bincode::serde::encode_to_vec(value, standard()).map_err(|error| error.to_string())
+    const QUICKEST: i32 = 1;
+    let plain =
+        bincode::serde::encode_to_vec(value, standard()).map_err(|error| error.to_string())?;
+    let packed = zstd::bulk::compress(&plain, QUICKEST).map_err(|error| error.to_string())?;
+    let is_packed = (packed.len()..=packed.len() * MAX_RATIO).contains(&plain.len());
+    let (len, bytes) = if is_packed { (plain.len() as u64, packed) } else { (0, plain) };
+    Ok([&len.to_le_bytes(), &bytes[..]].concat())
 }
 
 pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    let (len, bytes) = bytes.split_first_chunk().ok_or("it is cut short")?;
+    match u64::from_le_bytes(*len) {
+        0 => decode_plain(bytes),
+        len if len > (bytes.len() * MAX_RATIO) as u64 => Err("its length is false".into()),
+        len => decode_plain(
+            &zstd::bulk::decompress(bytes, len as usize).map_err(|error| error.to_string())?,
+        ),
+    }
+}
+
+fn decode_plain<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     // The limit keeps a false length from causing a large allocation. bincode takes it as a
     // constant, and counts up to 8 bytes against it for each one that it reads.
     match bytes.len() {

@@ -9,9 +9,10 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 pub use atomic::{abandon_writes, check_writable, write_atomically};
-use boscage_ensemble::Forest;
+use boscage_cpu::Runner;
+use boscage_ensemble::{Ensemble, Forest};
 use boscage_split::{BinaryRule, MultiwayRule, Rule};
-use boscage_tree::{Leaves, Means, Shares};
+use boscage_tree::{DecisionTree, Leaves, Means, Shares};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -22,6 +23,12 @@ pub const FORMAT_VERSION: u32 = 1;
 
 /// The first byte is not text, so that no table is taken for a model.
 const MAGIC: [u8; 8] = *b"\x89BOSCAGE";
+
+/// The names of the sections that hold trees begin with this.
+const TREES: &str = "trees/";
+
+/// Trees are saved in sections of about this many splits, which are encoded side by side.
+const SPLITS_PER_SECTION: usize = 1 << 15;
 
 /// The name under which a rule or a kind of leaves is saved. Put your crate's name in it.
 pub trait Kind {
@@ -80,9 +87,7 @@ impl ModelFile {
 
     /// Sets a section.
     pub fn put(&mut self, name: &str, value: &impl Serialize) -> Result<(), FileError> {
-        let bytes = encoding::encode(value)
-            .map_err(|problem| FileError::Section { name: name.into(), problem })?;
-        self.sections.insert(name.into(), bytes);
+        self.sections.insert(name.into(), encode(name, value)?);
         Ok(())
     }
 
@@ -103,16 +108,29 @@ impl ModelFile {
         self.sections.retain(|name, _| keep(name));
     }
 
-    /// Sets the sections `kind` and `forest`.
+    /// Sets the sections `kind` and `forest`, and those of the trees.
     pub fn put_forest<R: Rule + Kind, L: Leaves + Kind>(
         &mut self,
         forest: &Forest<R, L>,
     ) -> Result<(), FileError>
     where
-        Forest<R, L>: Serialize,
+        DecisionTree<R, L>: Serialize,
     {
         self.put("kind", &kind_of::<R, L>())?;
-        self.put("forest", forest)
+        self.put("forest", forest.head())?;
+        self.retain(|name| !name.starts_with(TREES));
+        let mut n_splits = 0;
+        let batches = forest.members().split_inclusive(|tree| {
+            n_splits = n_splits % SPLITS_PER_SECTION + tree.n_splits() + 1;
+            n_splits >= SPLITS_PER_SECTION
+        });
+        let sections =
+            Runner::new().map(batches.enumerate().collect::<Vec<_>>(), |(number, trees)| {
+                let name = format!("{TREES}{number:07}");
+                encode(&name, &trees).map(|bytes| (name, bytes))
+            });
+        self.sections.extend(sections.into_iter().collect::<Result<Vec<_>, _>>()?);
+        Ok(())
     }
 
     /// The kinds of the forest's rules and leaves.
@@ -128,12 +146,17 @@ impl ModelFile {
     /// Reads the forest, and checks that it can predict without a panic or a loop.
     pub fn forest<R: Rule + Kind, L: Leaves + Kind>(&self) -> Result<Forest<R, L>, FileError>
     where
-        Forest<R, L>: DeserializeOwned,
+        DecisionTree<R, L>: DeserializeOwned,
     {
         if !self.holds::<R, L>() {
             return Err(FileError::Kind(self.kind()?));
         }
-        Some(self.get("forest")?).filter(Forest::is_sound).ok_or(FileError::Unsound)
+        let names: Vec<_> = self.sections.keys().filter(|name| name.starts_with(TREES)).collect();
+        let mut trees = Vec::new();
+        for batch in Runner::new().map(names, |name| self.get(name)) {
+            trees.append(&mut batch?);
+        }
+        Forest::assemble(self.get("forest")?, trees, &Runner::new()).ok_or(FileError::Unsound)
     }
 
     /// The bytes of the file.
@@ -213,4 +236,8 @@ impl ModelFile {
 
 fn kind_of<R: Kind, L: Kind>() -> String {
     format!("{} rules, {} leaves", R::KIND, L::KIND)
+}
+
+fn encode(name: &str, value: &impl Serialize) -> Result<Vec<u8>, FileError> {
+    encoding::encode(value).map_err(|problem| FileError::Section { name: name.into(), problem })
 }

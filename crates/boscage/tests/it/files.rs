@@ -89,13 +89,31 @@ fn z4_a_newer_format_is_refused_with_both_versions() {
     assert!(error.to_string().contains(&expected), "{error}");
 }
 
+/// A file without its checksum and with no section compressed, going by the documented layout.
+fn unpacked(file: &[u8]) -> Vec<u8> {
+    let number = |bytes: &[u8]| u64::from_le_bytes(bytes[..8].try_into().unwrap()) as usize;
+    let (mut plain, mut rest) = (file[..16].to_vec(), &file[16..file.len() - 4]);
+    while !rest.is_empty() {
+        plain.extend(rest.split_off(..8 + number(rest)).unwrap());
+        let section = &rest.split_off(..8 + number(rest)).unwrap()[8..];
+        let value = if number(section) == 0 {
+            section[8..].to_vec()
+        } else {
+            zstd::decode_all(&section[8..]).unwrap()
+        };
+        plain.extend([(8 + value.len() as u64).to_le_bytes(), [0; 8]].concat());
+        plain.extend(value);
+    }
+    plain
+}
+
 #[test]
 fn an_altered_file_with_a_right_checksum_is_refused_or_predicts() {
     let (mut rng, mut n_opened, mut n_unsound) = (Rng::new(9), 0, 0);
     for (model, examples) in small_models() {
-        let bytes = model.to_bytes().unwrap();
+        let bytes = unpacked(&model.to_bytes().unwrap());
         for _ in 0..4000 {
-            let mut altered = bytes[..bytes.len() - 4].to_vec();
+            let mut altered = bytes.clone();
             for _ in 0..=rng.below(2) {
                 let at = rng.below(altered.len());
                 altered[at] = [0, 1, 0xfc, 0xfd, altered[at] ^ 1, rng.bits() as u8][rng.below(6)];
