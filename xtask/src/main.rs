@@ -13,9 +13,10 @@ const USAGE: &str = "\
 Usage: cargo xtask TASK
 
 Tasks:
-  test   Everything that CI runs: the lints, then all tests
-  lint   rustfmt, clippy, the direction of dependencies, ruff and mypy
-  bench  Boscage beside its peers; `cargo xtask bench --help` lists the options";
+  test    Everything that CI runs: the lints, then all tests
+  lint    rustfmt, clippy, the direction of dependencies, ruff and mypy
+  pytest  Only the Python tests; any options go to pytest
+  bench   Boscage beside its peers; `cargo xtask bench --help` lists the options";
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
     let outcome = match args.as_slice() {
         ["test"] => test(),
         ["lint"] => lint(),
+        ["pytest", options @ ..] => pytest(options),
         ["bench", options @ ..] => bench(options),
         _ => {
             eprintln!("{USAGE}");
@@ -38,8 +40,15 @@ fn main() -> ExitCode {
 
 fn test() -> Result {
     lint()?;
-    run(&mut cargo("test --workspace --all-features"))?;
-    run(&mut python::tool("pytest")?)
+    // One build, with one set of features, serves the Rust tests and the Python module.
+    run(&mut python::cargo("build --workspace --all-features --lib --tests")?)?;
+    run(&mut python::cargo("test --workspace --all-features")?)?;
+    python::pytest(&[])
+}
+
+fn pytest(options: &[&str]) -> Result {
+    run(&mut python::cargo("build --package boscage-python --all-features")?)?;
+    python::pytest(options)
 }
 
 fn lint() -> Result {
@@ -48,7 +57,7 @@ fn lint() -> Result {
     run(python::tool("ruff")?.arg("check"))?;
     run(python::tool("ruff")?.args(["format", "--check"]))?;
     run(&mut python::tool("mypy")?)?;
-    run(&mut cargo("clippy --workspace --all-targets --all-features -- -D warnings"))
+    run(&mut python::cargo("clippy --workspace --all-targets --all-features -- -D warnings")?)
 }
 
 /// Runs `benches/peers` in the caller's folder, so that relative paths mean what the caller meant.
@@ -61,9 +70,7 @@ fn bench(options: &[&str]) -> Result {
         Some(python) => PathBuf::from(python),
         None => {
             let python = python::environment("bench", 12, "benches/peers/requirements.txt")?;
-            if root().join("pyproject.toml").exists() {
-                run(python::pip_install(&python).arg(root()))?;
-            }
+            run(python::pip_install(&python).arg(root()))?;
             python
         }
     };

@@ -1,8 +1,9 @@
 //! Python environments under `target/python`, made on first use.
 
-use std::fs;
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use crate::shell::{Result, read, root, run};
 
@@ -11,6 +12,26 @@ pub(crate) fn tool(module: &str) -> Result<Command> {
     let mut command = Command::new(environment("test", 11, "xtask/requirements.txt")?);
     command.args(["-m", module]).current_dir(root());
     Ok(command)
+}
+
+/// Cargo, set up to compile the package's module for the tests' interpreter.
+pub(crate) fn cargo(args: &str) -> Result<Command> {
+    let mut command = crate::shell::cargo(args);
+    command.env("PYO3_PYTHON", tool("pip")?.get_program()).env("PYO3_BUILD_EXTENSION_MODULE", "1");
+    Ok(command)
+}
+
+/// Runs pytest on the package in its source folder, with the module from the last debug build.
+pub(crate) fn pytest(options: &[&str]) -> Result {
+    let target = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
+    let built = root().join(target).join(format!("debug/{DLL_PREFIX}_boscage{DLL_SUFFIX}"));
+    let source = root().join("crates/boscage-python/python");
+    let name = if cfg!(windows) { "_boscage.pyd" } else { "_boscage.abi3.so" };
+    let module = source.join("boscage").join(name);
+    // Writing into the old file would crash a Python that has it loaded.
+    _ = fs::remove_file(&module);
+    fs::copy(built, module)?;
+    run(tool("pytest")?.args(options).env("PYTHONPATH", source))
 }
 
 /// The interpreter of the environment `name`: Python 3.`minor` or later, with the `requirements`.

@@ -9,16 +9,28 @@
 mod arrow;
 mod error;
 mod model;
+mod nodes;
 mod settings;
 mod table;
 mod target;
+mod training;
 mod watch;
 
 #[pyo3::pymodule]
 mod _boscage {
     #[pymodule_export]
-    use crate::{model::PyModel, model::train, table::PyTable};
+    use crate::{model::PyModel, nodes::PyNodes, table::PyTable, training::train};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the `boscage` command, and returns its exit status.
+    #[cfg(feature = "cli")]
+    #[pyo3::pyfunction]
+    fn run_command(py: pyo3::Python<'_>, args: Vec<std::ffi::OsString>) -> u8 {
+        let status = py.detach(|| boscage_cli::run(args));
+        // Only a Rust program flushes this when it ends.
+        _ = std::io::Write::flush(&mut std::io::stdout());
+        status
+    }
 }

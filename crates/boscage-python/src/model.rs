@@ -1,73 +1,40 @@
-//! Fitting a [`Model`], and using it.
+//! A fitted [`Model`].
 
 use std::path::PathBuf;
 
+use boscage::data::{Dataset, Target};
 use boscage::ndarray::Array2;
-use boscage::{Examples, Model, Predictions, Task};
-use numpy::prelude::*;
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
+use boscage::{ColumnKind, Ensemble, Model, Predictions, Runner, Table, Task, Tree, with_forest};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use crate::error::exception;
 use crate::settings::Settings;
 use crate::table::PyTable;
-use crate::target::{PyAnswers, PyOutput};
+use crate::target::PyOutput;
 use crate::watch::Work;
 
 /// The attachment that names the NumPy type of the labels.
-const LABEL_TYPE: &str = "python/label-type";
+pub(crate) const LABEL_TYPE: &str = "python/label-type";
 
 /// A fitted model.
 #[pyclass(name = "Model", module = "boscage._boscage", frozen)]
 pub(crate) struct PyModel(pub(crate) Model);
 
-/// The rows to learn from.
-#[derive(FromPyObject)]
-pub(crate) struct PyExamples<'py> {
-    table: Bound<'py, PyTable>,
-    answers: Vec<PyAnswers<'py>>,
-    label_type: Option<String>,
-    weights: Option<PyReadonlyArray1<'py, f64>>,
-}
-
-/// A model, and what training found that the model does not keep.
-#[derive(IntoPyObject)]
-pub(crate) struct PyTraining<'py> {
-    model: PyModel,
-    out_of_bag: Option<Bound<'py, PyArray2<f64>>>,
-    left_out: Vec<String>,
-}
-
-/// Fits a model.
-#[pyfunction]
-pub(crate) fn train<'py>(
-    py: Python<'py>,
-    settings: Settings,
-    examples: PyExamples<'py>,
-    n_jobs: Option<isize>,
-    verbose: bool,
-) -> PyResult<PyTraining<'py>> {
-    let PyExamples { table, answers, label_type, weights } = examples;
-    let answers = answers.into_iter().map(PyAnswers::read).collect::<PyResult<Vec<_>>>()?;
-    let mut examples = Examples::new(table.get().get().clone(), answers).map_err(exception)?;
-    if let Some(weights) = weights {
-        examples = examples.weights(weights.to_vec()?).map_err(exception)?;
-    }
-    let learner = settings.learner(examples.n_rows())?;
-    let training = Work::new(n_jobs, verbose)?
-        .run(py, |runner| learner.runner(runner.clone()).train(&examples))?;
-    let mut training = training.map_err(exception)?;
-    if let Some(label_type) = label_type {
-        training.model.attach(LABEL_TYPE, &label_type).map_err(exception)?;
-    }
-    Ok(PyTraining {
-        model: PyModel(training.model),
-        out_of_bag: training.out_of_bag.map(|predictions| predictions.into_pyarray(py)),
-        left_out: training.left_out,
-    })
-}
-
 impl PyModel {
+    /// Runs work that takes each row of a table through each tree.
+    fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        table: &PyTable,
+        n_jobs: Option<isize>,
+        work: impl FnOnce(&Table<'_>, &Runner) -> Result<T, boscage::Error> + Send,
+    ) -> PyResult<T> {
+        let n_steps = table.get().n_rows().saturating_mul(self.0.n_trees());
+        let work = |runner: &Runner| work(table.get(), runner);
+        Work::new(n_jobs, false)?.run_steps(py, n_steps, work)?.map_err(exception)
+    }
+
     /// What `finish` makes of the predictions for a table.
     fn predict_with<T: Send>(
         &self,
@@ -76,11 +43,7 @@ impl PyModel {
         n_jobs: Option<isize>,
         finish: impl FnOnce(Predictions<'_>) -> T + Send,
     ) -> PyResult<T> {
-        let (model, table) = (&self.0, table.get());
-        let n_steps = table.n_rows().saturating_mul(model.n_trees());
-        Work::new(n_jobs, false)?
-            .run_steps(py, n_steps, |runner| model.predict_on(table, runner).map(finish))?
-            .map_err(exception)
+        self.run(py, table, n_jobs, |table, runner| self.0.predict_on(table, runner).map(finish))
     }
 }
 
@@ -158,6 +121,55 @@ impl PyModel {
         Ok(squeezed(py, classes))
     }
 
+    /// For each row and each tree, the number of the leaf that the row ends in.
+    fn apply<'py>(
+        &self,
+        py: Python<'py>,
+        table: &PyTable,
+        n_jobs: Option<isize>,
+    ) -> PyResult<Bound<'py, PyArray2<usize>>> {
+        Ok(self
+            .run(py, table, n_jobs, |table, runner| self.0.apply(table, runner))?
+            .into_pyarray(py))
+    }
+
+    /// Where each row's nodes start, those nodes, and where each tree's numbers start.
+    fn decision_paths<'py>(
+        &self,
+        py: Python<'py>,
+        table: &PyTable,
+        n_jobs: Option<isize>,
+    ) -> PyResult<[Bound<'py, PyArray1<usize>>; 3]> {
+        let paths =
+            self.run(py, table, n_jobs, |table, runner| self.0.decision_paths(table, runner))?;
+        Ok([paths.starts, paths.nodes, paths.roots].map(|list| list.into_pyarray(py)))
+    }
+
+    /// One tree as a model of its own.
+    fn member(&self, tree: usize) -> PyResult<Self> {
+        self.0.member(tree).map(Self).map_err(exception)
+    }
+
+    /// Each `alpha` at which the first tree loses leaves, and the impurity of those left.
+    fn pruning_path(&self) -> PyResult<(Vec<f64>, Vec<f64>)> {
+        let path = self.0.pruning_path(0).map_err(exception)?;
+        Ok(path.iter().map(|step| (step.alpha, step.impurity)).unzip())
+    }
+
+    /// For each tree, how often it drew each training row, given the weights that they had.
+    fn bags<'py>(
+        &self,
+        py: Python<'py>,
+        weights: Option<Vec<f64>>,
+    ) -> PyResult<Vec<Bound<'py, PyArray1<u32>>>> {
+        let n_rows = self.0.n_rows();
+        let rows = Dataset::new(&Table::without_columns(n_rows), Target::classes(vec![0; n_rows]));
+        let rows = rows.and_then(|rows| rows.with_weights(weights.unwrap_or(vec![1.0; n_rows])));
+        let (rows, sampler) = (rows.map_err(exception)?, self.0.learner().sampling.sampler());
+        let bag = |tree| with_forest!(self.0.trees(), forest => forest.bag(tree, &*sampler, &rows));
+        Ok((0..self.0.n_trees()).map(|tree| PyArray1::from_slice(py, bag(tree).counts())).collect())
+    }
+
     /// The parameters that come nearest to those that it was fitted with.
     fn settings(&self) -> Settings {
         Settings::of(&self.0)
@@ -180,6 +192,25 @@ impl PyModel {
         self.0.n_trees()
     }
 
+    /// The number of splits on the first tree's longest path.
+    #[getter]
+    fn depth(&self) -> usize {
+        with_forest!(self.0.trees(), forest => forest.members()[0].depth())
+    }
+
+    /// The number of the first tree's leaves.
+    #[getter]
+    fn n_leaves(&self) -> usize {
+        with_forest!(self.0.trees(), forest => forest.members()[0].n_leaves())
+    }
+
+    /// How many features each node tried.
+    #[getter]
+    fn max_features(&self) -> PyResult<usize> {
+        let max_features = self.0.learner().split_options(self.0.task()).max_features;
+        max_features.of(self.0.schema().n_features()).map_err(exception)
+    }
+
     /// The number of columns.
     #[getter]
     fn n_columns(&self) -> usize {
@@ -196,9 +227,7 @@ impl PyModel {
     #[getter]
     fn categorical(&self) -> Vec<usize> {
         let schema = self.0.schema();
-        (0..schema.n_columns())
-            .filter(|&at| schema.kind(at) == boscage::ColumnKind::Categorical)
-            .collect()
+        (0..schema.n_columns()).filter(|&at| schema.kind(at) == ColumnKind::Categorical).collect()
     }
 
     /// What it knows of each output.

@@ -15,11 +15,11 @@ pub(crate) enum PyAnswers<'py> {
 }
 
 impl PyAnswers<'_> {
-    pub(crate) fn read(self) -> PyResult<Answers> {
+    pub(crate) fn read(&self) -> PyResult<Answers> {
         match self {
             Self::Values { name, values } => {
                 let column = Column::F64(values.as_slice()?.into());
-                Answers::new(&name, &column, Some(Task::Regression)).map_err(exception)
+                Answers::new(name, &column, Some(Task::Regression)).map_err(exception)
             }
             Self::Classes { name, kind, labels, codes } => {
                 let (kind, class_values) = match kind.as_str() {
@@ -33,7 +33,8 @@ impl PyAnswers<'_> {
                     }
                     _ => (ColumnKind::Categorical, Vec::new()),
                 };
-                let output = Output { name, kind, classes: labels, class_values };
+                let output =
+                    Output { name: name.clone(), kind, classes: labels.clone(), class_values };
                 Ok(Answers::numbered(output, codes.to_vec()?))
             }
         }

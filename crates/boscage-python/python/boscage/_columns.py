@@ -56,7 +56,7 @@ def column_of_array(values: Array, name: str, as_levels: bool = False) -> Column
             distinct, codes = np.unique(values, return_inverse=True)
             return Levels(distinct.astype(str).tolist(), codes.astype(np.uint32))
         case "i" | "u" | "f":
-            return np.require(floats(values), requirements="CA")
+            return np.require(floats(values), requirements=["C", "A"])
         case "b":
             return Flags(values.astype(np.float32))
         case "M":

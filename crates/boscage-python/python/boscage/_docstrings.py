@@ -48,10 +48,7 @@ _PARAMETERS = {
     ),
     "n_jobs": (
         "int or None",
-        (
-            "The threads. None and -1 are every core, and -2 all but one. It never changes "
-            "a result."
-        ),
+        ("The threads. None and -1 are every core, and -2 all but one. It never changes a result."),
     ),
     "random_state": (
         "int, RandomState or None",

@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.sparse import csr_array, csr_matrix
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
@@ -13,7 +15,7 @@ from sklearn.utils import Tags
 from . import _boscage, _parameters, _targets
 from ._boscage import Model, Table
 from ._columns import Array
-from ._tables import table_of
+from ._tables import has_names, table_of
 from ._targets import Classes, Examples, Values
 
 
@@ -26,6 +28,8 @@ class Estimator(MultiOutputMixin, BaseEstimator):
     """The settings that are not among this estimator's parameters."""
     _forms: ClassVar[dict[str, list[_parameters.Form]]]
     """What the parameters may be, where that differs between estimators."""
+    _FOLLOW_THE_MODEL: ClassVar[tuple[str, ...]] = ("feature_names_in_",)
+    """Attributes that not every fit sets, and that must not outlive their model."""
 
     @cached_property
     def _model(self) -> Model:
@@ -71,15 +75,20 @@ class Estimator(MultiOutputMixin, BaseEstimator):
     def _answers(self, outputs: list[tuple[str, Array]]) -> list[Values] | list[Classes]:
         raise NotImplementedError
 
-    def _examples(self, X: Any, y: Any, sample_weight: Any) -> Examples:
+    def _examples(
+        self, X: Any, y: Any, sample_weight: Any, earlier: Model | None = None
+    ) -> Examples:
         """Checks the parameters and the data."""
         owner = type(self).__name__
         _parameters.check(vars(self), _parameters.FORMS | self._forms, owner)
         if y is None:
             raise ValueError(f"{owner} requires y to be passed, but the target y is None")
-        table = table_of(X, levels=_parameters.categorical_keys(self.categorical_features))
-        self._check_not_empty(table)
-        _parameters.check_categorical(self.categorical_features, table)
+        if earlier is None:
+            table = table_of(X, levels=_parameters.categorical_keys(self.categorical_features))
+            self._check_not_empty(table)
+            _parameters.check_categorical(self.categorical_features, table)
+        else:
+            table = self._table(X)
         answers = self._answers(_targets.outputs_of(y))
         return Examples(table, answers, _targets.weights_of(sample_weight, table.shape[0]))
 
@@ -95,9 +104,11 @@ class Estimator(MultiOutputMixin, BaseEstimator):
             settings["monotonic_cst"] = _parameters.directions(self.monotonic_cst, n_columns)
         return settings
 
-    def _train(self, examples: Examples) -> "_boscage.Training":
+    def _train(self, examples: Examples, earlier: Model | None = None) -> "_boscage.Training":
         verbose = bool(getattr(self, "verbose", False))
-        training = _boscage.train(self._settings(examples), examples, self._n_jobs, verbose)
+        training = _boscage.train(
+            self._settings(examples), examples, earlier, self._n_jobs, verbose
+        )
         if left_out := training["left_out"]:
             message = f"The tree leaves out {left_out}, in which most values occur only once."
             warnings.warn(message, stacklevel=3)
@@ -106,8 +117,8 @@ class Estimator(MultiOutputMixin, BaseEstimator):
 
     def _adopt(self, model: Model) -> Self:
         """Takes a model as its own, in place of any earlier one."""
-        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
-            delattr(self, name)
+        for name in self._FOLLOW_THE_MODEL:
+            vars(self).pop(name, None)
         self._model = model
         self.n_features_in_ = model.n_columns
         self.n_outputs_ = len(model.outputs)
@@ -123,13 +134,8 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         model = self._model
         if (table := model.plain_table(X)) is not None:
             return table
-        names, categorical, owner = model.names, model.categorical, type(self).__name__
-        has_names = any(
-            isinstance(name, str)
-            for name in getattr(X, "column_names", None) or getattr(X, "columns", ())
-        )
-        levels = [names[at] for at in categorical] if names and has_names else categorical
-        table = table_of(X, only=names, levels=levels)
+        names, owner = model.names, type(self).__name__
+        table = _table_for(model, X)
         self._check_not_empty(table)
         if names is not None and table.names is not None:
             return table
@@ -148,6 +154,15 @@ class Estimator(MultiOutputMixin, BaseEstimator):
             warnings.warn(message, stacklevel=3)
         return table
 
+    def _apply(self, X: Any) -> Array:
+        return self._model.apply(self._table(X), self._n_jobs).view(np.intp)
+
+    def _decision_paths(self, X: Any) -> tuple[Any, Array]:
+        paths = self._model.decision_paths(self._table(X), self._n_jobs)
+        starts, nodes, roots = (array.view(np.intp) for array in paths)
+        kind = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
+        return kind((np.ones_like(nodes), nodes, starts), (len(starts) - 1, roots[-1])), roots
+
     def _check_not_empty(self, table: Table) -> None:
         for size, what in zip(table.shape, ["sample", "feature"], strict=True):
             if size == 0:
@@ -155,6 +170,14 @@ class Estimator(MultiOutputMixin, BaseEstimator):
                     f"Found array with 0 {what}(s) (shape={table.shape}) "
                     f"while a minimum of 1 is required by {type(self).__name__}."
                 )
+
+
+def _table_for(model: Model, X: Any) -> Table:
+    """A table of the columns that a model reads, of the kinds that it had."""
+    names, categorical = model.names, model.categorical
+    if names and has_names(X):
+        return table_of(X, only=names, levels=[names[at] for at in categorical])
+    return table_of(X, levels=categorical)
 
 
 class Classifier(ClassifierMixin, Estimator):
@@ -247,3 +270,10 @@ class Regressor(RegressorMixin, Estimator):
 
     def _answers(self, outputs: list[tuple[str, Array]]) -> list[Values]:
         return [_targets.values_of(name, y) for name, y in outputs]
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        super()._keep(arguments)
+        if isinstance(arguments["criterion"], str) and arguments["criterion"] == "friedman_mse":
+            message = 'Value `"friedman_mse"` for `criterion` is deprecated: it is "squared_error".'
+            warnings.warn(message, FutureWarning, stacklevel=3)
+            self.criterion = "squared_error"

@@ -1,23 +1,67 @@
 """Random forests and extra trees."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 from sklearn.metrics import r2_score
 
+from . import _parameters
 from ._columns import Array
 from ._docstrings import documented
 from ._estimator import Classifier, Estimator, Regressor
 from ._targets import Classes, Examples
+from ._tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 
 class Forest(Estimator):
     """Many trees, each with random choices of its own."""
 
     _fixed: ClassVar = {"splitter": "best", "exact": False}
+    _tree_class: ClassVar[Any]
+    _FOLLOW_THE_MODEL = (
+        *Estimator._FOLLOW_THE_MODEL,
+        "_members",
+        "_row_weights",
+        "oob_score_",
+        "oob_prediction_",
+        "oob_decision_function_",
+    )
+
+    @property
+    def estimators_(self) -> tuple[Any, ...]:
+        """The trees, as fitted estimators. As in scikit-learn, their classes are numbers from 0."""
+        return self._members
+
+    @cached_property
+    def _members(self) -> tuple[Any, ...]:
+        members = []
+        for number in range(self._model.n_trees):
+            tree = self.estimator_._adopt(self._model.member(number))
+            vars(tree).pop("feature_names_in_", None)
+            if isinstance(tree, Classifier):
+                tree._name_classes([np.arange(float(n)) for n in np.atleast_1d(tree.n_classes_)])
+            members.append(tree)
+        return tuple(members)
+
+    @property
+    def estimator_(self) -> Any:
+        """An unfitted tree with the parameters that it shares with the forest."""
+        tree = self._tree_class(splitter=self._model.settings()["splitter"])
+        shared = vars(tree).keys() - {"splitter", "class_weight", "random_state"}
+        vars(tree).update({name: getattr(self, name) for name in shared})
+        return tree
+
+    @property
+    def estimators_samples_(self) -> list[Array]:
+        """For each tree, the rows that it drew: in rising order, each as often as it was drawn."""
+        if self.__sklearn_is_fitted__() and not hasattr(self, "_row_weights"):
+            raise AttributeError("estimators_samples_ is not kept in a model's file")
+        bags = self._model.bags(self._row_weights)
+        return [np.repeat(np.arange(len(bag), dtype=np.int32), bag) for bag in bags]
 
     @property
     def _n_jobs(self) -> int | None:
@@ -35,7 +79,10 @@ class Forest(Estimator):
         sample_weight : array-like of shape (n_samples,), optional
             Only the ratios matter. A bootstrap draws rows in proportion to their weight.
         """
-        examples = self._examples(X, y, sample_weight)
+        earlier = self._model if self.warm_start and self.__sklearn_is_fitted__() else None
+        examples = self._examples(X, y, sample_weight, earlier)
+        if earlier is not None:
+            self._check_warm_start(earlier.n_trees)
         if not self.bootstrap and self.max_samples is not None:
             raise ValueError("`max_samples` cannot be set if `bootstrap=False`")
         if not self.bootstrap and self.oob_score:
@@ -43,10 +90,54 @@ class Forest(Estimator):
         if len(examples.answers) == 1 and len(getattr(y, "shape", "1")) == 2:
             message = "A column-vector y was passed when a 1d array was expected."
             warnings.warn(message, DataConversionWarning, stacklevel=2)
-        training = self._train(examples)
+        training = self._train(examples, earlier)
+        self._row_weights = training["weights"] if self.bootstrap else None
         if (predictions := training["out_of_bag"]) is not None:
             self._score_out_of_bag(examples, predictions)
+        elif self.oob_score:
+            message = "There is no OOB score: earlier trees were drawn from other rows or weights."
+            warnings.warn(message, stacklevel=2)
         return self
+
+    def apply(self, X: Any) -> Array:
+        """The number of the leaf that each row ends in, of shape (n_samples, n_estimators)."""
+        return self._apply(X)
+
+    def decision_path(self, X: Any) -> tuple[Any, Array]:
+        """The nodes that each row passes.
+
+        Returns
+        -------
+        indicator : sparse matrix of shape (n_samples, n_nodes)
+        n_nodes_ptr : ndarray of shape (n_estimators + 1,)
+            Tree `i` has the columns from `n_nodes_ptr[i]` up to `n_nodes_ptr[i + 1]`.
+        """
+        return self._decision_paths(X)
+
+    def __len__(self) -> int:
+        return self._model.n_trees
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.estimators_[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.estimators_)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_members"}
+
+    def _check_warm_start(self, n_trees: int) -> None:
+        if self.n_estimators < n_trees:
+            raise ValueError(
+                f"n_estimators={self.n_estimators} must be larger or equal to "
+                f"len(estimators_)={n_trees} when warm_start==True"
+            )
+        if self.n_estimators == n_trees:
+            message = "Warm-start fitting without increasing n_estimators does not fit new trees."
+            warnings.warn(message, stacklevel=3)
 
     def _score_out_of_bag(self, examples: Examples, predictions: Array) -> None:
         has_prediction = ~np.isnan(predictions[:, 0])
@@ -72,6 +163,14 @@ class Forest(Estimator):
 class ForestClassifier(Classifier, Forest):
     """A forest whose trees' class shares are averaged."""
 
+    _tree_class = DecisionTreeClassifier
+    _forms: ClassVar = Classifier._forms | {
+        "class_weight": [
+            _parameters.one_of("balanced_subsample"),
+            *_parameters.FORMS["class_weight"],
+        ]
+    }
+
     @staticmethod
     def _default_metric(actual: Array, predicted: Array) -> float:
         """Accuracy, in which a row is right if all its outputs are."""
@@ -90,6 +189,7 @@ class ForestClassifier(Classifier, Forest):
 class ForestRegressor(Regressor, Forest):
     """A forest whose trees' values are averaged."""
 
+    _tree_class = DecisionTreeRegressor
     _default_metric = staticmethod(r2_score)
 
     def _keep_out_of_bag(self, predictions: Array) -> Array:

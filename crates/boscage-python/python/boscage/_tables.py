@@ -58,6 +58,13 @@ def table_of(
     return _table_of_array(data, is_levels if levels else None)
 
 
+def has_names(data: Any) -> bool:
+    """Whether the columns of a table will be known by name."""
+    if hasattr(data, "column_names") or not hasattr(data, "columns"):
+        return hasattr(data, "__arrow_c_stream__")
+    return any(isinstance(label, str) for label in data.columns)
+
+
 def _table_of_array(data: Any, is_levels: Callable[[int, None], bool] | None) -> Table:
     array = np.asarray(data)
     if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
@@ -97,8 +104,7 @@ def _table_of_sparse(matrix: Any, names: list[str] | None = None) -> Table:
 def _table_of_pandas(
     frame: Any, is_wanted: Callable[[str], bool], is_levels: Callable[[int, str | None], bool]
 ) -> Table:
-    labels = frame.columns.tolist()
-    names = list(map(str, labels)) if any(isinstance(label, str) for label in labels) else None
+    names = list(map(str, frame.columns.tolist())) if has_names(frame) else None
     if names and not all(kept := list(map(is_wanted, names))) and any(kept):
         frame, names = frame.loc[:, kept], list(filter(is_wanted, names))
     positions, dtypes = range(frame.shape[1]), set(frame.dtypes)

@@ -1,0 +1,79 @@
+"""The nodes of a tree, laid out as in scikit-learn's `tree_`."""
+
+from typing import Any
+
+import numpy as np
+
+from ._boscage import Model, Nodes
+from ._columns import Array
+
+
+class Tree:
+    """A fitted tree as read-only arrays with an entry for each node. Node 0 is the root.
+
+    Attributes
+    ----------
+    children_left, children_right : ndarray of int
+        The numbers of the children; -1 for a leaf.
+    feature : ndarray of int
+        The column that is tested; -2 for a leaf. The weekday, month and hour of date columns are
+        numbered after all columns.
+    threshold : ndarray of float
+        A value goes left if it is at most this. NaN for a category: see `left_levels`.
+    missing_go_to_left : ndarray of int
+        1 if missing values go left.
+    impurity, n_node_samples, weighted_n_node_samples : ndarray
+        The impurity, the number of distinct rows and the weight of a node's training rows.
+    value : ndarray of shape (node_count, n_outputs, max_n_classes)
+        A leaf's class shares or value. A split has the mean of its leaves, by their weight.
+    """
+
+    children_left: Array
+    children_right: Array
+    feature: Array
+    threshold: Array
+    missing_go_to_left: Array
+    impurity: Array
+    n_node_samples: Array
+    weighted_n_node_samples: Array
+    value: Array
+    n_classes: Array
+    node_count: int
+    n_leaves: int
+    max_depth: int
+    n_features: int
+    n_outputs: int
+    max_n_classes: int
+    _model: Model
+    _nodes: Nodes
+
+    def __init__(self, model: Model) -> None:
+        nodes = Nodes(model)
+        arrays = nodes.arrays()
+        n_classes = np.array([len(output["labels"]) or 1 for output in model.outputs])
+        value = np.zeros((len(arrays["value"]), len(n_classes), n_classes.max()))
+        value[:, np.arange(n_classes.max()) < n_classes[:, np.newaxis]] = arrays["value"]
+        arrays |= {"value": value, "n_classes": n_classes}
+        for array in arrays.values():
+            array.flags.writeable = False
+        vars(self).update(
+            arrays,
+            node_count=len(value),
+            n_leaves=model.n_leaves,
+            max_depth=model.depth,
+            n_features=model.n_columns,
+            n_outputs=len(n_classes),
+            max_n_classes=value.shape[2],
+            _model=model,
+            _nodes=nodes,
+        )
+
+    def left_levels(self, node: int) -> list[str]:
+        """The levels that go left at a node that splits a category, as text."""
+        return self._nodes.left_levels(node)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"tree_.{name} is read-only")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tree, (self._model,)

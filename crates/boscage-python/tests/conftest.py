@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+TITANIC = Path(__file__).parents[3] / "examples" / "data" / "titanic.csv"
+
+
+@pytest.fixture
+def titanic_path():
+    return TITANIC
+
+
+@pytest.fixture
+def titanic():
+    passengers = pd.read_csv(TITANIC)
+    return passengers.drop(columns="Survived"), passengers["Survived"]
+
+
+@pytest.fixture
+def waves():
+    """The rows of case S1."""
+    i = np.arange(300)
+    return np.column_stack([i % 17, i % 23, i % 29]).astype(float), np.sin(i)
