@@ -5,6 +5,7 @@
 
 mod choice;
 mod draw;
+mod features;
 mod fixed_point;
 
 mod follow;

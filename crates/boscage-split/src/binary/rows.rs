@@ -6,7 +6,7 @@ use boscage_data::Labels;
 use boscage_sample::Bag;
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::choice::Division;
+use super::choice::{Choice, Division};
 use super::orders::MISSING_LAST;
 use super::search::TINY;
 
@@ -92,6 +92,11 @@ impl RowList {
         }
     }
 
+    /// Lists the rows of a bag.
+    pub(super) fn write_all(&mut self, order: &ByClass, bag: &Bag) {
+        self.write(0, order.rows.iter().copied().zip(order.classes.iter().copied()), bag);
+    }
+
     /// Lists those of some rows and classes that are in the bag, from position `start`.
     #[inline]
     pub(super) fn write(
@@ -120,17 +125,17 @@ impl RowList {
         }
     }
 
-    /// Moves the rows whose key is at most `last_left` to the front of `range`, keeping the order
-    /// on both sides. `keys` has one for each row, then a vector of anything.
+    /// Moves the rows that go left to the front of `range`, keeping the order on both sides. `keys`
+    /// has the side key of each, then a vector of anything.
     #[inline]
     pub(super) fn partition(
         &mut self,
         level: Level,
         range: Range<usize>,
         keys: &[u32],
-        last_left: u32,
-        missing_right: bool,
+        choice: &Choice,
     ) -> Division {
+        let (last_left, missing_right) = (choice.test.last_left(), choice.missing_right);
         dispatch!(level, simd => self.partition_with(simd, range, keys, last_left, missing_right))
     }
 

@@ -8,16 +8,17 @@ use boscage_sample::{Bag, Rng};
 
 use super::choice::Choice;
 use super::draw::{Candidates, Draw, Pool};
+use super::features::Features;
 use super::intersect::{Intersect, IntersectSpace, LevelIndex, SetNode, Source};
 use super::orders::{MISSING_LAST, Orders};
 use super::rows::{ByClass, RowList};
-use super::scan::{Loaded, RowCodes, Scan, ScanSpace};
-use super::search::{Histogram, Judge, Probe, Reader, Scores, Standard, TINY, Tiny, TinyNode};
+use super::scan::ScanSpace;
+use super::search::{Histogram, Judge, Probe, Scores, Standard, TINY, Tiny, TinyNode};
 use super::shape::Shape;
 use super::tally::{Recipe, Tally};
 use crate::{
-    BinaryRule, Bounds, Criterion, Cuts, Error, Growth, Monotone, NodeView, RuleTables, Split,
-    SplitOptions, Splitter,
+    BinaryRule, Bounds, Criterion, Cuts, Error, Growth, LeafLimits, Monotone, NodeView, RuleTables,
+    Split, SplitOptions, Splitter,
 };
 
 /// Splits on one feature at a time, in two: the splitter of CART, random forests and extra trees.
@@ -30,8 +31,7 @@ pub struct BinarySplitter<'a, S = Bitset> {
     options: SplitOptions,
     shape: Shape,
     order: ByClass,
-    readers: Vec<Reader<'a>>,
-    row_codes: RowCodes,
+    features: Features<'a>,
     index: LevelIndex<S>,
 }
 
@@ -83,20 +83,8 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
         let order = ByClass::new(data.n_rows(), data.target().as_labels());
         let index =
             LevelIndex::new(if shape.set_rows < data.n_rows() { data.n_features() } else { 0 });
-        let row_codes = RowCodes::new(data.columns(), &shape.by_row, data.n_rows());
-        let readers = (data.columns().iter().zip(0..))
-            .map(|(column, at)| Reader::new(column, row_codes.place(at)))
-            .collect();
-        Ok(Self {
-            data,
-            criterion: Box::new(criterion),
-            options,
-            shape,
-            order,
-            readers,
-            row_codes,
-            index,
-        })
+        let features = Features::new(data, &shape.by_row, options.simd);
+        Ok(Self { data, criterion: Box::new(criterion), options, shape, order, features, index })
     }
 
     /// The features that are never split on; see [`CategorySplits::EachNode`](crate::CategorySplits::EachNode).
@@ -106,6 +94,72 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
 
     fn source<'s>(&'s self, orders: &'s Orders) -> Source<'s, S> {
         Source { index: &self.index, columns: self.data.columns(), order: &self.order, orders }
+    }
+
+    /// Works out what each row of a node adds to a cut. Returns whether its target varies.
+    #[inline]
+    fn tally(
+        &self,
+        node: &mut Node<S>,
+        Growth { bag, limits }: Growth<'_>,
+        scratch: &mut Scratch,
+    ) -> bool {
+        let Scratch { rows, tally, cuts, intersect, .. } = scratch;
+        let (n_rows, target) = (node.range.len(), self.data.target());
+        if n_rows <= self.shape.set_rows {
+            node.list_rows(bag, rows);
+            node.set = None;
+        }
+        let recipe = || Recipe {
+            target,
+            bag,
+            counts_are_weights: scratch.counts_are_weights,
+            centres: self.criterion.ignores_offset(),
+            counts_rows: limits.min_rows > 1,
+        };
+        let Some(set) = &mut node.set else {
+            let listed = rows.node(node.range());
+            let is_pure = target.as_labels().and(listed.only_class()).is_some();
+            return !is_pure && tally.prepare(&listed, recipe(), cuts);
+        };
+        set.count_classes(intersect);
+        tally.prepare_totals(intersect.class_counts.iter().copied(), n_rows, recipe(), cuts)
+    }
+
+    /// The best split of a node that has just been [tallied](Self::tally).
+    #[inline]
+    fn search(
+        &self,
+        node: &mut Node<S>,
+        limits: LeafLimits,
+        rng: &Rng,
+        scratch: &mut Scratch,
+    ) -> Option<Split<Choice>> {
+        let Scratch { orders, pool, tally, cuts, scores, batch, .. } = scratch;
+        let Self { options, features, .. } = self;
+        let (rows, n_rows, columns) =
+            (scratch.rows.node(node.range()), node.range.len(), features.columns);
+        let (criterion, monotone, bounds) = (&*self.criterion, &options.monotone[..], node.bounds);
+        let mut judge =
+            Judge::new(Standard { criterion, limits, monotone, bounds }, tally, cuts, scores);
+        // Every feature that tells two rows apart does it equally well.
+        let n_wanted = if n_rows == 2 && monotone.is_empty() { 1 } else { self.shape.max_features };
+        let draw = &mut Draw::new(options.simd, pool, n_wanted, &mut node.candidates, rng.clone());
+        match (&node.set, &mut judge) {
+            (Some(set), judge) => {
+                let (source, space) = (self.source(orders), &mut scratch.intersect);
+                let counter = &mut Intersect::new(set, limits.min_rows > 1, source, space);
+                Histogram { columns, options, n_rows, rng, counter, judge, batch }.search(draw);
+            }
+            (None, judge) if n_rows <= TINY && self.shape.compares_pairs => {
+                scratch.tiny.search(&TinyNode { rows, features, orders }, draw, judge);
+            }
+            (None, judge) => {
+                let counter = &mut scratch.scan.scan(features, rows.rows(), orders, tally);
+                Histogram { columns, options, n_rows, rng, counter, judge, batch }.search(draw);
+            }
+        }
+        judge.verdict()
     }
 }
 
@@ -157,11 +211,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
             && n_draws <= MAX_DRAWS_PER_ROW * n_rows as u64;
         let set = is_set.then(|| Box::new(SetNode::root(bag, &self.order, self.data.n_features())));
         if !is_set {
-            scratch.rows.write(
-                0,
-                self.order.rows.iter().copied().zip(self.order.classes.iter().copied()),
-                bag,
-            );
+            scratch.rows.write_all(&self.order, bag);
         }
         Node { range: 0..n_rows as u32, set, candidates, bounds: Bounds::NONE }
     }
@@ -179,87 +229,12 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         rng: &mut Rng,
         scratch: &mut Scratch,
     ) -> Option<Split<Choice>> {
-        let Scratch {
-            rows, orders, pool, tally, cuts, scores, tiny, batch, scan, intersect, ..
-        } = scratch;
-        let (n_rows, columns, target) = (node.range.len(), self.data.columns(), self.data.target());
-        if n_rows <= self.shape.set_rows {
-            node.list_rows(growth.bag, rows);
-            node.set = None;
-        }
-        let listed = rows.node(node.range());
-        if node.set.is_none() && target.as_labels().is_some() && listed.only_class().is_some() {
+        if !self.tally(node, growth, scratch) {
             return None;
         }
-        let recipe = Recipe {
-            target,
-            bag: growth.bag,
-            counts_are_weights: scratch.counts_are_weights,
-            centres: self.criterion.ignores_offset(),
-            counts_rows: growth.limits.min_rows > 1,
-        };
-        let varies = match &mut node.set {
-            None => tally.prepare(&listed, recipe, cuts),
-            Some(set) => {
-                set.count_classes(intersect);
-                tally.prepare_totals(intersect.class_counts.iter().copied(), n_rows, recipe, cuts)
-            }
-        };
-        if !varies {
-            return None;
-        }
-
-        let monotone = &self.options.monotone[..];
-        let standard = Standard {
-            criterion: &*self.criterion,
-            limits: growth.limits,
-            monotone,
-            bounds: node.bounds,
-        };
-        let mut judge = Judge::new(standard, tally, cuts, scores);
-        // Every feature that tells two rows apart does it equally well.
-        let n_wanted = if n_rows == 2 && monotone.is_empty() { 1 } else { self.shape.max_features };
-        let mut draw =
-            Draw::new(self.options.simd, pool, n_wanted, &mut node.candidates, rng.clone());
-        let (options, rng) = (&self.options, &*rng);
-        match &node.set {
-            Some(set) => {
-                let counter =
-                    &mut Intersect::new(set, recipe.counts_rows, self.source(orders), intersect);
-                Histogram { columns, options, n_rows, rng, counter, judge: &mut judge, batch }
-                    .search(&mut draw);
-            }
-            None if n_rows <= TINY && self.shape.compares_pairs => {
-                let node = TinyNode {
-                    padded_rows: listed.padded_rows,
-                    n_rows,
-                    readers: &self.readers,
-                    row_codes: &self.row_codes,
-                    orders,
-                };
-                tiny.search(&node, &mut draw, &mut judge);
-            }
-            None => {
-                let (level, row_codes, rows, space) =
-                    (options.simd, &self.row_codes, listed.rows(), scan.cleared());
-                let counter = &mut Scan {
-                    level,
-                    columns,
-                    readers: &self.readers,
-                    row_codes,
-                    rows,
-                    orders,
-                    tally,
-                    space,
-                    loaded: Loaded::Dense,
-                };
-                Histogram { columns, options, n_rows, rng, counter, judge: &mut judge, batch }
-                    .search(&mut draw);
-            }
-        }
-        let mut split = judge.verdict()?;
-        if target.n_outputs() > 1 {
-            split.gain /= target.n_outputs() as f64;
+        let mut split = self.search(node, growth.limits, rng, scratch)?;
+        if let n_outputs @ 2.. = self.data.target().n_outputs() {
+            split.gain /= n_outputs as f64;
         }
         Some(split)
     }
@@ -281,24 +256,13 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
                 (sets.map(|set| Some(Box::new(set))), division)
             }
             None => {
-                let Choice { feature, test, missing_right, .. } = &choice;
                 let keys = scan.side_keys(
                     &choice,
-                    column,
-                    &self.row_codes,
-                    orders.keys(*feature),
+                    &self.features,
+                    orders,
                     rows.node(range.clone()).rows(),
                 );
-                (
-                    [None, None],
-                    rows.partition(
-                        self.options.simd,
-                        range,
-                        keys,
-                        test.last_left(),
-                        *missing_right,
-                    ),
-                )
+                ([None, None], rows.partition(self.options.simd, range, keys, &choice))
             }
         };
         let mut bounds = [node.bounds; 2];

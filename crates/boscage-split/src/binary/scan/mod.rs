@@ -6,9 +6,6 @@ mod row_codes;
 mod scatter;
 mod sparse;
 
-use boscage_data::CodedColumn;
-use fearless_simd::Level;
-
 use self::dense::Dense;
 use self::lanes::Lanes;
 use self::row_codes::Extremes;
@@ -16,8 +13,9 @@ pub(super) use self::row_codes::{RowCodes, WIDEST};
 
 use self::sparse::Positions;
 use super::choice::{Choice, Test};
+use super::features::Features;
 use super::orders::{Keys, Orders};
-use super::search::{Counter, Entries, KeyRange, Probe, Reader};
+use super::search::{Counter, Entries, KeyRange, Probe};
 use super::tally::Tally;
 use crate::Cuts;
 
@@ -34,7 +32,7 @@ pub(super) struct ScanSpace {
 
 /// How the feature that was loaded last is read.
 #[derive(Clone, Copy)]
-pub(super) enum Loaded<'a> {
+enum Loaded<'a> {
     Dense,
     /// With its place, and its lowest and highest code.
     ByRow(u8, Keys<'a>, u32, u32),
@@ -43,24 +41,27 @@ pub(super) enum Loaded<'a> {
 
 /// The scan of one node.
 pub(super) struct Scan<'a> {
-    pub(super) level: Level,
-    pub(super) columns: &'a [CodedColumn],
-    pub(super) readers: &'a [Reader<'a>],
-    pub(super) row_codes: &'a RowCodes,
-    pub(super) rows: &'a [u32],
-    pub(super) orders: &'a Orders,
-    pub(super) tally: &'a Tally,
-    pub(super) space: &'a mut ScanSpace,
-    pub(super) loaded: Loaded<'a>,
+    features: &'a Features<'a>,
+    rows: &'a [u32],
+    orders: &'a Orders,
+    tally: &'a Tally,
+    space: &'a mut ScanSpace,
+    loaded: Loaded<'a>,
 }
 
 impl ScanSpace {
-    /// The space, ready for another node.
+    /// The counter of a node with these rows.
     #[inline]
-    pub(super) fn cleared(&mut self) -> &mut Self {
+    pub(super) fn scan<'a>(
+        &'a mut self,
+        features: &'a Features<'a>,
+        rows: &'a [u32],
+        orders: &'a Orders,
+        tally: &'a Tally,
+    ) -> Scan<'a> {
         self.positions.forget();
         self.extremes.forget();
-        self
+        Scan { features, rows, orders, tally, space: self, loaded: Loaded::Dense }
     }
 
     /// The [side key](Test::side_key) of each row, then a vector of padding.
@@ -68,13 +69,13 @@ impl ScanSpace {
     pub(super) fn side_keys(
         &mut self,
         choice: &Choice,
-        column: &CodedColumn,
-        row_codes: &RowCodes,
-        keys: Keys<'_>,
+        features: &Features<'_>,
+        orders: &Orders,
         rows: &[u32],
     ) -> &[u32] {
         /// The search has just read a node's rows, and this many of them are still cached.
         const CACHED_ROWS: usize = 4096;
+        let (column, row_codes) = (&features.columns[choice.feature], &features.row_codes);
         let (codes, test) = (self.dense.keys_mut(rows.len()), &choice.test);
         match (column.sparse(), row_codes.place(choice.feature)) {
             (None, Some(place)) if rows.len() <= CACHED_ROWS => {
@@ -90,7 +91,7 @@ impl ScanSpace {
                 });
             }
         }
-        keys.replace(codes);
+        orders.keys(choice.feature).replace(codes);
         if matches!(test, Test::Levels(_)) {
             codes.iter_mut().for_each(|key| *key = test.side_key(*key));
         }
@@ -104,21 +105,24 @@ impl Counter for Scan<'_> {
         /// A table with fewer features stays cached.
         const WIDE: usize = 256;
         if let [_, _, feature, ..] = features
-            && self.readers.len() > WIDE
+            && self.features.readers.len() > WIDE
         {
-            self.readers[*feature as usize].prefetch_for(self.rows.len());
-            boscage_cpu::simd::prefetch(std::slice::from_ref(&self.columns[*feature as usize]));
+            self.features.readers[*feature as usize].prefetch_for(self.rows.len());
+            boscage_cpu::simd::prefetch(std::slice::from_ref(
+                &self.features.columns[*feature as usize],
+            ));
         }
     }
 
     #[inline]
     fn load(&mut self, feature: usize, cuts: &Cuts) -> KeyRange {
-        let (column, keys) = (&self.columns[feature], self.orders.keys(feature));
+        let (column, keys) = (&self.features.columns[feature], self.orders.keys(feature));
         let ScanSpace { dense, extremes, positions, entries, .. } = self.space;
-        if let Some(place) = self.row_codes.place(feature) {
+        if let Some(place) = self.features.row_codes.place(feature) {
             let whole = (u32::from(!column.has_missing()), column.n_levels());
-            let (lowest, highest) =
-                extremes.of(place, self.level, self.row_codes, self.rows).unwrap_or(whole);
+            let (lowest, highest) = extremes
+                .of(place, self.features.level, &self.features.row_codes, self.rows)
+                .unwrap_or(whole);
             self.loaded = Loaded::ByRow(place, keys, lowest, highest);
             // Each key has a bin of its own, so a range that is too wide only adds empty ones.
             let has_missing = lowest == 0;
@@ -129,7 +133,7 @@ impl Counter for Scan<'_> {
         }
         let Some(layout) = column.sparse() else {
             self.loaded = Loaded::Dense;
-            return dense.load(self.level, column, keys, self.rows);
+            return dense.load(self.features.level, column, keys, self.rows);
         };
         self.loaded = Loaded::Sparse;
         entries.start(cuts);
@@ -160,7 +164,7 @@ impl Counter for Scan<'_> {
     #[inline]
     fn queue(&mut self, probe: &Probe) {
         match self.loaded {
-            Loaded::Dense => self.space.dense.queue(self.level, self.rows.len(), probe),
+            Loaded::Dense => self.space.dense.queue(self.features.level, self.rows.len(), probe),
             Loaded::ByRow(place, keys, lowest, highest) => {
                 self.space.lanes.queue(place, lowest..highest + 1, keys, probe);
             }
@@ -171,7 +175,7 @@ impl Counter for Scan<'_> {
     #[inline]
     fn count(&mut self, cuts: &mut Cuts) {
         let ScanSpace { dense, lanes, entries, .. } = self.space;
-        lanes.count(self.row_codes, self.rows, self.tally, cuts);
+        lanes.count(&self.features.row_codes, self.rows, self.tally, cuts);
 
         dense.count(self.tally, cuts);
         entries.count(cuts);

@@ -9,11 +9,12 @@ use std::hint::select_unpredictable;
 use fearless_simd::{dispatch, f32x16, i32x4, i32x16, prelude::*};
 
 use super::judge::{Judge, Missing};
-use super::reader::{FewRows, Reader};
+use super::reader::FewRows;
 use crate::binary::choice::Test;
 use crate::binary::draw::Draw;
+use crate::binary::features::Features;
 use crate::binary::orders::{MISSING_LAST, Orders};
-use crate::binary::scan::RowCodes;
+use crate::binary::rows::NodeRows;
 use crate::binary::tally::Tally;
 use crate::criterion::{Cuts, LANES, WEIGHT};
 
@@ -36,11 +37,8 @@ pub(in crate::binary) struct Tiny {
 
 /// What a search reads from.
 pub(in crate::binary) struct TinyNode<'a> {
-    /// The node's rows, and then at least [`TINY`] more of anything.
-    pub(in crate::binary) padded_rows: &'a [u32],
-    pub(in crate::binary) n_rows: usize,
-    pub(in crate::binary) readers: &'a [Reader<'a>],
-    pub(in crate::binary) row_codes: &'a RowCodes,
+    pub(in crate::binary) rows: NodeRows<'a>,
+    pub(in crate::binary) features: &'a Features<'a>,
     pub(in crate::binary) orders: &'a Orders,
 }
 
@@ -57,7 +55,7 @@ impl Tiny {
                 dispatch!(judge.cuts.level, simd => self.search_sized::<_, $n, { $n * QUAD }>(simd, node, draw, judge))
             };
         }
-        match node.n_rows.div_ceil(QUAD) {
+        match node.rows.len.div_ceil(QUAD) {
             1 => sized!(1),
             2 => sized!(2),
             3 | 4 => sized!(4),
@@ -77,8 +75,9 @@ impl Tiny {
     ) {
         // Repeating the first row adds only candidates that are there already.
         let mut rows = [0; ROWS];
-        for (at, (row, &listed)) in rows.iter_mut().zip(&node.padded_rows[..ROWS]).enumerate() {
-            *row = select_unpredictable(at < node.n_rows, listed, node.padded_rows[0]);
+        for (at, (row, &listed)) in rows.iter_mut().zip(&node.rows.padded_rows[..ROWS]).enumerate()
+        {
+            *row = select_unpredictable(at < node.rows.len, listed, node.rows.padded_rows[0]);
         }
         let (rows, mut has_more) = (FewRows::new(rows), true);
         while has_more {
@@ -114,10 +113,10 @@ impl Tiny {
         node: &TinyNode<'_>,
         rows: &FewRows<ROWS>,
     ) -> usize {
-        let (reader, lane) = (&node.readers[feature], lane % self.lanes.len());
+        let (reader, lane) = (&node.features.readers[feature], lane % self.lanes.len());
         let quad = &mut self.quads[lane / QUAD];
-        let varies =
-            reader.read(rows, node.row_codes, |row, code| quad[row][lane % QUAD] = code as i32);
+        let varies = reader
+            .read(rows, &node.features.row_codes, |row, code| quad[row][lane % QUAD] = code as i32);
         self.lanes[lane] = (feature as u32, Missing::Absent);
         if reader.is_plain || !varies {
             varies.into()
