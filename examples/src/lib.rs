@@ -17,6 +17,9 @@ mod manual {
     #[doc = include_str!("../../docs/extending.md")]
     struct Extending;
 
+    #[doc = include_str!("../../docs/forests.md")]
+    struct Forests;
+
     #[doc = include_str!("../../docs/id3.md")]
     struct Id3;
 

@@ -1,0 +1,23 @@
+//! Any bytes with a right checksum are refused, or are a model that can be used.
+#![no_main]
+
+use boscage::{Categories, Column, ColumnKind, Model, Table};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let file = [bytes, &crc32fast::hash(bytes).to_le_bytes()].concat();
+    let Ok(model) = Model::from_bytes(&file) else { return };
+    let schema = model.schema();
+    let numbers = [0.0, 1.0, 2.5, 40.0, -1e300, f64::INFINITY, f64::NAN].repeat(5);
+    let column = |at: usize| match schema.kind(at) {
+        ColumnKind::Categorical => {
+            Categories::new(schema.levels(at).to_vec(), (0..35).collect()).into()
+        }
+        ColumnKind::Time => Column::Time(numbers.clone()),
+        _ => numbers.clone().into(),
+    };
+    let table = Table::from_unnamed_columns((0..schema.n_columns()).map(column).collect()).unwrap();
+    model.predict(&table).unwrap().labels(0);
+    assert_eq!(model.impurity_importance().len(), schema.n_columns());
+    model.to_string();
+    model.to_bytes().unwrap();
+});
