@@ -48,11 +48,11 @@ mod tests {
 
     #[test]
     fn making_a_class_rare_moves_the_split_of_gini_but_not_its_own() {
-        fn root(data: &Dataset, criterion: impl Criterion) -> String {
+        fn root(data: &Dataset, criterion: impl Criterion) -> Option<f64> {
             let splitter = BinarySplitter::new(data, criterion, SplitOptions::default()).unwrap();
             let tree =
                 DecisionTree::fit(&splitter, &ClassShares, &TreeLimits::default(), 0).unwrap();
-            format!("{:?}", tree.rule(0))
+            tree.rule(0).threshold(tree.tables())
         }
         let (_, even) = points(500, 0, |x, y| x > 0.3 + 0.4 * y);
         let classes = &even.target().as_labels().unwrap().classes;
