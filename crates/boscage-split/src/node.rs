@@ -16,13 +16,22 @@ pub struct NodeView<'a> {
     pub(crate) counts: (&'a [u32], u32),
     /// Set by a splitter that knows the rows to have one class, which spares looking at each.
     pub(crate) known_class: Option<u32>,
+    pub(crate) known_weight: Option<f64>,
 }
 
 impl<'a> NodeView<'a> {
     /// A view of `rows`, which are distinct, in the bag, and at least one.
     #[inline]
     pub fn new(data: &'a Dataset, growth: Growth<'a>, rows: &'a [u32]) -> Self {
-        Self { data, growth, rows, bounds: Bounds::NONE, counts: (&[], 0), known_class: None }
+        Self {
+            data,
+            growth,
+            rows,
+            bounds: Bounds::NONE,
+            counts: (&[], 0),
+            known_class: None,
+            known_weight: None,
+        }
     }
 
     /// The same view, with bounds on what the node may predict.
@@ -62,7 +71,7 @@ impl<'a> NodeView<'a> {
     /// The weight of all the rows.
     #[inline]
     pub fn weight(&self) -> f64 {
-        self.weighted_rows().map(|(_, weight)| weight).sum()
+        self.known_weight.unwrap_or_else(|| self.weighted_rows().map(|(_, weight)| weight).sum())
     }
 
     /// How small a child may be.

@@ -6,6 +6,7 @@ use boscage_sample::{AllRows, Rng, Sampler};
 use boscage_split::{Fork, Forks, Rule, Splitter};
 use serde::{Deserialize, Serialize};
 
+use crate::compact::Compact;
 use crate::{Error, Grower, LeafModel, Leaves, NodeId, Tree, TreeLimits};
 
 /// A tree of rules `R` and leaves `L`, in flat lists. Split 0 is the root, and every split comes
@@ -40,36 +41,21 @@ pub struct Cover {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Statistics {
     /// For each split.
-    pub(crate) gains: Scaled,
+    gains: Compact,
+    n_leaves: usize,
     /// For each leaf. A split's cover follows from those below it.
-    pub(crate) n_rows: Vec<u32>,
-    pub(crate) weights: Scaled,
-    pub(crate) impurities: Scaled,
+    n_rows: Compact,
+    weights: Compact,
+    impurities: Compact,
 }
 
-/// Numbers that are not negative, in single precision but of any size.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Scaled {
-    /// A power of two, so that whole numbers stay exact.
-    unit: f64,
-    /// Empty if all are 0, as the impurities of a fully grown tree are.
-    values: Vec<f32>,
-}
-
-impl Scaled {
-    pub(crate) fn new(values: &[f64]) -> Self {
-        const EXPONENT: u64 = 0x7ff << 52;
-        // Numbers that are not negative order as their bits do, and whole numbers vectorise.
-        let highest = values.iter().map(|value| value.abs().to_bits()).max().unwrap_or(0);
-        let unit =
-            f64::from_bits(highest & EXPONENT).clamp(f64::MIN_POSITIVE, 1.0 / f64::MIN_POSITIVE);
-        let values = values.iter().map(|value| (value * (1.0 / unit)) as f32);
-        Self { unit, values: if highest == 0 { Vec::new() } else { values.collect() } }
-    }
-
-    #[inline]
-    fn get(&self, at: usize) -> f64 {
-        self.values.get(at).map_or(0.0, |&value| f64::from(value) * self.unit)
+impl Statistics {
+    /// From each split's gain, and each leaf's rows, weight and impurity.
+    pub(crate) fn new(gains: &[f64], [n_rows, weights, impurities]: [&[f64]; 3]) -> Self {
+        let n_leaves = n_rows.len();
+        let [gains, n_rows, weights, impurities] =
+            [gains, n_rows, weights, impurities].map(Compact::new);
+        Self { gains, n_leaves, n_rows, weights, impurities }
     }
 }
 
@@ -101,7 +87,7 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
 
     /// The number of leaves.
     pub fn n_leaves(&self) -> usize {
-        self.statistics.n_rows.len()
+        self.statistics.n_leaves
     }
 
     /// A split's rule.
@@ -128,7 +114,7 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
     pub fn leaf_cover(&self, leaf: usize) -> Cover {
         let Statistics { n_rows, weights, impurities, .. } = &self.statistics;
         Cover {
-            n_rows: n_rows[leaf] as usize,
+            n_rows: n_rows.get(leaf) as u32 as usize,
             weight: weights.get(leaf),
             impurity: impurities.get(leaf),
         }
@@ -163,10 +149,10 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
 
     /// Adds the [`impurity_importance`](Self::impurity_importance) to `importance`.
     pub fn add_impurity_importance(&self, importance: &mut [f64]) {
-        let gains = &self.statistics.gains.values;
-        let total: f64 = gains.iter().copied().map(f64::from).sum();
-        for (Fork { rule, .. }, &gain) in self.splits.iter().zip(gains) {
-            let share = f64::from(gain) / total / rule.features().count() as f64;
+        let gains = (0..self.n_splits()).map(|split| self.gain(split));
+        let total: f64 = gains.clone().sum();
+        for (Fork { rule, .. }, gain) in self.splits.iter().zip(gains).filter(|_| total > 0.0) {
+            let share = gain / total / rule.features().count() as f64;
             rule.features().for_each(|feature| importance[feature] += share);
         }
     }
@@ -174,6 +160,10 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
     /// Whether a tree that was read from a file can predict rows of `schema`, with no panic and no loop.
     pub fn is_sound(&self, schema: &Schema) -> bool {
         let (n_splits, n_leaves) = (self.n_splits(), self.n_leaves());
+        // A false count must not make a large list.
+        if n_leaves > 1 + n_splits + self.links.len() {
+            return false;
+        }
         let mut has_parent = vec![false; n_splits + n_leaves];
         let mut n_children = 0;
         let mut is_sound_split = |(split, Fork { rule, children }): (usize, &Fork<R>)| {

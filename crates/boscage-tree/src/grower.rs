@@ -6,7 +6,7 @@ use boscage_cpu::Runner;
 use boscage_sample::{Bag, Rng};
 use boscage_split::{Fork, Growth, LeafLimits, Rule, Split, Splitter};
 
-use crate::decision_tree::{Scaled, Statistics};
+use crate::decision_tree::Statistics;
 use crate::{DecisionTree, Error, LeafModel, Leaves, NodeId, TreeLimits};
 
 /// Grows trees one after another, reusing its working space. Each thread needs its own.
@@ -42,7 +42,7 @@ struct Parts<R> {
     splits: Vec<Fork<R>>,
     links: Vec<NodeId>,
     gains: Vec<f64>,
-    n_rows: Vec<u32>,
+    n_rows: Vec<f64>,
     weights: Vec<f64>,
     impurities: Vec<f64>,
 }
@@ -146,7 +146,7 @@ impl<'a, S: Splitter, M: LeafModel> Grower<'a, S, M> {
         let n_rows = self.splitter.n_rows(&bud.node);
         let view = self.splitter.view(&bud.node, growth, &mut self.scratch);
         self.leaf_model.fit(&view, leaves);
-        parts.n_rows.push(n_rows as u32);
+        parts.n_rows.push(f64::from(n_rows as u32));
         parts.weights.push(if n_rows == 0 { 0.0 } else { view.weight() });
         parts.impurities.push(self.splitter.impurity(&view));
     }
@@ -209,12 +209,8 @@ impl<R: Rule> Parts<R> {
 
     fn finish<L: Leaves>(&mut self, tables: R::Tables, mut leaves: L) -> DecisionTree<R, L> {
         leaves.shrink_to_fit();
-        let statistics = Statistics {
-            gains: Scaled::new(&self.gains),
-            n_rows: self.n_rows.clone(),
-            weights: Scaled::new(&self.weights),
-            impurities: Scaled::new(&self.impurities),
-        };
+        let statistics =
+            Statistics::new(&self.gains, [&self.n_rows, &self.weights, &self.impurities]);
         let mut splits = Vec::with_capacity(self.splits.len());
         splits.append(&mut self.splits);
         DecisionTree { splits, links: self.links.clone(), tables, leaves, statistics }

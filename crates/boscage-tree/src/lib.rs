@@ -17,6 +17,7 @@
 //! To change what leaves predict, implement [`LeafModel`] and [`Leaves`]. To bring a tree that is
 //! stored in another way, implement [`Tree`].
 
+mod compact;
 mod decision_tree;
 mod grower;
 mod leaves;

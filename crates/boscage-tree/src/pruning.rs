@@ -10,7 +10,7 @@ use boscage_data::{Dataset, Rows};
 use boscage_sample::Bag;
 use boscage_split::{Bounds, Fork, Growth, NodeView, Rule};
 
-use crate::decision_tree::{Scaled, Statistics};
+use crate::decision_tree::Statistics;
 use crate::{Cover, DecisionTree, LeafModel, Leaves, NodeId, Tree};
 
 /// How a tree is pruned.
@@ -134,16 +134,14 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
             splits.push(Fork { rule: self.rule(split).clone(), children });
             gains.push(self.gain(split));
         }
-        let scaled = |part: fn(&Cover) -> f64| {
-            Scaled::new(&leaf_covers.iter().map(part).collect::<Vec<_>>())
-        };
-        let statistics = Statistics {
-            gains: Scaled::new(&gains),
-            n_rows: leaf_covers.iter().map(|cover| cover.n_rows as u32).collect(),
-            weights: scaled(|cover| cover.weight),
-            impurities: scaled(|cover| cover.impurity),
-        };
-        leaves.shrink_to_fit();
+        let of_leaves = |part: fn(&Cover) -> f64| leaf_covers.iter().map(part).collect::<Vec<_>>();
+        let parts = [
+            |cover: &Cover| cover.n_rows as f64,
+            |cover: &Cover| cover.weight,
+            |cover: &Cover| cover.impurity,
+        ]
+        .map(of_leaves);
+        let statistics = Statistics::new(&gains, parts.each_ref().map(Vec::as_slice));
         Self { splits, links, leaves, statistics, ..self }
     }
 

@@ -11,6 +11,10 @@ pub struct Choice {
     pub(super) feature: usize,
     pub(super) test: Test,
     pub(super) missing_right: bool,
+    /// The weight on each side, to the precision of the search.
+    pub(super) weights: [f64; 2],
+    /// In a tiny node, how the rows fall; and a bit for each that goes left.
+    pub(super) known: Option<(Division, u32)>,
     /// Under a monotone constraint, the prediction that separates the children's.
     pub(super) middle: Option<f64>,
 }

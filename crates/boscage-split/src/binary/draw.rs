@@ -70,8 +70,8 @@ fn list_bits<S: Simd>(simd: S, words: [u64; 2], list: &mut [u32]) -> usize {
 
 /// Draws features without replacement until enough of them vary in the node.
 ///
-/// A constant feature cannot split, so another is drawn in its place. On wide, sparse data nearly
-/// all are constant, so there the drawing also ends after twice the number wanted, once one has varied.
+/// A constant feature cannot split, so among [few](FEW) features another is drawn in its place. On
+/// wide, sparse data that would be slow and less accurate, so there it counts, provided that one varies.
 pub(super) struct Draw<'a> {
     pool: &'a mut Pool,
     candidates: &'a mut Candidates,
@@ -104,7 +104,8 @@ impl<'a> Draw<'a> {
         most: usize,
         mut try_feature: impl FnMut(usize, &[u32]) -> bool,
     ) -> bool {
-        let patience = (2 * self.n_wanted).max(FEW).saturating_sub(self.n_drawn);
+        let patience =
+            if self.pool.is_few { FEW } else { self.n_wanted.saturating_sub(self.n_drawn) };
         let n_more =
             (self.n_wanted - self.n_varying).min(patience.max(usize::from(self.n_varying == 0)));
         let (start, end) = (self.n_drawn, self.n_features.min(self.n_drawn + n_more.min(most)));

@@ -136,11 +136,17 @@ impl RowList {
         choice: &Choice,
     ) -> Division {
         let (last_left, missing_right) = (choice.test.last_left(), choice.missing_right);
-        dispatch!(level, simd => self.partition_with(simd, range, keys, last_left, missing_right))
+        dispatch!(level, simd => self.partition_by_keys(simd, range, keys, last_left, missing_right))
+    }
+
+    /// As [`partition`](Self::partition), for a tiny node with a bit for each row that goes left.
+    #[inline]
+    pub(super) fn partition_tiny(&mut self, level: Level, range: Range<usize>, lefts: u32) {
+        dispatch!(level, simd => self.move_rows(simd, range, #[inline(always)] |at, _| SimdMask::from_bitmask(simd, u64::from(lefts) >> at)));
     }
 
     #[inline(always)]
-    fn partition_with<S: Simd>(
+    fn partition_by_keys<S: Simd>(
         &mut self,
         simd: S,
         range: Range<usize>,
@@ -148,8 +154,39 @@ impl RowList {
         last_left: u32,
         missing_right: bool,
     ) -> Division {
+        let missing = S::u32s::splat(simd, if missing_right { MISSING_LAST } else { 0 });
+        let (mut highest_left, mut lowest_right) =
+            (S::u32s::splat(simd, 0), S::u32s::splat(simd, MISSING_LAST));
+        let n_left = self.move_rows(
+            simd,
+            range,
+            #[inline(always)]
+            |at, is_row| {
+                let keys = load(simd, keys, at);
+                let keys = keys.simd_eq(0).select(missing, keys);
+                let is_low = keys.simd_le(last_left);
+                highest_left = (is_row & is_low).select(highest_left.max(keys), highest_left);
+                lowest_right = (is_row & !is_low).select(lowest_right.min(keys), lowest_right);
+                is_low
+            },
+        );
+        Division {
+            n_left,
+            highest_left: highest_left.reduce_max(),
+            lowest_right: lowest_right.reduce_min(),
+        }
+    }
+
+    /// `goes_left` is asked about each vector of positions, and told which of its lanes are rows.
+    /// Returns how many went left.
+    #[inline(always)]
+    fn move_rows<S: Simd>(
+        &mut self,
+        simd: S,
+        range: Range<usize>,
+        mut goes_left: impl FnMut(usize, S::mask32s) -> S::mask32s,
+    ) -> usize {
         let (lanes, len) = (S::u32s::LEN, range.len());
-        let load = |list: &[u32], at: usize| S::u32s::from_slice(simd, &list[at..at + lanes]);
         let (rows, tags) = (
             &mut self.rows[range.start..][..len + lanes],
             &mut self.tags[range.start..][..len + lanes],
@@ -157,37 +194,32 @@ impl RowList {
         let (spare_rows, spare_tags) =
             (&mut self.spare_rows[..len + lanes], &mut self.spare_tags[..len + lanes]);
         // Whole vectors are stored, which spills into the next node; its rows are put back last.
-        let (next_rows, next_tags) = (load(rows, len), load(tags, len));
+        let (next_rows, next_tags) = (load(simd, rows, len), load(simd, tags, len));
         let lane = S::u32s::from_fn(simd, |lane| lane as u32);
-        let missing = S::u32s::splat(simd, if missing_right { MISSING_LAST } else { 0 });
-        let (mut highest_left, mut lowest_right) =
-            (S::u32s::splat(simd, 0), S::u32s::splat(simd, MISSING_LAST));
-        let (mut n_left, mut n_right, mut at) = (0, 0, 0);
-        while at < len {
-            let (keys, these_rows, these_tags) = (load(keys, at), load(rows, at), load(tags, at));
-            let keys = keys.simd_eq(0).select(missing, keys);
-            let (is_row, is_low) = (lane.simd_lt((len - at) as u32), keys.simd_le(last_left));
+        let (mut n_left, mut n_right) = (0, 0);
+        for at in (0..len.div_ceil(lanes)).map(|vector| vector * lanes) {
+            let (these_rows, these_tags) = (load(simd, rows, at), load(simd, tags, at));
+            let is_row = lane.simd_lt((len - at) as u32);
+            let is_low = goes_left(at, is_row);
             let (left, right) = (is_row & is_low, is_row & !is_low);
-            highest_left = left.select(highest_left.max(keys), highest_left);
-            lowest_right = right.select(lowest_right.min(keys), lowest_right);
             these_rows.compress(left).store_slice(&mut rows[n_left..n_left + lanes]);
             these_tags.compress(left).store_slice(&mut tags[n_left..n_left + lanes]);
             these_rows.compress(right).store_slice(&mut spare_rows[n_right..n_right + lanes]);
             these_tags.compress(right).store_slice(&mut spare_tags[n_right..n_right + lanes]);
             n_left += left.to_bitmask().count_ones() as usize;
             n_right += right.to_bitmask().count_ones() as usize;
-            at += lanes;
         }
         for at in (0..n_right.div_ceil(lanes)).map(|vector| vector * lanes) {
-            load(spare_rows, at).store_slice(&mut rows[n_left + at..][..lanes]);
-            load(spare_tags, at).store_slice(&mut tags[n_left + at..][..lanes]);
+            load(simd, spare_rows, at).store_slice(&mut rows[n_left + at..][..lanes]);
+            load(simd, spare_tags, at).store_slice(&mut tags[n_left + at..][..lanes]);
         }
         next_rows.store_slice(&mut rows[len..]);
         next_tags.store_slice(&mut tags[len..]);
-        Division {
-            n_left,
-            highest_left: highest_left.reduce_max(),
-            lowest_right: lowest_right.reduce_min(),
-        }
+        n_left
     }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, list: &[u32], at: usize) -> S::u32s {
+    S::u32s::from_slice(simd, &list[at..at + S::u32s::LEN])
 }

@@ -40,6 +40,8 @@ pub struct Node<S> {
     /// Its place in the [`RowList`]. While it is a set, the place is only reserved.
     range: Range<u32>,
     set: Option<Box<SetNode<S>>>,
+    /// Exact if the counts are the weights.
+    weight: f64,
     candidates: Candidates,
     bounds: Bounds,
 }
@@ -213,7 +215,13 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         if !is_set {
             scratch.rows.write_all(&self.order, bag);
         }
-        Node { range: 0..n_rows as u32, set, candidates, bounds: Bounds::NONE }
+        Node {
+            range: 0..n_rows as u32,
+            set,
+            weight: n_draws as f64 * bag.unit(),
+            candidates,
+            bounds: Bounds::NONE,
+        }
     }
 
     #[inline]
@@ -255,6 +263,10 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
                 let (sets, division) = set.split(&choice, &self.source(orders));
                 (sets.map(|set| Some(Box::new(set))), division)
             }
+            None if let Some((division, lefts)) = choice.known => {
+                rows.partition_tiny(self.options.simd, range, lefts);
+                ([None, None], division)
+            }
             None => {
                 let keys = scan.side_keys(
                     &choice,
@@ -272,9 +284,15 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         }
         let (Range { start, end }, candidates) = (node.range, node.candidates);
         let middle = start + division.n_left as u32;
-        children.push(Node { range: start..middle, set: left_set, candidates, bounds: bounds[0] });
-        children.push(Node { range: middle..end, set: right_set, candidates, bounds: bounds[1] });
-
+        let child = |side: usize, range, set| Node {
+            range,
+            set,
+            weight: choice.weights[side],
+            candidates,
+            bounds: bounds[side],
+        };
+        children.push(child(0, start..middle, left_set));
+        children.push(child(1, middle..end, right_set));
         choice.into_rule(column, division, orders)
     }
 
@@ -290,6 +308,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         let mut view = NodeView::new(self.data, growth, listed.rows()).with_bounds(node.bounds);
         if scratch.counts_are_weights {
             view.counts = (listed.tags, listed.class_bits);
+            view.known_weight = Some(node.weight);
         }
         view.known_class = self.data.target().as_labels().and(listed.only_class());
         view

@@ -68,6 +68,18 @@ impl Tally {
             [channel.offset + channel.positions.start..channel.offset + channel.positions.end]
     }
 
+    /// What each of the first sixteen positions adds to a channel.
+    #[inline(always)]
+    pub(super) fn first_vector<S: Simd>(&self, simd: S, channel: &Channel) -> i32x16<S> {
+        let lane = i32x16::from_fn(simd, |lane| lane as i32);
+        let is_own = lane.simd_ge(channel.positions.start as i32)
+            & lane.simd_lt(channel.positions.end as i32);
+        is_own.select(
+            i32x16::from_slice(simd, &self.amounts[channel.offset..][..LANES]),
+            i32x16::splat(simd, 0),
+        )
+    }
+
     /// The channels that a position adds to, and what it adds.
     #[inline]
     pub(super) fn of_position(

@@ -40,7 +40,14 @@ impl Criterion for Gini {
 
 impl Criterion for SquaredError {
     fn gain(&self, children: &[Sums<'_>]) -> f64 {
-        weighted_terms(children, |mean, parent_mean| (mean - parent_mean) * (mean - parent_mean))
+        let [left, right] = children else {
+            return weighted_terms(children, |mean, parent_mean| (mean - parent_mean).powi(2));
+        };
+        // The same for two children, which is asked at every split, with fewer divisions.
+        let gap =
+            |(left_sum, right_sum): (&f64, &f64)| left_sum / left.weight - right_sum / right.weight;
+        let squares: f64 = left.sums.iter().zip(right.sums).map(gap).map(|gap| gap * gap).sum();
+        squares * left.weight * (right.weight / (left.weight + right.weight))
     }
 
     fn impurity(&self, node: &NodeView<'_>) -> f64 {

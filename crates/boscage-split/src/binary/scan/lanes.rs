@@ -94,25 +94,41 @@ impl Lanes {
             );
         }
         for channel in &tally.channels {
-            let mut sums = [i32x16::splat(simd, 0); N];
-            for (&row, &amount) in
-                rows[channel.positions.clone()].iter().zip(tally.amounts(channel))
-            {
-                let row = load(simd, &table[row as usize]);
-                for (sum, &(places, own_codes)) in sums.iter_mut().zip(&lanes) {
-                    let codes = if WIDTH == 16 {
-                        row.swizzle_dyn_within_blocks(places)
-                    } else {
-                        row.swizzle_dyn(places)
-                    };
-                    *sum =
-                        codes.bitcast::<u32x16<S>>().simd_eq(own_codes).select(*sum + amount, *sum);
-                }
+            // Rows take turns between two sums, so that none waits for the one before it.
+            let [mut sums, mut other_sums] = [[i32x16::splat(simd, 0); N]; 2];
+            let (rows, amounts) = (
+                rows[channel.positions.clone()].as_chunks::<2>(),
+                tally.amounts(channel).as_chunks::<2>(),
+            );
+            for (rows, amounts) in rows.0.iter().zip(amounts.0) {
+                add_row(&mut sums, &table[rows[0] as usize], amounts[0], &lanes);
+                add_row(&mut other_sums, &table[rows[1] as usize], amounts[1], &lanes);
+            }
+            for (&row, &amount) in rows.1.iter().zip(amounts.1) {
+                add_row(&mut sums, &table[row as usize], amount, &lanes);
             }
             let cells = cuts.channel_mut(channel.index);
             for at in 0..N.min(used.len()) {
-                sums[at].store_slice(&mut cells[used[at] * LANES..][..LANES]);
+                (sums[at] + other_sums[at]).store_slice(&mut cells[used[at] * LANES..][..LANES]);
             }
         }
+    }
+}
+
+#[inline(always)]
+fn add_row<S: Simd, const N: usize, const WIDTH: usize>(
+    sums: &mut [i32x16<S>; N],
+    row: &[u8; WIDTH],
+    amount: i32,
+    lanes: &[(u8x64<S>, u32x16<S>); N],
+) {
+    let row = load(sums[0].simd, row);
+    for (sum, &(places, own_codes)) in sums.iter_mut().zip(lanes) {
+        let codes = if WIDTH == 16 {
+            row.swizzle_dyn_within_blocks(places)
+        } else {
+            row.swizzle_dyn(places)
+        };
+        *sum = codes.bitcast::<u32x16<S>>().simd_eq(own_codes).select(*sum + amount, *sum);
     }
 }

@@ -7,7 +7,7 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use crate::binary::choice::{Choice, Test};
+use crate::binary::choice::{Choice, Division, Test};
 use crate::binary::orders::ALL_PRESENT;
 use crate::binary::tally::Tally;
 use crate::criterion::WEIGHT;
@@ -49,6 +49,8 @@ pub(in crate::binary) struct Judge<'a> {
     space: &'a mut Scores,
     best_score: f32,
     best: Option<(usize, Test, Missing)>,
+    /// What [`Choice::known`] is for the best, if the search can tell.
+    pub(super) known: Option<(Division, u32)>,
 }
 
 impl<'a> Judge<'a> {
@@ -59,7 +61,15 @@ impl<'a> Judge<'a> {
         cuts: &'a mut Cuts,
         space: &'a mut Scores,
     ) -> Self {
-        Self { cuts, tally, standard, space, best_score: f32::NEG_INFINITY, best: None }
+        Self {
+            cuts,
+            tally,
+            standard,
+            space,
+            best_score: f32::NEG_INFINITY,
+            best: None,
+            known: None,
+        }
     }
 
     /// Scores the cuts, and returns whether any beats the best so far. If so, the caller must
@@ -132,7 +142,7 @@ impl<'a> Judge<'a> {
         let (totals, tally) = (&self.cuts.totals, self.tally);
         // Missing against present has one form, whichever way round it was found.
         if test.last_left() == 0 {
-            (test, missing) = (Test::AtMost(ALL_PRESENT), Missing::Right);
+            (test, missing, self.known) = (Test::AtMost(ALL_PRESENT), Missing::Right, None);
             left.iter_mut().zip(totals).for_each(|(left, total)| *left = total - *left);
         }
         let weights = [left[WEIGHT], totals[WEIGHT] - left[WEIGHT]];
@@ -152,7 +162,8 @@ impl<'a> Judge<'a> {
         let missing_right =
             (missing == Missing::Right) | (missing == Missing::Absent) & (weights[1] >= weights[0]);
         let gain = self.standard.criterion.gain(&sides).clamp(0.0, f64::MAX);
-        Some(Split { plan: Choice { feature, test, missing_right, middle }, gain })
+        let (weights, known) = (sides.map(|side| side.weight), self.known);
+        Some(Split { plan: Choice { feature, test, missing_right, weights, known, middle }, gain })
     }
 
     #[inline]

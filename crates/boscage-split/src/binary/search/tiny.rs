@@ -10,12 +10,12 @@ use fearless_simd::{dispatch, f32x16, i32x4, i32x16, prelude::*};
 
 use super::judge::{Judge, Missing};
 use super::reader::FewRows;
-use crate::binary::choice::Test;
+use crate::binary::choice::{Division, Test};
 use crate::binary::draw::Draw;
 use crate::binary::features::Features;
 use crate::binary::orders::{MISSING_LAST, Orders};
 use crate::binary::rows::NodeRows;
-use crate::binary::tally::Tally;
+use crate::binary::tally::{Channel, Tally};
 use crate::criterion::{Cuts, LANES, WEIGHT};
 
 /// The most rows in a tiny node. Above this, comparing all pairs costs more than a histogram.
@@ -99,6 +99,7 @@ impl Tiny {
                 let (cut, key) = self.break_tie::<_, N>(simd, judge.ties());
                 let (feature, missing) = self.lanes[lane_of::<N>(cut)];
                 judge.accept(cut, feature as usize, Test::AtMost(key), missing);
+                judge.known = Some(self.divide::<ROWS>(lane_of::<N>(cut), key, node.rows.len));
             }
         }
     }
@@ -157,6 +158,14 @@ impl Tiny {
     ) {
         let zero = i32x16::splat(simd, 0);
         let lane = i32x16::from_fn(simd, |i| (i % QUAD) as i32);
+        // Two channels of few rows are quicker to add over every row than to loop over their own.
+        let flat = match &tally.channels[..] {
+            [first, second] if N * QUAD <= LANES => Some([
+                tally.first_vector(simd, first).to_array(),
+                tally.first_vector(simd, second).to_array(),
+            ]),
+            _ => None,
+        };
         for (number, quad) in self.quads[..n_lanes.div_ceil(QUAD)].iter().enumerate() {
             // An unused lane gets a threshold with every row on its left.
             let is_used = lane.simd_lt((n_lanes - number * QUAD) as i32);
@@ -167,25 +176,64 @@ impl Tiny {
                     is_used.select(i32x16::from_slice(simd, keys), i32x16::splat(simd, i32::MAX));
             }
             let mut weights = [zero; N];
-            for channel in &tally.channels {
-                let mut lefts = [zero; N];
-                for (keys, &amount) in
-                    quad[channel.positions.clone()].iter().zip(tally.amounts(channel))
-                {
-                    let keys = i32x16::block_splat(i32x4::load_array_ref(simd, keys));
-                    for (left, &threshold) in lefts.iter_mut().zip(&thresholds) {
-                        *left = keys.simd_gt(threshold).select(*left, *left + amount);
+            let mut write = std::convert::identity(
+                #[inline(always)]
+                |channel: &Channel, lefts: [i32x16<S>; N]| {
+                    store(&lefts, &mut cuts.channel_mut(channel.index)[number * N * LANES..]);
+                    if channel.index <= cuts.n_sums() {
+                        weights.iter_mut().zip(lefts).for_each(|(weight, left)| *weight += left);
                     }
+                },
+            );
+            if let Some([first, second]) = &flat {
+                let [mut firsts, mut seconds] = [[zero; N]; 2];
+                for row in 0..LANES.min(N * QUAD) {
+                    add_row(&mut firsts, &quad[row], first[row], &thresholds);
+                    add_row(&mut seconds, &quad[row], second[row], &thresholds);
                 }
-                store(&lefts, &mut cuts.channel_mut(channel.index)[number * N * LANES..]);
-                if channel.index <= cuts.n_sums() {
-                    weights.iter_mut().zip(lefts).for_each(|(weight, left)| *weight += left);
+                write(&tally.channels[0], firsts);
+                write(&tally.channels[1], seconds);
+            } else {
+                for channel in &tally.channels {
+                    let mut lefts = [zero; N];
+                    for (keys, &amount) in
+                        quad[channel.positions.clone()].iter().zip(tally.amounts(channel))
+                    {
+                        add_row(&mut lefts, keys, amount, &thresholds);
+                    }
+                    write(channel, lefts);
                 }
             }
             if tally.weight_is_implied {
                 store(&weights, &mut cuts.channel_mut(WEIGHT)[number * N * LANES..]);
             }
         }
+    }
+
+    /// How the rows fall at a lane's threshold, and a bit for each that goes left.
+    #[inline(always)]
+    fn divide<const ROWS: usize>(
+        &self,
+        lane: usize,
+        highest_left: u32,
+        n_rows: usize,
+    ) -> (Division, u32) {
+        let (mut lefts, mut above) = (0, u32::MAX);
+        for (row, keys) in self.quads[lane / QUAD][..ROWS].iter().enumerate() {
+            let key = keys[lane % QUAD] as u32;
+            lefts |= u32::from(key <= highest_left) << row;
+            // Keys on the left wrap round to above all others.
+            above = above.min(key.wrapping_sub(highest_left + 1));
+        }
+        let lefts = lefts & u32::MAX >> (TINY - n_rows);
+        (
+            Division {
+                n_left: lefts.count_ones() as usize,
+                highest_left,
+                lowest_right: highest_left + 1 + above,
+            },
+            lefts,
+        )
     }
 
     /// Of the cuts with the top score, the one in the first lane with the lowest key; and that key.
@@ -219,6 +267,20 @@ impl Tiny {
             ties &= ties - 1;
         }
         (start + lowest as u32 as usize, (lowest >> 32) as u32)
+    }
+}
+
+/// Adds a row's amount to the left of each threshold that its key is not above.
+#[inline(always)]
+fn add_row<S: Simd, const N: usize>(
+    lefts: &mut [i32x16<S>; N],
+    keys: &[i32; QUAD],
+    amount: i32,
+    thresholds: &[i32x16<S>; N],
+) {
+    let keys = i32x16::block_splat(i32x4::load_array_ref(thresholds[0].simd, keys));
+    for (left, &threshold) in lefts.iter_mut().zip(thresholds) {
+        *left = keys.simd_gt(threshold).select(*left, *left + amount);
     }
 }
 
