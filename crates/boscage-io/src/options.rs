@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 ///
 /// A name finds the column spelled so, or else its one match in another letter case. The columns
 /// of a file without a header are `x0`, `x1` and so on. [`Batches`](crate::Batches) has its
-/// columns from a model, and does not look at the first four fields.
+/// columns from a model, and does not look at the first six fields.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
     /// The column to return [apart](crate::Loaded::target), both as guessed and as spelled.
@@ -18,6 +18,10 @@ pub struct ReadOptions {
     pub numeric: Vec<String>,
     /// Columns to leave out unread.
     pub ignore: Vec<String>,
+    /// If any are given, the only columns to read besides the target.
+    pub only: Vec<String>,
+    /// Columns of ids, if the file has them: numbers if all their cells are, and otherwise levels.
+    pub ids: Vec<String>,
     /// Texts that mean a missing value in any column, besides the usual ones.
     pub missing: Vec<String>,
     /// The character between cells.

@@ -61,7 +61,7 @@ pub fn read(source: &Source, options: &ReadOptions) -> Result<Loaded, Error> {
 }
 
 fn load(source: &Source, options: &ReadOptions) -> Result<Loaded> {
-    let lists = [&options.categorical, &options.numeric, &options.ignore];
+    let lists = [&options.categorical, &options.numeric, &options.ignore, &options.only];
     let named: Vec<&str> =
         lists.into_iter().flatten().chain(&options.target).map(String::as_str).collect();
     let reopen = || match source.open(options, &named)? {
@@ -99,7 +99,9 @@ pub(crate) fn load_sheet(
     }
     let spelled = target.and_then(|_| columns.pop());
 
+    let ids: Vec<_> = options.ids.iter().filter_map(|name| finder.find(name)).collect();
     let drafts = options.runner.map(wanted.iter().zip(columns), |(&(at, mode), raw)| {
+        let mode = if ids.contains(&at) { Mode::Texts } else { mode };
         draft(raw, mode, at == 0, Context { name: &names[at], places: &places, options })
     });
     let mut named_drafts = Vec::new();
@@ -148,7 +150,12 @@ fn plan(
     }
     let ignored = options.ignore.iter().map(|name| Ok(&names[finder.require(name)?]));
     let ignored: foldhash::HashSet<_> = ignored.collect::<Result<_>>()?;
-    let is_read = |&(at, _): &(usize, Mode)| target == Some(at) || !ignored.contains(&names[at]);
+    let only = options.only.iter().map(|name| finder.require(name));
+    let only: foldhash::HashSet<_> = only.collect::<Result<_>>()?;
+    let is_read = |&(at, _): &(usize, Mode)| {
+        target == Some(at)
+            || !ignored.contains(&names[at]) && (only.is_empty() || only.contains(&at))
+    };
     let wanted: Vec<_> = modes.into_iter().enumerate().filter(is_read).collect();
     finder.check_unique(wanted.iter().map(|&(at, _)| at))?;
     Ok(wanted)
