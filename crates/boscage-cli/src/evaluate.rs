@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::args::{Metrics, Reading};
 use crate::failure::{Failure, Result};
-use crate::files::Opened;
+use crate::files::{self, Opened};
 use crate::progress::Progress;
 use crate::report::{self, Report};
 
@@ -50,6 +50,7 @@ pub(crate) struct Evaluate {
 
 impl Evaluate {
     pub(crate) fn run(self) -> Result {
+        files::check_output(None, &[&self.model, &self.data])?;
         let (progress, start) = (Progress::new("reading the model"), Instant::now());
         let opened = Opened::load(&self.model)?;
         let (model, runner, source) =

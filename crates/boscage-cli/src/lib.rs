@@ -17,6 +17,8 @@ mod predict;
 mod process;
 mod progress;
 mod report;
+mod score;
+mod show;
 mod terminal;
 mod train;
 
@@ -44,6 +46,8 @@ enum Command {
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
     Cv(cv::Cv),
+    Score(score::Score),
+    Show(show::Show),
 }
 
 impl Command {
@@ -53,6 +57,8 @@ impl Command {
             Self::Predict(command) => command.run(),
             Self::Evaluate(command) => command.run(),
             Self::Cv(command) => command.run(),
+            Self::Score(command) => command.run(),
+            Self::Show(command) => command.run(),
         }
     }
 }

@@ -47,16 +47,16 @@ impl<W: Write> Write for PlainLines<W> {
     }
 }
 
-/// Prints a result. Any text of the user's in it must be [`plain`].
+/// Prints a result, which ends its own last line. Any text of the user's in it must be [`plain`].
 pub(crate) fn print(text: impl Display) -> Result {
     let mut out = io::BufWriter::new(io::stdout().lock());
-    let written = writeln!(out, "{text}").and_then(|()| out.flush());
+    let written = write!(out, "{text}").and_then(|()| out.flush());
     written.map_err(|cause| Failure::writing(None, cause))
 }
 
 /// Prints a result as one object.
 pub(crate) fn print_json(object: &serde_json::Value) -> Result {
-    let text = format!("{object:#}");
+    let text = format!("{object:#}\n");
     print(escape(&text, |c| (c != '\n').then(|| format!("\\u{:04x}", u32::from(c)))))
 }
 

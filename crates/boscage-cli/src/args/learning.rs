@@ -2,7 +2,7 @@
 
 use boscage::data::Lookup;
 use boscage::{
-    CategorySplits, ClassWeights, Counting, CriterionKind, Examples, Learner, MaxFeatures,
+    CategorySplits, ClassWeights, Counting, CriterionKind, Examples, Learner, MaxFeatures, Method,
     Monotone, Sampling, SetKind, Size, Voting,
 };
 use clap::Args;
@@ -10,11 +10,16 @@ use clap::Args;
 use super::one_of;
 use crate::failure::{Failure, Result};
 
-type Preset = fn() -> Learner;
+/// A learner, given whether several trees were asked for.
+type Preset = fn(bool) -> Learner;
 type Sampler = fn(Size) -> Sampling;
 
-const LEARNERS: &[(&str, Preset)] =
-    &[("forest", Learner::forest), ("extra-trees", Learner::extra_trees), ("tree", Learner::tree)];
+const LEARNERS: &[(&str, Preset)] = &[
+    ("forest", |_| Learner::forest()),
+    ("extra-trees", |_| Learner::extra_trees()),
+    ("tree", |_| Learner::tree()),
+    ("id3", |several| if several { Learner::id3_forest() } else { Learner::id3() }),
+];
 const SAMPLERS: &[(&str, Sampler)] = &[
     ("bootstrap", Sampling::Bootstrap),
     ("subsample", Sampling::Subsample),
@@ -43,7 +48,7 @@ const SPEED: &str = "Speed (the model stays the same)";
 
 #[derive(Args)]
 pub(crate) struct Learning {
-    /// The kind of model
+    /// The kind of model; id3 is one tree, or a forest if --trees is above 1
     #[arg(long, value_name = "NAME", default_value = "forest", value_parser = one_of(LEARNERS), help_heading = LEARNER)]
     learner: Preset,
 
@@ -71,11 +76,11 @@ pub(crate) struct Learning {
     #[arg(long, help_heading = LEARNER)]
     majority_vote: bool,
 
-    /// Columns as which rise, the prediction must not fall
+    /// The prediction never falls as one of these columns rises
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = LEARNER)]
     rising: Vec<String>,
 
-    /// Columns as which rise, the prediction must not rise
+    /// The prediction never rises as one of these columns rises
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = LEARNER)]
     falling: Vec<String>,
 
@@ -112,8 +117,8 @@ pub(crate) struct Learning {
     #[arg(long, value_name = "COST", help_heading = TREES)]
     ccp_alpha: Option<f64>,
 
-    /// How splits are scored: gini or entropy for classes; squared-error, absolute-error or poisson
-    /// for numbers [default: the first]
+    /// How splits are scored: gini, entropy or gain-ratio for classes, squared-error, absolute-error
+    /// or poisson for numbers [default: gini, squared-error, or entropy in id3]
     #[arg(long, value_name = "NAME", help_heading = TREES)]
     criterion: Option<String>,
 
@@ -149,7 +154,13 @@ pub(crate) struct Learning {
 impl Learning {
     /// The learner, checked, with every setting that does not depend on the table.
     pub(crate) fn learner(&self, has_groups: bool) -> Result<Learner> {
-        let mut learner = (self.learner)();
+        let several = self.trees.is_some_and(|n_trees| n_trees > 1);
+        let mut learner = (self.learner)(several);
+        if several && learner.method == Method::Tree {
+            return Err(Failure::Usage(
+                "--learner tree is one tree; for --trees, give --learner forest".into(),
+            ));
+        }
         macro_rules! set {
             ($($setter:ident: $value:expr),* $(,)?) => {$(
                 if let Some(value) = $value {

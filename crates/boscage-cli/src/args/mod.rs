@@ -19,7 +19,7 @@ pub(crate) struct Metrics {
 }
 
 /// A parser of the names in `table`, which also lists them in the help.
-fn one_of<T: Clone + Send + Sync>(
+pub(crate) fn one_of<T: Clone + Send + Sync>(
     table: &'static [(&'static str, T)],
 ) -> impl clap::builder::TypedValueParser<Value = T> {
     use clap::builder::{PossibleValuesParser, TypedValueParser};

@@ -134,7 +134,7 @@ impl Report {
         if self.is_json {
             terminal::print_json(&self.fields.into())
         } else {
-            terminal::print(self.paragraphs.join("\n\n"))
+            terminal::print(self.paragraphs.join("\n\n") + "\n")
         }
     }
 }

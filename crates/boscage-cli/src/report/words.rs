@@ -56,7 +56,9 @@ pub(crate) fn learner(learner: &Learner) -> String {
     match learner.method {
         Method::Forest => format!("Random forest of {trees}"),
         Method::ExtraTrees => format!("Extra-trees forest of {trees}"),
-        _ if learner.forest.n_trees == 1 => "Decision tree".into(),
+        Method::Id3 if learner.forest.n_trees == 1 => "ID3 tree".into(),
+        Method::Id3 => format!("ID3 forest of {trees}"),
+        Method::Tree if learner.forest.n_trees == 1 => "Decision tree".into(),
         _ => format!("Forest of {trees}"),
     }
 }

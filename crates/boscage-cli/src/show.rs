@@ -1,0 +1,53 @@
+//! `boscage show`.
+
+use std::path::PathBuf;
+
+use boscage::Model;
+use clap::{Args, ValueEnum};
+
+use crate::failure::Result;
+use crate::{files, terminal};
+
+/// Print a tree of a model, with its rules, rows and answers
+#[derive(Args)]
+#[command(
+    allow_negative_numbers = true,
+    after_help = "\
+Example:
+  boscage show titanic.bsc --tree 3 --depth 2"
+)]
+pub(crate) struct Show {
+    /// A model that was saved by `train`, from Python or from Rust
+    model: PathBuf,
+
+    /// Which tree, counted from 0 [default: the first]
+    #[arg(long, value_name = "N")]
+    tree: Option<usize>,
+
+    /// The most splits to show on a path [default: all]
+    #[arg(long, value_name = "N")]
+    depth: Option<usize>,
+
+    /// The form of the drawing
+    #[arg(long, value_name = "NAME", value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+}
+
+impl Show {
+    pub(crate) fn run(self) -> Result {
+        files::check_output(None, &[&self.model])?;
+        let model = Model::load(&self.model)?;
+        if self.tree.is_none() && model.n_trees() > 1 {
+            let last = model.n_trees() - 1;
+            terminal::note(&format!("this is tree 0; --tree shows any other, up to {last}"));
+        }
+        match self.format {
+            Format::Text => terminal::print(model.tree_text(self.tree.unwrap_or(0), self.depth)?),
+        }
+    }
+}
