@@ -4,8 +4,8 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use boscage::data::{self, Unseen};
-use boscage::{Model, Table, Task, write_atomically};
-use boscage_io::{Batches, Request, Source, Writer};
+use boscage::{Categories, Column, Model, Table, Task, write_atomically};
+use boscage_io::{Batch, Batches, Request, Source, Writer};
 use clap::Args;
 
 use crate::args::Reading;
@@ -14,6 +14,11 @@ use crate::files::{self, Opened};
 use crate::progress::Progress;
 use crate::report;
 use crate::terminal::PlainLines;
+
+/// Bounds the memory of predictions, in which each row has a number for each class.
+const NUMBERS_AT_ONCE: usize = 1 << 22;
+
+type Columns = Vec<(String, Column<'static>)>;
 
 /// Predict each row of a table, in order and in constant memory
 #[derive(Args)]
@@ -105,23 +110,48 @@ impl Predict {
         let failed = |cause| Failure::writing(self.output(), cause);
         let (mut writer, runner) = (self.writer(out)?, self.reading.runner());
         let (mut unseen, mut n_rows) = (Vec::new(), 0);
+        let width: usize = model.outputs().iter().map(|output| output.classes.len().max(1)).sum();
         for batch in batches {
             let batch = batch?;
             batch.notices.iter().for_each(|notice| progress.note(notice));
-            let predictions = model.predict_on(&batch.table, &runner)?;
-            let columns = batch.kept.into_iter().chain(predictions.columns(self.proba));
-            let table = Table::from_columns(columns).map_err(|error| match error {
-                data::Error::RepeatedColumn(name) => {
-                    Failure::Usage(format!("--keep would give the output two columns `{name}`"))
-                }
-                other => boscage::Error::from(other).into(),
-            })?;
-            writer.write(&table).map_err(failed)?;
-            Unseen::merge(&mut unseen, predictions.unseen);
-            n_rows += table.n_rows();
-            progress.say(format!("predicted {}", report::counted(n_rows, "row")));
+            for (features, kept) in pieces(batch, (NUMBERS_AT_ONCE / width).max(1)) {
+                let predictions = model.predict_on(&features, &runner)?;
+                let table = side_by_side(kept, predictions.columns(self.proba))?;
+                writer.write(&table).map_err(failed)?;
+                Unseen::merge(&mut unseen, predictions.unseen);
+                n_rows += table.n_rows();
+                progress.say(format!("predicted {}", report::counted(n_rows, "row")));
+            }
         }
         writer.finish().map_err(failed)?;
         Ok(unseen)
     }
+}
+
+/// The features and kept columns of a batch, in pieces of at most `most` rows.
+fn pieces(batch: Batch, most: usize) -> Box<dyn Iterator<Item = (Table<'static>, Columns)>> {
+    let Batch { table, kept, .. } = batch;
+    let n_rows = table.n_rows();
+    if n_rows <= most {
+        return Box::new(std::iter::once((table, kept)));
+    }
+    Box::new((0..n_rows).step_by(most).map(move |first| {
+        let rows: Vec<usize> = (first..n_rows.min(first + most)).collect();
+        // Ids have a level for each row of the batch, which a plain `select` would copy each time.
+        let cut = |(name, column): &(String, Column<'_>)| {
+            let all = column.to_categories();
+            let cells = rows.iter().map(|&row| all.level(row));
+            (name.clone(), Categories::from_keys(cells, |&text| text.into()).into())
+        };
+        (table.select(&rows), kept.iter().map(cut).collect())
+    }))
+}
+
+fn side_by_side(kept: Columns, predictions: Columns) -> Result<Table<'static>> {
+    Table::from_columns(kept.into_iter().chain(predictions)).map_err(|error| match error {
+        data::Error::RepeatedColumn(name) => {
+            Failure::Usage(format!("--keep would give the output two columns `{name}`"))
+        }
+        other => boscage::Error::from(other).into(),
+    })
 }

@@ -76,7 +76,7 @@ fn matrix(scores: &Scores, rows: &[Row]) -> Grid {
 }
 
 fn list(scores: &Scores, heading: &str, rows: &[Row]) -> Grid {
-    let mut grid = Grid::new("<>><", [heading, "rows", "right", "most often taken for"]);
+    let mut grid = Grid::new("<>><", [heading, "total", "right", "most often taken for"]);
     for row in rows {
         let mistake = row.commonest_mistake.map_or(String::new(), |cell| {
             format!("{} ({})", label(scores, cell.predicted), amount(cell.weight))
