@@ -1,0 +1,12 @@
+//! The real binary, on real files.
+
+mod bad_input;
+mod cases;
+mod desk;
+mod options;
+mod predict;
+mod resaved;
+mod score;
+mod summary;
+#[cfg(unix)]
+mod writing;

@@ -1,0 +1,66 @@
+//! `score` joins files, and names their lines.
+
+use crate::desk::{Desk, assert_near, table};
+
+const ACTUAL: &str = "user,item,rating\nu,a,3\nu,b,2\nu,c,1\n";
+const SCORE: &str = "score --actual actual.csv --on user,item --predicted";
+
+#[test]
+fn k1_lists_and_ratings_are_joined_in_any_order() {
+    let predicted = "item;user;score\na;u;1\nx;u;2,5\nb;u;3\n";
+    let desk = Desk::with(&[("actual.csv", ACTUAL), ("mine.csv", predicted)]);
+    let args = format!("{SCORE} mine.csv --metrics ndcg@3,MAE,precision@2");
+    let json = desk.json(&args);
+    assert_near(&json["metrics"]["ndcg@3"], 0.7350069851388743);
+    assert_near(&json["metrics"]["MAE"], 1.5);
+    assert_near(&json["metrics"]["precision@2"], 0.5);
+    let out = desk.ok(&args).out;
+    assert!(out.contains("0.7350") && out.contains("1 only among the actual rows"), "{out}");
+}
+
+#[test]
+fn several_files_are_compared_with_the_first() {
+    let off = "user,item,rating\nu,a,4\nu,b,4\nu,c,4\n";
+    let desk = Desk::with(&[("actual.csv", ACTUAL), ("off.csv", off)]);
+    let json = desk.json(&format!("{SCORE} actual.csv off.csv --metrics mae"));
+    assert_near(&json["metrics"]["mae"], 0.0);
+    assert_near(&json["models"][1]["scores"][0]["versus_first"]["difference"]["value"], 2.0);
+}
+
+#[test]
+fn it_agrees_with_evaluate() {
+    let desk = Desk::with_model();
+    desk.ok("predict model titanic.csv --output out.csv");
+    let metrics = "--metrics accuracy,f1,mcc";
+    let score = "score --actual titanic.csv --actual-column Survived --predicted out.csv";
+    assert_eq!(
+        desk.json(&format!("{score} {metrics}"))["metrics"],
+        desk.json(&format!("evaluate model titanic.csv {metrics}"))["metrics"]
+    );
+}
+
+#[test]
+fn ids_may_mix_numbers_and_words_and_other_columns_are_not_read() {
+    let id = |row: usize| if row == 50 { "50X".into() } else { row.to_string() };
+    let actual = table("id,day,y", 99, |row| format!("{},01/02/2024,{row}", id(row)));
+    let predicted = table("id,guess", 40, |row| format!("{row},{}", row + 1));
+    let desk = Desk::with(&[("actual.csv", &actual), ("mine.csv", &predicted)]);
+    let json =
+        desk.json("score --actual actual.csv --actual-column y --predicted mine.csv --on id");
+    assert_near(&json["metrics"]["rmse"], 1.0);
+    assert_eq!(json["n_scored"], 40);
+}
+
+#[test]
+fn k7_mistakes_are_shown_by_their_lines() {
+    let desk = Desk::with(&[
+        ("actual.csv", ACTUAL),
+        ("twice.csv", "user,item,score\nu,a,3\n\nu,x,2\nu,a,1\n"),
+        ("gap.csv", "user,item,score\nu,a,3\nu,b,\n"),
+    ]);
+    desk.refuses(&format!("{SCORE} twice.csv"), 1, &["twice.csv", "line 2", "line 5"]);
+    desk.refuses(&format!("{SCORE} gap.csv"), 1, &["gap.csv", "`score`", "line 3"]);
+    desk.refuses("score --actual actual.csv --predicted gap.csv", 1, &["--actual-column"]);
+    desk.refuses(&format!("{SCORE} absent.csv --confidence 95"), 2, &["--confidence"]);
+    desk.refuses("score --actual - --predicted -", 2, &["standard input"]);
+}
