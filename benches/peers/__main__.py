@@ -6,7 +6,7 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from . import accuracy, datasets, libraries, plot, report, speed
+from . import accuracy, breadth, datasets, libraries, plot, report, speed
 from .results import Results
 
 DEFAULT_OUTPUT = Path(__file__).parents[2] / "target" / "bench.json"
@@ -15,6 +15,9 @@ DEFAULT_OUTPUT = Path(__file__).parents[2] / "target" / "bench.json"
 def main() -> int:
     options = _parser().parse_args()
     try:
+        if options.breadth:
+            print(breadth.run(_choose(options.sets, breadth.CASES, "feature"), options.threads))
+            return 0
         return _check_accuracy(options) if options.accuracy else _compare_speed(options)
     except (OSError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)
@@ -40,6 +43,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--reuse", type=Path, metavar="JSON", help="take the peers' figures from a saved run")
     add("--show", type=Path, metavar="JSON", help="print a saved run, and measure nothing")
+    add("--breadth", action="store_true", help="time one feature at a time; --sets picks them")
     add(
         "--accuracy",
         nargs="?",
