@@ -74,13 +74,19 @@ impl CodedColumn {
         }
     }
 
-    /// The highest code whose value is at most `value`; 0 if there is none.
-    pub fn code_at_most(&self, value: f64) -> u32 {
-        match &self.values {
-            Values::F32(values) => values.partition_point(|&v| f64::from(v) <= value) as u32,
-            Values::F64(values) => values.partition_point(|&v| v <= value) as u32,
-            Values::Levels(n_levels) => ((value + 1.0) as u32).min(*n_levels),
-        }
+    /// The highest code whose value is at most `value`, kept within `lowest..=highest`, which are
+    /// not missing.
+    #[inline]
+    pub fn code_at_most(&self, value: f64, lowest: u32, highest: u32) -> u32 {
+        let above_lowest = lowest as usize..highest as usize;
+        lowest
+            + match &self.values {
+                Values::F32(values) => {
+                    values[above_lowest].partition_point(|&v| f64::from(v) <= value) as u32
+                }
+                Values::F64(values) => values[above_lowest].partition_point(|&v| v <= value) as u32,
+                Values::Levels(_) => ((value + 1.0) as u32).clamp(lowest, highest) - lowest,
+            }
     }
 
     /// The stored codes: one for each row, unless the column is [`sparse`](Self::sparse).

@@ -50,7 +50,7 @@ pub(crate) enum Source<'a> {
 }
 
 /// Some rows of [`Inputs`], in the form that was cheapest to provide.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub enum Block<'a> {
     /// Numbers in single precision.
     F32(DenseRows<'a, f32>),
@@ -156,7 +156,7 @@ impl<'a> Inputs<'a> {
         match (&self.table.cells, &self.sources) {
             (_, Some(sources)) => copy_sources(sources, rows, buffer),
             (Cells::Sparse(matrix), None) => {
-                return Block::Sparse(SparseRows { matrix, start: rows.start, n_rows });
+                return Block::Sparse(SparseRows::new(matrix, rows));
             }
             (Cells::F32(matrix), None) => match matrix.as_slice() {
                 Some(values) => {

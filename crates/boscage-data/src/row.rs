@@ -1,5 +1,7 @@
 //! Rows as rules see them.
 
+use std::ops::Range;
+
 use crate::SparseMatrix;
 
 /// The features of one row.
@@ -102,32 +104,57 @@ impl<T: Copy + Into<f64>> Row for DenseRow<'_, T> {
 }
 
 /// A run of the rows of a sparse matrix.
-#[derive(Clone, Copy, Debug)]
+///
+/// Nearly every value that a tree asks for is absent, so each row has a small filter with a bit for
+/// each of its columns, which says so without a search.
+#[derive(Clone, Debug)]
 pub struct SparseRows<'a> {
-    pub(crate) matrix: &'a SparseMatrix<'a>,
-    pub(crate) start: usize,
-    pub(crate) n_rows: usize,
+    matrix: &'a SparseMatrix<'a>,
+    rows: Range<usize>,
+    /// One less than the bits in a row's filter, which are a power of two.
+    mask: usize,
+    filters: Vec<u64>,
+}
+
+impl<'a> SparseRows<'a> {
+    pub(crate) fn new(matrix: &'a SparseMatrix<'a>, rows: Range<usize>) -> Self {
+        const BITS_PER_ENTRY: usize = 64;
+        let wanted = BITS_PER_ENTRY * matrix.n_entries() / matrix.n_rows().max(1);
+        let n_bits = wanted.min(matrix.n_columns()).next_power_of_two().max(64);
+        let mut filters = vec![0; rows.len() * n_bits / 64];
+        for (filter, row) in filters.chunks_exact_mut(n_bits / 64).zip(rows.clone()) {
+            let bits = matrix.row(row).0.iter().map(|&column| column as usize % n_bits);
+            bits.for_each(|bit| filter[bit / 64] |= 1 << (bit % 64));
+        }
+        Self { matrix, rows, mask: n_bits - 1, filters }
+    }
 }
 
 impl Rows for SparseRows<'_> {
     fn n_rows(&self) -> usize {
-        self.n_rows
+        self.rows.len()
     }
 
     #[inline]
     fn row(&self, row: usize) -> impl Row {
-        SparseRow { matrix: self.matrix, row: self.start + row }
+        SparseRow { rows: self, row }
     }
 }
 
 struct SparseRow<'a> {
-    matrix: &'a SparseMatrix<'a>,
+    rows: &'a SparseRows<'a>,
     row: usize,
 }
 
 impl Row for SparseRow<'_> {
-    #[inline]
+    #[inline(always)]
     fn value(&self, feature: usize) -> f64 {
-        self.matrix.get(self.row, feature)
+        let SparseRows { matrix, rows, mask, filters } = self.rows;
+        let bit = self.row * (mask + 1) + (feature & mask);
+        if filters[bit / 64] >> (bit % 64) & 1 == 0 {
+            0.0
+        } else {
+            matrix.get(rows.start + self.row, feature)
+        }
     }
 }

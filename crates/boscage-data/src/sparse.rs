@@ -64,7 +64,6 @@ impl<'a> SparseMatrix<'a> {
     }
 
     /// The value of one cell.
-    #[inline]
     pub fn get(&self, row: usize, column: usize) -> f64 {
         let (columns, values) = self.row(row);
         columns.binary_search(&(column as u32)).map_or(0.0, |at| values[at])

@@ -137,5 +137,11 @@ impl Outputs {
 /// The class with the largest share; of several, the first.
 #[inline]
 pub fn likeliest(shares: &[f64]) -> usize {
-    (1..shares.len()).fold(0, |best, class| if shares[class] > shares[best] { class } else { best })
+    let mut best = (0, f64::NEG_INFINITY);
+    for (class, &share) in shares.iter().enumerate() {
+        if share > best.1 {
+            best = (class, share);
+        }
+    }
+    best.0
 }

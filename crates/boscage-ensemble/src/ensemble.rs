@@ -1,7 +1,7 @@
 //! What every ensemble can do.
 
 use boscage_cpu::Runner;
-use boscage_data::{Inputs, Outputs, Row, Schema, Table, with_rows};
+use boscage_data::{Inputs, Outputs, Row, Schema, Table, likeliest, with_rows};
 use boscage_tree::Tree;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
@@ -67,12 +67,32 @@ pub trait Ensemble: Sync + Sized {
 
     /// As [`predict`](Self::predict), for a table that has been read by this ensemble's schema.
     fn predict_inputs(&self, inputs: &Inputs<'_>, runner: &Runner) -> Result<Array2<f64>, Error> {
+        let shape = (inputs.n_rows(), self.outputs().width());
         in_blocks(
             self,
-            inputs.n_rows(),
+            shape,
             inputs.row_bytes(),
             runner,
             |adder, buffer, range, sums| with_rows!(inputs.block(range, buffer), rows => adder.predict_rows(&rows, sums, runner)),
         )
+    }
+
+    /// The likeliest class of each output for each row, without keeping the shares of all rows.
+    fn classify_inputs(&self, inputs: &Inputs<'_>, runner: &Runner) -> Result<Array2<u32>, Error> {
+        let (outputs, width) =
+            (self.outputs().class_ranges().collect::<Vec<_>>(), self.outputs().width());
+        let shape = (inputs.n_rows(), outputs.len());
+        in_blocks(self, shape, inputs.row_bytes(), runner, |adder, buffer, range, classes| {
+            let mut shares = vec![0.0; range.len() * width];
+            with_rows!(inputs.block(range, buffer), rows => adder.predict_rows(&rows, &mut shares, runner))?;
+            let of_rows = shares
+                .chunks_exact(width)
+                .flat_map(|shares| outputs.iter().map(|output| &shares[output.clone()]));
+            classes
+                .iter_mut()
+                .zip(of_rows)
+                .for_each(|(class, shares)| *class = likeliest(shares) as u32);
+            Ok(())
+        })
     }
 }

@@ -30,13 +30,20 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         });
         let absent = absent.into_iter().collect::<Result<Vec<_>, _>>()?;
         let row_bytes = 8 * data.n_features().min(FEW_FEATURES);
-        in_blocks(self, data.n_rows(), row_bytes, runner, |adder, buffer, range, sums| {
-            let block = OutOfBag { forest: self, absent: &absent, range: range.clone(), runner };
-            if data.n_features() > FEW_FEATURES {
-                return block.predict(adder, &Window { data, range }, sums);
-            }
-            block.predict(adder, &data.decode(range, buffer), sums)
-        })
+        in_blocks(
+            self,
+            (data.n_rows(), self.outputs().width()),
+            row_bytes,
+            runner,
+            |adder, buffer, range, sums| {
+                let block =
+                    OutOfBag { forest: self, absent: &absent, range: range.clone(), runner };
+                if data.n_features() > FEW_FEATURES {
+                    return block.predict(adder, &Window { data, range }, sums);
+                }
+                block.predict(adder, &data.decode(range, buffer), sums)
+            },
+        )
     }
 }
 

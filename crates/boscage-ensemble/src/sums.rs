@@ -9,34 +9,36 @@ use ndarray::Array2;
 
 use crate::{Ensemble, Error, Voting};
 
-/// Fills a matrix of predictions, a block of rows to a job. `fill` gets the thread's adder, a
-/// buffer for the block's values, its rows, and its part of the matrix.
-pub(crate) fn in_blocks<E: Ensemble>(
+/// Fills a matrix of `n_rows` by `n_columns`, a block of rows to a job. `fill` gets the thread's adder,
+/// a buffer for the block's values, its rows, and its part of the matrix.
+pub(crate) fn in_blocks<E: Ensemble, T: Clone + Default + Send>(
     ensemble: &E,
-    n_rows: usize,
+    (n_rows, n_columns): (usize, usize),
     row_bytes: usize,
     runner: &Runner,
-    fill: impl Fn(&mut Adder<'_, E>, &mut Vec<f64>, Range<usize>, &mut [f64]) -> Result<(), Cancelled>
+    fill: impl Fn(&mut Adder<'_, E>, &mut Vec<f64>, Range<usize>, &mut [T]) -> Result<(), Cancelled>
     + Sync,
-) -> Result<Array2<f64>, Error> {
-    /// Each block reads every tree from memory again, which costs more than its rows leaving the
-    /// second cache does.
-    const BLOCK_BYTES: usize = 4 << 20;
+) -> Result<Array2<T>, Error> {
     /// With fewer answers than this, another thread takes longer to wake than to help.
     const MIN_ANSWERS: usize = 2048;
     let width = ensemble.outputs().width();
     let fewest_rows = MIN_ANSWERS.div_ceil(ensemble.members().len().max(1));
-    let most_rows = (BLOCK_BYTES / (row_bytes + 8 * width).max(1)).max(64);
+    // Each block reads every tree from memory again. For large trees that costs more than the rows
+    // leaving the second cache does.
+    let tree_bytes = ensemble.members().first().map_or(0, Tree::n_bytes);
+    let block_bytes = tree_bytes.saturating_mul(64).clamp(1 << 18, 1 << 22);
+    let most_rows = (block_bytes / (row_bytes + 8 * width).max(1)).max(64);
     let n_blocks = n_rows.div_ceil(most_rows).next_multiple_of(runner.n_threads());
     let block_rows = n_rows.div_ceil(n_blocks.max(1)).max(fewest_rows);
-    let mut predictions = vec![0.0; n_rows * width];
-    let blocks = predictions.chunks_mut((block_rows * width).max(1)).zip((0..).step_by(block_rows));
+    let mut predictions = vec![T::default(); n_rows * n_columns];
+    let blocks =
+        predictions.chunks_mut((block_rows * n_columns).max(1)).zip((0..).step_by(block_rows));
     let scratch = || (Adder::new(ensemble), Vec::new());
     let results = runner.map_with(blocks, scratch, |(adder, buffer), (sums, first)| {
-        fill(adder, buffer, first..first + sums.len() / width, sums)
+        fill(adder, buffer, first..first + sums.len() / n_columns, sums)
     });
     results.into_iter().collect::<Result<(), _>>()?;
-    Ok(Array2::from_shape_vec((n_rows, width), predictions).expect("the sizes are equal"))
+    Ok(Array2::from_shape_vec((n_rows, n_columns), predictions).expect("the sizes are equal"))
 }
 
 /// One thread's working space for adding up answers.

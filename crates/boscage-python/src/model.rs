@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use boscage::data::{Dataset, Target};
 use boscage::ndarray::Array2;
-use boscage::{ColumnKind, Ensemble, Model, Predictions, Runner, Table, Task, Tree, with_forest};
+use boscage::{ColumnKind, Ensemble, Model, Runner, Table, Task, Tree, with_forest};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
@@ -35,15 +35,13 @@ impl PyModel {
         Work::new(n_jobs, false)?.run_steps(py, n_steps, work)?.map_err(exception)
     }
 
-    /// What `finish` makes of the predictions for a table.
-    fn predict_with<T: Send>(
+    fn values(
         &self,
         py: Python<'_>,
         table: &PyTable,
         n_jobs: Option<isize>,
-        finish: impl FnOnce(Predictions<'_>) -> T + Send,
-    ) -> PyResult<T> {
-        self.run(py, table, n_jobs, |table, runner| self.0.predict_on(table, runner).map(finish))
+    ) -> PyResult<Array2<f64>> {
+        self.run(py, table, n_jobs, |table, runner| Ok(self.0.predict_on(table, runner)?.values))
     }
 }
 
@@ -88,7 +86,7 @@ impl PyModel {
         table: &PyTable,
         n_jobs: Option<isize>,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        Ok(self.predict_with(py, table, n_jobs, |predictions| predictions.values)?.into_pyarray(py))
+        Ok(self.values(py, table, n_jobs)?.into_pyarray(py))
     }
 
     /// For each row, the number or the likeliest class of each output: a vector if there is one.
@@ -108,17 +106,11 @@ impl PyModel {
             }
         }
         if self.0.task() == Task::Regression {
-            return Ok(squeezed(py, self.predict_with(py, table, n_jobs, |all| all.values)?));
+            return Ok(squeezed(py, self.values(py, table, n_jobs)?));
         }
-        let classes = self.predict_with(py, table, n_jobs, |predictions| {
-            let mut classes = Array2::zeros((predictions.values.nrows(), self.0.outputs().len()));
-            for (output, column) in classes.columns_mut().into_iter().enumerate() {
-                let pairs = column.into_iter().zip(predictions.classes(output));
-                pairs.for_each(|(cell, class)| *cell = class as isize);
-            }
-            classes
-        })?;
-        Ok(squeezed(py, classes))
+        let classes =
+            self.run(py, table, n_jobs, |table, runner| self.0.classify(table, runner))?;
+        Ok(squeezed(py, classes.mapv(|class| class as isize)))
     }
 
     /// For each row and each tree, the number of the leaf that the row ends in.

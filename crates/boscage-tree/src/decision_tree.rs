@@ -215,6 +215,10 @@ impl<R: Rule, L: Leaves> Tree for DecisionTree<R, L> {
         R::step(&self.forks(), rows, chosen, nodes);
     }
 
+    fn n_bytes(&self) -> usize {
+        size_of_val(&self.splits[..])
+    }
+
     /// If the rows will read most of the splits, fetching them in order is several times quicker.
     fn expect_rows(&self, n_rows: usize) {
         const SPLITS_PER_ROW: usize = 16;

@@ -35,6 +35,11 @@ pub trait Tree: Send + Sync {
         }
     }
 
+    /// About how many bytes `step` reads from, which sets how many rows are best taken at once.
+    fn n_bytes(&self) -> usize {
+        0
+    }
+
     /// A hint that this many rows are about to be taken through the tree.
     fn expect_rows(&self, _n_rows: usize) {}
 

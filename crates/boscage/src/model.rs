@@ -136,6 +136,13 @@ impl Model {
         Ok(Predictions { model: self, values, unseen: inputs.unseen().to_vec() })
     }
 
+    /// The likeliest class of each output for each row, by its number. It is what
+    /// [`Predictions::classes`] gives, without the memory of every probability.
+    pub fn classify(&self, table: &Table<'_>, runner: &Runner) -> Result<Array2<u32>, Error> {
+        let inputs = Inputs::new(self.schema(), table)?;
+        Ok(with_forest!(&self.trees, forest => forest.classify_inputs(&inputs, runner))?)
+    }
+
     /// Scores its predictions for the rows that have an answer, by `metrics` or else by the defaults.
     /// Also returns the levels that training never saw.
     pub fn evaluate(

@@ -108,7 +108,7 @@ impl Model {
                 for (at, (tree, numbering)) in forest.members().iter().zip(&numberings).enumerate() {
                     runner.check()?;
                     let keep = |(row, leaf): (usize, usize)| leaves[[row, at]] = numbering.leaves[leaf] as usize;
-                    with_rows!(block, rows => router.route(tree, &rows, &all).for_each(keep));
+                    with_rows!(&block, rows => router.route(tree, rows, &all).for_each(keep));
                 }
                 Ok(())
             });

@@ -13,6 +13,8 @@ pub(super) struct Features<'a> {
     /// One for each column.
     pub(super) readers: Vec<Reader<'a>>,
     pub(super) row_codes: RowCodes,
+    /// For a sparse matrix, the rows that each column stores; otherwise empty.
+    pub(super) stored_rows: Vec<&'a [u32]>,
 }
 
 impl<'a> Features<'a> {
@@ -21,6 +23,14 @@ impl<'a> Features<'a> {
         let columns = data.columns();
         let row_codes = RowCodes::new(columns, by_row, data.n_rows());
         let reader = |(column, at)| Reader::new(column, row_codes.place(at));
-        Self { level, columns, readers: columns.iter().zip(0..).map(reader).collect(), row_codes }
+        let stored_rows =
+            columns.iter().filter_map(|column| Some(&column.sparse()?.rows[..])).collect();
+        Self {
+            level,
+            columns,
+            readers: columns.iter().zip(0..).map(reader).collect(),
+            row_codes,
+            stored_rows,
+        }
     }
 }

@@ -7,12 +7,16 @@ use boscage_cpu::simd::gather;
 use boscage_data::{DenseRows, Row, Rows};
 use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x4, u32x16};
 
-use super::rule::{DOUBLE, KIND_SHIFT, MASK, MISSING_RIGHT};
+use super::orders::shuffled_key;
+use super::rule::{DOUBLE, KIND_SHIFT, MASK, MISSING_RIGHT, SHUFFLED};
 use crate::criterion::LANES;
 use crate::{BinaryRule, Fork, Forks};
 
 /// Vectors of rows that are worked on together.
 const BATCH: usize = 8;
+
+/// Adding this to a smaller whole number leaves it in the low bits.
+const SHIFTER: f32 = (1 << 23) as f32;
 
 /// [`Rule::step`](crate::Rule::step) at a given SIMD level.
 pub(super) fn step(
@@ -53,7 +57,15 @@ fn step_vectors<S: Simd, T: Copy + Into<f64> + Sync>(
         }
         for (at, (nodes, chosen)) in nodes.iter_mut().zip(chosen).enumerate() {
             *nodes = follow(splits[at], f32x16::load_array_ref(simd, &values[at])).to_array();
-            let rare = splits[at][0].simd_ge(DOUBLE << KIND_SHIFT).to_bitmask();
+            let mut rare = splits[at][0].simd_ge(DOUBLE << KIND_SHIFT).to_bitmask();
+            if rare != 0 {
+                rare &= !follow_shuffled(
+                    splits[at],
+                    f32x16::load_array_ref(simd, &values[at]),
+                    forks.tables.salt,
+                    nodes,
+                );
+            }
             if rare != 0 {
                 follow_rare(
                     rare,
@@ -108,8 +120,6 @@ fn follow<S: Simd>(
     [tags, payloads, lefts, rights]: [u32x16<S>; 4],
     values: f32x16<S>,
 ) -> u32x16<S> {
-    /// Adding this to a small whole number leaves it in the low bits.
-    const SHIFTER: f32 = (1 << 23) as f32;
     let levels = (values + SHIFTER).bitcast::<u32x16<S>>() & (u32::BITS - 1);
     let by_mask = ((payloads >> levels) & 1).simd_ne(0).select(rights, lefts);
     let by_threshold = values.simd_gt(payloads.bitcast::<f32x16<S>>()).select(rights, lefts);
@@ -117,6 +127,26 @@ fn follow<S: Simd>(
     values
         .is_nan()
         .select(if_missing, tags.simd_ge(MASK << KIND_SHIFT).select(by_mask, by_threshold))
+}
+
+/// Corrects the child of each row that has a level, at a rule on shuffled levels. Returns their bits.
+#[inline(always)]
+fn follow_shuffled<S: Simd>(
+    [tags, payloads, lefts, rights]: [u32x16<S>; 4],
+    values: f32x16<S>,
+    salt: u32,
+    nodes: &mut [u32; LANES],
+) -> u64 {
+    // A missing value fails the second test, as does a level that single precision may have rounded.
+    let is_settled = (tags >> KIND_SHIFT).simd_eq(SHUFFLED) & values.simd_lt(SHIFTER);
+    let levels = (values + SHIFTER).bitcast::<u32x16<S>>() - SHIFTER.to_bits();
+    let (features, mut keys) = ((tags & (MISSING_RIGHT - 1)).to_array(), levels.to_array());
+    for lane in 0..LANES {
+        keys[lane] = shuffled_key(salt, features[lane] as usize, keys[lane]);
+    }
+    let children = u32x16::load_array(tags.simd, keys).simd_gt(payloads).select(rights, lefts);
+    *nodes = is_settled.select(children, u32x16::load_array_ref(tags.simd, nodes)).to_array();
+    is_settled.to_bitmask()
 }
 
 /// Corrects the child of each row whose bit is set in `rare`.

@@ -54,7 +54,7 @@ pub(super) const MASK: u32 = 1;
 /// The value goes right if it is above `thresholds[payload]`.
 pub(super) const DOUBLE: u32 = 2;
 /// A level goes right if its shuffled key is above the payload.
-const SHUFFLED: u32 = 3;
+pub(super) const SHUFFLED: u32 = 3;
 /// A level goes right if its place in `orders[high half]` is above the payload's low half.
 const ORDERED: u32 = 4;
 /// The levels in `lists[payload]` go the other way from missing values, and the rest go with them.

@@ -47,9 +47,7 @@ impl Shape {
             left_out,
             categorical,
             set_rows,
-            compares_pairs: options.thresholds != Thresholds::Random
-                && !searches_subsets
-                && !is_sparse,
+            compares_pairs: !searches_subsets && !is_sparse,
         })
     }
 }

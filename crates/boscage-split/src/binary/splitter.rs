@@ -18,7 +18,7 @@ use super::shape::Shape;
 use super::tally::{Recipe, Tally};
 use crate::{
     BinaryRule, Bounds, Criterion, Cuts, Error, Growth, LeafLimits, Monotone, NodeView, RuleTables,
-    Split, SplitOptions, Splitter,
+    Split, SplitOptions, Splitter, Thresholds,
 };
 
 /// Splits on one feature at a time, in two: the splitter of CART, random forests and extra trees.
@@ -154,7 +154,8 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
                 Histogram { columns, options, n_rows, rng, counter, judge, batch }.search(draw);
             }
             (None, judge) if n_rows <= TINY && self.shape.compares_pairs => {
-                scratch.tiny.search(&TinyNode { rows, features, orders }, draw, judge);
+                let random = (options.thresholds == Thresholds::Random).then_some(rng);
+                scratch.tiny.search(&TinyNode { rows, features, orders, random }, draw, judge);
             }
             (None, judge) => {
                 let counter = &mut scratch.scan.scan(features, rows.rows(), orders, tally);

@@ -135,8 +135,11 @@ proptest! {
     fn a_row_alone_is_predicted_as_in_a_table(seed: u64, learner in learners()) {
         let examples = RandomTable::from_seed(seed).examples();
         let model = learner.fit(&examples).unwrap();
-        let together = model.predict(examples.table()).unwrap().values;
-        for row in 0..5 {
+        let together = model.predict(examples.table()).unwrap();
+        let classes = model.classify(examples.table(), &Runner::new()).unwrap();
+        prop_assert!(classes.into_iter().eq(together.classes(0)));
+        let together = together.values;
+        for row in 0..together.nrows().min(100) {
             prop_assert_eq!(values(&model, &examples.table().select(&[row])), together.row(row).to_vec());
         }
     }

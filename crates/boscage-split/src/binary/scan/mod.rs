@@ -6,6 +6,8 @@ mod row_codes;
 mod scatter;
 mod sparse;
 
+use boscage_cpu::simd::prefetch;
+
 use self::dense::Dense;
 use self::lanes::Lanes;
 use self::row_codes::Extremes;
@@ -27,6 +29,8 @@ pub(super) struct ScanSpace {
     lanes: Lanes,
 
     positions: Positions,
+    /// The position and the entry of each row of the node that a sparse column stores.
+    hits: Vec<(usize, usize)>,
     entries: Entries,
 }
 
@@ -86,7 +90,7 @@ impl ScanSpace {
             (Some(layout), _) => {
                 codes.fill(layout.zero_code);
                 self.positions.forget();
-                self.positions.visit(rows, layout, |position, entry| {
+                self.positions.visit(rows, &layout.rows, |position, entry| {
                     codes[position] = column.codes().get(entry)
                 });
             }
@@ -104,20 +108,28 @@ impl Counter for Scan<'_> {
     fn expect(&self, features: &[u32]) {
         /// A table with fewer features stays cached.
         const WIDE: usize = 256;
-        if let [_, _, feature, ..] = features
-            && self.features.readers.len() > WIDE
-        {
-            self.features.readers[*feature as usize].prefetch_for(self.rows.len());
-            boscage_cpu::simd::prefetch(std::slice::from_ref(
-                &self.features.columns[*feature as usize],
-            ));
+        let Features { columns, readers, stored_rows, .. } = self.features;
+        let Some(feature) =
+            features.get(2).filter(|_| columns.len() > WIDE).map(|&feature| feature as usize)
+        else {
+            return;
+        };
+        if let Some(stored) = stored_rows.get(feature) {
+            prefetch(&stored[..stored.len().min(WIDE)]);
+            features
+                .get(6)
+                .into_iter()
+                .for_each(|&later| prefetch(&stored_rows[later as usize..][..1]));
+        } else {
+            readers[feature].prefetch_for(self.rows.len());
+            prefetch(&columns[feature..][..1]);
         }
     }
 
     #[inline]
     fn load(&mut self, feature: usize, cuts: &Cuts) -> KeyRange {
         let (column, keys) = (&self.features.columns[feature], self.orders.keys(feature));
-        let ScanSpace { dense, extremes, positions, entries, .. } = self.space;
+        let ScanSpace { dense, extremes, positions, hits, entries, .. } = self.space;
         if let Some(place) = self.features.row_codes.place(feature) {
             let whole = (u32::from(!column.has_missing()), column.n_levels());
             let (lowest, highest) = extremes
@@ -131,19 +143,25 @@ impl Counter for Scan<'_> {
                 false => KeyRange { lowest: lowest.max(1), highest, has_missing },
             };
         }
-        let Some(layout) = column.sparse() else {
+        let Some(stored) = self.features.stored_rows.get(feature) else {
             self.loaded = Loaded::Dense;
             return dense.load(self.features.level, column, keys, self.rows);
         };
         self.loaded = Loaded::Sparse;
+        hits.clear();
+        positions.visit(self.rows, stored, |position, entry| hits.push((position, entry)));
+        // Most columns have nothing in most nodes, and are then not read any further.
+        let Some(layout) = hits.first().and_then(|_| column.sparse()) else {
+            return KeyRange::CONSTANT;
+        };
         entries.start(cuts);
-        positions.visit(self.rows, layout, |position, entry| {
-            let key = keys.of(column.codes().get(entry));
+        for &(position, entry) in hits.iter() {
+            let key = column.codes().get(entry);
             self.tally.of_position(position, cuts.n_sums(), |channel, amount| {
                 entries.push(key, channel, amount)
             });
-        });
-        entries.finish(keys.of(layout.zero_code), self.tally.weight_is_implied)
+        }
+        entries.finish(layout.zero_code, self.tally.weight_is_implied)
     }
 
     fn keys(&self) -> Vec<u32> {

@@ -1,11 +1,11 @@
 //! Finding which entries of a sparse column are in a node.
 
-use boscage_data::SparseLayout;
-
 /// The position of each row in the node that it was last in.
 #[derive(Debug, Default)]
 pub(super) struct Positions {
-    of_row: Vec<u32>,
+    /// With the stamp of that node, so that none needs clearing.
+    of_row: Vec<(u32, u32)>,
+    stamp: u32,
     are_current: bool,
 }
 
@@ -16,31 +16,31 @@ impl Positions {
         self.are_current = false;
     }
 
-    /// Calls `visit(position, entry)` for each of `rows` that the column stores, by walking the
+    /// Calls `visit(position, entry)` for each of `rows` that is among the `stored`, by walking the
     /// shorter of the two lists.
     #[inline]
     pub(super) fn visit(
         &mut self,
         rows: &[u32],
-        layout: &SparseLayout,
+        stored: &[u32],
         mut visit: impl FnMut(usize, usize),
     ) {
         /// About what a binary search costs, in steps of the other loop.
         const SEARCH: usize = 16;
-        if rows.len() * SEARCH < layout.rows.len() {
+        if rows.len() * SEARCH < stored.len() {
             for (position, row) in rows.iter().enumerate() {
-                if let Ok(entry) = layout.rows.binary_search(row) {
+                if let Ok(entry) = stored.binary_search(row) {
                     visit(position, entry);
                 }
             }
             return;
         }
         self.update(rows);
-        for (entry, &row) in layout.rows.iter().enumerate() {
-            // A position left over from another node fails this test, so none needs clearing.
-            let position = self.of_row.get(row as usize).map_or(0, |&position| position as usize);
-            if rows[position.min(rows.len() - 1)] == row {
-                visit(position, entry);
+        for (entry, &row) in stored.iter().enumerate() {
+            if let Some(&(stamp, position)) = self.of_row.get(row as usize)
+                && stamp == self.stamp
+            {
+                visit(position as usize, entry);
             }
         }
     }
@@ -50,8 +50,16 @@ impl Positions {
         if std::mem::replace(&mut self.are_current, true) {
             return;
         }
-        let n_rows = rows.iter().max().map_or(0, |&last| last as usize + 1);
-        self.of_row.resize(self.of_row.len().max(n_rows), 0);
-        rows.iter().zip(0..).for_each(|(&row, position)| self.of_row[row as usize] = position);
+        // After the last stamp, no earlier one may be left to match.
+        self.stamp = self.stamp.checked_add(1).unwrap_or_else(|| {
+            self.of_row.clear();
+            1
+        });
+        for (&row, position) in rows.iter().zip(0..) {
+            if self.of_row.len() <= row as usize {
+                self.of_row.resize(row as usize + 1, (0, 0));
+            }
+            self.of_row[row as usize] = (self.stamp, position);
+        }
     }
 }

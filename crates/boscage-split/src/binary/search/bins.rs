@@ -1,6 +1,9 @@
 //! Which thresholds a feature is tried at. They depend on the node and the settings alone, so every
 //! way of counting grows the same tree.
 
+use boscage_data::CodedColumn;
+use boscage_sample::Rng;
+
 use super::judge::Missing;
 use crate::binary::choice::Test;
 
@@ -14,6 +17,9 @@ pub(in crate::binary) struct KeyRange {
 }
 
 impl KeyRange {
+    /// Stands for any feature with one value.
+    pub(in crate::binary) const CONSTANT: Self = Self { lowest: 1, highest: 1, has_missing: false };
+
     #[inline]
     pub(in crate::binary) fn varies(&self) -> bool {
         self.lowest < self.highest || (self.has_missing && self.highest > 0)
@@ -28,7 +34,41 @@ pub(in crate::binary) enum Binning {
     /// Each of these keys ends a bin, and one more bin takes the rest.
     Listed(Vec<u32>),
     /// Two bins, of which the first ends at a threshold drawn at random.
-    Drawn { last_left: u32, value: f64 },
+    Drawn(Drawn),
+}
+
+/// A threshold drawn evenly from the range of a feature's values in a node.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::binary) struct Drawn {
+    pub(super) last_left: u32,
+    value: f64,
+}
+
+impl Drawn {
+    /// The threshold of `feature`, whose keys run from `lowest` to `highest` in the node of `rng`.
+    #[inline]
+    pub(super) fn new(
+        feature: usize,
+        column: &CodedColumn,
+        [lowest, highest]: [u32; 2],
+        rng: &Rng,
+    ) -> Self {
+        let share = rng.child(!(feature as u64)).unit();
+        if column.is_categorical() {
+            return Self {
+                last_left: lowest + (share * f64::from(highest - lowest)) as u32,
+                value: f64::NAN,
+            };
+        }
+        let value = (1.0 - share) * column.value(lowest) + share * column.value(highest);
+        // Rounding or an infinite value can put the threshold outside the range.
+        Self { last_left: column.code_at_most(value, lowest, lowest.max(highest - 1)), value }
+    }
+
+    #[inline]
+    pub(super) fn test(self) -> Test {
+        Test::Drawn(self.last_left, self.value)
+    }
 }
 
 /// One feature's cells in a batch of cuts.
@@ -69,7 +109,7 @@ impl Probe {
         let bin = match &self.binning {
             Binning::Even { lowest, shift } => key.wrapping_sub(*lowest) >> shift,
             Binning::Listed(ends) => ends.partition_point(|&end| end < key) as u32,
-            Binning::Drawn { last_left, .. } => u32::from(key > *last_left),
+            Binning::Drawn(drawn) => u32::from(key > drawn.last_left),
         };
         if key == 0 { self.start as u32 } else { bin.wrapping_add(self.first_bin() as u32) }
     }
@@ -89,7 +129,7 @@ impl Probe {
                 Test::AtMost(lowest + ((bin as u32 + 1) << shift) - 1)
             }
             Binning::Listed(ends) => Test::AtMost(ends[bin]),
-            Binning::Drawn { last_left, value } => Test::Drawn(*last_left, *value),
+            Binning::Drawn(drawn) => drawn.test(),
         };
         (test, missing)
     }
@@ -114,7 +154,7 @@ impl Binning {
         match self {
             Self::Even { lowest, shift } => ((highest - lowest) >> shift) as usize + 1,
             Self::Listed(ends) => ends.len() + 1,
-            Self::Drawn { .. } => 2,
+            Self::Drawn(_) => 2,
         }
     }
 }

@@ -4,7 +4,7 @@ use boscage_data::CodedColumn;
 use boscage_sample::Rng;
 use fearless_simd::{dispatch, prelude::*};
 
-use super::bins::{Binning, KeyRange, Probe};
+use super::bins::{Binning, Drawn, KeyRange, Probe};
 use super::judge::Judge;
 use super::subsets::judge_subsets;
 use super::tiny::TINY;
@@ -74,7 +74,12 @@ impl<C: Counter> Histogram<'_, '_, C> {
             _ if is_category && self.options.categories == CategorySplits::EachNode => {
                 return self.try_subsets(feature, range);
             }
-            Thresholds::Random => self.draw_threshold(feature, range),
+            Thresholds::Random => Binning::Drawn(Drawn::new(
+                feature,
+                &self.columns[feature],
+                [lowest, highest],
+                self.rng,
+            )),
             Thresholds::Binned if self.n_rows > TINY => Binning::fitted(range, self.n_rows),
             // A bin for each key in the range is quicker than sorting, unless most would be empty.
             _ if ((highest - lowest) as usize) < (256 + 8 * self.n_rows).min(most_bins) => {
@@ -97,21 +102,6 @@ impl<C: Counter> Histogram<'_, '_, C> {
         keys.sort_unstable();
         keys.dedup();
         keys
-    }
-
-    fn draw_threshold(
-        &self,
-        feature: usize,
-        KeyRange { lowest, highest, .. }: KeyRange,
-    ) -> Binning {
-        let (column, share) = (&self.columns[feature], self.rng.child(!(feature as u64)).unit());
-        if column.is_categorical() {
-            let last_left = lowest + (share * f64::from(highest - lowest)) as u32;
-            return Binning::Drawn { last_left, value: f64::NAN };
-        }
-        let value = (1.0 - share) * column.value(lowest) + share * column.value(highest);
-        // Rounding or an infinite value can put the threshold outside the range.
-        Binning::Drawn { last_left: column.code_at_most(value).min(highest - 1).max(lowest), value }
     }
 
     fn try_subsets(&mut self, feature: usize, range: KeyRange) {

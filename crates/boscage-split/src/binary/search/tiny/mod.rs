@@ -4,19 +4,24 @@
 //! is compared with all candidates at once. A vector holds four rows of four features, so that even
 //! a node of three rows fills most of its lanes.
 
+mod count;
+
 use std::hint::select_unpredictable;
 
-use fearless_simd::{dispatch, f32x16, i32x4, i32x16, prelude::*};
+use boscage_data::CodedColumn;
+use boscage_sample::Rng;
+use fearless_simd::{dispatch, f32x16, prelude::*};
 
+use super::bins::Drawn;
 use super::judge::{Judge, Missing};
 use super::reader::FewRows;
 use crate::binary::choice::{Division, Test};
 use crate::binary::draw::Draw;
 use crate::binary::features::Features;
-use crate::binary::orders::{MISSING_LAST, Orders};
+use crate::binary::orders::{ALL_PRESENT, MISSING_LAST, Orders};
 use crate::binary::rows::NodeRows;
-use crate::binary::tally::{Channel, Tally};
-use crate::criterion::{Cuts, LANES, WEIGHT};
+
+use crate::criterion::LANES;
 
 /// The most rows in a tiny node. Above this, comparing all pairs costs more than a histogram.
 pub(in crate::binary) const TINY: usize = 32;
@@ -32,6 +37,9 @@ type Quad = [[i32; QUAD]; TINY];
 #[repr(C, align(64))]
 pub(in crate::binary) struct Tiny {
     quads: [Quad; N_QUADS],
+    /// With random thresholds, the one vector of them that each quad is tried at.
+    thresholds: [[[i32; QUAD]; QUAD]; N_QUADS],
+    drawn: [Drawn; QUAD * N_QUADS],
     lanes: [(u32, Missing); QUAD * N_QUADS],
 }
 
@@ -40,6 +48,8 @@ pub(in crate::binary) struct TinyNode<'a> {
     pub(in crate::binary) rows: NodeRows<'a>,
     pub(in crate::binary) features: &'a Features<'a>,
     pub(in crate::binary) orders: &'a Orders,
+    /// The node's stream, if thresholds are drawn at random.
+    pub(in crate::binary) random: Option<&'a Rng>,
 }
 
 impl Tiny {
@@ -51,22 +61,25 @@ impl Tiny {
     ) {
         // Each size has code of its own, whose loops unroll and so cannot be mispredicted.
         macro_rules! sized {
-            ($n:literal) => {
-                dispatch!(judge.cuts.level, simd => self.search_sized::<_, $n, { $n * QUAD }>(simd, node, draw, judge))
+            ($n:literal, $rows:literal, $is_random:literal) => {
+                dispatch!(judge.cuts.level, simd => self.search_sized::<_, $n, $rows, $is_random>(simd, node, draw, judge))
             };
         }
-        match node.rows.len.div_ceil(QUAD) {
-            1 => sized!(1),
-            2 => sized!(2),
-            3 | 4 => sized!(4),
-            5 | 6 => sized!(6),
-            _ => sized!(8),
+        match (node.rows.len, node.random) {
+            (..=4, None) => sized!(1, 4, false),
+            (..=8, None) => sized!(2, 8, false),
+            (..=16, None) => sized!(4, 16, false),
+            (..=24, None) => sized!(6, 24, false),
+            (_, None) => sized!(8, 32, false),
+            (..=4, Some(_)) => sized!(1, 4, true),
+            (..=12, Some(_)) => sized!(1, 12, true),
+            (_, Some(_)) => sized!(1, 32, true),
         }
     }
 
-    /// Searches a node of up to `ROWS` rows, which take `N` vectors for each four features.
+    /// Searches a node of up to `ROWS` rows, whose thresholds take `N` vectors for each four features.
     #[inline(always)]
-    fn search_sized<S: Simd, const N: usize, const ROWS: usize>(
+    fn search_sized<S: Simd, const N: usize, const ROWS: usize, const RANDOM: bool>(
         &mut self,
         simd: S,
         node: &TinyNode<'_>,
@@ -93,15 +106,50 @@ impl Tiny {
                     },
                 );
             }
+            if let Some(rng) = node.random.filter(|_| RANDOM) {
+                (0..n_lanes)
+                    .for_each(|lane| self.draw_threshold::<ROWS>(lane, node.features.columns, rng));
+            }
             judge.cuts.resize(n_lanes.div_ceil(QUAD) * N * LANES);
-            self.count::<_, N>(simd, n_lanes, judge.tally, judge.cuts);
+            self.count::<_, N, ROWS, RANDOM>(simd, n_lanes, judge.tally, judge.cuts);
             if judge.score(simd, |cut| self.lanes[lane_of::<N>(cut)].0 as usize) {
-                let (cut, key) = self.break_tie::<_, N>(simd, judge.ties());
-                let (feature, missing) = self.lanes[lane_of::<N>(cut)];
-                judge.accept(cut, feature as usize, Test::AtMost(key), missing);
-                judge.known = Some(self.divide::<ROWS>(lane_of::<N>(cut), key, node.rows.len));
+                let (cut, key) = self.break_tie::<_, N, RANDOM>(simd, judge.ties());
+                let lane = lane_of::<N>(cut);
+                let ((feature, missing), drawn) = (self.lanes[lane], self.drawn[lane]);
+                let test =
+                    if RANDOM && key == drawn.last_left { drawn.test() } else { Test::AtMost(key) };
+                judge.accept(cut, feature as usize, test, missing);
+                judge.known = (!RANDOM).then(|| self.divide::<ROWS>(lane, key, node.rows.len));
             }
         }
+    }
+
+    /// The thresholds of a quad, in the order of its cuts.
+    #[inline(always)]
+    fn thresholds<const RANDOM: bool>(&self, quad: usize) -> &[i32] {
+        if RANDOM { self.thresholds[quad].as_flattened() } else { self.quads[quad].as_flattened() }
+    }
+
+    /// Gives a lane its random threshold, and those that split missing from present.
+    #[inline(always)]
+    fn draw_threshold<const ROWS: usize>(
+        &mut self,
+        lane: usize,
+        columns: &[CodedColumn],
+        rng: &Rng,
+    ) {
+        let (mut below_lowest, mut highest) = (u32::MAX, 0);
+        for keys in &self.quads[lane / QUAD][..ROWS] {
+            let key = keys[lane % QUAD] as u32;
+            let key = select_unpredictable(key == MISSING_LAST, 0, key);
+            (below_lowest, highest) = (below_lowest.min(key.wrapping_sub(1)), highest.max(key));
+        }
+        let feature = self.lanes[lane].0 as usize;
+        let drawn = Drawn::new(feature, &columns[feature], [below_lowest + 1, highest], rng);
+        let keys = [0, drawn.last_left, drawn.last_left, ALL_PRESENT];
+        (self.thresholds[lane / QUAD].iter_mut().zip(keys))
+            .for_each(|(slots, key)| slots[lane % QUAD] = key as i32);
+        self.drawn[lane] = drawn;
     }
 
     /// Reads a feature into a lane. Returns the lanes that it takes: none if it is constant, and
@@ -148,68 +196,6 @@ impl Tiny {
         2
     }
 
-    #[inline(always)]
-    fn count<S: Simd, const N: usize>(
-        &self,
-        simd: S,
-        n_lanes: usize,
-        tally: &Tally,
-        cuts: &mut Cuts,
-    ) {
-        let zero = i32x16::splat(simd, 0);
-        let lane = i32x16::from_fn(simd, |i| (i % QUAD) as i32);
-        // Two channels of few rows are quicker to add over every row than to loop over their own.
-        let flat = match &tally.channels[..] {
-            [first, second] if N * QUAD <= LANES => Some([
-                tally.first_vector(simd, first).to_array(),
-                tally.first_vector(simd, second).to_array(),
-            ]),
-            _ => None,
-        };
-        for (number, quad) in self.quads[..n_lanes.div_ceil(QUAD)].iter().enumerate() {
-            // An unused lane gets a threshold with every row on its left.
-            let is_used = lane.simd_lt((n_lanes - number * QUAD) as i32);
-            let mut thresholds = [zero; N];
-            for (vector, keys) in thresholds.iter_mut().zip(quad.as_flattened().chunks_exact(LANES))
-            {
-                *vector =
-                    is_used.select(i32x16::from_slice(simd, keys), i32x16::splat(simd, i32::MAX));
-            }
-            let mut weights = [zero; N];
-            let mut write = std::convert::identity(
-                #[inline(always)]
-                |channel: &Channel, lefts: [i32x16<S>; N]| {
-                    store(&lefts, &mut cuts.channel_mut(channel.index)[number * N * LANES..]);
-                    if channel.index <= cuts.n_sums() {
-                        weights.iter_mut().zip(lefts).for_each(|(weight, left)| *weight += left);
-                    }
-                },
-            );
-            if let Some([first, second]) = &flat {
-                let [mut firsts, mut seconds] = [[zero; N]; 2];
-                for row in 0..LANES.min(N * QUAD) {
-                    add_row(&mut firsts, &quad[row], first[row], &thresholds);
-                    add_row(&mut seconds, &quad[row], second[row], &thresholds);
-                }
-                write(&tally.channels[0], firsts);
-                write(&tally.channels[1], seconds);
-            } else {
-                for channel in &tally.channels {
-                    let mut lefts = [zero; N];
-                    for (keys, &amount) in
-                        quad[channel.positions.clone()].iter().zip(tally.amounts(channel))
-                    {
-                        add_row(&mut lefts, keys, amount, &thresholds);
-                    }
-                    write(channel, lefts);
-                }
-            }
-            if tally.weight_is_implied {
-                store(&weights, &mut cuts.channel_mut(WEIGHT)[number * N * LANES..]);
-            }
-        }
-    }
-
     /// How the rows fall at a lane's threshold, and a bit for each that goes left.
     #[inline(always)]
     fn divide<const ROWS: usize>(
@@ -238,7 +224,7 @@ impl Tiny {
 
     /// Of the cuts with the top score, the one in the first lane with the lowest key; and that key.
     #[inline(always)]
-    fn break_tie<S: Simd, const N: usize>(
+    fn break_tie<S: Simd, const N: usize, const RANDOM: bool>(
         &self,
         simd: S,
         (scores, top): (&[f32], f32),
@@ -254,7 +240,7 @@ impl Tiny {
             }
             (number, ties) = select_unpredictable(tops != 0, (earlier, tops), (number, ties));
         }
-        let (start, keys) = (number * N * LANES, self.quads[number].as_flattened());
+        let (start, keys) = (number * N * LANES, self.thresholds::<RANDOM>(number));
         let mut lane = QUAD - 1;
         for earlier in (0..lane).rev() {
             lane = select_unpredictable(ties & EVERY_FOURTH << earlier != 0, earlier, lane);
@@ -270,28 +256,7 @@ impl Tiny {
     }
 }
 
-/// Adds a row's amount to the left of each threshold that its key is not above.
-#[inline(always)]
-fn add_row<S: Simd, const N: usize>(
-    lefts: &mut [i32x16<S>; N],
-    keys: &[i32; QUAD],
-    amount: i32,
-    thresholds: &[i32x16<S>; N],
-) {
-    let keys = i32x16::block_splat(i32x4::load_array_ref(thresholds[0].simd, keys));
-    for (left, &threshold) in lefts.iter_mut().zip(thresholds) {
-        *left = keys.simd_gt(threshold).select(*left, *left + amount);
-    }
-}
-
 #[inline(always)]
 fn lane_of<const N: usize>(cut: usize) -> usize {
     cut / (N * LANES) * QUAD + cut % QUAD
-}
-
-#[inline(always)]
-fn store<S: Simd, const N: usize>(vectors: &[i32x16<S>; N], cells: &mut [i32]) {
-    for (vector, cells) in vectors.iter().zip(cells[..N * LANES].chunks_exact_mut(LANES)) {
-        vector.store_slice(cells);
-    }
 }
