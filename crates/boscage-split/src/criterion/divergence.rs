@@ -89,8 +89,8 @@ fn score<S: Simd, const FORBID_ZERO: bool>(simd: S, cuts: &Cuts, scores: &mut [f
         for sum in 0..cuts.n_sums() {
             let [left, right] = load_sides(simd, cuts.sums(sum), at);
             let total = cuts.sums(sum).1 as f32;
-            gain += left * ln_ratio(simd, left * weight, left_weight * total)
-                + right * ln_ratio(simd, right * weight, right_weight * total);
+            gain += excess(simd, left * weight, left_weight * total)
+                + excess(simd, right * weight, right_weight * total);
             if FORBID_ZERO {
                 least = least.min(left.min(right));
             }
@@ -99,22 +99,24 @@ fn score<S: Simd, const FORBID_ZERO: bool>(simd: S, cuts: &Cuts, scores: &mut [f
     }
 }
 
-/// `ln(a / b)` for `b` of at least 1; merely finite where `a` is 0.
+/// `a ln(a / b) - (a - b)`, for whole numbers. The second terms of a cut's two sides add up to zero;
+/// taking them off here leaves nothing to cancel, so that close cuts are still told apart.
 ///
 /// `b` is scaled by a power of two to within √2 of `a`, where the series of `2 atanh(s)` in
-/// `s = (a - b) / (a + b)` needs five terms. It takes one division, and is as precise near a ratio
-/// of 1, where close splits are told apart, as anywhere.
+/// `s = (a - b) / (a + b)` needs five terms. That takes one division.
 #[inline(always)]
-fn ln_ratio<S: Simd>(simd: S, a: S::f32s, b: S::f32s) -> S::f32s {
+fn excess<S: Simd>(simd: S, a: S::f32s, b: S::f32s) -> S::f32s {
     const MANTISSA: u32 = f32::MANTISSA_DIGITS - 1;
-    let a = a.max(1.0);
-    let (a_bits, b_bits): (S::i32s, S::i32s) = (a.bitcast(), b.bitcast());
+    // Any number well below 1 keeps the logarithm finite where `a` is 0.
+    let positive = a.max(0.25);
+    let (a_bits, b_bits): (S::i32s, S::i32s) = (positive.bitcast(), b.bitcast());
     let power = (a_bits - b_bits + (1 << (MANTISSA - 1))) >> MANTISSA;
-    let b: S::f32s = (b_bits + (power << MANTISSA)).bitcast();
-    let s = (a - b) / (a + b);
+    let scaled: S::f32s = (b_bits + (power << MANTISSA)).bitcast();
+    let s = (positive - scaled) / (positive + scaled);
     let mut series = S::f32s::splat(simd, 2.0 / 9.0);
-    for coefficient in [2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0] {
+    for coefficient in [2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0] {
         series = series * (s * s) + coefficient;
     }
-    power.to_float::<S::f32s>() * std::f32::consts::LN_2 + series * s
+    let far = a * (power.to_float::<S::f32s>() * std::f32::consts::LN_2 + s + s) - (a - b);
+    power.simd_eq(0).select(s * (a - b), far) + a * (series * (s * s) * s)
 }

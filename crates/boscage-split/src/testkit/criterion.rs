@@ -65,13 +65,10 @@ pub fn ignores_offset_if_it_says_so(criterion: &impl Criterion, data: &Dataset) 
 /// `score_cuts` forbids the cuts that `score` does, and orders the rest as it does.
 pub fn scores_cuts_in_the_order_of_score(criterion: &impl Criterion, data: &Dataset) {
     const LAW: &str = "scores_cuts_in_the_order_of_score";
-    let batches = batches(criterion, data);
-    let scores = Vec::from_iter(batches.iter().map(|batch| batch.map(scorer(criterion))));
-    // Where every cut gains next to nothing, the error is that of the large terms that cancelled.
-    let least = 0.01 * rounding(&scores.concat());
-    for (batch, scores) in batches.iter().zip(scores) {
+    for batch in batches(criterion, data) {
         assert!(!batch.allows_an_empty_side, "{LAW}: a cut with an empty side is not NaN");
-        assert_same_order(&scores, &batch.scores, rounding(&scores).max(least), LAW);
+        let scores = batch.map(scorer(criterion));
+        assert_same_order(&scores, &batch.scores, rounding(&scores), LAW);
     }
 }
 

@@ -60,6 +60,14 @@ fn r1_r2_the_size_and_offset_of_the_target_do_not_matter() {
 }
 
 #[test]
+fn the_poisson_criterion_sees_a_small_step_in_large_counts() {
+    let (table, y) =
+        (table_of(numbers(0..40, |i| i)), numbers(0..40, |i| 100_000 + 10 * i32::from(i >= 13)));
+    let stump = Learner::tree().max_depth(1).criterion(boscage::CriterionKind::Poisson);
+    assert_eq!(values(&regressor(&stump, &table, &y), &table), y);
+}
+
+#[test]
 fn a_target_too_large_to_square_is_refused() {
     let examples =
         boscage::Examples::regression(table_of(vec![0.0, 1.0]), vec![0.0, f64::INFINITY]);
