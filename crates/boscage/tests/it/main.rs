@@ -3,6 +3,7 @@
 mod brute_force;
 mod categories;
 mod files;
+mod fixtures;
 mod forests;
 mod id3;
 mod kits;
