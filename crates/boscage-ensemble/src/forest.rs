@@ -181,6 +181,11 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         Ok(self)
     }
 
+    /// The seed and the number that a tree was grown from.
+    pub fn origin(&self, tree: usize) -> (u64, usize) {
+        (self.head.origins[tree].seed, self.head.origins[tree].number)
+    }
+
     /// A forest of just one of the trees.
     pub fn only(&self, tree: usize) -> Self
     where

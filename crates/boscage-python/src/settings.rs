@@ -30,7 +30,8 @@ pub(crate) struct Settings {
     oob_score: bool,
     class_weight: Option<Factors>,
     monotonic_cst: Option<Vec<i8>>,
-    random_state: u64,
+    seed: u64,
+    first_tree: usize,
 }
 
 #[derive(Clone, Copy, FromPyObject, IntoPyObject)]
@@ -68,20 +69,23 @@ impl Settings {
             1.. => Monotone::Rising,
             _ => Monotone::Falling,
         };
+        let one_tree_of = |forest: Learner| {
+            Learner::tree().thresholds(forest.thresholds).categories(forest.categories)
+        };
         let mut learner = match (self.method.as_str(), self.splitter.as_str()) {
-            ("tree", "random") => Learner::tree()
-                .thresholds(Thresholds::Random)
-                .categories(Learner::extra_trees().categories),
-            ("tree", _) => Learner::tree(),
+            ("tree", "random") => one_tree_of(Learner::extra_trees()),
+            ("tree", _) if self.exact => Learner::tree(),
+            ("tree", _) => one_tree_of(Learner::forest()),
             ("extra-trees", _) => Learner::extra_trees(),
             _ if self.exact => Learner::forest().exact(),
             _ => Learner::forest(),
         };
+        learner.forest.first_tree = self.first_tree;
         learner.forest.limits.max_depth = self.max_depth;
         learner.forest.limits.max_leaves = self.max_leaf_nodes;
         Ok(learner
             .n_trees(self.n_estimators)
-            .seed(self.random_state)
+            .seed(self.seed)
             .criterion(self.criterion.parse().map_err(exception)?)
             .min_split(rows(self.min_samples_split).max(2))
             .min_leaf(rows(self.min_samples_leaf))
@@ -131,7 +135,7 @@ impl Settings {
             method: method.into(),
             splitter: if learner.thresholds == Thresholds::Random { "random" } else { "best" }
                 .into(),
-            exact: learner.thresholds == Thresholds::Exact,
+            exact: learner.thresholds != Thresholds::Binned,
             n_estimators: model.n_trees(),
             criterion: criterion.into(),
             max_depth: limits.max_depth,
@@ -166,7 +170,8 @@ impl Settings {
             },
             monotonic_cst: (!learner.monotone.is_empty())
                 .then(|| learner.monotone.iter().map(sign).collect()),
-            random_state: learner.forest.seed,
+            seed: learner.forest.seed,
+            first_tree: learner.forest.first_tree,
         }
     }
 }

@@ -104,6 +104,7 @@ FRAMES = {
     "nullable": lambda c: pd.DataFrame(c).convert_dtypes(),
     "pandas on arrow": lambda c: pa.table(c).to_pandas(types_mapper=pd.ArrowDtype),
     "polars": pl.DataFrame,
+    "polars objects": lambda c: pl.DataFrame(c, dict.fromkeys(c, pl.Object)),
     "pyarrow": pa.table,
     "chunks": lambda c: pa.concat_tables([pa.table(c).slice(0, 2), pa.table(c).slice(2)]),
     "batch": pa.record_batch,
@@ -151,6 +152,14 @@ def test_ids_that_are_categories_keep_all_their_digits(convert, chosen):
     stump = DecisionTreeClassifier(max_depth=1, categorical_features=chosen).fit(X, [0, 1, 0, 1])
     assert stump.is_categorical_.tolist() == [False, True]
     assert stump.predict(X).tolist() == [0, 1, 0, 1]
+
+
+def test_letter_case_matters_where_it_tells_columns_apart():
+    X = pd.DataFrame({"a": [1, 1, 2, 2], "A": [2**60, 2**60 + 1] * 2})
+    tree = DecisionTreeClassifier(categorical_features=["A"]).fit(X, range(4))
+    assert tree.is_categorical_.tolist() == [False, True] and tree.score(X, range(4)) == 1
+    tree.fit(X[["A"]], [0, 1, 0, 1])
+    assert tree.predict(X[["A"]].rename(columns=str.lower)).tolist() == [0, 1, 0, 1]
 
 
 def test_a_level_is_the_same_as_an_integer_or_a_float():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import sklearn.tree
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.metrics import accuracy_score, f1_score, r2_score
 
 from boscage import (
@@ -153,6 +154,26 @@ def test_paths_and_leaves_are_those_of_the_trees():
         assert_array_equal(forest.apply(X)[:, at], tree.apply(X))
         assert (paths[:, starts[at] : starts[at + 1]] != tree.decision_path(X)).nnz == 0
     assert_allclose(np.mean([tree.predict_proba(X) for tree in forest], 0), forest.predict_proba(X))
+
+
+@pytest.mark.parametrize("kind", [RandomForestRegressor, ExtraTreesRegressor])
+def test_a_clone_of_a_forests_tree_grows_it_again(kind):
+    forest = kind(3, max_features=2, bootstrap=True).fit(X, VALUES)
+    for tree, rows in zip(forest, forest.estimators_samples_, strict=True):
+        again = clone(tree).fit(X, VALUES, np.bincount(rows, minlength=400))
+        assert_allclose(again.predict(X), tree.predict(X))
+
+
+def test_the_nodes_predict_as_scikit_learns_do():
+    ours, theirs = (
+        kind(max_depth=2).fit(X, CLASSES).tree_
+        for kind in (DecisionTreeClassifier, sklearn.tree.DecisionTreeClassifier)
+    )
+    assert_array_equal(ours.apply(X), theirs.apply(X))
+    assert_allclose(ours.predict(X), theirs.predict(X))
+    assert (ours.decision_path(X) != theirs.decision_path(X)).nnz == 0
+    falls = [tree.compute_feature_importances(normalize=False) for tree in (ours, theirs)]
+    assert_allclose(*falls, rtol=1e-5)
 
 
 def test_the_nodes_are_read_only_and_name_their_levels():

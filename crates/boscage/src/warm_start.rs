@@ -2,7 +2,7 @@
 
 use boscage_data::{Dataset, Target};
 
-use crate::{Error, Examples, Learner, Model, Training, Trees};
+use crate::{Error, Examples, Learner, Model, Training, Trees, with_forest};
 
 impl Learner {
     /// Grows as many trees as `model` lacks of this learner's number, and returns it with them.
@@ -86,8 +86,10 @@ impl Model {
             Trees::Multiway(forest) => Trees::Multiway(forest.only(tree)),
         };
         let mut about = self.about.clone();
-        about.learner.forest.n_trees = 1;
-        about.learner.forest.first_tree = about.learner.forest.first_tree.wrapping_add(tree);
+        let params = &mut about.learner.forest;
+        params.n_trees = 1;
+        (params.seed, params.first_tree) =
+            with_forest!(self.trees(), forest => forest.origin(tree));
         about.out_of_bag = None;
         Ok(Self::new(trees, about))
     }

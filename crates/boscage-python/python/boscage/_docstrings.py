@@ -82,7 +82,7 @@ _PARAMETERS = {
             "columns always are."
         ),
     ),
-    "exact": ("bool", "Try every threshold in large nodes too, rather than a histogram's edges."),
+    "exact": ("bool", "Try every threshold in large nodes too, and not just a histogram's edges."),
 }
 
 _ATTRIBUTES = {

@@ -6,8 +6,6 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.sparse import csr_array, csr_matrix
-from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
@@ -15,7 +13,8 @@ from sklearn.utils import Tags
 from . import _boscage, _parameters, _targets
 from ._boscage import Model, Table
 from ._columns import Array
-from ._tables import has_names, table_of
+from ._nodes import decision_paths
+from ._tables import table_for, table_of
 from ._targets import Classes, Examples, Values
 
 
@@ -94,7 +93,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
 
     def _settings(self, examples: Examples) -> dict[str, Any]:
         settings = {"class_weight": None, **self._fixed, **vars(self), "method": self._method}
-        settings["random_state"] = _parameters.seed_of(self.random_state)
+        settings["first_tree"], settings["seed"] = _parameters.origin_of(self.random_state)
         settings["oob_score"] = bool(settings["oob_score"])
         if isinstance(settings["class_weight"], dict | list):
             classes = [given.classes for given in examples.answers if isinstance(given, Classes)]
@@ -118,7 +117,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
     def _adopt(self, model: Model) -> Self:
         """Takes a model as its own, in place of any earlier one."""
         for name in self._FOLLOW_THE_MODEL:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         self._model = model
         self.n_features_in_ = model.n_columns
         self.n_outputs_ = len(model.outputs)
@@ -135,7 +134,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         if (table := model.plain_table(X)) is not None:
             return table
         names, owner = model.names, type(self).__name__
-        table = _table_for(model, X)
+        table = table_for(model, X)
         self._check_not_empty(table)
         if names is not None and table.names is not None:
             return table
@@ -158,10 +157,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         return self._model.apply(self._table(X), self._n_jobs).view(np.intp)
 
     def _decision_paths(self, X: Any) -> tuple[Any, Array]:
-        paths = self._model.decision_paths(self._table(X), self._n_jobs)
-        starts, nodes, roots = (array.view(np.intp) for array in paths)
-        kind = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
-        return kind((np.ones_like(nodes), nodes, starts), (len(starts) - 1, roots[-1])), roots
+        return decision_paths(self._model, self._table(X), self._n_jobs)
 
     def _check_not_empty(self, table: Table) -> None:
         for size, what in zip(table.shape, ["sample", "feature"], strict=True):
@@ -170,14 +166,6 @@ class Estimator(MultiOutputMixin, BaseEstimator):
                     f"Found array with 0 {what}(s) (shape={table.shape}) "
                     f"while a minimum of 1 is required by {type(self).__name__}."
                 )
-
-
-def _table_for(model: Model, X: Any) -> Table:
-    """A table of the columns that a model reads, of the kinds that it had."""
-    names, categorical = model.names, model.categorical
-    if names and has_names(X):
-        return table_of(X, only=names, levels=[names[at] for at in categorical])
-    return table_of(X, levels=categorical)
 
 
 class Classifier(ClassifierMixin, Estimator):
@@ -269,7 +257,10 @@ class Regressor(RegressorMixin, Estimator):
         return self._model.predict(self._table(X), self._n_jobs)
 
     def _answers(self, outputs: list[tuple[str, Array]]) -> list[Values]:
-        return [_targets.values_of(name, y) for name, y in outputs]
+        answers = [_targets.values_of(name, y) for name, y in outputs]
+        if self.criterion == "poisson":
+            _targets.check_counts(answers)
+        return answers
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         super()._keep(arguments)

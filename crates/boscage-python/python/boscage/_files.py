@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from . import _targets
+from . import _parameters, _targets
 from ._boscage import Model
 from ._forest import (
     ExtraTreesClassifier,
@@ -37,8 +37,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     model = Model.load(path)
     settings = model.settings()
     settings["categorical_features"] = model.categorical or None
-    if settings["random_state"] >= 2**32:
-        settings["random_state"] = None
+    settings["random_state"] = _parameters.random_state_of(settings)
     if isinstance(settings["class_weight"], list):
         outputs = zip(_targets.labels_of(model), settings["class_weight"], strict=False)
         factors = [dict(zip(labels.tolist(), given, strict=False)) for labels, given in outputs]

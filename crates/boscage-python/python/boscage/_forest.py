@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 from sklearn.metrics import r2_score
+from sklearn.utils.validation import check_is_fitted
 
 from . import _parameters
 from ._columns import Array
@@ -39,8 +40,9 @@ class Forest(Estimator):
     @cached_property
     def _members(self) -> tuple[Any, ...]:
         members = []
-        for number in range(self._model.n_trees):
-            tree = self.estimator_._adopt(self._model.member(number))
+        for model in map(self._model.member, range(self._model.n_trees)):
+            tree = self.estimator_._adopt(model)
+            tree.random_state = _parameters.random_state_of(model.settings())
             vars(tree).pop("feature_names_in_", None)
             if isinstance(tree, Classifier):
                 tree._name_classes([np.arange(float(n)) for n in np.atleast_1d(tree.n_classes_)])
@@ -48,10 +50,16 @@ class Forest(Estimator):
         return tuple(members)
 
     @property
+    def estimator(self) -> Any:
+        """An unfitted tree of the kind that the forest grows."""
+        return self._tree_class(splitter="random" if self._method == "extra-trees" else "best")
+
+    @property
     def estimator_(self) -> Any:
-        """An unfitted tree with the parameters that it shares with the forest."""
-        tree = self._tree_class(splitter=self._model.settings()["splitter"])
-        shared = vars(tree).keys() - {"splitter", "class_weight", "random_state"}
+        """An unfitted tree with the parameters that it shares with the fitted forest."""
+        check_is_fitted(self)
+        tree = self.estimator
+        shared = (vars(tree).keys() & vars(self).keys()) - {"class_weight", "random_state"}
         vars(tree).update({name: getattr(self, name) for name in shared})
         return tree
 
@@ -81,10 +89,13 @@ class Forest(Estimator):
         """
         earlier = self._model if self.warm_start and self.__sklearn_is_fitted__() else None
         examples = self._examples(X, y, sample_weight, earlier)
-        if earlier is not None:
-            self._check_warm_start(earlier.n_trees)
+        if earlier is not None and not self._has_more_to_do(earlier.n_trees):
+            return self
         if not self.bootstrap and self.max_samples is not None:
-            raise ValueError("`max_samples` cannot be set if `bootstrap=False`")
+            raise ValueError(
+                "`max_sample` cannot be set if `bootstrap=False`. "
+                "Either switch to `bootstrap=True` or set `max_sample=None`."
+            )
         if not self.bootstrap and self.oob_score:
             raise ValueError("Out of bag estimation only available if bootstrap=True")
         if len(examples.answers) == 1 and len(getattr(y, "shape", "1")) == 2:
@@ -129,7 +140,7 @@ class Forest(Estimator):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_members"}
 
-    def _check_warm_start(self, n_trees: int) -> None:
+    def _has_more_to_do(self, n_trees: int) -> bool:
         if self.n_estimators < n_trees:
             raise ValueError(
                 f"n_estimators={self.n_estimators} must be larger or equal to "
@@ -138,6 +149,8 @@ class Forest(Estimator):
         if self.n_estimators == n_trees:
             message = "Warm-start fitting without increasing n_estimators does not fit new trees."
             warnings.warn(message, stacklevel=3)
+            return bool(self.oob_score) and not hasattr(self, "oob_score_")
+        return True
 
     def _score_out_of_bag(self, examples: Examples, predictions: Array) -> None:
         has_prediction = ~np.isnan(predictions[:, 0])

@@ -3,9 +3,19 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array, csr_matrix
+from sklearn import get_config
 
-from ._boscage import Model, Nodes
+from ._boscage import Model, Nodes, Table
 from ._columns import Array
+from ._tables import table_for
+
+
+def decision_paths(model: Model, table: Table, n_jobs: int | None) -> tuple[Any, Array]:
+    """A sparse matrix that marks the nodes each row passes, and where each tree's columns start."""
+    starts, nodes, roots = (array.view(np.intp) for array in model.decision_paths(table, n_jobs))
+    kind = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
+    return kind((np.ones_like(nodes), nodes, starts), (len(starts) - 1, roots[-1])), roots
 
 
 class Tree:
@@ -67,6 +77,25 @@ class Tree:
             _model=model,
             _nodes=nodes,
         )
+
+    def apply(self, X: Any) -> Array:
+        """The number of the leaf that each row ends in."""
+        return self._model.apply(table_for(self._model, X), None).view(np.intp)[:, 0]
+
+    def predict(self, X: Any) -> Array:
+        """The `value` of each row's leaf, without the axis of outputs if there is one."""
+        values: Array = self.value[self.apply(X)]
+        return values[:, 0] if self.n_outputs == 1 else values
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix of shape (n_samples, node_count) that marks the nodes each row passes."""
+        return decision_paths(self._model, table_for(self._model, X), None)[0]
+
+    def compute_feature_importances(self, normalize: bool = True) -> Array:
+        """Each column's share of the fall in impurity, or without `normalize` the fall itself."""
+        _, impurities = self._model.pruning_path()
+        fall = 1 if normalize else impurities[-1] - impurities[0]
+        return self._model.impurity_importance() * fall
 
     def left_levels(self, node: int) -> list[str]:
         """The levels that go left at a node that splits a category, as text."""

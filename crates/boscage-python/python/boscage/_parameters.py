@@ -56,9 +56,6 @@ _BOOLEAN = instance("a boolean", bool, np.bool_)
 _ARRAY = Form("an array-like", lambda value: np.ndim(value) == 1)
 _UP_TO_ONE = _share("in (0, 1]", lambda share: 0 < share <= 1)
 _NOT_NEGATIVE = _number("of at least 0", lambda number: 0 <= number < math.inf)
-_SEED = Form(
-    "an int from 0 to 2**32 - 1", lambda v: isinstance(v, Integral) and 0 <= int(v) < 2**32
-)
 
 FORMS = {
     "n_estimators": [_count(1)],
@@ -73,7 +70,7 @@ FORMS = {
     "bootstrap": [_BOOLEAN],
     "oob_score": [_BOOLEAN, Form("a callable", callable)],
     "n_jobs": [Form("an int other than 0", lambda v: isinstance(v, Integral) and v != 0), NONE],
-    "random_state": [_SEED, instance("a RandomState", np.random.RandomState), NONE],
+    "random_state": [_count(0), instance("a RandomState", np.random.RandomState), NONE],
     "verbose": [_count(0), _BOOLEAN],
     "warm_start": [_BOOLEAN],
     "class_weight": [one_of("balanced"), instance("a dict, a list of dicts", dict, list), NONE],
@@ -95,11 +92,21 @@ def check(parameters: Mapping[str, Any], forms: Mapping[str, list[Form]], owner:
             )
 
 
-def seed_of(random_state: Any) -> int:
-    """An int is the seed itself, as on the command line. Anything else is drawn from."""
+def origin_of(random_state: Any) -> tuple[int, int]:
+    """The number of the first tree, and the seed.
+
+    An int is the seed itself, as on the command line, and anything else is drawn from. The bits
+    above a seed's 32 hold the number, so each tree of a forest has a state that grows it again.
+    """
     if isinstance(random_state, Integral):
-        return int(random_state)
-    return int(check_random_state(random_state).randint(2**31 - 1))
+        return divmod(int(random_state), 2**32)
+    return 0, int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def random_state_of(settings: Mapping[str, Any]) -> int | None:
+    """The reverse of `origin_of`; `None` for a seed from elsewhere that is too large."""
+    first_tree, seed = int(settings["first_tree"]), int(settings["seed"])
+    return first_tree * 2**32 + seed if seed < 2**32 and first_tree < 2**31 else None
 
 
 def class_factors(class_weight: Any, classes: list[Array]) -> list[list[float]]:
@@ -137,7 +144,7 @@ def categorical_keys(categorical_features: Any) -> list[Any]:
     given = np.asarray(categorical_features)
     keys: list[Any] = (np.flatnonzero(given) if given.dtype.kind == "b" else given).tolist()
     if not (all(type(key) is int for key in keys) or all(isinstance(key, str) for key in keys)):
-        raise ValueError(f"categorical_features must be all bool, all int or all str; got {keys}")
+        raise ValueError(f"categorical_features must be an array-like of bool, int or str: {keys}")
     return keys
 
 
@@ -145,10 +152,10 @@ def check_categorical(categorical_features: Any, table: Table) -> None:
     """Raises unless `categorical_features` fits the columns of a table."""
     n_columns, given = table.shape[1], np.asarray(categorical_features)
     if given.dtype.kind == "b" and len(given) != n_columns:
-        raise ValueError(
-            f"categorical_features is a mask of {len(given)} columns, but X has {n_columns}"
-        )
-    if keys := categorical_keys(categorical_features):
-        known = {*range(n_columns), *(table.names or [])}
-        if unknown := [key for key in keys if key not in known]:
-            raise ValueError(f"categorical_features has {unknown[0]!r}, which is no column of X")
+        raise ValueError(f"categorical_features as a boolean mask must have shape ({n_columns},)")
+    keys = categorical_keys(categorical_features)
+    known = {*range(n_columns), *(table.names or [])} if keys else set()
+    for key in keys:
+        if key not in known:
+            rule = "be a column of X" if isinstance(key, str) else "be in [0, n_features - 1]"
+            raise ValueError(f"categorical_features has {key!r}, but each must {rule}")

@@ -7,11 +7,15 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from ._boscage import Table
+from ._boscage import Model, Table
 from ._columns import Array, column_of_array, column_of_series, floats
 
 # Taking a frame apart costs microseconds a column; beyond this many, numbers go as one matrix.
 _MOST_COLUMNS_APART = 256
+
+
+class UnsupportedError(NotImplementedError, ValueError):
+    """Input that cannot be used, for which scikit-learn raises `NotImplementedError`."""
 
 
 def table_of(
@@ -32,33 +36,43 @@ def table_of(
     """
     if isinstance(data, Table):
         return data
-    wanted = None if only is None else {name.lower() for name in only}
-    chosen = {key.lower() if isinstance(key, str) else key for key in levels}
+    exact, chosen = set(only or ()), set(levels)
+    wanted = {name.lower() for name in exact}
+    chosen_in_any_case = {name.lower() for name in exact if name in chosen}
 
     def is_wanted(name: str) -> bool:
-        return wanted is None or name.lower() in wanted
+        return only is None or name.lower() in wanted
 
     def is_levels(position: int, name: str | None) -> bool:
-        return position in chosen or (name is not None and name.lower() in chosen)
+        stands_in = name is not None and name not in exact and name.lower() in chosen_in_any_case
+        return position in chosen or name in chosen or stands_in
 
     pandas, sparse = sys.modules.get("pandas"), sys.modules.get("scipy.sparse")
     if pandas and isinstance(data, pandas.DataFrame):
         return _table_of_pandas(data, is_wanted, is_levels)
     if sparse and sparse.issparse(data):
         if levels:
-            raise ValueError("the columns of a sparse matrix cannot be categorical")
+            raise UnsupportedError("Categorical features not supported with sparse inputs")
         return _table_of_sparse(data)
     if nw.dependencies.is_into_dataframe(data):
         frame = nw.from_native(data, eager_only=True)
         if not all(map(is_wanted, frame.columns)) and any(map(is_wanted, frame.columns)):
             frame = frame[:, list(filter(is_wanted, frame.columns))]
-        return Table.from_arrow(_on_local_clocks(frame).to_native(), is_levels)
+        return Table.from_arrow(_plain(frame).to_native(), is_levels)
     if hasattr(data, "__arrow_c_stream__") and len(getattr(data, "shape", "2d")) == 2:
         return Table.from_arrow(data, is_levels)
     return _table_of_array(data, is_levels if levels else None)
 
 
-def has_names(data: Any) -> bool:
+def table_for(model: Model, X: Any) -> Table:
+    """A table of the columns that a model reads, of the kinds that it had."""
+    names, categorical = model.names, model.categorical
+    if names and _has_names(X):
+        return table_of(X, only=names, levels=[names[at] for at in categorical])
+    return table_of(X, levels=categorical)
+
+
+def _has_names(data: Any) -> bool:
     """Whether the columns of a table will be known by name."""
     if hasattr(data, "column_names") or not hasattr(data, "columns"):
         return hasattr(data, "__arrow_c_stream__")
@@ -104,7 +118,7 @@ def _table_of_sparse(matrix: Any, names: list[str] | None = None) -> Table:
 def _table_of_pandas(
     frame: Any, is_wanted: Callable[[str], bool], is_levels: Callable[[int, str | None], bool]
 ) -> Table:
-    names = list(map(str, frame.columns.tolist())) if has_names(frame) else None
+    names = list(map(str, frame.columns.tolist())) if _has_names(frame) else None
     if names and not all(kept := list(map(is_wanted, names))) and any(kept):
         frame, names = frame.loc[:, kept], list(filter(is_wanted, names))
     positions, dtypes = range(frame.shape[1]), set(frame.dtypes)
@@ -124,12 +138,15 @@ def _table_of_pandas(
     return Table.from_columns(columns, names, as_levels)
 
 
-def _on_local_clocks(frame: Any) -> Any:
-    """Times as their zone's clock shows them, so that an hour or a weekday is the local one."""
-    zoned = [name for name, dtype in frame.schema.items() if getattr(dtype, "time_zone", None)]
-    if not zoned:
-        return frame
-    return frame.with_columns(frame[name].dt.replace_time_zone(None) for name in zoned)
+def _plain(frame: Any) -> Any:
+    """Gives Python objects a type, and puts times on their own zone's clock."""
+    for name, dtype in frame.schema.items():
+        if dtype == nw.Object:
+            values = frame[name].to_list()
+            frame = frame.with_columns(nw.new_series(name, values, backend=frame.implementation))
+        elif getattr(dtype, "time_zone", None):
+            frame = frame.with_columns(frame[name].dt.replace_time_zone(None))
+    return frame
 
 
 def _check_dimensions(n_dimensions: int, data: object) -> None:

@@ -60,7 +60,7 @@ class Examples:
 def outputs_of(y: Any) -> list[tuple[str, Array]]:
     """The name and the values of each output of a target."""
     if issparse(y):
-        raise ValueError("sparse multilabel-indicator for y is not supported")
+        raise ValueError("sparse multilabel-indicator for y is not supported.")
     array = np.asarray(y)
     if array.ndim not in (1, 2) or array.shape[1:] == (0,):
         raise ValueError(
@@ -87,6 +87,20 @@ def values_of(name: str, y: Array) -> Values:
         raise ValueError(f"the target `{name}` must be numbers: {error}") from None
     _check_finite(name, y if y.dtype.kind in "mM" else values)
     return Values(name, values)
+
+
+def check_counts(outputs: list[Values]) -> None:
+    """Raises what scikit-learn does for a target that the Poisson criterion cannot take."""
+    for output in outputs:
+        if np.any(negative := output.values < 0):
+            raise ValueError(
+                "Some value(s) of y are negative which is not allowed for Poisson regression. "
+                f"The first is in row {np.argmax(negative)} of `{output.name}`."
+            )
+    if not any(output.values.any() for output in outputs):
+        raise ValueError(
+            "Sum of y is not strictly positive which is necessary for Poisson regression."
+        )
 
 
 def classes_of(name: str, y: Array) -> Classes:

@@ -23,7 +23,6 @@ class DecisionTree(Estimator):
         "bootstrap": False,
         "max_samples": None,
         "oob_score": False,
-        "exact": True,
     }
     _FOLLOW_THE_MODEL = (*Estimator._FOLLOW_THE_MODEL, "tree_")
 
@@ -111,6 +110,7 @@ class DecisionTreeClassifier(Classifier, DecisionTree):
         ccp_alpha: float = 0.0,
         monotonic_cst: Any = None,
         categorical_features: Any = None,
+        exact: bool = True,
     ) -> None:
         self._keep(locals())
 
@@ -143,6 +143,7 @@ class DecisionTreeRegressor(Regressor, DecisionTree):
         ccp_alpha: float = 0.0,
         monotonic_cst: Any = None,
         categorical_features: Any = None,
+        exact: bool = True,
     ) -> None:
         self._keep(locals())
 
