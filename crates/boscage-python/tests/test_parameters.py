@@ -147,6 +147,13 @@ def test_a_warm_start_grows_the_same_forest(titanic):
     assert not hasattr(warm, "oob_score_")
 
 
+def test_later_rows_may_lack_a_class():
+    forest = RandomForestClassifier(2, warm_start=True, class_weight={2: 3}).fit(X, CLASSES)
+    forest.set_params(n_estimators=3).fit(X[CLASSES > 0], CLASSES[CLASSES > 0])
+    assert forest.classes_.tolist() == [0, 1, 2]
+    assert set(forest.estimators_[2].predict(X)) == {1, 2}
+
+
 def test_paths_and_leaves_are_those_of_the_trees():
     forest = RandomForestClassifier(3).fit(X, np.array(["a", "b", "c"])[CLASSES])
     paths, starts = forest.decision_path(X)

@@ -91,12 +91,13 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         answers = self._answers(_targets.outputs_of(y))
         return Examples(table, answers, _targets.weights_of(sample_weight, table.shape[0]))
 
-    def _settings(self, examples: Examples) -> dict[str, Any]:
+    def _settings(self, examples: Examples, earlier: Model | None) -> dict[str, Any]:
         settings = {"class_weight": None, **self._fixed, **vars(self), "method": self._method}
         settings["first_tree"], settings["seed"] = _parameters.origin_of(self.random_state)
         settings["oob_score"] = bool(settings["oob_score"])
         if isinstance(settings["class_weight"], dict | list):
             classes = [given.classes for given in examples.answers if isinstance(given, Classes)]
+            classes = classes if earlier is None else _targets.labels_of(earlier)
             settings["class_weight"] = _parameters.class_factors(self.class_weight, classes)
         if self.monotonic_cst is not None:
             n_columns = examples.table.shape[1]
@@ -106,7 +107,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
     def _train(self, examples: Examples, earlier: Model | None = None) -> "_boscage.Training":
         verbose = bool(getattr(self, "verbose", False))
         training = _boscage.train(
-            self._settings(examples), examples, earlier, self._n_jobs, verbose
+            self._settings(examples, earlier), examples, earlier, self._n_jobs, verbose
         )
         if left_out := training["left_out"]:
             message = f"The tree leaves out {left_out}, in which most values occur only once."

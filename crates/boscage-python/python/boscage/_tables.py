@@ -92,9 +92,9 @@ def _table_of_array(data: Any, is_levels: Callable[[int, None], bool] | None) ->
     if array.dtype.kind in "biuf" and is_levels is None:
         return _table_of_matrix(array)
     positions = range(array.shape[1])
-    as_levels = [at for at in positions if is_levels and is_levels(at, None)]
+    as_levels = {at for at in positions if is_levels and is_levels(at, None)}
     columns = [column_of_array(array[:, at], f"x{at}", at in as_levels) for at in positions]
-    return Table.from_columns(columns, None, as_levels)
+    return Table.from_columns(columns, None, sorted(as_levels))
 
 
 def _table_of_matrix(array: Array, names: list[str] | None = None) -> Table:
@@ -122,7 +122,7 @@ def _table_of_pandas(
     if names and not all(kept := list(map(is_wanted, names))) and any(kept):
         frame, names = frame.loc[:, kept], list(filter(is_wanted, names))
     positions, dtypes = range(frame.shape[1]), set(frame.dtypes)
-    as_levels = [at for at in positions if is_levels(at, names[at] if names else None)]
+    as_levels = {at for at in positions if is_levels(at, names[at] if names else None)}
     if not as_levels and all(
         isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes
     ):
@@ -135,7 +135,7 @@ def _table_of_pandas(
         column_of_series(series, str(label), at in as_levels)
         for at, (label, series) in enumerate(frame.items())
     ]
-    return Table.from_columns(columns, names, as_levels)
+    return Table.from_columns(columns, names, sorted(as_levels))
 
 
 def _plain(frame: Any) -> Any:
