@@ -47,6 +47,11 @@ impl Keys<'_> {
     }
 }
 
+/// Whether a feature's keys may differ from its codes. Two levels divide only one way.
+pub(super) fn needs_an_order(column: &CodedColumn) -> bool {
+    column.is_categorical() && column.n_levels() > 2
+}
+
 /// A level's key in a shuffled order, from 1 to 2^30. Saved models depend on this function.
 #[inline(always)]
 pub(super) fn shuffled_key(salt: u32, feature: usize, level: u32) -> u32 {
@@ -97,9 +102,9 @@ impl Orders {
         }
         self.tables.salt = rng.bits() as u32;
         self.orders.resize(data.n_features(), Order::Codes);
-        let mut scores = None;
+
         let mut n_large_tables = 0;
-        for &feature in categorical {
+        for &feature in categorical.iter().filter(|&&at| needs_an_order(&data.columns()[at])) {
             let column = &data.columns()[feature];
             let n_levels = column.n_levels();
             let is_worth_sorting =
@@ -113,8 +118,7 @@ impl Orders {
                 !is_large || (n_levels <= Self::MAX_PLACES && n_large_tables < Self::MAX_PLACES);
             let start = self.keys.len();
             if fits && by_target {
-                let scores = scores.get_or_insert_with(|| RowScores::new(data.target(), bag, rng));
-                self.keys.extend(scores.keys_by_mean(column));
+                self.keys.extend(keys_by_mean(column, data.target(), bag, rng));
             } else if fits && n_levels <= Self::FEW_LEVELS {
                 self.keys.extend(0..=n_levels);
                 rng.shuffle(&mut self.keys[start + 1..]);
@@ -159,47 +163,35 @@ impl Orders {
     }
 }
 
-/// The rows of a bag, each with its weight and one number that stands for its target.
-struct RowScores(Vec<(u32, f64, f64)>);
-
-impl RowScores {
+/// For each code, its key when the levels are sorted by the smoothed mean target of a bag.
+fn keys_by_mean(column: &CodedColumn, target: &Target, bag: &Bag, rng: &mut Rng) -> Vec<u32> {
     /// Each level's mean is pulled toward the overall mean by this many rows' weight.
     const SMOOTHING: f64 = 10.0;
-    /// More rows for each level than this would not change the order enough to pay for reading them.
+    /// More rows for each level would not change the order enough to pay for reading them.
     const ROWS_PER_LEVEL: usize = 256;
-
-    fn new(target: &Target, bag: &Bag, rng: &mut Rng) -> Self {
-        let output = rng.below(target.n_outputs());
-        let class_scores = rng.child(0);
-        let score = |row: usize| match target {
-            Target::Classes(outputs) => {
-                class_scores.child(outputs[output].classes[row].into()).unit()
-            }
-            Target::Values(outputs) => outputs[output][row],
-        };
-        Self(bag.rows().map(|row| (row, bag.weight(row as usize), score(row as usize))).collect())
+    let (n_rows, n_codes) = (bag.counts().len(), column.n_levels() as usize + 1);
+    let (output, class_scores) = (rng.below(target.n_outputs()), rng.child(0));
+    let score = |row: usize| match target {
+        Target::Classes(outputs) => class_scores.child(outputs[output].classes[row].into()).unit(),
+        Target::Values(outputs) => outputs[output][row],
+    };
+    let first = bag.rows().next().unwrap_or(0) as usize;
+    let (origin, mut n_in_bag, mut sums) = (score(first), 0, vec![(0.0, 0.0); n_codes]);
+    for row in (first..n_rows).step_by(n_rows.div_ceil(ROWS_PER_LEVEL * n_codes)) {
+        let (level_weight, sum) = &mut sums[column.code(row) as usize];
+        // A row that is out of bag has weight 0, so its target adds nothing.
+        *level_weight += bag.weight(row);
+        *sum += bag.weight(row) * (score(row) - origin);
+        n_in_bag += u32::from(bag.counts()[row] > 0);
     }
-
-    /// For each code, its key when the levels are sorted by their smoothed mean.
-    fn keys_by_mean(&self, column: &CodedColumn) -> Vec<u32> {
-        let n_codes = column.n_levels() as usize + 1;
-        let sample = self.0.iter().step_by(self.0.len().div_ceil(Self::ROWS_PER_LEVEL * n_codes));
-        let (n_rows, origin) = (sample.len() as f64, self.0[0].2);
-        let mut sums = vec![(0.0, 0.0); n_codes];
-        for &(row, weight, score) in sample {
-            let (level_weight, sum) = &mut sums[column.code(row as usize) as usize];
-            *level_weight += weight;
-            *sum += weight * (score - origin);
-        }
-        let (weight, sum) =
-            sums.iter().fold((0.0, 0.0), |all, level| (all.0 + level.0, all.1 + level.1));
-        let (mean, prior) = (sum / weight, Self::SMOOTHING * weight / n_rows);
-        let excess: Vec<f64> =
-            sums.iter().map(|(weight, sum)| (sum - weight * mean) / (weight + prior)).collect();
-        let mut codes: Vec<usize> = (1..n_codes).collect();
-        codes.sort_by(|&a, &b| excess[a].total_cmp(&excess[b]));
-        let mut keys = vec![0; n_codes];
-        codes.into_iter().zip(1..).for_each(|(code, key)| keys[code] = key);
-        keys
-    }
+    let (weight, sum) =
+        sums.iter().fold((0.0, 0.0), |all, level| (all.0 + level.0, all.1 + level.1));
+    let (mean, prior) = (sum / weight, SMOOTHING * weight / f64::from(n_in_bag));
+    let excess: Vec<f64> =
+        sums.iter().map(|(weight, sum)| (sum - weight * mean) / (weight + prior)).collect();
+    let mut codes: Vec<usize> = (1..n_codes).collect();
+    codes.sort_by(|&a, &b| excess[a].total_cmp(&excess[b]));
+    let mut keys = vec![0; n_codes];
+    codes.into_iter().zip(1..).for_each(|(code, key)| keys[code] = key);
+    keys
 }

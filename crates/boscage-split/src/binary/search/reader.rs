@@ -6,6 +6,7 @@
 
 use boscage_data::CodedColumn;
 
+use crate::binary::orders::needs_an_order;
 use crate::binary::scan::RowCodes;
 
 /// What a tiny node needs of a column, in a third of the column's own space.
@@ -35,7 +36,7 @@ impl<const N: usize> FewRows<N> {
 impl<'a> Reader<'a> {
     /// A reader of a column that is not sparse.
     pub(in crate::binary) fn new(column: &'a CodedColumn, place: Option<u8>) -> Self {
-        let (codes, is_plain) = (column.codes(), !column.has_missing() && !column.is_categorical());
+        let (codes, is_plain) = (column.codes(), !column.has_missing() && !needs_an_order(column));
         Self { bytes: codes.bytes(), shift: codes.shift() as u8, place, is_plain }
     }
 
