@@ -171,8 +171,8 @@ def test_z3_a_damaged_file_is_refused(tmp_path):
     path = tmp_path / "model"
     DecisionTreeRegressor().fit([[0], [1]], [3, 4]).save(path)
     whole = path.read_bytes()
-    flipped = whole.replace(np.float64(3).tobytes(), np.nextafter(3, 4).tobytes())
-    for damaged in [flipped, *(whole[:length] for length in range(len(whole)))]:
+    flipped = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in range(len(whole))]
+    for damaged in [*flipped, *(whole[:length] for length in range(len(whole)))]:
         path.write_bytes(damaged)
         with pytest.raises(ValueError, match="cannot be used as a model"):
             boscage.load(path)

@@ -63,6 +63,7 @@ def test_the_command_opens_a_model_from_python(titanic, titanic_path, tmp_path):
 
 def test_the_command_and_python_grow_the_same_forest(titanic, titanic_path, tmp_path):
     X, y = titanic
+    X["Name"] = X["Name"].str.strip()  # The command trims padded cells, and pandas does not.
     command("train", titanic_path, "--target=Survived", "--seed=3", "--output", tmp_path / "model")
     loaded, fitted = (
         boscage.load(tmp_path / "model"),
