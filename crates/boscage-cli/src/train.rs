@@ -56,6 +56,9 @@ pub(crate) fn fit_and_save(options: &Training, lesson: &Lesson) -> Result<(Model
     for name in &training.left_out {
         terminal::note(&format!("`{name}` is left out, because most of its values occur once"));
     }
+    if let Some(reason) = training.unscored {
+        terminal::note(&format!("there are no out-of-bag scores: {reason}"));
+    }
     if let Some(path) = &options.output {
         let _progress = Progress::new("saving");
         files::save_model(&mut training.model, lesson.spelling, path)?;

@@ -42,8 +42,13 @@ impl Dataset {
     }
 
     /// Gives each row a weight. Only their ratios matter, and a row of weight 0 is as if absent.
-    pub fn with_weights(self, weights: Vec<f64>) -> Result<Self, Error> {
+    pub fn with_weights(self, mut weights: Vec<f64>) -> Result<Self, Error> {
         check_weights(&weights, self.n_rows)?;
+        // Further from 1, a weight times the square of a target could overflow or vanish.
+        let heaviest = weights.iter().copied().fold(0.0, f64::max);
+        if !(1e-30..1e30).contains(&heaviest) {
+            weights.iter_mut().for_each(|weight| *weight /= heaviest);
+        }
         Ok(Self { weights: weights.iter().any(|&weight| weight != 1.0).then_some(weights), ..self })
     }
 
@@ -92,6 +97,11 @@ impl Dataset {
     #[inline]
     pub fn weights(&self) -> Option<&[f64]> {
         self.weights.as_deref()
+    }
+
+    /// The rows whose weight is above 0.
+    pub fn weighty_rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.n_rows).filter(|&row| self.weights().is_none_or(|weights| weights[row] > 0.0))
     }
 
     /// The group of each row, if there are groups.

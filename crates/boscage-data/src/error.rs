@@ -63,7 +63,8 @@ impl Error {
         }
     }
 
-    pub(crate) fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Self> {
+    /// Fails if there are more of `what` than the `limit`.
+    pub fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Self> {
         if found <= limit { Ok(()) } else { Err(Self::TooMany { what, found, limit }) }
     }
 }

@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
-/// Finds texts in a list: the exact match, or else the one match in another letter case.
+/// Finds texts in a list: the exact match, or else the one match in another letter case or padding.
 pub struct Lookup<'a> {
     exact: HashMap<&'a str, usize>,
-    /// `None` where several texts differ only in case.
+    /// `None` where several texts differ only in those.
     folded: OnceLock<HashMap<String, Option<usize>>>,
 }
 
@@ -21,13 +21,18 @@ impl<'a> Lookup<'a> {
     /// The position of `text` in the list.
     pub fn find(&self, text: &str) -> Option<usize> {
         let exact = self.exact.get(text).copied();
-        exact.or_else(|| *self.folded.get_or_init(|| self.fold()).get(&text.to_lowercase())?)
+        exact.or_else(|| {
+            *self.folded.get_or_init(|| self.fold()).get(&text.trim().to_lowercase())?
+        })
     }
 
     fn fold(&self) -> HashMap<String, Option<usize>> {
         let mut folded = HashMap::default();
         for (text, &at) in &self.exact {
-            folded.entry(text.to_lowercase()).and_modify(|found| *found = None).or_insert(Some(at));
+            folded
+                .entry(text.trim().to_lowercase())
+                .and_modify(|found| *found = None)
+                .or_insert(Some(at));
         }
         folded
     }

@@ -51,6 +51,14 @@ pub enum Error {
     /// Two forests, or a forest and a data set, do not belong together.
     #[error("the {0} differ from the forest's")]
     Mismatch(&'static str),
+    /// The predictions do not fit in memory.
+    #[error("there is not enough memory for {n_rows} predictions of {n_columns} numbers each")]
+    Memory {
+        /// The rows to predict.
+        n_rows: usize,
+        /// The numbers in a prediction.
+        n_columns: usize,
+    },
     /// The monitor stopped the work.
     #[error(transparent)]
     Cancelled(#[from] boscage_cpu::Cancelled),

@@ -30,6 +30,10 @@ pub(crate) fn in_blocks<E: Ensemble, T: Clone + Default + Send>(
     let most_rows = (block_bytes / (row_bytes + 8 * width).max(1)).max(64);
     let n_blocks = n_rows.div_ceil(most_rows).next_multiple_of(runner.n_threads());
     let block_rows = n_rows.div_ceil(n_blocks.max(1)).max(fewest_rows);
+    // `vec!` would end the process, but it gets its zeros sooner than filling a reserve would.
+    Vec::<T>::new()
+        .try_reserve_exact(n_rows.saturating_mul(n_columns))
+        .map_err(|_| Error::Memory { n_rows, n_columns })?;
     let mut predictions = vec![T::default(); n_rows * n_columns];
     let blocks =
         predictions.chunks_mut((block_rows * n_columns).max(1)).zip((0..).step_by(block_rows));

@@ -38,6 +38,7 @@ impl PyExamples<'_> {
 pub(crate) struct PyTraining<'py> {
     model: PyModel,
     out_of_bag: Option<Bound<'py, PyArray2<f64>>>,
+    unscored: Option<String>,
     left_out: Vec<String>,
     weights: Option<Bound<'py, PyArray1<f64>>>,
 }
@@ -68,6 +69,7 @@ pub(crate) fn train<'py>(
     Ok(PyTraining {
         model: PyModel(training.model),
         out_of_bag: training.out_of_bag.map(|predictions| predictions.into_pyarray(py)),
+        unscored: training.unscored.map(|reason| reason.to_string()),
         left_out: training.left_out,
         weights: training.weights.map(|weights| weights.into_pyarray(py)),
     })

@@ -73,7 +73,7 @@ pub struct Bootstrap(pub Size);
 
 impl Sampler for Bootstrap {
     fn check(&self, data: &Dataset) -> Result<(), Error> {
-        self.0.check(weighty_rows(data).count(), Size::MAX_DRAWS)
+        self.0.check(data.weighty_rows().count(), Size::MAX_DRAWS)
     }
 
     fn draw(&self, data: &Dataset, _tree: usize, rng: &mut Rng) -> Bag {
@@ -83,7 +83,7 @@ impl Sampler for Bootstrap {
             None => (0..self.0.of(n_rows)).for_each(|_| counts[rng.below(n_rows)] += 1),
             Some(weights) => {
                 let lottery = Lottery::new(weights.iter().copied());
-                let n_draws = self.0.of(weighty_rows(data).count());
+                let n_draws = self.0.of(data.weighty_rows().count());
                 (0..n_draws).for_each(|_| counts[lottery.draw(rng)] += 1);
             }
         }
@@ -97,12 +97,12 @@ pub struct Subsample(pub Size);
 
 impl Sampler for Subsample {
     fn check(&self, data: &Dataset) -> Result<(), Error> {
-        let n_rows = weighty_rows(data).count();
+        let n_rows = data.weighty_rows().count();
         self.0.check(n_rows, n_rows)
     }
 
     fn draw(&self, data: &Dataset, _tree: usize, rng: &mut Rng) -> Bag {
-        let mut rows: Vec<usize> = weighty_rows(data).collect();
+        let mut rows: Vec<usize> = data.weighty_rows().collect();
         let n_draws = self.0.of(rows.len());
         let mut counts = vec![0; data.n_rows()];
         rng.choose(&mut rows, n_draws).iter().for_each(|&row| counts[row] = 1);
@@ -111,6 +111,9 @@ impl Sampler for Subsample {
 }
 
 /// A bootstrap that shares its draws equally among the classes, rounding each share up.
+///
+/// A class with fewer rows than draws first has a third of them set aside. Otherwise they would be in
+/// every bag, and the out-of-bag scores would say nothing of that class.
 ///
 /// For a balanced random forest that only undersamples, ask for the size of the smallest class
 /// times the number of classes.
@@ -127,9 +130,14 @@ impl Sampler for Balanced {
 
     fn draw(&self, data: &Dataset, _tree: usize, rng: &mut Rng) -> Bag {
         let classes = rows_by(data, data.target().as_labels().map(|labels| &labels.classes[..]));
-        let n_draws = self.0.of(weighty_rows(data).count()).div_ceil(classes.len());
+        let n_draws = self.0.of(data.weighty_rows().count()).div_ceil(classes.len());
         let mut counts = vec![0; data.n_rows()];
-        for rows in classes {
+        for mut rows in classes {
+            if n_draws > rows.len() {
+                let n_kept = (2 * rows.len()).div_ceil(3);
+                rng.choose(&mut rows, n_kept);
+                rows.truncate(n_kept);
+            }
             let lottery =
                 Lottery::new(rows.iter().map(|&row| data.weights().map_or(1.0, |w| w[row])));
             (0..n_draws).for_each(|_| counts[rows[lottery.draw(rng)]] += 1);
@@ -162,15 +170,10 @@ impl Sampler for ByGroup {
     }
 }
 
-/// The rows whose weight is above 0.
-fn weighty_rows(data: &Dataset) -> impl Iterator<Item = usize> {
-    (0..data.n_rows()).filter(|&row| data.weights().is_none_or(|weights| weights[row] > 0.0))
-}
-
 /// The weighty rows of each key that has any.
 fn rows_by(data: &Dataset, keys: Option<&[u32]>) -> Vec<Vec<usize>> {
     let mut rows = BTreeMap::<u32, Vec<usize>>::new();
-    weighty_rows(data)
+    data.weighty_rows()
         .for_each(|row| rows.entry(keys.map_or(0, |keys| keys[row])).or_default().push(row));
     rows.into_values().collect()
 }

@@ -179,11 +179,12 @@ impl<'a> Examples<'a> {
                 Given::Classes(classes) => (0..)
                     .zip(classes)
                     .for_each(|(row, &class)| sums[class as usize] += self.weight(row)),
-                Given::Values(values) => {
-                    (0..).zip(values).for_each(|(row, value)| sums[0] += self.weight(row) * value)
-                }
+                Given::Values(values) => (0..)
+                    .zip(values)
+                    .for_each(|(row, value)| sums[0] += self.weight(row) / total * value),
             }
-            sums.into_iter().map(move |sum| sum / total)
+            let divisor = if output.classes.is_empty() { 1.0 } else { total };
+            sums.into_iter().map(move |sum| sum / divisor)
         };
         self.answers.iter().flat_map(of_output).collect()
     }

@@ -137,7 +137,7 @@ impl Learner {
         voting: Voting => forest.voting;
         /// Sets the most splits on a path.
         max_depth: usize => forest.limits.max_depth;
-        /// Sets the most leaves in a tree.
+        /// Sets the number of leaves at which a tree stops growing. ID3's last split may pass it.
         max_leaves: usize => forest.limits.max_leaves;
         /// Sets the fewest distinct rows that a node needs to be split.
         min_split: usize => forest.limits.min_split;
@@ -177,6 +177,16 @@ impl Learner {
     #[must_use]
     pub fn threads(self, n_threads: usize) -> Self {
         Self { runner: self.runner.threads(n_threads), ..self }
+    }
+
+    /// Gives every class the same weight in all: by equal draws in a bootstrap, which keeps the
+    /// out-of-bag scores fair, and otherwise by class weights. Set the sampling first.
+    #[must_use]
+    pub fn balanced(self) -> Self {
+        match self.sampling {
+            Sampling::Bootstrap(size) => self.sampling(Sampling::Balanced(size)),
+            _ => self.class_weights(ClassWeights::Balanced),
+        }
     }
 
     /// Turns off the histograms that a forest searches in large nodes.

@@ -70,6 +70,16 @@ impl Model {
         Self { trees, about, attachments: ModelFile::new() }
     }
 
+    /// Takes over what still holds of a model whose trees this one has.
+    pub(crate) fn inherit(&mut self, earlier: &Self) {
+        self.attachments = earlier.attachments.clone();
+        self.about.learner.forest.voting = earlier.learner().forest.voting;
+        let with_missing = &mut self.about.with_missing;
+        with_missing.extend(&earlier.about.with_missing);
+        with_missing.sort_unstable();
+        with_missing.dedup();
+    }
+
     /// The trees.
     pub fn trees(&self) -> &Trees {
         &self.trees

@@ -84,7 +84,8 @@ impl<'m> Scorer<'m> {
         let (prior, weights) = (&self.model.about.prior, Some(&self.weights[..]));
         let values = Array2::from_shape_vec((self.weights.len(), prior.len()), self.predictions)
             .expect("a prediction is as wide as the prior");
-        let scores = Scores::new(&self.answers, weights, &values, prior, metrics, self.runner)?;
+        let guess = ndarray::aview1(prior).insert_axis(ndarray::Axis(0));
+        let scores = Scores::new(&self.answers, weights, &values, guess, metrics, self.runner)?;
         Ok((scores.ok_or(boscage_data::Error::ZeroWeights)?, self.unseen))
     }
 }

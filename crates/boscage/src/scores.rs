@@ -49,17 +49,18 @@ impl Scores {
         prior: &[f64],
         metrics: &[NamedMetric],
     ) -> Result<(), Error> {
-        let guess = ArrayView1::from(prior).insert_axis(ndarray::Axis(0)).to_owned();
-        Self::new(&answers.select(&[0]), None, &guess, prior, metrics, &Runner::new()).map(drop)
+        let guess = ArrayView1::from(prior).insert_axis(ndarray::Axis(0));
+        Self::new(&answers.select(&[0]), None, &guess.to_owned(), guess, metrics, &Runner::new())
+            .map(drop)
     }
 
     /// Scores the rows whose prediction is not NaN, by `metrics` or else by the defaults for the
-    /// task; `None` if there is no such row.
+    /// task; `None` if there is no such row. `guesses` has one row for each, or one for all.
     pub(crate) fn new(
         answers: &Answers,
         weights: Option<&[f64]>,
         predictions: &Array2<f64>,
-        prior: &[f64],
+        guesses: ndarray::ArrayView2<'_, f64>,
         metrics: &[NamedMetric],
         runner: &Runner,
     ) -> Result<Option<Self>, Error> {
@@ -81,9 +82,9 @@ impl Scores {
         })?;
         let metrics = if metrics.is_empty() { &defaults } else { metrics };
         let needs_shares = metrics.iter().any(|metric| metric.input() == Input::Probabilities);
-        let guesses = ArrayView1::from(prior);
+
         let guesses =
-            guesses.broadcast(predictions.dim()).expect("the prior is as wide as a prediction");
+            guesses.broadcast(predictions.dim()).expect("a guess is as wide as a prediction");
         let [predicted, guessed] = [predictions.view(), guesses]
             .map(|matrix| Predicted::new(matrix, classes.len(), needs_shares));
         let [rows, guess_rows] =

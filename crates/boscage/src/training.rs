@@ -8,9 +8,7 @@ use boscage_tree::{ClassShares, LeafModel, MeanValue, MedianValue, Pruning};
 use ndarray::Array2;
 
 use crate::model::About;
-use crate::{
-    Error, Examples, Learner, Method, Model, Sampling, Scores, SetKind, Task, Trees, with_forest,
-};
+use crate::{Error, Examples, Learner, Method, Model, SetKind, Task, Trees, Unscored};
 
 /// A model, and what training found that the model does not keep.
 #[derive(Debug)]
@@ -22,6 +20,8 @@ pub struct Training {
     /// or NaN if all did. `None` if it was not asked for, every tree has every row, or
     /// [earlier trees](Learner::train_more) had other rows.
     pub out_of_bag: Option<Array2<f64>>,
+    /// Why the model has no out-of-bag scores, if that is not for want of asking or of bags.
+    pub unscored: Option<Unscored>,
     /// Columns that a single tree or ID3 did not use, because most of their values occur once.
     pub left_out: Vec<String>,
     /// The weight that each of those rows was drawn with, class weights included; `None` if all are 1.
@@ -62,7 +62,7 @@ impl Learner {
                 (trees, left_out)
             }
         };
-        let bags_fingerprint = Some(self.bags_fingerprint(&data));
+        let bags_fingerprint = Some(self.bags_fingerprint(&data, &trees));
         let is_same = earlier.is_none_or(|model| model.about.bags_fingerprint == bags_fingerprint);
         let outputs = examples.answers.iter().map(|answers| answers.output.clone()).collect();
         let about = About {
@@ -77,10 +77,15 @@ impl Learner {
             out_of_bag: None,
         };
         let mut model = Model::new(trees, about);
-        let out_of_bag = self.score_out_of_bag(&mut model, examples, &data)?;
-        let left_out =
-            left_out.into_iter().map(|feature| data.schema().name(feature).into()).collect();
-        Ok(Training { model, out_of_bag, left_out, weights: data.weights().map(Vec::from) })
+        if let Some(earlier) = earlier {
+            model.inherit(earlier);
+        }
+        let columns = left_out.into_iter().filter(|&feature| feature < data.schema().n_columns());
+        let left_out = columns.map(|column| data.schema().name(column).into()).collect();
+        let weights = data.weights().map(Vec::from);
+        let mut training = Training { model, out_of_bag: None, unscored: None, left_out, weights };
+        self.score_out_of_bag(&mut training, examples, &data)?;
+        Ok(training)
     }
 
     /// As [`check`](Self::check), and finds what must be told by its row before any are left out.
@@ -147,28 +152,5 @@ impl Learner {
         let is_monotone = self.monotone.iter().any(|&way| way != Monotone::Free);
         let pruning = Pruning { alpha: self.ccp_alpha, is_monotone };
         Ok(forest.pruned(pruning, &*sampler, leaf_model, splitter.data(), &self.runner)?)
-    }
-
-    /// Gives the model its out-of-bag scores, and returns the predictions behind them.
-    fn score_out_of_bag(
-        &self,
-        model: &mut Model,
-        examples: &Examples<'_>,
-        data: &Dataset,
-    ) -> Result<Option<Array2<f64>>, Error> {
-        if !self.out_of_bag
-            || self.sampling == Sampling::AllRows
-            || model.about.bags_fingerprint.is_none()
-        {
-            return Ok(None);
-        }
-        let sampler = self.sampling.sampler();
-        let predictions = with_forest!(model.trees(), forest => forest.out_of_bag(&*sampler, data, &self.runner))?;
-        if let [answers] = &examples.answers[..] {
-            let weights = examples.weights.as_deref();
-            model.about.out_of_bag =
-                Scores::new(answers, weights, &predictions, &model.about.prior, &[], &self.runner)?;
-        }
-        Ok(Some(predictions))
     }
 }

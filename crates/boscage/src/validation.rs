@@ -10,7 +10,7 @@ use boscage_split::Error as Setting;
 use ndarray::Array2;
 
 use crate::output::Given;
-use crate::{Error, Examples, Learner, Scores};
+use crate::{Error, Examples, Learner, MAX_SCORED_CELLS, Scores};
 
 /// How rows are dealt into folds. Each variant holds their number.
 #[derive(Clone, Debug)]
@@ -41,7 +41,14 @@ impl Learner {
         let (learner, prior) = (self.clone().out_of_bag(false), answered.prior());
         Scores::check(answers, &prior, metrics)?;
         let is_in_time = matches!(folds, Folds::InTime(..));
-        let mut predictions = Array2::from_elem((answered.n_rows(), prior.len()), f64::NAN);
+        let shape = (answered.n_rows(), prior.len());
+        boscage_data::Error::check_limit(
+            "rows times classes to score",
+            shape.0 * shape.1,
+            MAX_SCORED_CELLS,
+        )?;
+        let (mut predictions, mut guesses) =
+            (Array2::from_elem(shape, f64::NAN), Array2::zeros(shape));
         for fold in usize::from(is_in_time)..=fold_of.iter().copied().max().unwrap_or(0) {
             let rows = |keep: &dyn Fn(usize) -> bool| {
                 (0..fold_of.len()).filter(|&row| keep(fold_of[row])).collect::<Vec<_>>()
@@ -51,19 +58,14 @@ impl Learner {
             let model = learner.fit(&answered.select(&training))?;
             let predicted =
                 model.predict_on(&answered.table.select(&held_out), &self.runner)?.values;
-            held_out
-                .iter()
-                .zip(predicted.rows())
-                .for_each(|(&row, predicted)| predictions.row_mut(row).assign(&predicted));
+            for (&row, predicted) in held_out.iter().zip(predicted.rows()) {
+                predictions.row_mut(row).assign(&predicted);
+                guesses.row_mut(row).assign(&ndarray::aview1(&model.about.prior));
+            }
         }
-        let scores = Scores::new(
-            answers,
-            answered.weights.as_deref(),
-            &predictions,
-            &prior,
-            metrics,
-            &self.runner,
-        )?;
+        let weights = answered.weights.as_deref();
+        let scores =
+            Scores::new(answers, weights, &predictions, guesses.view(), metrics, &self.runner)?;
         Ok(scores.ok_or(boscage_data::Error::ZeroWeights)?)
     }
 }

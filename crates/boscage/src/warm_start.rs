@@ -1,8 +1,8 @@
 //! Growing more trees for a model, and taking single trees out of one.
 
-use boscage_data::{Dataset, Target};
+use boscage_data::{Dataset, Rows, Target};
 
-use crate::{Error, Examples, Learner, Model, Training, Trees, with_forest};
+use crate::{Ensemble, Error, Examples, Learner, Model, Training, Tree, Trees, with_forest};
 
 impl Learner {
     /// Grows as many trees as `model` lacks of this learner's number, and returns it with them.
@@ -44,7 +44,9 @@ impl Learner {
     }
 
     /// A hash of all that bags are drawn from, which is the same only if they can be drawn again.
-    pub(crate) fn bags_fingerprint(&self, data: &Dataset) -> u64 {
+    ///
+    /// Where the first tree sends some of the rows stands for their features, in any layout.
+    pub(crate) fn bags_fingerprint(&self, data: &Dataset, trees: &Trees) -> u64 {
         fn mix(hash: u64, word: u64) -> u64 {
             (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
         }
@@ -53,6 +55,8 @@ impl Learner {
         let hash = format!("{:?}", self.sampling).bytes().map(u64::from).fold(0, mix);
         let hash = floats(hash, data.weights().unwrap_or_default());
         let hash = codes(hash, data.groups().unwrap_or_default());
+        let rows = (0..data.n_rows()).step_by(data.n_rows().div_ceil(512)).map(|row| data.row(row));
+        let hash = with_forest!(trees, forest => rows.map(|row| forest.members()[0].leaf(&row) as u64).fold(hash, mix));
         match data.target() {
             Target::Classes(outputs) => {
                 outputs.iter().fold(hash, |hash, labels| codes(hash, &labels.classes))
@@ -91,7 +95,9 @@ impl Model {
         (params.seed, params.first_tree) =
             with_forest!(self.trees(), forest => forest.origin(tree));
         about.out_of_bag = None;
-        Ok(Self::new(trees, about))
+        let mut member = Self::new(trees, about);
+        member.inherit(self);
+        Ok(member)
     }
 
     pub(crate) fn check_tree(&self, tree: usize) -> Result<(), Error> {
@@ -139,6 +145,20 @@ mod tests {
         assert_eq!(again.model.outputs(), model.outputs());
         let error = Learner::forest().train_more(&model, &examples(0..80, 4)).unwrap_err();
         assert!(error.to_string().contains("the class `3`"), "{error}");
+    }
+
+    #[test]
+    fn rows_that_have_moved_under_the_same_targets_end_them_too() {
+        let first = examples(0..80, 3);
+        let moved =
+            Examples::new(first.table().select(&Vec::from_iter((0..80).rev())), first.answers())
+                .unwrap();
+        let model = Learner::forest().n_trees(5).fit(&first).unwrap();
+        let more = Learner::forest().n_trees(9).train_more(&model, &moved).unwrap();
+        assert_eq!(
+            (more.unscored, more.model.out_of_bag()),
+            (Some(crate::Unscored::OtherRows), None)
+        );
     }
 
     #[test]

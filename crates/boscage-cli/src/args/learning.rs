@@ -93,7 +93,7 @@ pub(crate) struct Learning {
     #[arg(long, value_name = "N", help_heading = TREES)]
     max_depth: Option<usize>,
 
-    /// The most leaves; the best splits are made first [default: no limit]
+    /// Stop at this many leaves; the best splits are made first [default: no limit]
     #[arg(long, value_name = "N", help_heading = TREES)]
     max_leaves: Option<usize>,
 
@@ -172,7 +172,7 @@ impl Learning {
         set! {
             n_trees: self.trees,
             seed: self.seed,
-            class_weights: self.balanced.then_some(ClassWeights::Balanced),
+
             class_weights: self.balanced_subsample.then_some(ClassWeights::BalancedInEachBag),
             voting: self.majority_vote.then_some(Voting::Majority),
             max_features: self.max_features,
@@ -191,6 +191,7 @@ impl Learning {
             sets: self.sets,
         }
         let learner = if self.exact { learner.exact() } else { learner };
+        let learner = if self.balanced { learner.balanced() } else { learner };
         learner.check()?;
         Ok(learner)
     }

@@ -28,7 +28,7 @@ fn the_model_has_the_settings_that_were_typed() {
         ("--criterion entropy", forest().criterion(CriterionKind::Entropy)),
         ("--majority-vote", forest().voting(Voting::Majority)),
         ("--category-splits by-target", forest().categories(CategorySplits::ByTarget)),
-        ("--balanced", forest().class_weights(ClassWeights::Balanced)),
+        ("--balanced", forest().balanced()),
         ("--class-weight v=3", forest().class_weights(ClassWeights::Given(vec![vec![1.0, 3.0]]))),
         ("--sample-size 3", forest().sampling(Sampling::Bootstrap(Size::Count(3)))),
         ("--sampler subsample --sample-size 0.5", forest().sampling(Sampling::Subsample(half))),

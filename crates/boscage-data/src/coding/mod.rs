@@ -124,11 +124,12 @@ fn code_sparse(matrix: &SparseMatrix<'_>, runner: &Runner) -> Result<Vec<CodedCo
     let by_column = matrix.transposed();
     let code_one = |(ranker, values): &mut (Ranker<f64>, Vec<f64>), column| {
         let (rows, entries) = by_column.row(column);
-        // A zero at the end gets the code for all the rows without an entry.
+        // A zero at the end gets the code for the rows without an entry, if there are any.
         values.clear();
-        values.extend(entries.iter().chain([&0.0]));
+        values.extend(entries.iter().chain((rows.len() < matrix.n_rows()).then_some(&0.0)));
         let coded = ranker.code(values);
-        let layout = SparseLayout { rows: rows.to_vec(), zero_code: coded.codes.get(rows.len()) };
+        let layout =
+            SparseLayout { rows: rows.to_vec(), zero_code: coded.codes.get(values.len() - 1) };
         CodedColumn { sparse: Some(Box::new(layout)), ..coded }
     };
     let per_job = (CELLS_PER_JOB * matrix.n_columns() / matrix.n_entries().max(1)).max(1);

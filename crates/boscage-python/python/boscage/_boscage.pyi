@@ -80,6 +80,7 @@ class Nodes:
 class Training(TypedDict):
     model: Model
     out_of_bag: Array | None
+    unscored: str | None
     left_out: list[str]
     weights: Array | None
 

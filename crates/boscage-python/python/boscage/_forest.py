@@ -105,9 +105,10 @@ class Forest(Estimator):
         self._row_weights = training["weights"] if self.bootstrap else None
         if (predictions := training["out_of_bag"]) is not None:
             self._score_out_of_bag(examples, predictions)
-        elif self.oob_score:
-            message = "There is no OOB score: earlier trees were drawn from other rows or weights."
-            warnings.warn(message, stacklevel=2)
+        if reason := training["unscored"]:
+            warnings.warn(f"There is no OOB score: {reason}.", stacklevel=2)
+            if predictions is not None:
+                self.oob_score_ = np.nan
         return self
 
     def apply(self, X: Any) -> Array:

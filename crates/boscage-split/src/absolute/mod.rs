@@ -12,10 +12,10 @@ use boscage_data::{Dataset, Rows, Target};
 use boscage_sample::Rng;
 
 use self::search::{Cut, Search};
-use crate::binary::{check_monotone, is_like_an_id};
+use crate::binary::{check_monotone, left_out};
 use crate::{
-    BinaryRule, Bounds, CategorySplits, Error, Growth, Monotone, NodeView, Rule, RuleTables, Split,
-    SplitOptions, Splitter,
+    BinaryRule, Bounds, Error, Growth, Monotone, NodeView, Rule, RuleTables, Split, SplitOptions,
+    Splitter,
 };
 
 /// Makes [`BinaryRule`]s that lower the absolute deviation from each child's median, in
@@ -58,18 +58,12 @@ impl<'a> AbsoluteErrorSplitter<'a> {
             ));
         };
         check_monotone(data, &options.monotone)?;
-        let is_left_out = |&feature: &usize| {
-            let column = &data.columns()[feature];
-            options.categories == CategorySplits::EachNode
-                && column.is_categorical()
-                && is_like_an_id(column, data.n_rows())
-        };
-        let left_out = (0..data.n_features()).filter(is_left_out).collect();
+        let left_out = left_out(data, &options);
         let max_features = options.max_features.of(data.n_features())?;
         Ok(Self { data, targets, options, max_features, left_out })
     }
 
-    /// The features that are never split on; see [`CategorySplits::EachNode`].
+    /// The features that are never split on; see [`CategorySplits::EachNode`](crate::CategorySplits::EachNode).
     pub fn left_out(&self) -> &[usize] {
         &self.left_out
     }

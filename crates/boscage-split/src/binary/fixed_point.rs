@@ -48,7 +48,15 @@ impl Offsets {
             squared_bound += weight * squares * (1.0 + 1e-6) - sum * sum;
             self.means.push(sum / weight);
         }
-        Spread { varies, origin, exponent: exponent(squared_bound).max(-900) / 2 + 1 }
+        if exponent(squared_bound) > -800 || !varies {
+            return Spread { varies, origin, exponent: exponent(squared_bound) / 2 + 1 };
+        }
+        // The squares may have underflowed. No distance from the mean is above twice the largest.
+        let largest = self.offsets[..rows.len() * outputs.len()]
+            .iter()
+            .fold(0.0, |most, offset| offset.abs().max(most));
+        let weight: f64 = weights[..rows.len()].iter().copied().map(f64::from).sum();
+        Spread { varies, origin, exponent: exponent(weight * largest).max(-990) + 2 }
     }
 
     /// An output's offsets, followed by at least a vector of anything, and their mean.

@@ -22,5 +22,5 @@ mod tally;
 
 pub use options::{CategorySplits, Counting, MaxFeatures, Monotone, SplitOptions, Thresholds};
 pub use rule::{BinaryRule, RuleTables};
-pub(crate) use shape::{check_monotone, is_like_an_id};
+pub(crate) use shape::{check_monotone, is_like_an_id, left_out};
 pub use splitter::BinarySplitter;

@@ -97,7 +97,9 @@ impl BinaryRule {
         if (low as f32) < single && single < high as f32 {
             return Self::new(SINGLE, feature, missing_right, single.to_bits());
         }
-        tables.thresholds.push(if low <= wanted && wanted < high { wanted } else { low });
+        // Next to infinity, every finite value goes with the finite one.
+        let otherwise = if high == f64::INFINITY { f64::MAX } else { low };
+        tables.thresholds.push(if low <= wanted && wanted < high { wanted } else { otherwise });
         Self::new(DOUBLE, feature, missing_right, tables.thresholds.len() as u32 - 1)
     }
 

@@ -29,8 +29,6 @@ impl Shape {
             (0..columns.len()).filter(|&at| columns[at].is_categorical()).collect();
         let searches_subsets =
             options.categories == CategorySplits::EachNode && !categorical.is_empty();
-        let is_left_out =
-            |&at: &usize| searches_subsets && is_like_an_id(&columns[at], data.n_rows());
         let is_sparse = columns.iter().any(|column| column.sparse().is_some());
         let set_rows = match options.counting {
             _ if data.target().as_labels().is_none() => usize::MAX,
@@ -38,7 +36,7 @@ impl Shape {
             Counting::Intersect => 0,
             Counting::Auto => automatic_set_rows(data, max_features),
         };
-        let left_out: Vec<usize> = categorical.iter().copied().filter(is_left_out).collect();
+        let left_out = left_out(data, options);
         let is_usable = |at: &usize| left_out.binary_search(at).is_err();
         Ok(Self {
             max_features,
@@ -80,12 +78,28 @@ fn features_by_row(data: &Dataset, options: &SplitOptions) -> Vec<usize> {
 }
 
 /// Whether a category would let a tree learn single rows by name.
-pub(crate) fn is_like_an_id(column: &CodedColumn, n_rows: usize) -> bool {
+pub(crate) fn is_like_an_id(column: &CodedColumn, data: &Dataset) -> bool {
     const FEWEST_ROWS: usize = 100;
     let mut counts = vec![0; column.n_levels() as usize + 1];
-    (0..n_rows).for_each(|row| counts[column.code(row) as usize] += 1);
-    let n_single = counts[1..].iter().filter(|&&count| count == 1).count();
+    data.weighty_rows().for_each(|row| counts[column.code(row) as usize] += 1);
+    let (n_rows, n_single) =
+        (counts.iter().sum::<usize>(), counts[1..].iter().filter(|&&count| count == 1).count());
     n_rows >= FEWEST_ROWS && 2 * n_single > n_rows - counts[0]
+}
+
+/// The features that are never split on: ids, where levels are divided at each node; and the
+/// seasonal parts of a time that is under a monotone constraint, which they would break.
+pub(crate) fn left_out(data: &Dataset, options: &SplitOptions) -> Vec<usize> {
+    let is_left_out = |&feature: &usize| {
+        let (column, source) = (&data.columns()[feature], data.schema().column_of(feature));
+        if source != feature {
+            return options.monotone.get(source).is_some_and(|&way| way != Monotone::Free);
+        }
+        options.categories == CategorySplits::EachNode
+            && column.is_categorical()
+            && is_like_an_id(column, data)
+    };
+    (0..data.n_features()).filter(is_left_out).collect()
 }
 
 pub(crate) fn check_monotone(data: &Dataset, monotone: &[Monotone]) -> Result<(), Error> {

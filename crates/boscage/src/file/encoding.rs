@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 /// What compresses better than this is stored as it is, so that a small file cannot claim to hold
 /// something huge.
-const MAX_RATIO: usize = 128;
+const MAX_RATIO: usize = 16;
 
 /// The length before compression, or 0 if there is none, and then the bytes.
 pub(super) fn encode(value: &impl Serialize) -> Result<Vec<u8>, String> {

@@ -21,7 +21,7 @@ fn c1_levels_are_matched_by_their_text() {
         let model = regressor(&learner, &table_of(vec!["a", "b", "c"]), &[10.0, 20.0, 30.0]);
         assert_eq!(values(&model, &declared(&["c", "b", "a"], &[2, 1, 0])), [10.0, 20.0, 30.0]);
         assert_eq!(values(&model, &declared(&["c"], &[0])), [30.0]);
-        assert_eq!(values(&model, &table_of(vec!["B"])), [20.0]);
+        assert_eq!(values(&model, &table_of(vec!["B", " c "])), [20.0, 30.0]);
     }
 }
 
@@ -92,6 +92,14 @@ fn a_single_tree_leaves_out_a_column_of_names() {
         (training.left_out, training.model.impurity_importance()),
         (vec!["name".into()], vec![0.0, 1.0])
     );
+}
+
+#[test]
+fn weightless_rows_do_not_make_a_column_look_like_names() {
+    let table = table_of(levels((0..160).map(|row| if row < 60 { row % 2 } else { row })));
+    let examples = Examples::classification(table, numbers(0..160, |i| i % 2)).unwrap();
+    let examples = examples.weights(numbers(0..160, |i| i32::from(i < 60))).unwrap();
+    assert_eq!(classes(&Learner::tree().fit(&examples).unwrap(), examples.table())[..2], [0, 1]);
 }
 
 #[test]

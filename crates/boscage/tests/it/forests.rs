@@ -2,8 +2,8 @@
 
 use boscage::ndarray::Array2;
 use boscage::{
-    ClassWeights, Ensemble, Examples, Learner, Monotone, Sampling, Size, Tree, Trees, Voting,
-    with_forest,
+    ClassWeights, Ensemble, Examples, Learner, Monotone, Sampling, Size, Tree, Trees, Unscored,
+    Voting, with_forest,
 };
 
 use crate::random_tables::RandomTable;
@@ -112,6 +112,56 @@ fn o1_only_rows_out_of_bag_are_predicted_and_scored() {
         scores.get("mae"),
         Some(errors.iter().map(|e| e.abs()).sum::<f64>() / n_rows as f64)
     );
+}
+
+#[test]
+fn out_of_bag_scores_never_leave_out_a_heavy_class() {
+    // The target is noise, and one row in fifty has the rare class.
+    let x = numbers(0..2000, |i| i * 7919 % 2003);
+    let examples =
+        Examples::classification(table_of(x), numbers(0..2000, |i| i32::from(i * i % 97 < 2)))
+            .unwrap();
+    let weighted =
+        Learner::forest().class_weights(ClassWeights::Balanced).train(&examples).unwrap();
+    assert_eq!((weighted.unscored, weighted.model.out_of_bag()), (Some(Unscored::HeavyRows), None));
+    let balanced = Learner::forest().balanced().fit(&examples).unwrap();
+    let scores = balanced.out_of_bag().unwrap();
+    assert!(scores.n_rows == 2000 && scores.get("balanced_accuracy") < Some(0.6), "{scores:?}");
+}
+
+#[test]
+fn very_many_classes_train_without_out_of_bag_scores() {
+    let examples = Examples::classification(
+        table_of(numbers(0..30_000, |i| i % 2)),
+        numbers(0..30_000, |i| i),
+    );
+    let training = Learner::forest().n_trees(1).train(&examples.unwrap()).unwrap();
+    assert_eq!(training.unscored, Some(Unscored::TooLarge));
+}
+
+#[test]
+fn extreme_weights_and_targets_do_not_overflow() {
+    for (weight, target) in [(1e300, 1e10), (1e-300, 1e-30), (1e200, 1e60)] {
+        let y = [0.0, 1.0, 8.0, 8.0].map(|y| y * target);
+        let examples = Examples::regression(table_of(numbers(0..4, |i| i)), y.to_vec()).unwrap();
+        let examples = examples.weights([1.0, 1.5, 0.7, 1.0].map(|w| w * weight).into()).unwrap();
+        let model = Learner::tree().max_depth(1).fit(&examples).unwrap();
+        assert!((values(&model, examples.table())[0] / target - 0.6).abs() < 1e-12);
+        assert_eq!(model.impurity_importance(), [1.0]);
+    }
+}
+
+#[test]
+fn a_monotone_constraint_on_a_time_overrules_its_seasons() {
+    let table = table_of(boscage::Column::Time(numbers(0..200, |day| day * 86_400)));
+    let learner = Learner::tree().monotone(vec![Monotone::Rising]);
+    for learner in [learner.clone(), learner.criterion(boscage::CriterionKind::AbsoluteError)] {
+        let predictions = values(
+            &regressor(&learner, &table, &numbers(0..200, |day| day + day % 7 * 20)),
+            &table,
+        );
+        assert!(predictions.is_sorted() && predictions[0] < predictions[199]);
+    }
 }
 
 #[test]

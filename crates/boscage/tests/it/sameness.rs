@@ -88,7 +88,7 @@ proptest! {
         let mut table = RandomTable { n_classes, ..RandomTable::from_seed(seed) };
         if seed.is_multiple_of(3) {
             table.n_rows *= 4;
-            table.columns.iter_mut().for_each(|column| column.0 = 2 + column.0 % 3);
+            table.columns.iter_mut().for_each(|column| *column = (2 + column.0 % 3, column.1, column.2 / 100.0));
         }
         let (examples, learner) = (table.examples(), learner.n_trees(2).out_of_bag(false));
         let scanned = bytes(learner.clone().counting(Counting::Scan), &examples);
@@ -117,7 +117,7 @@ proptest! {
     fn every_layout_of_a_matrix_gives_the_same_model(seed: u64, learner in learners()) {
         let table = RandomTable::from_seed(seed).numeric();
         let (columns, shape) = (table.cells().0, (table.n_rows, table.columns.len()));
-        let cell = |(row, column): (usize, usize)| columns[column][row] - (column % 2) as f64;
+        let cell = |(row, column): (usize, usize)| columns[column][row] - [0.0, 1.0, 30.5][column % 3];
         let plain = Array2::from_shape_fn(shape, cell);
         let (by_column, single) = (Array2::from_shape_fn(shape.f(), cell), plain.mapv(|value| value as f32));
         let wide = Array2::from_shape_fn((shape.0, 2 * shape.1), |(row, column)| cell((shape.0 - 1 - row, column / 2)));

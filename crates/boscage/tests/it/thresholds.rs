@@ -50,7 +50,7 @@ fn a_threshold_lies_half_way() {
 fn r1_r2_the_size_and_offset_of_the_target_do_not_matter() {
     let table = table_of(vec![0.0, 1.0, 2.0, 3.0]);
     for (offset, step) in
-        [(0.0, 1e-9), (1e9, 1.0), (0.0, 1e-100), (-1e99, 1e90), (1.0, f64::EPSILON)]
+        [(0.0, 1e-9), (1e9, 1.0), (0.0, 1e-100), (0.0, 1e-250), (-1e99, 1e90), (1.0, f64::EPSILON)]
     {
         let y = [offset, offset, offset + step, offset + step];
         for learner in trees().into_iter().chain([Learner::tree().max_depth(1)]) {
@@ -98,6 +98,33 @@ fn m3_a_missing_value_that_training_never_saw_follows_the_larger_child() {
         let model = regressor(&Learner::tree(), &table_of(numbers(1..6, |i| i)), &y);
         assert_eq!(values(&model, &table_of(vec![NAN])), [9.0]);
     }
+}
+
+#[test]
+fn m3_holds_in_a_large_node_when_only_other_nodes_have_missing_values() {
+    // The first column sets apart the rows in which the second is missing.
+    let first = numbers(0..2000, |i| i32::from(i >= 1100));
+    let second =
+        (0..2000).map(|i| if i < 1100 { f64::from(i % 11 > 0) } else { [0.0, 1.0, NAN][i % 3] });
+    let table =
+        |a: Vec<f64>, b: Vec<f64>| Table::from_unnamed_columns(vec![a.into(), b.into()]).unwrap();
+    let y = numbers(0..2000, |i| if i < 1100 { i32::from(i % 11 > 0) } else { 2 });
+    let model = classifier(
+        &Learner::tree().counting(boscage::Counting::Scan),
+        &table(first, second.collect()),
+        y,
+    );
+    assert_eq!(classes(&model, &table(vec![0.0], vec![NAN])), [1]);
+}
+
+#[test]
+fn a_finite_value_goes_with_the_finite_ones() {
+    let model = regressor(
+        &Learner::tree(),
+        &table_of(vec![f64::NEG_INFINITY, 0.0, f64::INFINITY]),
+        &[0.0, 1.0, 2.0],
+    );
+    assert_eq!(values(&model, &table_of(vec![-1e300, 1e300])), [1.0, 1.0]);
 }
 
 #[test]

@@ -60,6 +60,8 @@ fn folds_in_time_predict_only_from_the_past() {
     // A tree cannot go past the last time that it saw, so it is 1 or 2 short.
     let scores = Learner::tree().cross_validate(&examples, &folds, &[]).unwrap();
     assert_eq!((scores.n_rows, scores.get("mae")), (8, Some(1.5)));
+    // The mean of the past is 0.5 for times 2 and 3, and 1.5 for times 4 and 5.
+    assert_eq!(scores.metrics[1].guess, 2.5);
 }
 
 #[test]

@@ -133,7 +133,13 @@ impl Counter for Scan<'_> {
         if let Some(place) = self.features.row_codes.place(feature) {
             let whole = (u32::from(!column.has_missing()), column.n_levels());
             let (lowest, highest) = extremes
-                .of(place, self.features.level, &self.features.row_codes, self.rows)
+                .of(
+                    place,
+                    column.has_missing(),
+                    self.features.level,
+                    &self.features.row_codes,
+                    self.rows,
+                )
                 .unwrap_or(whole);
             self.loaded = Loaded::ByRow(place, keys, lowest, highest);
             // Each key has a bin of its own, so a range that is too wide only adds empty ones.

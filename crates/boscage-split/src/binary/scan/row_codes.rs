@@ -60,11 +60,13 @@ impl Extremes {
         *self = Self::default();
     }
 
-    /// A feature's lowest and highest code; or `None` if it was seen to vary before all were read.
+    /// A feature's lowest and highest code; or `None` if, before all were read, it was seen to vary
+    /// and to have the missing value that it `may_miss`.
     #[inline]
     pub(super) fn of(
         &mut self,
         place: u8,
+        may_miss: bool,
         level: Level,
         codes: &RowCodes,
         rows: &[u32],
@@ -72,7 +74,7 @@ impl Extremes {
         const FIRST_READ: usize = 128;
         let at = usize::from(place) % WIDEST;
         while self.n_read < rows.len() {
-            if self.lowest[at] < self.highest[at] {
+            if self.lowest[at] < self.highest[at] && (self.lowest[at] == 0 || !may_miss) {
                 return None;
             }
             let more = &rows[self.n_read..rows.len().min(4 * self.n_read + FIRST_READ)];
