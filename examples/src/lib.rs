@@ -14,6 +14,9 @@ pub mod time_blocks;
 /// The code in the manual runs as tests.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+
     #[doc = include_str!("../../docs/extending.md")]
     struct Extending;
 
