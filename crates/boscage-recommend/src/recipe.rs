@@ -1,0 +1,139 @@
+//! The settings of a recommender.
+
+use boscage::ndarray::Array2;
+use boscage::sample::Rng;
+use boscage::{Examples, Learner, MaxFeatures, Model, Runner, Sampling, Size, Table};
+
+use crate::ranker::Ranker;
+use crate::rater::Rater;
+use crate::{Error, Interactions, Recommender, Split};
+
+/// How to fit a [`Recommender`], and how to hold interactions out to evaluate it.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    /// The number of trees in each forest; 50 by default.
+    pub n_trees: usize,
+    /// The seed of every random choice; 0 by default.
+    pub seed: u64,
+    /// If set, lists aim at items rated this or higher; otherwise at any that the user goes on to have.
+    pub threshold: Option<f64>,
+    /// How interactions are held out. By default [`Split::Time`] if they have times, and otherwise
+    /// [`Split::PerUser`]. With a split by time, lists learn from each user's latest interactions.
+    pub split: Option<Split>,
+    /// The share that is held out to evaluate; 0.2 by default.
+    pub test_share: f64,
+    /// The threads, and who watches the work. It never changes the model.
+    pub runner: Runner,
+}
+
+impl Default for Recipe {
+    fn default() -> Self {
+        let runner = Runner::new();
+        Self { n_trees: 50, seed: 0, threshold: None, split: None, test_share: 0.2, runner }
+    }
+}
+
+/// The uses of randomness, each with a stream of its own.
+#[derive(Clone, Copy)]
+pub(crate) enum Stream {
+    Test,
+    Folds,
+    Labels,
+    Users,
+    Factors,
+}
+
+impl Recipe {
+    /// Fits the simple models and the forests.
+    pub fn fit(&self, data: &Interactions) -> Result<Recommender, Error> {
+        self.check_for(data)?;
+        let is_rated = data.rows.iter().any(|row| row.is_rated());
+        let rater = is_rated.then(|| Rater::fit(data, self)).transpose()?;
+        Ok(Recommender::new(data.catalogue.clone(), rater, Ranker::fit(data, self)?))
+    }
+
+    /// The interactions to train on, and those held out to test.
+    pub fn split(&self, data: &Interactions) -> Result<(Interactions, Interactions), Error> {
+        self.check_for(data)?;
+        match data.hold_out(self.split_for(data), self.test_share, self.rng(Stream::Test)) {
+            (train, _) if train.n_pairs() == 0 => Err(Error::EmptyPart("interaction to train on")),
+            (_, test) if test.n_pairs() == 0 => Err(Error::EmptyPart("interaction to test")),
+            parts => Ok(parts),
+        }
+    }
+
+    /// Says which setting, if any, is out of range whatever the data.
+    pub fn check(&self) -> Result<(), Error> {
+        Learner::forest().n_trees(self.n_trees).check()?;
+        if !(self.test_share > 0.0 && self.test_share < 1.0) {
+            return Err(Error::setting("test_share", self.test_share, "a share between 0 and 1"));
+        }
+        Ok(())
+    }
+
+    fn check_for(&self, data: &Interactions) -> Result<(), Error> {
+        self.check()?;
+        if self.split_for(data).is_by_time() && data.columns().time.is_none() {
+            return Err(Error::Needs { what: "a split by time", column: "times" });
+        }
+        match self.threshold {
+            Some(_) if data.columns().rating.is_none() => {
+                Err(Error::Needs { what: "a threshold", column: "ratings" })
+            }
+            Some(good) if !data.rows.iter().any(|row| row.rating >= good) => {
+                Err(Error::setting("threshold", good, "a value that some rating reaches"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn split_for(&self, data: &Interactions) -> Split {
+        let has_times = data.columns().time.is_some();
+        self.split.unwrap_or(if has_times { Split::Time } else { Split::PerUser })
+    }
+
+    pub(crate) fn rng(&self, stream: Stream) -> Rng {
+        Rng::new(self.seed).child(stream as u64)
+    }
+
+    /// A regression forest on rows of features, or `None` if they are too few to split.
+    ///
+    /// The targets are noisy, so leaves are large: grown to single rows, a forest loses its lead.
+    pub(crate) fn grow(
+        &self,
+        features: Vec<f32>,
+        targets: Vec<f32>,
+        min_leaf: usize,
+    ) -> Result<Option<Model>, Error> {
+        if targets.len() < 10 * min_leaf {
+            return Ok(None);
+        }
+        let learner = Learner::forest()
+            .n_trees(self.n_trees)
+            .seed(self.seed)
+            .min_leaf(min_leaf)
+            .max_features(MaxFeatures::Fraction(1.0 / 3.0))
+            .sampling(Sampling::Bootstrap(Size::Fraction(0.5)))
+            .out_of_bag(false)
+            .runner(self.runner.clone());
+        Ok(Some(learner.fit(&Examples::regression(table(features, targets.len()), targets)?)?))
+    }
+}
+
+fn table(features: Vec<f32>, n_rows: usize) -> Table<'static> {
+    let shape = (n_rows, features.len() / n_rows);
+    Array2::from_shape_vec(shape, features).expect("every row has the same features").into()
+}
+
+/// What a forest from [`Recipe::grow`] predicts for rows of features.
+pub(crate) fn predict(
+    forest: &Model,
+    features: Vec<f32>,
+    n_rows: usize,
+    runner: &Runner,
+) -> Result<Vec<f64>, Error> {
+    if n_rows == 0 {
+        return Ok(Vec::new());
+    }
+    Ok(forest.predict_on(&table(features, n_rows), runner)?.values.into_iter().collect())
+}

@@ -1,0 +1,224 @@
+//! A fitted recommender, and its file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use boscage::{Categories, FileError, Model, ModelFile, Runner, Table, Task};
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{IdColumn, NEW};
+use crate::interactions::Catalogue;
+use crate::ranker::{List, Ranker};
+use crate::rater::Rater;
+use crate::{Columns, Error};
+
+/// The forests, with the simple models that give them their features.
+///
+/// It holds which users have had which items, and their ratings: guard its file as the data.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recommender {
+    pub(crate) catalogue: Catalogue,
+    pub(crate) rater: Option<Rater>,
+    pub(crate) ranker: Ranker,
+    /// Whatever its user wants to keep with it and in its file.
+    pub notes: BTreeMap<String, String>,
+}
+
+/// What a [`Recommender`] predicts for the rows of a table.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Predictions {
+    /// One for each row.
+    pub values: Vec<f64>,
+    /// The number of rows whose user is new.
+    pub n_new_users: usize,
+    /// The number of rows whose item is new.
+    pub n_new_items: usize,
+}
+
+/// The lists of some users.
+#[derive(Clone, Debug)]
+pub struct Lists<'r> {
+    catalogue: &'r Catalogue,
+    users: Vec<String>,
+    lists: Vec<List>,
+    n_new_users: usize,
+}
+
+/// One place in one user's list.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Entry<'l> {
+    /// The user's id.
+    pub user: &'l str,
+    /// The item's id.
+    pub item: &'l str,
+    /// The place, from 1.
+    pub rank: usize,
+    /// The score, from 0 to 1, which orders this list.
+    pub score: f64,
+}
+
+impl Lists<'_> {
+    /// Every place of every list, in order.
+    pub fn iter(&self) -> impl Iterator<Item = Entry<'_>> {
+        let items = self.catalogue.items.ids.texts();
+        self.users.iter().zip(&self.lists).flat_map(move |(user, list)| {
+            let entry = move |(&(item, score), rank): (&(u32, f64), usize)| Entry {
+                user,
+                item: &items[item as usize],
+                rank,
+                score,
+            };
+            list.iter().zip(1..).map(entry)
+        })
+    }
+
+    /// The number of users whom training never saw.
+    pub fn n_new_users(&self) -> usize {
+        self.n_new_users
+    }
+
+    /// The user and item columns under their own names, `rank`, and the score as `prediction`.
+    pub fn to_table(&self) -> Result<Table<'static>, Error> {
+        let Catalogue { columns, items, .. } = self.catalogue;
+        let users =
+            (0..).zip(&self.lists).flat_map(|(user, list)| std::iter::repeat_n(user, list.len()));
+        Ok(Table::from_columns([
+            (&*columns.user, Categories::new(self.users.clone(), users.collect()).into()),
+            (&*columns.item, items.ids.column(self.lists.iter().flatten().map(|&(item, _)| item))),
+            ("rank", self.iter().map(|entry| entry.rank as f64).collect::<Vec<_>>().into()),
+            ("prediction", self.iter().map(|entry| entry.score).collect::<Vec<_>>().into()),
+        ])?)
+    }
+}
+
+impl Recommender {
+    const KIND: &str = "recommender";
+    const FORESTS: [&str; 2] = ["rating forest", "list forest"];
+
+    pub(crate) fn new(catalogue: Catalogue, rater: Option<Rater>, ranker: Ranker) -> Self {
+        Self { catalogue, rater, ranker, notes: BTreeMap::new() }
+    }
+
+    /// The names of the columns that it was fitted on.
+    pub fn columns(&self) -> &Columns {
+        &self.catalogue.columns
+    }
+
+    /// Predicts each row of a table that has the user and item columns: its rating or, if training
+    /// had no ratings, its score in a list.
+    pub fn predict(&self, table: &Table<'_>, runner: &Runner) -> Result<Predictions, Error> {
+        let (catalogue, pairs) = (&self.catalogue, self.catalogue.pairs(table)?);
+        let values = match &self.rater {
+            Some(rater) => {
+                rater.predict_each(catalogue, &pairs, runner)?.iter().map(|each| each[0]).collect()
+            }
+            None => self.ranker.predict(catalogue, &pairs, runner)?,
+        };
+        Ok(Predictions {
+            values,
+            n_new_users: pairs.iter().filter(|pair| pair.0 == NEW).count(),
+            n_new_items: pairs.iter().filter(|pair| pair.1 == NEW).count(),
+        })
+    }
+
+    /// The best `k` items that each user has not had. The users are all that it knows, or those in
+    /// the user column of a table, each once, in the order that they appear.
+    pub fn top(
+        &self,
+        users: Option<&Table<'_>>,
+        k: usize,
+        runner: &Runner,
+    ) -> Result<Lists<'_>, Error> {
+        check_k(k)?;
+        let ids = &self.catalogue.users.ids;
+        let (texts, numbers): (Vec<String>, Vec<u32>) = match users {
+            None => ids.texts().iter().cloned().zip(0..).unzip(),
+            Some(table) => {
+                let column = IdColumn::read(table, &self.columns().user)?;
+                let levels = column.categories.levels();
+                let mut unlisted: Vec<_> = levels.iter().map(Some).collect();
+                let rows = column.categories.codes().iter().zip(ids.find(&column));
+                rows.filter_map(|(&code, id)| Some((unlisted[code as usize].take()?.clone(), id)))
+                    .unzip()
+            }
+        };
+        Ok(Lists {
+            catalogue: &self.catalogue,
+            lists: self.ranker.top(&self.catalogue, &numbers, k, runner)?,
+            n_new_users: numbers.iter().filter(|&&user| user == NEW).count(),
+            users: texts,
+        })
+    }
+
+    /// The bytes of its file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        Ok(self.to_file()?.to_bytes())
+    }
+
+    /// The recommender that some bytes of a file hold.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        Self::from_file(&ModelFile::from_bytes(bytes)?, "the model")
+    }
+
+    /// Writes its file. If that fails or is interrupted, an earlier file stays whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        Ok(self.to_file()?.save(path)?)
+    }
+
+    /// Reads a recommender's file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        Self::from_file(&ModelFile::load(path)?, &path.to_string_lossy()).map_err(|error| {
+            match error {
+                Error::Library(boscage::Error::Model(problem)) => {
+                    boscage::Error::ModelFile { path: path.into(), problem }.into()
+                }
+                other => other,
+            }
+        })
+    }
+
+    fn to_file(&self) -> Result<ModelFile, Error> {
+        let mut file = ModelFile::new();
+        file.put("kind", &Self::KIND)?;
+        file.put(Self::KIND, self)?;
+        let forests =
+            [self.rater.as_ref().and_then(|r| r.forest.as_ref()), self.ranker.forest.as_ref()];
+        for (name, forest) in Self::FORESTS.into_iter().zip(forests) {
+            file.put(name, &forest.map(Model::to_bytes).transpose()?)?;
+        }
+        Ok(file)
+    }
+
+    fn from_file(file: &ModelFile, name: &str) -> Result<Self, Error> {
+        if file.kind()? != Self::KIND {
+            return Err(Error::NotARecommender(name.into()));
+        }
+        let forest = |name| {
+            let bytes: Option<Vec<u8>> = file.get(name)?;
+            match bytes.as_deref().map(Model::from_bytes).transpose()? {
+                Some(forest)
+                    if forest.task() != Task::Regression || forest.outputs().len() != 1 =>
+                {
+                    Err(Error::from(FileError::Unsound))
+                }
+                forest => Ok(forest),
+            }
+        };
+        let mut loaded: Self = file.get(Self::KIND)?;
+        let Self { catalogue, rater, ranker, .. } = &mut loaded;
+        if let Some(rater) = rater {
+            rater.forest = forest(Self::FORESTS[0])?;
+        }
+        ranker.forest = forest(Self::FORESTS[1])?;
+        let is_sound = catalogue.is_sound()
+            && rater.as_ref().is_none_or(|rater| rater.is_sound(catalogue))
+            && ranker.models.is_sound(catalogue);
+        if is_sound { Ok(loaded) } else { Err(FileError::Unsound.into()) }
+    }
+}
+
+pub(crate) fn check_k(k: usize) -> Result<(), Error> {
+    if k == 0 { Err(Error::setting("k", k, "at least 1")) } else { Ok(()) }
+}
