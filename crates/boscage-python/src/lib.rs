@@ -8,8 +8,10 @@
 
 mod arrow;
 mod error;
+mod metrics;
 mod model;
 mod nodes;
+mod recommend;
 mod settings;
 mod table;
 mod target;
@@ -20,6 +22,12 @@ mod watch;
 mod _boscage {
     #[pymodule_export]
     use crate::{model::PyModel, nodes::PyNodes, table::PyTable, training::train};
+
+    #[pymodule_export]
+    use crate::metrics::{class_scores, confusion, metric, score_tables};
+
+    #[pymodule_export]
+    use crate::recommend::{PyInteractions, PyRecommender};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -32,7 +32,7 @@ _MODULE_OF = {
 }
 
 # Public submodules, which then work as `boscage.name` after a bare `import boscage`.
-_SUBMODULES: list[str] = []
+_SUBMODULES: list[str] = ["metrics", "recommend"]
 
 __all__ = list(_MODULE_OF)
 

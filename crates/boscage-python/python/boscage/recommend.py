@@ -1,0 +1,194 @@
+"""A recommender of random forests over simple models: ratings and top-k lists.
+
+>>> import pandas as pd
+>>> seen = pd.DataFrame({"user": ["ann", "bob", "bob"], "film": ["Up", "Up", "Heat"]})
+>>> Recommender("user", "film").fit(seen).top(k=5)[["user", "film"]].to_dict("records")
+[{'user': 'ann', 'film': 'Heat'}]
+"""
+
+import json
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, field, fields
+from typing import Any, Literal, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from . import _boscage
+from ._columns import Array, column_of_array
+from ._keys import integer_columns, keyed_table
+from .metrics._frames import number
+
+__all__ = ["Recommender", "load"]
+
+
+@dataclass(eq=False)
+class Recommender:
+    """Predicts ratings, and lists the items that each user is likeliest to have next.
+
+    It reads data frames of pandas, polars and pyarrow. Ids are text or integers. Of the rows that
+    repeat a pair the latest is kept, with a warning.
+
+    Parameters
+    ----------
+    user, item : str
+        The columns of ids.
+    rating, time : str, optional
+        The column of ratings, and the column of dates or other rising numbers.
+    n_estimators : int, default 50
+        The number of trees in each forest.
+    threshold : float, optional
+        If given, lists aim at the items that will be rated this or higher.
+    split : {"random", "per-user", "time", "latest"}, optional
+        How interactions are held out. By default by time if there are times, or else per user.
+    test_size : float, default 0.2
+        The share that `evaluate` and `held_out` hold out.
+    random_state : int, default 0
+    n_jobs : int, optional
+        The number of threads, which never changes a result. By default one for each core.
+    verbose : bool, default False
+        Whether to show progress.
+    """
+
+    user: str = "user"
+    item: str = "item"
+    rating: str | None = None
+    time: str | None = None
+    _: KW_ONLY
+    n_estimators: int = 50
+    threshold: float | None = None
+    split: Literal["random", "per-user", "time", "latest"] | None = None
+    test_size: float = 0.2
+    random_state: int = 0
+    n_jobs: int | None = None
+    verbose: bool = False
+    _fitted: _boscage.Recommender | None = field(default=None, init=False, repr=False)
+
+    def fit(self, interactions: Any, *, items: Any = None, users: Any = None) -> Self:
+        """Learn from a frame of interactions, and from frames that describe the items and users.
+
+        In those, numbers and dates are features, text gives tags with `|` between several, and a
+        title such as `Heat (1995)` gives its year.
+        """
+        data = self._read(interactions, items, users)
+        frame = nw.from_native(interactions, eager_only=True)
+        notes = {
+            "library": str(frame.implementation),
+            "integers": [bool(integer_columns(interactions, [n])) for n in (self.user, self.item)],
+        }
+        self._fitted = data.fit(self._settings(), {"python": json.dumps(notes)})
+        return self
+
+    def predict(self, pairs: Any) -> Array:
+        """The rating of each row's user and item or, without ratings, their score in a list."""
+        keys = self._model.names[:2]
+        return self._model.predict(keyed_table(pairs, keys, keys), self.n_jobs)
+
+    def top(self, users: Any = None, k: int = 10, *, library: str | None = None) -> Any:
+        """The best `k` items that each user has not had.
+
+        Parameters
+        ----------
+        users : list of ids, or data frame with the user column, optional
+            By default all that are known. A new user gets the most popular items.
+        library : {"pandas", "polars", "pyarrow"}, optional
+            The kind of frame to return. By default the kind that was fitted, or else pandas.
+
+        Returns
+        -------
+        data frame
+            The user, the item, `rank` from 1, and the score as `prediction`.
+        """
+        user, item = self._model.names[:2]
+        notes = json.loads(self._model.notes.get("python", "{}"))
+        table = None if users is None else _table_of_users(users, user)
+        *ids, ranks, scores = self._model.top(table, _count("k", k), self.n_jobs)
+        integers = notes.get("integers", (False, False))
+        user_ids, item_ids = (_ids(*own, kind) for own, kind in zip(ids, integers, strict=True))
+        columns = {user: user_ids, item: item_ids, "rank": ranks.astype(int), "prediction": scores}
+        backend: Any = library or notes.get("library", "pandas")
+        return nw.from_dict(columns, backend=backend).to_native()
+
+    def evaluate(
+        self, interactions: Any, *, items: Any = None, users: Any = None, k: int = 10
+    ) -> dict[str, dict[str, float]]:
+        """Hold interactions out, fit the rest, and score the forest beside each simple model.
+
+        Returns
+        -------
+        dict
+            Each model's value for each metric; `pandas.DataFrame(result).T` shows it as a table.
+        """
+        data = self._read(interactions, items, users)
+        evaluation = json.loads(data.evaluate(self._settings(), _count("k", k)))
+        table: dict[str, dict[str, float]] = {}
+        for report in filter(None, (evaluation["ratings"], evaluation["lists"])):
+            for model in report["models"]:
+                values = {score["metric"]: number(score["value"]) for score in model["scores"]}
+                table.setdefault(model["name"], {}).update(values)
+        return table
+
+    def held_out(self, interactions: Any) -> Array:
+        """For each row, whether `evaluate` holds it out, so that other models can do the same."""
+        keys = self.user, self.item
+        data = self._read(interactions, None, None)
+        return data.held_out(self._settings(), keyed_table(interactions, keys, keys))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the file that `load` and `boscage recommend` open. It holds the interactions."""
+        self._model.save(path)
+
+    @property
+    def _model(self) -> _boscage.Recommender:
+        if self._fitted is None:
+            raise ValueError("this Recommender is not fitted yet; call `fit` first")
+        return self._fitted
+
+    def _settings(self) -> dict[str, Any]:
+        settings = {field.name: getattr(self, field.name) for field in fields(self)}
+        return settings | {n: _count(n, settings[n]) for n in ("n_estimators", "random_state")}
+
+    def _read(self, interactions: Any, items: Any, users: Any) -> _boscage.Interactions:
+        names = self.user, self.item, self.rating, self.time
+        data = _boscage.Interactions(
+            keyed_table(interactions, names[:2], [name for name in names if name is not None]),
+            names,
+            None if items is None else keyed_table(items, [self.item]),
+            None if users is None else keyed_table(users, [self.user]),
+        )
+        for notice in data.notices():
+            warnings.warn(notice, stacklevel=3)
+        return data
+
+
+def load(path: str | os.PathLike[str]) -> Recommender:
+    """Open a recommender that was saved from Python, the command line or Rust."""
+    fitted = _boscage.Recommender.load(path)
+    recommender = Recommender(*fitted.names)
+    recommender._fitted = fitted
+    return recommender
+
+
+def _count(name: str, value: int) -> int:
+    if not isinstance(value, int | np.integer) or not 0 <= value < 2**64:
+        raise ValueError(f"{name} is {value!r}; expected a whole number that is not negative")
+    return value
+
+
+def _table_of_users(users: Any, name: str) -> _boscage.Table:
+    if nw.dependencies.is_into_dataframe(users):
+        return keyed_table(users, [name], [name])
+    if isinstance(users, str) or not isinstance(users, Iterable):
+        raise TypeError(f"users is {users!r}; expected a list of ids, or a data frame")
+    ids = np.array(users if hasattr(users, "__array__") else list(users), dtype=object)
+    is_long = any(isinstance(one, int | np.integer) and abs(int(one)) >= 2**53 for one in ids)
+    return _boscage.Table.from_columns([column_of_array(ids, name, is_long)], [name], [])
+
+
+def _ids(levels: list[str], codes: Array, are_integers: bool) -> Array:
+    if are_integers and all(level.removeprefix("-").isdecimal() for level in levels):
+        numbers = list(map(int, levels))
+        return np.array(numbers, np.int64 if max(numbers, default=0) < 2**63 else np.uint64)[codes]
+    return np.array(levels, dtype=object)[codes]

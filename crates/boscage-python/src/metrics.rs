@@ -1,0 +1,159 @@
+//! Metrics of arrays and of tables, for `boscage.metrics`.
+
+use boscage::metric::{ClassScore, Error, Rows, Scoring, Ties, UsersWithoutRelevant, ZeroDivision};
+use boscage::{NamedMetric, Runner};
+use numpy::PyReadonlyArray1;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::error::exception;
+use crate::table::PyTable;
+use crate::watch::Work;
+
+/// Rows as `Rows` in `metrics/_rows.py` hands them over.
+#[derive(FromPyObject)]
+pub(crate) struct PyRows<'py> {
+    values: Option<(PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, f64>)>,
+    actual: Option<PyReadonlyArray1<'py, u32>>,
+    n_classes: usize,
+    predicted: Option<PyReadonlyArray1<'py, u32>>,
+    probabilities: Option<PyReadonlyArray1<'py, f64>>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+    positive: Option<u32>,
+    averaged_over: Option<Vec<u32>>,
+    zero_division: f64,
+}
+
+impl PyRows<'_> {
+    fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&Rows, &Runner) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        let mut rows = Rows::default();
+        if let Some((actual, predicted)) = &self.values {
+            rows = Rows::values(actual.as_slice()?, predicted.as_slice()?);
+        }
+        if let Some(actual) = &self.actual {
+            rows = Rows::classes(actual.as_slice()?, self.n_classes);
+        }
+        if let Some(predicted) = &self.predicted {
+            rows = rows.predicted(predicted.as_slice()?);
+        }
+        if let Some(probabilities) = &self.probabilities {
+            rows = rows.probabilities(probabilities.as_slice()?);
+        }
+        if let Some(class) = self.positive {
+            rows = rows.positive(class);
+        }
+        if let Some(classes) = &self.averaged_over {
+            rows = rows.averaged_over(classes);
+        }
+        let weights = self.weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
+        let rows = rows.weights(weights).zero_division(zero_division(self.zero_division)?);
+        py.detach(|| work(&rows, &Runner::new())).map_err(exception)
+    }
+}
+
+fn zero_division(value: f64) -> PyResult<ZeroDivision> {
+    match value {
+        0.0 => Ok(ZeroDivision::Zero),
+        1.0 => Ok(ZeroDivision::One),
+        _ if value.is_nan() => Ok(ZeroDivision::Nan),
+        _ => Err(PyValueError::new_err(format!("zero_division is {value}; expected 0, 1 or nan"))),
+    }
+}
+
+/// The one of two `choices` that a parameter names.
+fn either<T: Copy>(parameter: &str, given: &str, choices: [(&str, T); 2]) -> PyResult<T> {
+    let [(first, _), (second, _)] = choices;
+    let found = choices.iter().find(|(name, _)| *name == given).map(|&(_, choice)| choice);
+    found.ok_or_else(|| {
+        PyValueError::new_err(format!("{parameter} is {given:?}; expected {first:?} or {second:?}"))
+    })
+}
+
+/// The value of the metric of this name.
+#[pyfunction]
+pub(crate) fn metric(py: Python<'_>, name: &str, rows: PyRows<'_>) -> PyResult<f64> {
+    rows.run(py, |rows, runner| name.parse::<NamedMetric>()?.value(rows, runner))
+}
+
+/// The cells of the confusion matrix that are above zero: actual, predicted and weight.
+#[pyfunction]
+pub(crate) fn confusion(py: Python<'_>, rows: PyRows<'_>) -> PyResult<Vec<(u32, u32, f64)>> {
+    let confusion = rows.run(py, |rows, runner| rows.confusion(runner))?;
+    Ok(confusion.cells().map(|cell| (cell.actual, cell.predicted, cell.weight)).collect())
+}
+
+/// The precision, recall and F-score of each class.
+#[pyfunction]
+pub(crate) fn class_scores(py: Python<'_>, rows: PyRows<'_>, beta: f64) -> PyResult<Vec<[f64; 3]>> {
+    let totals = rows.run(py, |rows, runner| rows.confusion(runner))?.totals();
+    let scores = [ClassScore::Precision, ClassScore::Recall, ClassScore::F(beta)];
+    let undefined = zero_division(rows.zero_division)?;
+    let of_class = |class| scores.map(|score| score.of(totals.class(class), undefined));
+    Ok((0..rows.n_classes as u32).map(of_class).collect())
+}
+
+/// The settings of `boscage.metrics.compare`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct Settings<'py> {
+    metrics: Vec<String>,
+    on: Vec<String>,
+    actual_column: Option<String>,
+    predicted_column: Option<String>,
+    weight_column: Option<String>,
+    threshold: Option<f64>,
+    predicted_threshold: Option<f64>,
+    positive: Option<String>,
+    zero_division: f64,
+    ties: String,
+    without_relevant: String,
+    history: Option<Bound<'py, PyTable>>,
+    items: Option<Bound<'py, PyTable>>,
+    confidence: f64,
+    intervals: bool,
+    by_class: bool,
+    by_user: bool,
+    n_jobs: Option<isize>,
+}
+
+/// The report on some named tables of predictions: as JSON, as text, and its notes.
+#[pyfunction]
+pub(crate) fn score_tables(
+    py: Python<'_>,
+    actual: &PyTable,
+    predicted: Vec<(String, Bound<'_, PyTable>)>,
+    settings: Settings<'_>,
+) -> PyResult<(String, String, Vec<String>)> {
+    let ties = [("mean", Ties::Mean), ("by_item", Ties::ByItem)];
+    let fates =
+        [("leave_out", UsersWithoutRelevant::LeaveOut), ("zero", UsersWithoutRelevant::Zero)];
+    let scoring = Scoring::new(NamedMetric::parse_all(&settings.metrics).map_err(exception)?)
+        .on(&settings.on)
+        .actual_column(settings.actual_column.as_deref())
+        .predicted_column(settings.predicted_column.as_deref())
+        .weight_column(settings.weight_column.as_deref())
+        .threshold(settings.threshold)
+        .predicted_threshold(settings.predicted_threshold)
+        .positive(settings.positive.as_deref())
+        .zero_division(zero_division(settings.zero_division)?)
+        .ties(either("ties", &settings.ties, ties)?)
+        .users_without_relevant(either("without_relevant", &settings.without_relevant, fates)?)
+        .history(settings.history.as_ref().map(|table| table.get().get()))
+        .items(settings.items.as_ref().map(|table| table.get().get()))
+        .confidence(settings.confidence)
+        .intervals(settings.intervals)
+        .by_class(settings.by_class)
+        .by_user(settings.by_user);
+    let tables: Vec<_> =
+        predicted.iter().map(|(name, table)| (&**name, table.get().get())).collect();
+    let n_rows =
+        tables.iter().map(|(_, table)| table.n_rows()).sum::<usize>() + actual.get().n_rows();
+    let score = |runner: &Runner| scoring.score(actual.get(), &tables, runner);
+    let report =
+        Work::new(settings.n_jobs, false)?.run_steps(py, n_rows, score)?.map_err(exception)?;
+    Ok((serde_json::json!(report).to_string(), report.to_string(), report.notes()))
+}
