@@ -1,6 +1,6 @@
-"""Times the peers on the rows of ten_million.rs, whose output is read from standard input.
+"""Times `boscage.metrics` beside its peers on ten million rows, from polars frames to the values.
 
-cargo bench -p boscage-metric | POLARS_MAX_THREADS=2 python crates/boscage-metric/benches/peers.py
+python crates/boscage-metric/benches/peers.py [text | trec | labels]
 """
 
 import sys
@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 import pytrec_eval
-from sklearn.metrics import f1_score, roc_auc_score
+import sklearn.metrics
+
+from boscage import metrics
 
 N_ROWS = 10_000_000
 ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -78,33 +80,51 @@ def trec_ranking(actual: pl.DataFrame, predicted: pl.DataFrame) -> list[float]:
     return [float(np.mean([user[name] for user in users])) for name in names]
 
 
+def scoring(names: list[str], intervals: bool = True) -> Callable[..., list[float]]:
+    return lambda *frames: list(
+        metrics.score(*frames, names, on=KEYS, intervals=intervals).values()
+    )
+
+
+def race(job: str, ours: Any, peer: str, theirs: Any, *inputs: Any, n_runs: int = 3) -> None:
+    """Prints the best time of each, after checking that their values agree."""
+
+    def timed(function: Any) -> tuple[float, Any]:
+        start = time.perf_counter()
+        values = function(*inputs)
+        return time.perf_counter() - start, values
+
+    (our_time, values), (their_time, expected) = (
+        min(timed(function) for _ in range(n_runs)) for function in (ours, theirs)
+    )
+    # trec_eval holds scores in single precision, which ties a few of these.
+    np.testing.assert_allclose(values, expected, rtol=0, atol=1e-6 if "trec" in peer else 1e-9)
+    ratio = their_time / our_time
+    print(f"{job}: {our_time:.3f} s; {peer}: {their_time:.3f} s; {ratio:.2f}x", flush=True)
+
+
 def main() -> None:
-    ours = {name: [float(x) for x in rest] for name, *rest in map(str.split, sys.stdin)}
     ratings = np.floor(noise(np.arange(N_ROWS)) * 5) + 1
     predictions = ratings + 6 * noise(np.arange(N_ROWS) + N_ROWS) - 3
+    if "labels" in sys.argv:
+        good, scores = (ratings >= 4).astype(int), (predictions + 2) / 10
+        frame = pl.DataFrame({"good": good, "score": scores, "class": (scores > 0.55).astype(int)})
+        for name, column in [("f1_score", "class"), ("roc_auc_score", "score")]:
+            ours, theirs = getattr(metrics, name), getattr(sklearn.metrics, name)
+            race(name, ours, "scikit-learn", theirs, frame["good"], frame[column], n_runs=2)
+        return
     predicted = table(100, 2, predictions)
     every, tenth = table(100, 3, ratings), table(10, 3, ratings)
-    good, scores = (ratings >= 4).astype(int), (predictions + 2) / 10
-    classes = (scores > 0.55).astype(int)
-    jobs: list[tuple[str, str, int, Callable[[], list[float]]]] = [
-        ("join", "polars", 3, lambda: polars_rmse(every, predicted)),
-        ("ranking", "polars", 3, lambda: polars_ranking(tenth, predicted)),
-        ("f1", "scikit-learn", 3, lambda: [f1_score(good, classes)]),
-        ("roc_auc", "scikit-learn", 2, lambda: [roc_auc_score(good, scores)]),
-        ("ranking", "pytrec_eval", 1, lambda: trec_ranking(tenth, predicted)),
-    ]
-    for name, peer, n_runs, job in jobs:
-        times = []
-        for _ in range(n_runs):
-            start = time.perf_counter()
-            values = job()
-            times.append(time.perf_counter() - start)
-        seconds, *expected = ours[name]
-        # trec_eval holds scores in single precision, which ties a few of these.
-        tolerance = 1e-6 if peer == "pytrec_eval" else 1e-9
-        np.testing.assert_allclose(values, expected, rtol=0, atol=tolerance)
-        best = min(times)
-        print(f"{name}: {seconds} s; {peer}: {best:.3f} s; {best / seconds:.1f}x", flush=True)
+    if "text" in sys.argv:
+        as_text = pl.format("u{}", "user").alias("user"), pl.format("i{}", "item").alias("item")
+        predicted, every, tenth = (f.with_columns(as_text) for f in (predicted, every, tenth))
+    ranking = scoring([f"{name}@{K}" for name in ("precision", "recall", "map", "ndcg")])
+    if "trec" in sys.argv:
+        race("ranking", ranking, "pytrec_eval", trec_ranking, tenth, predicted, n_runs=1)
+        return
+    race("join", scoring(["rmse"], intervals=False), "polars", polars_rmse, every, predicted)
+    race("join with an interval", scoring(["rmse"]), "polars", polars_rmse, every, predicted)
+    race("ranking", ranking, "polars", polars_ranking, tenth, predicted)
 
 
 if __name__ == "__main__":

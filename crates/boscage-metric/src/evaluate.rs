@@ -5,6 +5,7 @@ use std::ops::Range;
 use boscage_cpu::Runner;
 use serde::{Deserialize, Serialize};
 
+use crate::memory::zeroed;
 use crate::{Error, Metric};
 
 /// The number of rows in a job that only copies or searches.
@@ -139,8 +140,7 @@ impl<'r> Evaluator<'r> {
             let deviations = self.jackknife(metric, observe);
             return Evaluation { value, n_units: deviations.len(), deviations };
         }
-        let mut deviations = vec![0.0; self.n_rows];
-
+        let mut deviations = zeroed(self.n_rows);
         self.runner.map(deviations.chunks_mut(CHUNK).enumerate(), |(chunk, deviations)| {
             let start = chunk * CHUNK;
             self.visit(start..start + deviations.len(), |row, weight| {
@@ -223,7 +223,7 @@ pub(crate) fn filled<T: Clone + Default + Send>(
     runner: &Runner,
     value: impl Fn(usize) -> T + Sync,
 ) -> Vec<T> {
-    let mut values = vec![T::default(); n];
+    let mut values = zeroed(n);
     runner.map(values.chunks_mut(CHUNK).enumerate(), |(chunk, slots)| {
         slots.iter_mut().zip(chunk * CHUNK..).for_each(|(slot, at)| *slot = value(at));
     });
@@ -236,7 +236,7 @@ pub(crate) fn mapped<S: Copy + Sync, T: Clone + Default + Send>(
     runner: &Runner,
     change: impl Fn(S) -> T + Copy + Sync,
 ) -> Vec<T> {
-    let mut changed = vec![T::default(); items.len()];
+    let mut changed = zeroed(items.len());
     runner.map(changed.chunks_mut(CHUNK).zip(items.chunks(CHUNK)), |(slots, items)| {
         slots.iter_mut().zip(items.iter().copied().map(change)).for_each(|(slot, new)| *slot = new);
     });

@@ -24,6 +24,7 @@ mod evaluate;
 mod inference;
 mod label;
 mod list;
+mod memory;
 mod metric;
 mod named;
 mod partial;

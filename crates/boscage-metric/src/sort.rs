@@ -3,6 +3,7 @@
 use boscage_cpu::Runner;
 
 use crate::evaluate::chunks;
+use crate::memory::zeroed;
 
 /// What can be sorted. The default is all zeros, which the system hands out untouched.
 pub(crate) trait Keyed: Copy + Default + Send {
@@ -99,7 +100,7 @@ pub(crate) fn sorted_within<R: Keyed>(
     });
 
     // Each chunk gets a piece of each bucket to fill, so threads never share a slot.
-    let mut records = vec![R::default(); n_rows];
+    let mut records: Vec<R> = zeroed(n_rows);
     let mut pieces: Vec<Vec<_>> = counts.iter().map(|_| Vec::new()).collect();
     let mut rest = records.as_mut_slice();
     for bucket in 0..digit.n_values {

@@ -106,7 +106,14 @@ impl List {
             self.ideal.clear();
             self.ideal.extend(self.listed.iter().map(|listed| listed.score));
             let last = *self.ideal.select_nth_unstable_by(depth - 1, |a, b| b.total_cmp(a)).1;
-            self.listed.retain(|listed| listed.score >= last);
+            // Unlike `retain`, this has no branch to mispredict.
+            let (all, mut n_kept) = (&mut self.listed[..], 0);
+            for at in 0..all.len() {
+                let listed = all[at];
+                all[n_kept] = listed;
+                n_kept += usize::from(listed.score >= last);
+            }
+            self.listed.truncate(n_kept);
         }
         self.listed
             .sort_unstable_by_key(|listed| Reverse((ordered_bits(listed.score), listed.item)));

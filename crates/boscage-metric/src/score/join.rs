@@ -8,6 +8,7 @@ use boscage_cpu::Runner;
 use super::ids::{Ids, Order};
 use super::source::{Field, Source};
 use crate::evaluate::{CHUNK, filled, mapped};
+use crate::memory::zeroed;
 use crate::sort::{sorted, sorted_within};
 use crate::{Error, Evaluator};
 
@@ -199,7 +200,7 @@ fn number_pairs(firsts: &[Vec<u32>], seconds: &[Vec<u32>]) -> (Vec<Vec<u32>>, us
 
 /// For each of `actual`, the row of `predicted` with the same key, or [`ABSENT`].
 pub(super) fn partners(actual: &Sorted, predicted: &Sorted, runner: &Runner) -> Vec<u32> {
-    let mut partners = vec![0; actual.len()];
+    let mut partners = zeroed(actual.len());
     runner.map(partners.chunks_mut(CHUNK).enumerate(), |(chunk, partners)| {
         let mut next = predicted.search(|key| key < actual.key(chunk * CHUNK));
         for (partner, at) in partners.iter_mut().zip(chunk * CHUNK..) {

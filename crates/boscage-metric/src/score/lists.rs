@@ -1,5 +1,8 @@
 //! List metrics on the rows of joined tables, user by user.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use boscage_cpu::Runner;
 use boscage_data::Column;
 use foldhash::HashMap;
@@ -7,7 +10,7 @@ use foldhash::HashMap;
 use super::Scoring;
 use super::join::{Keys, Sorted};
 use super::source::Source;
-use crate::evaluate::chunks;
+use crate::evaluate::{CHUNK, chunks};
 use crate::list::PerUser;
 use crate::metric::mean_metric;
 use crate::named::ListKind;
@@ -108,10 +111,14 @@ pub(super) struct Lists<'s> {
 }
 
 /// The codes that occur in any of `columns`, in order.
-pub(super) fn occurring(columns: &[Vec<u32>], n_codes: usize) -> Vec<u32> {
-    let mut occurs = vec![false; n_codes];
-    columns.iter().for_each(|codes| codes.iter().for_each(|&code| occurs[code as usize] = true));
-    (0..n_codes as u32).filter(|&code| occurs[code as usize]).collect()
+pub(super) fn occurring(columns: &[Vec<u32>], n_codes: usize, runner: &Runner) -> Vec<u32> {
+    let occurs: Vec<_> = (0..n_codes).map(|_| AtomicBool::new(false)).collect();
+    runner.map(columns.iter().flat_map(|codes| codes.chunks(CHUNK)), |codes| {
+        // Reading first spares the threads a fight over lines of the cache.
+        let flags = codes.iter().map(|&code| &occurs[code as usize]);
+        flags.filter(|flag| !flag.load(Relaxed)).for_each(|flag| flag.store(true, Relaxed));
+    });
+    (0..n_codes as u32).filter(|&code| occurs[code as usize].load(Relaxed)).collect()
 }
 
 impl Lists<'_> {
@@ -119,7 +126,8 @@ impl Lists<'_> {
         self.runner.check()?;
         let start = |kind: &ListKind| match *kind {
             ListKind::CatalogueCoverage(k) => {
-                let n_items = occurring(&self.keys.items, self.keys.n_item_codes).len();
+                let n_items =
+                    occurring(&self.keys.items, self.keys.n_item_codes, self.runner).len();
                 UserValues {
                     coverage: Some(CatalogueCoverage { k, n_items }),
                     ..UserValues::default()

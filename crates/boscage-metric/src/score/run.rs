@@ -222,7 +222,7 @@ impl<'s> Run<'s> {
                 Side::new(&self.sorted[0], |row| f64::from(ratings[row] >= good), runner)
             }
         };
-        let users = occurring(&keys.users.codes[..self.tables.len()], keys.users.n_codes);
+        let users = occurring(&keys.users.codes[..self.tables.len()], keys.users.n_codes, runner);
         let lists = Lists { scoring, kinds, keys, users, grades, catalogue, runner };
         let predicted =
             self.fields[self.fields.len() + 1 - self.tables.len()..].iter().zip(&self.sorted[1..]);
