@@ -16,6 +16,7 @@ mod files;
 mod predict;
 mod process;
 mod progress;
+mod recommend;
 mod report;
 mod score;
 mod show;
@@ -48,6 +49,7 @@ enum Command {
     Cv(cv::Cv),
     Score(score::Score),
     Show(show::Show),
+    Recommend(Box<recommend::Recommend>),
 }
 
 impl Command {
@@ -59,6 +61,7 @@ impl Command {
             Self::Cv(command) => command.run(),
             Self::Score(command) => command.run(),
             Self::Show(command) => command.run(),
+            Self::Recommend(command) => command.run(),
         }
     }
 }

@@ -3,11 +3,13 @@
 mod learning;
 mod reading;
 mod training;
+mod writing;
 
 use boscage::NamedMetric;
 use clap::Args;
 pub(crate) use reading::Reading;
 pub(crate) use training::{Lesson, Training};
+pub(crate) use writing::Writing;
 
 #[derive(Args)]
 pub(crate) struct Metrics {

@@ -9,9 +9,9 @@ use std::path::Path;
 
 use boscage::{ColumnKind, Score, Scores, Task};
 use console::style;
-use grid::Grid;
+pub(crate) use grid::Grid;
 use serde_json::{Map, Value, json};
-pub(crate) use words::{counted, learner, unanswered, unseen};
+pub(crate) use words::{alike, counted, learner, unanswered, unseen};
 
 use crate::args::{Lesson, Training};
 use crate::failure::Result;
