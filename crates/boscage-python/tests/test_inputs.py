@@ -168,6 +168,47 @@ def test_a_level_is_the_same_as_an_integer_or_a_float():
     assert stump.predict(np.array([[1.0], [2.0], [3.0], [4.0]])).tolist() == [0, 1, 0, 1]
 
 
+SINGLES = np.float32([0.1, 0.2, 0.3, 0.4, np.nan])
+LEVELS = {**COLUMNS, "single": SINGLES, "money": [Decimal("1.50"), Decimal("2.00"), None]}
+HOLDERS = {**FRAMES, "category": lambda c: pd.DataFrame(c).astype("category")}
+
+
+@pytest.mark.parametrize("frame", HOLDERS)
+@pytest.mark.parametrize("name", LEVELS)
+def test_every_frame_holds_the_same_levels(frame, name):
+    if name == "single" and "objects" in frame:
+        pytest.skip("Python's own floats are doubles")
+    column, y = {name: LEVELS[name]}, list(range(len(LEVELS[name])))
+    tree = DecisionTreeClassifier(categorical_features=[name]).fit(HOLDERS[frame](column), y)
+    assert tree.predict(pa.table(column)).tolist() == y
+
+
+@pytest.mark.parametrize("dtype", ["period[M]", "category"])
+def test_a_period_is_the_time_of_its_start(dtype):
+    months = pd.DataFrame({"t": pd.PeriodIndex(["2024-01", "2024-02", None], freq="M")})
+    tree = DecisionTreeClassifier().fit(months.astype(dtype), [0, 1, 2])
+    starts = pd.DataFrame({"t": pd.to_datetime(["2024-01-01", "2024-02-01", None])})
+    assert tree.predict(starts).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("convert", [pa.table, lambda X: pl.from_arrow(pa.table(X))])
+def test_a_pandas_index_in_arrow_is_no_feature(convert):
+    X = pd.DataFrame({"x": [1, 1, 1]}, index=[7, 2, 5])
+    tree = DecisionTreeClassifier().fit(convert(X), [1, 0, 1])
+    assert tree.feature_names_in_.tolist() == ["x"] and tree.get_n_leaves() == 1
+
+
+def test_a_lazy_frame_is_told_to_be_collected():
+    with pytest.raises(TypeError, match="collect"):
+        DecisionTreeClassifier().fit(pl.LazyFrame({"x": [1, 2]}), [0, 1])
+
+
+@pytest.mark.parametrize(("other", "problem"), [(np.nan, "missing in row 1"), (1, "mixes text")])
+def test_a_list_of_labels_is_not_turned_into_text(other, problem):
+    with pytest.raises(ValueError, match=problem):
+        DecisionTreeClassifier().fit([[0], [1]], ["a", other])
+
+
 def test_a_list_may_mix_numbers_and_text():
     tree = DecisionTreeClassifier().fit([[1, "a"], [9, "a"], [1, "b"]], [0, 1, 2])
     assert tree.is_categorical_.tolist() == [False, True]
@@ -179,6 +220,8 @@ def test_a_list_may_mix_numbers_and_text():
     [
         np.array(["b", "a"]),
         np.array(["b", "a"], object),
+        np.array([b"\xff", b"a"]),
+        np.array([2**63 + 2, 2**63 + 1], np.uint64),
         np.array([True, False]),
         np.array([10, 9], np.int8),
         np.array([2**60 + 1, 2**60]),

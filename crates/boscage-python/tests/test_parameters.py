@@ -134,6 +134,17 @@ def test_the_out_of_bag_metric_can_be_chosen():
     assert not hasattr(forest.set_params(oob_score=False).fit(X, y), "oob_score_")
 
 
+def test_there_is_no_out_of_bag_score_if_a_class_is_in_every_bag():
+    rare = np.arange(400) < 8
+    forest = RandomForestClassifier(oob_score=True, class_weight="balanced", random_state=0)
+    with pytest.warns(UserWarning) as caught:
+        forest.fit(X, rare)
+    assert any("no OOB score: the heaviest rows" in str(warning.message) for warning in caught)
+    assert np.isnan(forest.oob_score_)
+    assert_array_equal(np.isnan(forest.oob_decision_function_[:, 0]), rare)
+    assert forest.set_params(class_weight=None).fit(X, rare).oob_score_ > 0.95
+
+
 def test_a_warm_start_grows_the_same_forest(titanic):
     X, y = titanic
     whole = RandomForestClassifier(60, oob_score=True, random_state=3).fit(X, y)
@@ -171,6 +182,12 @@ def test_a_clone_of_a_forests_tree_grows_it_again(kind):
         assert_allclose(again.predict(X), tree.predict(X))
 
 
+def test_an_exact_forests_tree_also_grows_again_from_repeated_rows():
+    forest = RandomForestClassifier(3, exact=True, random_state=0).fit(X, CLASSES)
+    for tree, rows in zip(forest, forest.estimators_samples_, strict=True):
+        assert_allclose(clone(tree).fit(X[rows], CLASSES[rows]).tree_.value, tree.tree_.value)
+
+
 def test_the_nodes_predict_as_scikit_learns_do():
     ours, theirs = (
         kind(max_depth=2).fit(X, CLASSES).tree_
@@ -179,6 +196,7 @@ def test_the_nodes_predict_as_scikit_learns_do():
     assert_array_equal(ours.apply(X), theirs.apply(X))
     assert_allclose(ours.predict(X), theirs.predict(X))
     assert (ours.decision_path(X) != theirs.decision_path(X)).nnz == 0
+    assert_array_equal(ours.compute_node_depths(), theirs.compute_node_depths())
     falls = [tree.compute_feature_importances(normalize=False) for tree in (ours, theirs)]
     assert_allclose(*falls, rtol=1e-5)
 

@@ -16,6 +16,7 @@ Array: TypeAlias = NDArray[Any]
 _NUMBERS = (numbers.Real, decimal.Decimal)
 _BOOLEANS = (bool, np.bool_)
 _DATES = (datetime.date, np.datetime64)
+_SPANS = (datetime.timedelta, np.timedelta64)
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,16 @@ class Times:
 
 
 Column: TypeAlias = Array | Levels | Flags | Times
+
+
+def array_of(data: Any) -> Array:
+    """As `numpy.asarray`, which alone turns the numbers of a list into text if any cell is."""
+    array = np.asarray(data)
+    if array.dtype.kind in "US" and isinstance(data, Sequence):
+        objects = np.asarray(data, dtype=object)
+        if not all(isinstance(value, str | bytes) for value in objects.flat):
+            return objects
+    return array
 
 
 def floats(array: Array) -> Array:
@@ -76,7 +87,9 @@ def column_of_series(series: Any, name: str, as_levels: bool = False) -> Column:
     if isinstance(dtype, np.dtype):
         return column_of_array(series.to_numpy(), name, as_levels)
     if isinstance(dtype, pandas.CategoricalDtype):
-        return _levels(dtype.categories.tolist(), series.array.codes)
+        return _levels(_values(dtype.categories), series.array.codes)
+    if isinstance(dtype, pandas.PeriodDtype):
+        return column_of_array(series.dt.start_time.to_numpy(), name)
     if dtype.kind in "iuf" and not as_levels:
         exact = np.float32 if dtype.kind == "f" and dtype.type is np.float32 else np.float64
         return column_of_array(series.to_numpy(exact, na_value=np.nan), name)
@@ -87,7 +100,7 @@ def column_of_series(series: Any, name: str, as_levels: bool = False) -> Column:
     except NotImplementedError:
         raise TypeError(_refusal(name, dtype)) from None
     is_dictionary = hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type")
-    return _column_of_distinct(distinct.tolist(), codes, name, as_levels or is_dictionary)
+    return _column_of_distinct(_values(distinct), codes, name, as_levels or is_dictionary)
 
 
 def factorize(values: Sequence[Any], name: str) -> tuple[list[Any], NDArray[np.intp]]:
@@ -115,6 +128,32 @@ def spell(value: Any) -> str:
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
+def _values(index: Any) -> list[Any]:
+    """The values of a pandas index. Floats keep their width, which decides their spelling."""
+    index = getattr(index, "start_time", index)  # A period is the time of its start.
+    return list(index.to_numpy() if index.dtype.kind == "f" else index.tolist())
+
+
+def _seconds(value: Any) -> float:
+    """A duration, or the time since 1970 or since midnight on a value's own clock."""
+    if isinstance(value, datetime.time):
+        value = datetime.datetime.combine(datetime.date(1970, 1, 1), value)
+    if isinstance(value, datetime.datetime):
+        value = value.replace(tzinfo=None)
+    if isinstance(value, _DATES):
+        value = np.array(value, "datetime64[us]") - np.datetime64(0, "s")
+    return float(np.array(value, "timedelta64[us]") / np.timedelta64(1, "s"))
+
+
+def _level(value: Any) -> str:
+    """The level that a value has when the library reads it from a column of its own type."""
+    if isinstance(value, (*_DATES, *_SPANS, datetime.time)):
+        return spell(_seconds(value))
+    if isinstance(value, decimal.Decimal):
+        return spell(int(value) if float(value).is_integer() else float(value))
+    return spell(value)
+
+
 def _column_of_objects(values: Sequence[Any], name: str, as_levels: bool) -> Column:
     if not as_levels and set(map(type, values)) <= {int, float}:
         return np.array(values, np.float64)
@@ -137,7 +176,7 @@ def _column_of_distinct(distinct: list[Any], codes: Array, name: str, as_levels:
         return _levels(present, codes)
     if types and all_are(*_BOOLEANS):
         return Flags(np.array([*present, None], np.float32)[codes])
-    if types and all_are(datetime.timedelta, np.timedelta64):
+    if types and all_are(*_SPANS):
         return expanded(present, "timedelta64[us]")
     if all_are(*_NUMBERS, *_BOOLEANS):
         return expanded(present, "float64")
@@ -145,17 +184,14 @@ def _column_of_distinct(distinct: list[Any], codes: Array, name: str, as_levels:
         local = [v.replace(tzinfo=None) if isinstance(v, datetime.datetime) else v for v in present]
         return expanded(local, "datetime64[us]")
     if all_are(datetime.time):
-        day = datetime.date.min
-        since = datetime.datetime.combine(day, datetime.time())
-        spans = [v and datetime.datetime.combine(day, v, tzinfo=None) - since for v in present]
-        return expanded(spans, "timedelta64[us]")
+        return expanded([value and _seconds(value) for value in present], "float64")
     raise TypeError(_refusal(name, " and ".join(sorted(found.__name__ for found in types))))
 
 
 def _levels(distinct: list[Any], codes: Array) -> Levels:
     """`None` among the distinct values is missing, and so is the code -1."""
     places = [-1 if value is None else place for place, value in enumerate(distinct)]
-    levels = ["" if value is None else spell(value) for value in distinct]
+    levels = ["" if value is None else _level(value) for value in distinct]
     return Levels(levels, np.array([*places, -1]).astype(np.uint32)[codes])
 
 

@@ -97,6 +97,13 @@ class Tree:
         fall = 1 if normalize else impurities[-1] - impurities[0]
         return self._model.impurity_importance() * fall
 
+    def compute_node_depths(self) -> Array:
+        """The number of nodes on the path to each node, so 1 for the root."""
+        depths = np.ones(self.node_count, np.int64)
+        for split in np.flatnonzero(self.children_left >= 0):
+            depths[[self.children_left[split], self.children_right[split]]] = depths[split] + 1
+        return depths
+
     def left_levels(self, node: int) -> list[str]:
         """The levels that go left at a node that splits a category, as text."""
         return self._nodes.left_levels(node)

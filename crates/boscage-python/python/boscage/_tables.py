@@ -1,5 +1,6 @@
 """Any array, data frame or sparse matrix as a table of the library's."""
 
+import re
 import sys
 from collections.abc import Callable, Collection
 from typing import Any
@@ -8,10 +9,13 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from ._boscage import Model, Table
-from ._columns import Array, column_of_array, column_of_series, floats
+from ._columns import Array, array_of, column_of_array, column_of_series, floats
 
 # Taking a frame apart costs microseconds a column; beyond this many, numbers go as one matrix.
 _MOST_COLUMNS_APART = 256
+
+# The column in which Arrow and Parquet keep a pandas index that has no name.
+_ROW_LABELS = re.compile(r"__index_level_\d+__")
 
 
 class UnsupportedError(NotImplementedError, ValueError):
@@ -43,6 +47,9 @@ def table_of(
     def is_wanted(name: str) -> bool:
         return only is None or name.lower() in wanted
 
+    def is_row_label(name: str) -> bool:
+        return name not in exact and _ROW_LABELS.fullmatch(name) is not None
+
     def is_levels(position: int, name: str | None) -> bool:
         stands_in = name is not None and name not in exact and name.lower() in chosen_in_any_case
         return position in chosen or name in chosen or stands_in
@@ -56,9 +63,12 @@ def table_of(
         return _table_of_sparse(data)
     if nw.dependencies.is_into_dataframe(data):
         frame = nw.from_native(data, eager_only=True)
-        if not all(map(is_wanted, frame.columns)) and any(map(is_wanted, frame.columns)):
-            frame = frame[:, list(filter(is_wanted, frame.columns))]
+        kept = [name for name in frame.columns if is_wanted(name) and not is_row_label(name)]
+        if 0 < len(kept) < len(frame.columns):
+            frame = frame[:, kept]
         return Table.from_arrow(_plain(frame).to_native(), is_levels)
+    if nw.dependencies.is_polars_lazyframe(data):
+        raise TypeError("A LazyFrame holds no data yet: call its `collect` first")
     if hasattr(data, "__arrow_c_stream__") and len(getattr(data, "shape", "2d")) == 2:
         return Table.from_arrow(data, is_levels)
     return _table_of_array(data, is_levels if levels else None)
@@ -80,10 +90,7 @@ def _has_names(data: Any) -> bool:
 
 
 def _table_of_array(data: Any, is_levels: Callable[[int, None], bool] | None) -> Table:
-    array = np.asarray(data)
-    if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
-        # NumPy turns the numbers of a list into text if any other cell is.
-        array = np.asarray(data, dtype=object)
+    array = array_of(data)
     if np.ma.is_masked(data):
         array = np.where(data.mask, np.nan if array.dtype.kind in "biuf" else None, array)  # type: ignore[arg-type]
     _check_dimensions(array.ndim, data)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ._boscage import Model, Table
-from ._columns import Array, factorize, is_missing, spell
+from ._columns import Array, array_of, factorize, is_missing, spell
 
 # A model's file names its labels' type, and NumPy is given none but these.
 _LABEL_TYPES = re.compile(r"u?int(8|16|32|64)|float(16|32|64)|str|datetime64\[[a-zA-Z]+\]")
@@ -38,6 +38,9 @@ class Classes:
 
     @property
     def labels(self) -> list[str]:
+        if self.classes.dtype.kind == "S":
+            # Latin-1 has a character for each byte, so that any label comes back whole.
+            return [label.decode("latin-1") for label in self.classes]
         return [spell(label) for label in self.classes]
 
 
@@ -54,14 +57,14 @@ class Examples:
         dtypes = [answers.classes.dtype for answers in self.answers if isinstance(answers, Classes)]
         if len({dtype.kind for dtype in dtypes}) != 1:
             return None
-        return "str" if dtypes[0].kind == "U" else dtypes[0].name
+        return {"U": "str", "S": "bytes"}.get(dtypes[0].kind, dtypes[0].name)
 
 
 def outputs_of(y: Any) -> list[tuple[str, Array]]:
     """The name and the values of each output of a target."""
     if issparse(y):
         raise ValueError("sparse multilabel-indicator for y is not supported.")
-    array = np.asarray(y)
+    array = array_of(y)
     if array.ndim not in (1, 2) or array.shape[1:] == (0,):
         raise ValueError(
             f"y has the shape {array.shape}; expected (n_rows,) or (n_rows, n_outputs)"
@@ -119,7 +122,7 @@ def classes_of(name: str, y: Array) -> Classes:
             raise ValueError(f"Unknown label type: the target `{name}` holds {type(distinct[0])}")
         classes, places = np.unique(labels, return_inverse=True)
         codes = places[codes]
-    elif y.dtype.kind in "biufMU":
+    elif y.dtype.kind in "biufMUS":
         _check_finite(name, y)
         classes = np.unique(y)
         codes = np.searchsorted(classes, y)
@@ -151,6 +154,8 @@ def labels_of(model: Model) -> list[Array]:
     label_type = model.label_type or ""
 
     def labels(kind: str, labels: list[str], values: list[float]) -> Array:
+        if label_type == "bytes":
+            return np.array([label.encode("latin-1") for label in labels])
         if _LABEL_TYPES.fullmatch(label_type):
             return np.array(labels).astype(label_type)
         if kind == "boolean":
