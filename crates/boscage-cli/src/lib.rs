@@ -19,6 +19,7 @@ mod progress;
 mod recommend;
 mod report;
 mod score;
+mod scored;
 mod show;
 mod terminal;
 mod train;

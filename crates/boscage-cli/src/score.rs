@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use boscage::Table;
 use boscage::metric::{Error, Scoring, Ties, UsersWithoutRelevant, ZeroDivision};
-use boscage_io::{Places, ReadOptions, Source};
+use boscage_io::ReadOptions;
 use clap::Args;
 use serde_json::json;
 
 use crate::args::{Metrics, Reading, one_of};
 use crate::failure::{Failure, Result};
 use crate::progress::Progress;
+use crate::scored::{File, spell_alike};
 use crate::{files, terminal};
 
 const ZERO_DIVISIONS: &[(&str, ZeroDivision)] =
@@ -116,13 +116,6 @@ pub(crate) struct Score {
     reading: Reading,
 }
 
-/// A table that was read.
-struct File {
-    name: String,
-    table: Table<'static>,
-    places: Places,
-}
-
 impl Score {
     pub(crate) fn run(self) -> Result {
         let paths =
@@ -140,10 +133,12 @@ impl Score {
             Some(value) => self.on.iter().chain([value]).chain(weight).cloned().collect(),
             None => Vec::new(),
         };
-        let actual = read(&self.actual, needed(&self.actual_column, &self.weight))?;
+        let mut actual = read(&self.actual, needed(&self.actual_column, &self.weight))?;
         let predicted =
             self.predicted.iter().map(|path| read(path, needed(&self.predicted_column, &None)));
-        let predicted = predicted.collect::<Result<Vec<_>>>()?;
+        let mut predicted = predicted.collect::<Result<Vec<_>>>()?;
+        let others: Vec<_> = self.on.iter().chain(&self.weight).collect();
+        spell_alike(&mut actual, &mut predicted, &others)?;
         let history = self.history.as_ref().map(|path| read(path, self.on.clone())).transpose()?;
         let items = self.items.as_ref().map(|path| read(path, Vec::new())).transpose()?;
 
@@ -170,12 +165,7 @@ impl Score {
 
     fn read(&self, path: &Path, only: Vec<String>, progress: &Progress) -> Result<File> {
         let ids = self.on.iter().chain(&self.categorical).cloned().collect();
-        let source = Source::path(path);
-        let loaded =
-            boscage_io::read(&source, &ReadOptions { only, ids, ..self.reading.options() })?;
-        let name = terminal::plain(source.name()).into_owned();
-        loaded.notices.iter().for_each(|notice| progress.note(&format!("{name}: {notice}")));
-        Ok(File { name, table: loaded.table, places: loaded.places })
+        File::read(path, ReadOptions { only, ids, ..self.reading.options() }, progress)
     }
 
     fn scoring<'t>(&self) -> Scoring<'t> {

@@ -64,6 +64,8 @@ pub enum Problem {
         "{0} may hold a decimal mark or a thousands separator; give --decimal . or --decimal ,"
     )]
     AmbiguousNumber(Cell),
+    #[error("the commas in line {line} may be decimal marks; name the separator with --delimiter")]
+    AmbiguousDelimiter { line: u64 },
     #[error("{0} may have its day or its month first; give --day-first or --month-first")]
     AmbiguousDate(Cell),
     #[error("{0} has its day first, but {1} has its month first; write all dates one way")]

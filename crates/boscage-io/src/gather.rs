@@ -20,7 +20,8 @@ pub(crate) trait Block {
     fn iso_times(&self, _column: usize) -> Option<Vec<f64>> {
         None
     }
-    fn notices(&self) -> Vec<String> {
+    /// The first line that was not taken for a row, for each reason that is worth telling.
+    fn passed_over(&self) -> Vec<(u64, &'static str)> {
         Vec::new()
     }
 }
@@ -70,6 +71,8 @@ pub(crate) struct Gathered {
     wanted: Vec<(usize, Mode)>,
     pub(crate) columns: Vec<Raw>,
     pub(crate) places: Places,
+    /// The reasons for passing over a line that have been told.
+    told: foldhash::HashSet<&'static str>,
 }
 
 impl Gathered {
@@ -78,7 +81,8 @@ impl Gathered {
             Mode::Texts => Raw::Texts(Texts::default()),
             _ => Raw::Numbers(Numbers::default()),
         };
-        Self { columns: wanted.iter().map(empty).collect(), wanted, places: Places::default() }
+        let columns = wanted.iter().map(empty).collect();
+        Self { columns, wanted, places: Places::default(), told: Default::default() }
     }
 }
 
@@ -109,16 +113,19 @@ impl Sheet {
             let columns = into.wanted.iter().zip(&into.columns);
             let parts =
                 columns.map(|(&(column, mode), raw)| raw.part(&*block, column, mode, options));
-            Ok((parts.collect::<Vec<_>>(), block.places().clone(), block.notices()))
+            Ok((parts.collect::<Vec<_>>(), block.places().clone(), block.passed_over()))
         });
         let any = !blocks.is_empty();
         let mut by_column: Vec<_> =
             positions.iter().map(|_| Vec::with_capacity(blocks.len())).collect();
         for block in blocks {
-            let (parts, places, notices) = block?;
+            let (parts, places, passed_over) = block?;
             by_column.iter_mut().zip(parts).for_each(|(column, part)| column.extend(part));
             into.places.append(&places);
-            self.notices.extend(notices);
+            for (line, why) in passed_over.into_iter().filter(|(_, why)| into.told.insert(why)) {
+                self.notices
+                    .push(format!("line {line} {why}, and is passed over like any such line"));
+            }
         }
         options.runner.map(into.columns.iter_mut().zip(by_column), |(raw, parts)| {
             parts.into_iter().for_each(|part| raw.append(part));

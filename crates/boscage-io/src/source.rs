@@ -14,9 +14,9 @@ const GZIP: &[u8] = b"\x1f\x8b";
 /// With the byte that begins a page or a footer, since a CSV may have a column `PAR1`.
 const PARQUET: &[u8] = b"PAR1\x15";
 const ZIP: &[u8] = b"PK\x03\x04";
-/// Also older Excel, zstd, xz and PDF.
-const NOT_TEXT: [&[u8]; 6] =
-    [PARQUET, ZIP, b"\xd0\xcf\x11\xe0", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"%PDF-"];
+/// Also older Excel, zstd, xz, bzip2 and PDF.
+const NOT_TEXT: [&[u8]; 7] =
+    [PARQUET, ZIP, b"\xd0\xcf\x11\xe0", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh91", b"%PDF-"];
 
 pub(crate) type Input = Box<dyn Read + Send>;
 
@@ -76,12 +76,15 @@ impl Source {
         })
     }
 
-    /// The same content, held in memory if it comes through a pipe.
-    pub(crate) fn rereadable(&self) -> Result<Self> {
+    /// The same content, held in memory if it comes through a pipe, so that it can be read twice.
+    pub fn rereadable(&self) -> Result<Self, Error> {
         match &self.origin {
             Origin::Memory(_) => Ok(self.clone()),
             Origin::Path(path) if path.is_file() => Ok(self.clone()),
-            _ => Ok(Self::bytes(&self.name, read_all(self.input()?)?)),
+            _ => match self.input().and_then(read_all) {
+                Ok(bytes) => Ok(Self::bytes(&self.name, bytes)),
+                Err(error) => Err(self.error(error.into())),
+            },
         }
     }
 

@@ -57,7 +57,7 @@ impl TargetColumn {
 
 /// Reads a whole table, and guesses the kind of each column that `options` does not force.
 pub fn read(source: &Source, options: &ReadOptions) -> Result<Loaded, Error> {
-    source.rereadable().and_then(|source| load(&source, options)).map_err(|p| source.error(p))
+    load(&source.rereadable()?, options).map_err(|problem| source.error(problem))
 }
 
 fn load(source: &Source, options: &ReadOptions) -> Result<Loaded> {
@@ -114,7 +114,7 @@ pub(crate) fn load_sheet(
     let columns = evidence.settle(named_drafts, &places, options, &mut sheet.notices)?;
 
     let (mut features, mut target_column) = (Vec::new(), None);
-    let has_header = sheet.header.iter().any(|name| !name.is_empty());
+    let first_named = sheet.header.iter().position(|name| !name.is_empty());
     for (column, &(at, mode)) in columns.into_iter().zip(&wanted) {
         let unasked = sheet.header[at].is_empty() && mode == Mode::Guess;
         match &spelled {
@@ -122,10 +122,15 @@ pub(crate) fn load_sheet(
                 target_column = Some(TargetColumn::new(&names[at], column, spelled));
             }
             _ if unasked && column.n_missing() == column.n_rows() => {}
-            _ if unasked && at == 0 && has_header && is_row_numbers(&column) => sheet.notices.push(
-                "the unnamed first column numbers the rows, and is left out; --numeric x0 keeps it"
-                    .into(),
-            ),
+            _ if unasked
+                && Some(at) < first_named
+                && features.is_empty()
+                && is_row_numbers(&column) =>
+            {
+                sheet.notices.push(format!(
+                    "the unnamed first column numbers the rows, and is left out; --numeric x{at} keeps it"
+                ));
+            }
             _ => features.push((names[at].as_str(), column)),
         }
     }

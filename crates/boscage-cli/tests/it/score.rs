@@ -64,3 +64,20 @@ fn k7_mistakes_are_shown_by_their_lines() {
     desk.refuses(&format!("{SCORE} absent.csv --confidence 95"), 2, &["--confidence"]);
     desk.refuses("score --actual - --predicted -", 2, &["standard input"]);
 }
+
+#[test]
+fn a_label_is_the_same_whatever_else_its_file_holds() {
+    for (actual, predicted) in [
+        ("Y N Y Y", "Y Y Y Y"),
+        ("yes no maybe no", "yes no no no"),
+        ("TRUE FALSE TRUE TRUE", "true false unsure true"),
+        ("cat dog cat cat", "CAT DOG DOG CAT"),
+        ("hid hid hod hod", "hid hId hod hod"),
+        ("TRUE FALSE TRUE TRUE", "1 0 0 1"),
+    ] {
+        let file = |cells: &str| format!("label\n{}\n", cells.replace(' ', "\n"));
+        let desk = Desk::with(&[("a.csv", &file(actual)), ("p.csv", &file(predicted))]);
+        let json = desk.json("score --actual a.csv --predicted p.csv --metrics accuracy");
+        assert_near(&json["metrics"]["accuracy"], 0.75);
+    }
+}

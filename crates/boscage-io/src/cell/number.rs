@@ -22,6 +22,7 @@ pub(crate) enum Clue {
 /// Two digits are a number, since days, months and hours are written so.
 pub(crate) fn is_id(text: &str) -> bool {
     let padded = text.len() > 2 && text.starts_with('0');
+    let text = text.strip_prefix(['+', '-']).unwrap_or(text);
     let long = || text.len() > 15 && !text.parse::<u64>().is_ok_and(|value| value <= 1 << 53);
     is_digits(text) && (padded || long())
 }
@@ -32,13 +33,13 @@ pub(crate) fn parse(text: &str) -> Option<(f64, Clue)> {
         return Some((value, clue));
     }
     if !text.bytes().any(|byte| byte.is_ascii_digit()) {
-        return None;
+        // A spreadsheet's accounting format writes zero as `$-`.
+        let is_zero = text.contains('-') && strip_currency(text).map(str::trim) == Some("-");
+        return is_zero.then_some((0.0, Clue::Nothing));
     }
-    let bracketed = text.strip_prefix('(').and_then(|text| text.strip_suffix(')'));
-    let (minus_before, text) = strip_sign(bracketed.unwrap_or(text));
-    let unit = |sign: &&str| text.strip_prefix(sign).or_else(|| text.strip_suffix(sign));
+    let (minus_before, text) = strip_sign(text);
     let percent = text.strip_suffix('%');
-    let amount = percent.or_else(|| CURRENCIES.iter().filter_map(unit).min_by_key(|t| t.len()));
+    let amount = percent.or_else(|| strip_currency(text));
     let (minus_after, text) = amount.map_or((false, text), |amount| strip_sign(amount.trim()));
     let (mut digits, mut clue) = ungroup(text)?;
     if percent.is_some() {
@@ -49,7 +50,7 @@ pub(crate) fn parse(text: &str) -> Option<(f64, Clue)> {
         }
     }
     let value: f64 = fast_float2::parse(digits).ok()?;
-    Some((if bracketed.is_some() || minus_before || minus_after { -value } else { value }, clue))
+    Some((if minus_before || minus_after { -value } else { value }, clue))
 }
 
 /// Reads a number as programs write it, but with either decimal mark.
@@ -73,8 +74,15 @@ fn bare(text: &[u8]) -> Option<(f64, Clue)> {
     Some((value, if could_be_group { Clue::Doubt(mark) } else { Clue::Proof(mark) }))
 }
 
+fn strip_currency(text: &str) -> Option<&str> {
+    let strip = |sign: &&str| text.strip_prefix(sign).or_else(|| text.strip_suffix(sign));
+    CURRENCIES.iter().filter_map(strip).min_by_key(|rest| rest.len())
+}
+
+/// Whether the text is negative, by a sign or by brackets, and what is left of it.
 fn strip_sign(text: &str) -> (bool, &str) {
-    match text.strip_prefix(['-', '−', '–']) {
+    let bracketed = text.strip_prefix('(').and_then(|text| text.strip_suffix(')'));
+    match bracketed.or(text.strip_prefix(['-', '−', '–'])) {
         Some(rest) => (true, rest),
         None => (false, text.strip_prefix('+').unwrap_or(text)),
     }
@@ -136,6 +144,9 @@ mod tests {
             ("1\u{202f}234,5", 1234.5, Proof(Comma)),
             ("CHF 1'234", 1234.0, Nothing),
             ("($1,200.00)", -1200.0, Proof(Point)),
+            ("$ (1,200.00)", -1200.0, Proof(Point)),
+            ("$-", 0.0, Nothing),
+            ("-   €", 0.0, Nothing),
             ("R$ -3,5", -3.5, Proof(Comma)),
             ("−7", -7.0, Nothing),
             ("1.1 %", 0.011, Proof(Point)),

@@ -7,7 +7,7 @@ use jiff::fmt::temporal::DateTimeParser;
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
 /// Spellings that can be read one way only.
-const DATES: [&str; 21] = [
+const DATES: [&str; 27] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y.%m.%d",
@@ -15,9 +15,14 @@ const DATES: [&str; 21] = [
     "%d.%m.%y",
     "%d %b %Y",
     "%d %B %Y",
+    "%d %b %y",
     "%d-%b-%Y",
     "%d-%b-%y",
     "%d/%b/%Y",
+    "%Y-%b-%d",
+    "%d-%B-%Y",
+    "%b. %d, %Y",
+    "%b %d %H:%M:%S %Y",
     "%b %d, %Y",
     "%B %d, %Y",
     "%b %d %Y",
@@ -29,6 +34,7 @@ const DATES: [&str; 21] = [
     "%b %Y",
     "%B %Y",
     "%b-%Y",
+    "%b-%y",
 ];
 const DAY_FIRST: [&str; 4] = ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"];
 const MONTH_FIRST: [&str; 4] = ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"];
@@ -79,6 +85,7 @@ fn date_time(format: &str, text: &str) -> Option<f64> {
     // jiff takes short fields, so `1.2.10` and `2024-5` would pass for dates.
     let shortest = match format {
         "%d.%m.%y" | "%Y%m%d" => 8,
+        "%b-%y" => 6,
         _ if parts.day().is_none() => 7,
         _ => 6,
     };
@@ -86,8 +93,8 @@ fn date_time(format: &str, text: &str) -> Option<f64> {
         return None;
     }
     let time = match rest {
-        "" => Time::midnight(),
-        _ => clock(rest.strip_prefix([' ', 'T', ','])?.trim_start())?,
+        "" => parts.to_time().unwrap_or(Time::midnight()),
+        _ => clock(rest.strip_prefix([' ', 'T', ',', ':'])?.trim_start())?,
     };
     Some(seconds(date, time))
 }
@@ -136,6 +143,13 @@ mod tests {
             ("05.03.24", 0.0),
             ("5-Mar-24", 0.0),
             ("Tuesday, March 5, 2024", 0.0),
+            ("5 Mar 24", 0.0),
+            ("2024-Mar-05", 0.0),
+            ("5-March-2024", 0.0),
+            ("Mar. 5, 2024", 0.0),
+            ("Tue Mar  5 14:30:00 2024", 52200.0),
+            ("05/Mar/2024:14:30:00 +0100", 52200.0),
+            ("Mar-24", -4.0 * 86400.0),
             ("2024-03", -4.0 * 86400.0),
             ("2024-03-05T14:30:00.5+01:00", 52200.5),
             ("2024-03-05 14:30:00 UTC", 52200.0),

@@ -59,21 +59,22 @@ impl Chunks {
             if !self.decoder.at_end {
                 self.read(n_bytes)?;
             }
-            let (cut, open_quote) = scan(&mut self.text, delimiter);
-            let at_end = self.decoder.at_end;
-            if let Some(at) =
-                open_quote.filter(|at| at_end || self.text.len() - at > MAX_CELL_BYTES)
-            {
-                return Err(Problem::OpenQuote { line: self.line + count_lines(&self.text[..at]) });
-            }
-            match cut {
-                _ if at_end => break self.text.len(),
-                Some(cut) => break cut,
-                None if self.text.len() > MAX_ROW_BYTES => {
-                    let place = Place::Line(self.line);
-                    return Err(Problem::Limit { place, what: "bytes", limit: MAX_ROW_BYTES });
+            let scanned = scan(&mut self.text, delimiter);
+            let line = |at: usize| self.line + count_lines(&self.text[..at]);
+            let limit =
+                |at, what, limit| Problem::Limit { place: Place::Line(line(at)), what, limit };
+            let unclosed = |at| Problem::OpenQuote { line: line(at) };
+            match scanned.map_err(unclosed)? {
+                (_, Some(at)) if self.text.len() - at > MAX_CELL_BYTES + 1 => {
+                    return Err(limit(at, "bytes after an opening quote", MAX_CELL_BYTES));
                 }
-                None => n_bytes = self.text.len().min(MAX_ROW_BYTES / 4),
+                (_, Some(at)) if self.decoder.at_end => return Err(unclosed(at)),
+                _ if self.decoder.at_end => break self.text.len(),
+                (Some(cut), _) => break cut,
+                _ if self.text.len() > MAX_ROW_BYTES => {
+                    return Err(limit(0, "bytes", MAX_ROW_BYTES));
+                }
+                _ => n_bytes = self.text.len().min(MAX_ROW_BYTES / 4),
             }
         };
         let rest = self.text.split_off(cut);
@@ -88,17 +89,24 @@ pub(super) fn count_lines(text: &[u8]) -> u64 {
 }
 
 /// Finds the end of the last whole row, and a quote that is still open at the end of the text.
+/// Fails at a quote that swallows rows: one that is closed in the middle of a later line's cell.
 ///
 /// The parser takes a quote for an opening one only at the very start of a cell, so one that
 /// follows padding is moved before the padding.
-fn scan(text: &mut [u8], delimiter: u8) -> (Option<usize>, Option<usize>) {
+fn scan(text: &mut [u8], delimiter: u8) -> Result<(Option<usize>, Option<usize>), usize> {
     let (mut cut, mut from, mut open_quote) = (None, 0, None);
     let mut unquoted = 0;
     while let Some(at) = memchr(b'"', &text[from..]).map(|at| from + at) {
         from = at + 1;
-        if open_quote.is_some() {
+        if let Some(start) = open_quote {
+            let goes_on = |byte: &u8| *byte != delimiter && !byte.is_ascii_whitespace();
+            let after_padding =
+                || text[from..].iter().find(|&&byte| byte != b' ' || byte == delimiter);
             match text.get(from) {
                 Some(b'"') => from += 1,
+                _ if after_padding().is_some_and(goes_on) && text[start..at].contains(&b'\n') => {
+                    return Err(start);
+                }
                 _ => (open_quote, unquoted) = (None, from),
             }
             continue;
@@ -114,7 +122,7 @@ fn scan(text: &mut [u8], delimiter: u8) -> (Option<usize>, Option<usize>) {
     if open_quote.is_none() {
         cut = last_row_end(&text[unquoted..], delimiter).map(|end| unquoted + end).or(cut);
     }
-    (cut, open_quote)
+    Ok((cut, open_quote))
 }
 
 /// Where to cut text that has no quoted cell. A title stays with the header that follows it.

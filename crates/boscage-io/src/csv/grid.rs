@@ -76,6 +76,15 @@ impl<'a> Rows<'a> {
         bounds.windows(2).map(|cell| self.bytes[cell[0] as usize..cell[1] as usize].trim_ascii())
     }
 
+    /// The line after the last row. The parser stops between a carriage return and its line feed.
+    fn next_line(&self, chunk: &Chunk) -> u64 {
+        let read = &chunk.text[..chunk.text.len() - self.rest.len()];
+        self.reader.line()
+            + u64::from(
+                read.last().is_none_or(|&byte| byte == b'\r') && self.rest.starts_with(b"\n"),
+            )
+    }
+
     /// Cuts or pads the last row to `n_cells`.
     fn resize(&mut self, row: Row, n_cells: usize) {
         self.bounds.resize(row.first_cell + n_cells + 1, self.bounds[self.bounds.len() - 1]);
@@ -88,7 +97,7 @@ pub(super) struct Grid {
     bounds: Vec<u32>,
     width: usize,
     places: Places,
-    repeated_header: Option<u64>,
+    passed_over: Vec<(u64, &'static str)>,
 }
 
 impl Grid {
@@ -102,9 +111,16 @@ impl Grid {
         };
         let mut rows = Rows::new(chunk, delimiter);
         let (mut places, mut title, mut repeated_header) = (Places::default(), None, None);
+        // An empty row may have been one of missing values, unless it ends the table.
+        let (mut empty, mut inner_empty, mut next_line) = (None, None, rows.next_line(chunk));
         while let Some(row) = rows.next()? {
+            if width == 1 {
+                empty = empty.or((row.line > next_line).then_some(next_line));
+                next_line = rows.next_line(chunk);
+            }
             // In a table of one column, an empty cell is a missing value.
             if width > 1 && rows.cells(row).all(<[u8]>::is_empty) {
+                empty = empty.or((row.n_cells > 1).then_some(row.line));
                 rows.resize(row, 0);
             } else if layout.is_header(rows.cells(row)) {
                 repeated_header.get_or_insert(row.line);
@@ -125,12 +141,16 @@ impl Grid {
                     rows.resize(row, width);
                 }
                 places.push(Place::Line(row.line), 1);
+                inner_empty = empty;
             }
         }
         if let Some(title) = title {
             return Err(title);
         }
-        Ok(Self { bytes: rows.bytes, bounds: rows.bounds, width, places, repeated_header })
+        let passed_over = [(repeated_header, "repeats the header"), (inner_empty, "is empty")];
+        let passed_over =
+            passed_over.iter().filter_map(|&(line, why)| Some((line?, why))).collect();
+        Ok(Self { bytes: rows.bytes, bounds: rows.bounds, width, places, passed_over })
     }
 
     fn cells(&self, column: usize) -> impl ExactSizeIterator<Item = &[u8]> {
@@ -159,8 +179,7 @@ impl Block for Grid {
         self.cells(column).map(read).collect()
     }
 
-    fn notices(&self) -> Vec<String> {
-        let notice = |line| format!("line {line} repeats the header, and is passed over");
-        self.repeated_header.map(notice).into_iter().collect()
+    fn passed_over(&self) -> Vec<(u64, &'static str)> {
+        self.passed_over.clone()
     }
 }

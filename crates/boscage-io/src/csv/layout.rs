@@ -52,13 +52,19 @@ impl Layout {
             return Err(Problem::Empty);
         }
         let by_position = !named.is_empty() && named.iter().all(|name| is_positional(name));
-        let seems_header = |at: usize| seems_header(&lines[at], &lines[at + 1..], !by_position);
+        let seems = |at: usize, otherwise| seems_header(&lines[at], &lines[at + 1..], otherwise);
+        let seems_header = |at: usize| seems(at, !by_position);
         let below_titles = below_titles(&lines);
         // A line with gaps or repeats may name groups of the columns on the next.
         let top = &lines[below_titles];
         let has_groups = top.filled().collect::<HashSet<_>>().len() < top.reach();
         let candidates = &lines[..lines.len().min(below_titles + 1 + usize::from(has_groups))];
-        let (start, has_header) = match line_with_names(candidates, named) {
+        // A title with commas in it may look like a row, so the names are sought further down too.
+        let further = || {
+            let has_no_values = |at: usize| !lines[at].filled().any(|cell| is_value(cell));
+            line_with_names(&lines, named).filter(|&at| has_no_values(at) && seems(at, false))
+        };
+        let (start, has_header) = match line_with_names(candidates, named).or_else(further) {
             Some(at) if header != Some(false) => (at, true),
             _ if header != Some(false) && seems_header(below_titles) => (below_titles, true),
             _ => {
@@ -92,6 +98,19 @@ impl Layout {
         Ok((Self { delimiter, width, min_width, names }, notices))
     }
 
+    /// Whether nothing but the choice of delimiter says that `1,5;2,5` is not two numbers.
+    pub(super) fn may_cut_numbers(&self, chunk: &Chunk) -> bool {
+        let is_number =
+            |cell: &str| word::is_no_value(cell) || is_value(cell) && !cell.ends_with(',');
+        let are_numbers = |line: &[u8]| {
+            let line = String::from_utf8_lossy(line);
+            line.contains([';', '\t', '|'])
+                && line.split([';', '\t', '|']).map(str::trim).all(is_number)
+        };
+        let mut lines = chunk.text.trim_ascii().split(|&byte| byte == b'\n').take(SAMPLE);
+        self.names.is_none() && self.delimiter == b',' && lines.all(are_numbers)
+    }
+
     pub(super) fn header(&self) -> Vec<String> {
         match &self.names {
             Some(names) => {
@@ -104,7 +123,9 @@ impl Layout {
     /// Whether a row is the header again. In a table of one column, it may well be a value.
     #[inline]
     pub(super) fn is_header<'a>(&self, mut cells: impl Iterator<Item = &'a [u8]>) -> bool {
-        let mut same = |name: &String| cells.next() == Some(name.as_bytes());
+        // Files that were joined end to end each bring their byte order mark.
+        let unmarked = |cell: &'a [u8]| cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell);
+        let mut same = |name: &String| cells.next().map(unmarked) == Some(name.as_bytes());
         let is_word = |name: &String| number::parse(name).is_none();
         self.width > 1
             && self.names.as_ref().is_some_and(|n| n.iter().all(&mut same) && n.iter().any(is_word))
@@ -155,13 +176,16 @@ fn line_with_names(lines: &[Line], named: &[&str]) -> Option<usize> {
     counts.rev().max_by_key(|&(at, count)| (count, n_distinct(at))).map(|(at, _)| at)
 }
 
+fn is_value(text: &str) -> bool {
+    number::parse(text).is_some() || time::parse(text).is_some()
+}
+
 fn is_positional(name: &str) -> bool {
     name.strip_prefix('x').is_some_and(number::is_digits)
 }
 
 /// Whether a line names the columns below it; `otherwise` if the cells do not tell.
 fn seems_header(top: &Line, below: &[Line], otherwise: bool) -> bool {
-    let is_value = |text: &str| number::parse(text).is_some() || time::parse(text).is_some();
     let n_columns = top.cells.len();
     let sampled = (0..n_columns).filter(|&at| at < SAMPLE / 2 || at + SAMPLE / 2 >= n_columns);
     let (mut n_values, mut n_recurring, mut n_words) = (0, 0, 0);

@@ -31,6 +31,9 @@ pub(crate) fn open(mut chunks: Chunks, options: &ReadOptions, named: &[&str]) ->
     let size = CHUNK_BYTES.max(4 * sample.len());
     let mut first = chunks.next(size, delimiter)?.ok_or(Problem::Empty)?;
     let (layout, notices) = Layout::find(&mut first, delimiter, options.header, named)?;
+    if options.delimiter.is_none() && layout.may_cut_numbers(&first) {
+        return Err(Problem::AmbiguousDelimiter { line: first.first_line });
+    }
     let header = layout.header();
     let blocks = Box::new(Text { first: Some(first), chunks, layout: Arc::new(layout) });
     Ok(Sheet { header, delimiter: Some(delimiter), notices, blocks })

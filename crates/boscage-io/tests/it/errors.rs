@@ -29,6 +29,8 @@ fn a_table_of_the_wrong_shape_is_refused() {
     assert_says("a,b\n1,2\n3,4,5\n6,7\n", &["line 3", "has 3", "--delimiter"]);
     assert_says("a,b\n1,2\n3,4\n5", &["line 4", "has 1"]);
     assert_says("a,b\n1,2\n3,\"4\n5,6\n", &["line 3", "quote"]);
+    assert_says("a,b\n\"5 inch,1\nx,2\n6\" nail,3\ny,4\n", &["line 2", "quote"]);
+    assert_says("a,b\nx,1\n\"Ann,2\n\"Bo\",3\n", &["line 3", "quote"]);
     assert_says("a,b,a\n1,2,3\n", &["`a`", "rename"]);
     assert_says("town,n\nRome,1\nOslo,2\nTotal,3\n", &["line 4", "totals"]);
     assert_says(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", &["not CSV"]);
@@ -49,6 +51,7 @@ fn a_stray_word_is_named() {
 #[test]
 fn what_is_ambiguous_is_not_guessed() {
     assert_says("a;b\n1;12\n2;1.230\n", &["`1.230` (line 3, column `b`)", "--decimal"]);
+    assert_says("0,5;0,25;1,5\n".repeat(30), &["line 1", "--delimiter"]);
     assert_says("a\tb\n1\t1,234\n", &["`1,234` (line 2", "--decimal"]);
     assert_says("a,d\n1,01/01/2024\n2,01/02/2024\n", &["`01/02/2024` (line 3", "--day-first"]);
     assert_says("d,a\n13/1/2024,1\n1/13/2024,1\n1/2/2024,1\n", &["line 2", "line 3", "one way"]);
@@ -69,5 +72,7 @@ fn input_past_a_limit_is_refused() {
     assert!(wide.contains("line 1 has more than 1048576 columns"), "{wide}");
     let long = message(format!("a,b\n1,{}\n", "x".repeat(MAX_CELL_BYTES + 1)));
     assert!(long.contains("line 2 has more than 16777216 bytes in a cell"), "{long}");
+    let quoted = message(format!("a,b\n1,\"{}\"\n", "x".repeat(3 * MAX_CELL_BYTES)));
+    assert!(quoted.contains("line 2 has more than 16777216 bytes"), "{quoted}");
     assert_says("1 3:1\n0 99999999999:1\n", &["line 2 has more than 4194304 columns"]);
 }

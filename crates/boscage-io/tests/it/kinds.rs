@@ -17,6 +17,8 @@ fn a_column_gets_the_kind_of_its_cells() {
         (&["007", "7", ""], "categorical 007|7|_"),
         (&["007", "7.5"], "numeric 7|7.5"),
         (&["9007199254740993", "1"], "categorical 9007199254740993|1"),
+        (&["-9007199254740993", "-007"], "categorical -9007199254740993|-007"),
+        (&[" $1.50 ", " $(2.50)", " $-   "], "numeric 1.5|-2.5|0"),
         (&["1,234", "12"], "numeric 1234|12"),
         (&["1,234", "1,5"], "numeric 1.234|1.5"),
         (&["inf", "-Infinity", "nan"], "numeric inf|-inf|_"),
@@ -47,6 +49,7 @@ fn a_header_is_told_from_data() {
         ("0,1,2\n5,6,8\n", "0 1 2"),
         ("land,2019,2020,2021\nPeru,5,6,7\n", "land 2019 2020 2021"),
         (",value\na,1\nb,2\n", "x0 value"),
+        (",,a,b\n,0,5,6\n,1,7,8\n", "a b"),
         ("full name\nAnn Lee\nBo Kim\n", "full name"),
         ("by,Ann\non,2024-01-01\na,b,c\n1,2,3\n4,5,6\n", "a b c"),
         ("size,,look,\nw,h,hue,tone\n1,2,red,dark\n", "w h hue tone"),
@@ -132,5 +135,30 @@ fn a_long_file_is_the_same_on_any_number_of_threads() {
         ];
         assert_eq!(columns(&table), expected);
         assert_eq!(loaded.places.of(N - 1), Place::Line(2 * N as u64));
+    }
+}
+
+#[test]
+fn a_title_that_looks_like_a_row_is_passed_over() {
+    let options = ReadOptions { target: Some("y".into()), ..Default::default() };
+    for title in ["Sales, by town\n", "# one, two\n# three\n"] {
+        let loaded = try_load(format!("{title}town,y\nRome,1\nOslo,2\n"), &options).unwrap();
+        assert_eq!(columns(&loaded.table), ["categorical Rome|Oslo"]);
+    }
+}
+
+#[test]
+fn a_line_that_may_have_been_a_row_is_not_passed_over_in_silence() {
+    for (text, notice) in [
+        ("a,b\n1,2\n,\n3,4\n,\n", Some("line 3 is empty")),
+        ("a\n1\n\n3\n", Some("line 3 is empty")),
+        ("a\r\n1\r\n\r\n3\r\n", Some("line 3 is empty")),
+        ("\u{feff}a,b\n1,2\n\u{feff}a,b\n3,4\n", Some("line 3 repeats")),
+        ("a,b\n1,2\n\n3,4\n,\n", None),
+        ("a\r\n1\r\n3\r\n\r\n", None),
+    ] {
+        let Loaded { table, notices, .. } = load(text);
+        assert_eq!((table.n_rows(), notices.len()), (2, notice.iter().len()), "{text:?}");
+        assert!(notice.is_none_or(|notice| notices[0].starts_with(notice)), "{notices:?}");
     }
 }
