@@ -9,7 +9,10 @@ use crate::rows;
 
 const N_CANDIDATES: usize = 16;
 
-/// A node against 16 candidates, each with half of the rows.
+/// As many as a bootstrap's counts usually need.
+const N_PLANES: usize = 3;
+
+/// A node's planes against 16 candidates. Every set has half of the rows.
 pub(crate) fn count_by_segment(criterion: &mut Criterion) {
     for (n_segments, words_each) in [(2, 1), (7, 2), (26, 1), (2, 20), (26, 3), (26, 20), (2, 500)]
     {
@@ -23,23 +26,26 @@ pub(crate) fn count_by_segment(criterion: &mut Criterion) {
 
 fn count_with<S: IndexSet>(criterion: &mut Criterion, name: &str, ends: &[u32]) {
     let end = ends[ends.len() - 1] as usize;
-    let lists =
-        Vec::from_iter((0..=N_CANDIDATES as u64).map(|seed| rows::random(seed, end / 2, end, 1)));
+    let seeds = 0..(N_PLANES + N_CANDIDATES) as u64;
+    let lists = Vec::from_iter(seeds.map(|seed| rows::random(seed, end / 2, end, 1)));
     let sets = Vec::from_iter(lists.iter().cloned().map(S::from_sorted));
+    let (planes, candidates) = sets.split_at(N_PLANES);
 
-    let mut counts = vec![0; N_CANDIDATES * ends.len()];
-    let mut expected = counts.clone();
-    for (expected, list) in expected.chunks_mut(ends.len()).zip(&lists[1..]) {
-        for row in rows::shared(&lists[0], list) {
-            expected[ends.partition_point(|&end| end <= row)] += 1;
+    let mut sums = vec![0; N_CANDIDATES * ends.len()];
+    let mut expected = sums.clone();
+    for (expected, list) in expected.chunks_mut(ends.len()).zip(&lists[N_PLANES..]) {
+        for (bit, plane) in lists[..N_PLANES].iter().enumerate() {
+            for row in rows::shared(plane, list) {
+                expected[ends.partition_point(|&end| end <= row)] += 1 << bit;
+            }
         }
     }
-    sets[0].count_each_by_segment(&sets[1..], ends, &mut counts);
-    assert_eq!(counts, expected);
+    S::weigh_by_segment(planes, candidates.iter(), ends, &mut sums);
+    assert_eq!(sums, expected);
 
     criterion.bench_function(name, |bencher| {
         bencher.iter(|| {
-            black_box(&sets[0]).count_each_by_segment(&sets[1..], ends, black_box(&mut counts))
+            S::weigh_by_segment(black_box(planes), candidates.iter(), ends, black_box(&mut sums))
         });
     });
 }

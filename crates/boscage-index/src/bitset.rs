@@ -90,6 +90,15 @@ impl IndexSet for Bitset {
     }
 
     #[inline]
+    fn list_into(&self, rows: &mut Vec<u32>) {
+        dense::list(level(), &self.words, rows);
+    }
+
+    fn bytes_needed(n_sets: u64, _n_rows: u64, end: u32) -> u64 {
+        n_sets * (size_of::<Self>() as u64 + u64::from(end) / 8)
+    }
+
+    #[inline]
     fn from_words(words: &[u64]) -> Self {
         Self { words: SmallVec::from_slice(words) }
     }
@@ -102,13 +111,19 @@ impl IndexSet for Bitset {
 
     #[inline]
     fn count_by_segment(&self, other: &Self, ends: &[u32], counts: &mut [u32]) {
-        self.count_each_by_segment(std::slice::from_ref(other), ends, counts);
+        assert_eq!(counts.len(), ends.len(), "one count for each segment");
+        Self::weigh_by_segment(std::slice::from_ref(self), [other].into_iter(), ends, counts);
     }
 
     #[inline]
-    fn count_each_by_segment(&self, others: &[Self], ends: &[u32], counts: &mut [u32]) {
-        assert_eq!(counts.len(), others.len() * ends.len(), "one count for each set and segment");
-        dense::count_segments(level(), &self.words, others.iter().map(Self::words), ends, counts);
+    fn weigh_by_segment<'a>(
+        planes: &[Self],
+        others: impl Iterator<Item = &'a Self>,
+        ends: &[u32],
+        sums: &mut [u32],
+    ) {
+        let planes: SmallVec<[&[u64]; 4]> = planes.iter().map(Self::words).collect();
+        dense::weigh_segments(level(), &planes, others.map(Self::words), ends, sums);
     }
 
     #[inline]

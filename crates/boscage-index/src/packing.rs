@@ -8,14 +8,14 @@ use crate::kernel::pack::{self, Step};
 /// A plan that renumbers chosen rows densely. It is built once and applied to many sets.
 ///
 /// Each *position* `0..len()` has a source row, or is padding. A row may be the source of several
-/// positions, which is how the repeats of a bootstrap get a bit each.
+/// positions.
 ///
 /// ```
 /// use boscage_index::{Bitset, IndexSet, Packing};
 ///
 /// let mut packing = Packing::new();
-/// packing.append(&Bitset::from_sorted([3, 5, 70]), 0..128); // drawn at least once
-/// packing.append(&Bitset::from_sorted([5]), 0..128); // drawn twice
+/// packing.append(&Bitset::from_sorted([3, 5, 70]), 0..128);
+/// packing.append(&Bitset::from_sorted([5]), 0..128); // row 5 again
 ///
 /// let packed = Bitset::from_sorted([4, 5]).pack(&packing);
 /// assert_eq!(packed.iter().collect::<Vec<_>>(), [1, 3]);

@@ -1,11 +1,13 @@
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use crate::{Packing, word};
 
 /// A set of row numbers.
 ///
-/// A set holds a row once. Where a sample repeats rows, a [`Packing`] gives each copy a position of
-/// its own.
+/// A set holds a row once. Where a sample repeats rows, each bit of their counts is a set of its own:
+/// see [`weigh_by_segment`](Self::weigh_by_segment).
 ///
 /// # Laws
 /// - A set holds exactly the rows that it was built from, and `iter` gives them in ascending order.
@@ -44,6 +46,19 @@ pub trait IndexSet: Clone + Send + Sync {
         self.len() == 0
     }
 
+    /// Overwrites `rows` with the rows, ascending.
+    fn list_into(&self, rows: &mut Vec<u32>) {
+        rows.clear();
+        rows.extend(self.iter());
+    }
+
+    /// About the most bytes that `n_sets` sets take, if they hold `n_rows` between them and every row
+    /// is below `end`.
+    fn bytes_needed(n_sets: u64, n_rows: u64, end: u32) -> u64 {
+        let _ = end;
+        n_sets * size_of::<Self>() as u64 + 4 * n_rows
+    }
+
     /// The set that holds row `64 * w + b` when bit `b` of `words[w]` is set.
     fn from_words(words: &[u64]) -> Self {
         Self::from_sorted(word::all_rows(words))
@@ -72,15 +87,29 @@ pub trait IndexSet: Clone + Send + Sync {
         }
     }
 
-    /// [`count_by_segment`](Self::count_by_segment) for each of `others`: the counts of `others[j]`
-    /// start at `counts[j * ends.len()]`.
+    /// The weight of each of `others` within each segment: that of the `j`th and segment `i` goes to
+    /// `sums[j * ends.len() + i]`. Segments are as in [`count_by_segment`](Self::count_by_segment).
+    ///
+    /// `planes[k]` holds the rows whose weight has bit `k` set, so a row in no plane weighs nothing.
+    /// Every sum must fit a `u32`.
     ///
     /// # Panics
-    /// If the length of `counts` is not `others.len() * ends.len()`.
-    fn count_each_by_segment(&self, others: &[Self], ends: &[u32], counts: &mut [u32]) {
-        assert_eq!(counts.len(), others.len() * ends.len(), "one count for each set and segment");
-        for (j, other) in others.iter().enumerate() {
-            self.count_by_segment(other, ends, &mut counts[j * ends.len()..][..ends.len()]);
+    /// May panic if `sums` does not have one place for each of `others` and each segment.
+    fn weigh_by_segment<'a>(
+        planes: &[Self],
+        others: impl Iterator<Item = &'a Self>,
+        ends: &[u32],
+        sums: &mut [u32],
+    ) where
+        Self: 'a,
+    {
+        let mut counts = SmallVec::<[u32; 32]>::from_elem(0, ends.len());
+        sums.fill(0);
+        for (other, sums) in others.zip(sums.chunks_exact_mut(ends.len().max(1))) {
+            for (bit, plane) in planes.iter().enumerate() {
+                plane.count_by_segment(other, ends, &mut counts);
+                sums.iter_mut().zip(&counts).for_each(|(sum, count)| *sum += count << bit);
+            }
         }
     }
 

@@ -35,7 +35,7 @@ pub fn check_pair<S: IndexSet>(a: &Rows, b: &Rows) {
     packs_rows_to_their_positions::<S>(a, b);
 }
 
-/// `iter`, `len`, `is_empty` and `contains` tell of the rows that the set was built from.
+/// `iter`, `list_into`, `len`, `is_empty` and `contains` tell of the rows that the set was built from.
 pub fn holds_its_rows<S: IndexSet>(rows: &Rows) {
     assert_holds(&build::<S>(rows), rows, "holds_its_rows");
 }
@@ -74,7 +74,7 @@ pub fn counts_the_intersection<S: IndexSet>(a: &Rows, b: &Rows) {
     assert_eq!(build::<S>(a).intersection_len(&build(b)), (a & b).len(), "counts_the_intersection");
 }
 
-/// Both forms of counting by segment overwrite every count, whether segments are empty, stop short of
+/// Counting and weighing by segment overwrite every count, whether segments are empty, stop short of
 /// the rows or run past them.
 pub fn counts_by_segment<S: IndexSet>(a: &Rows, b: &Rows) {
     let (set, others) = (build::<S>(a), [build::<S>(b), build::<S>(a)]);
@@ -86,15 +86,21 @@ pub fn counts_by_segment<S: IndexSet>(a: &Rows, b: &Rows) {
                 starts.zip(ends).map(|(start, end)| rows.range(start..end).count() as u32),
             )
         };
-        let expected = [count(&(a & b)), count(a)];
+        let both = a & b;
 
         let mut counts = vec![u32::MAX; ends.len()];
         set.count_by_segment(&others[0], ends, &mut counts);
-        assert_eq!(counts, expected[0], "counts_by_segment: ends {ends:?}");
+        assert_eq!(counts, count(&both), "counts_by_segment: ends {ends:?}");
 
-        let mut counts = vec![u32::MAX; 2 * ends.len()];
-        set.count_each_by_segment(&others, ends, &mut counts);
-        assert_eq!(counts, expected.concat(), "counts_by_segment: each, ends {ends:?}");
+        // The rows of `a` weigh 1, and those of `b` weigh 4 more.
+        let planes = [set.clone(), build(&Rows::new()), build(b)];
+        let weigh = |ones, fours| {
+            Vec::from_iter(count(ones).iter().zip(count(fours)).map(|(one, four)| one + 4 * four))
+        };
+        let mut sums = vec![u32::MAX; 2 * ends.len()];
+        S::weigh_by_segment(&planes, others.iter(), ends, &mut sums);
+        let expected = [weigh(&both, b), weigh(a, &both)].concat();
+        assert_eq!(sums, expected, "counts_by_segment: weights, ends {ends:?}");
     }
 }
 
@@ -122,6 +128,9 @@ pub fn packs_rows_to_their_positions<S: IndexSet>(rows: &Rows, chosen: &Rows) {
 
 fn assert_holds<S: IndexSet>(set: &S, rows: &Rows, law: &str) {
     assert_eq!(Vec::from_iter(set.iter()), Vec::from_iter(rows.iter().copied()), "{law}: iter");
+    let mut listed = vec![u32::MAX];
+    set.list_into(&mut listed);
+    assert!(listed.iter().eq(rows), "{law}: list_into");
     assert_eq!(set.len(), rows.len(), "{law}: len");
     assert_eq!(set.is_empty(), rows.is_empty(), "{law}: is_empty");
     for row in rows.iter().flat_map(|&row| [row, row + 1]).chain([0, u32::MAX]) {

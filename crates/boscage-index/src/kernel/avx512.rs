@@ -11,34 +11,38 @@ use fearless_simd::{Avx512, kernel};
 /// The 16-bit lanes of a vector.
 const LANES: usize = 32;
 
-/// Whether [`count_segments`] takes these words and segments.
+/// The most planes under which the weight of [`LANES`] full words fits a lane.
+const MAX_PLANES: usize = 5;
+
+/// Whether [`weigh_segments`] takes this many planes, words and segments.
 #[inline]
-pub(super) fn fits(words: &[u64], ends: &[u32]) -> bool {
-    words.len() <= LANES && (1..=LANES).contains(&ends.len())
+pub(super) fn fits(n_planes: usize, n_words: usize, n_segments: usize) -> bool {
+    n_planes <= MAX_PLANES && n_words <= LANES && (1..=LANES).contains(&n_segments)
 }
 
-/// As [`super::dense::count_segments`], for input that [`fits`].
+/// As [`super::dense::weigh_segments`], for input that [`fits`]. No plane has over `n_words`.
 #[inline]
-pub(super) fn count_segments<'a>(
+pub(super) fn weigh_segments<'a>(
     avx512: Avx512,
-    words: &[u64],
+    planes: &[&[u64]],
+    n_words: usize,
     others: impl Iterator<Item = &'a [u64]>,
     ends: &[u32],
-    counts: &mut [u32],
+    sums: &mut [u32],
 ) {
-    match words.len() {
-        ..=8 => count_in_vectors::<1>(avx512, words, others, ends, counts),
-        9..=16 => count_in_vectors::<2>(avx512, words, others, ends, counts),
-        _ => count_in_vectors::<4>(avx512, words, others, ends, counts),
+    match n_words {
+        ..=8 => weigh_in_vectors::<1>(avx512, planes, others, ends, sums),
+        9..=16 => weigh_in_vectors::<2>(avx512, planes, others, ends, sums),
+        _ => weigh_in_vectors::<4>(avx512, planes, others, ends, sums),
     }
 }
 
 kernel!(
-    /// `words` fit `N` vectors.
+    /// Each plane fits `N` vectors.
     #[inline]
-    fn count_in_vectors<'a, const N: usize>(
+    fn weigh_in_vectors<'a, const N: usize>(
         avx512: Avx512,
-        words: &[u64],
+        planes: &[&[u64]],
         others: impl Iterator<Item = &'a [u64]>,
         ends: &[u32],
         counts: &mut [u32],
@@ -76,18 +80,26 @@ kernel!(
             _mm512_sub_epi16(ends_in_words, _mm512_set1_epi16(1)),
             _mm512_set1_epi16(8 * N as i16 - 1),
         );
-        let ours: [__m512i; N] = std::array::from_fn(|vector| load_words(words, vector));
+        let load_all = |words: &[u64]| {
+            let mut vectors = [zero; N];
+            (0..N).for_each(|vector| vectors[vector] = load_words(words, vector));
+            vectors
+        };
+        let mut ours = [[zero; N]; MAX_PLANES];
+        ours.iter_mut().zip(planes).for_each(|(ours, plane)| *ours = load_all(plane));
 
         let mut rest = counts;
         for other in others {
             let counts =
                 rest.split_off_mut(..ends.len()).expect("one count for each set and segment");
-            let count_vector = |vector: usize| {
-                _mm512_cvtepi64_epi16(_mm512_popcnt_epi64(_mm512_and_si512(
-                    ours[vector],
-                    load_words(other, vector),
-                )))
-            };
+            let (theirs, mut weights) = (load_all(other), [zero; N]);
+            for plane in ours[..planes.len()].iter().rev() {
+                for (vector, weights) in weights.iter_mut().enumerate() {
+                    let bits = _mm512_popcnt_epi64(_mm512_and_si512(plane[vector], theirs[vector]));
+                    *weights = _mm512_add_epi64(_mm512_add_epi64(*weights, *weights), bits);
+                }
+            }
+            let count_vector = |vector: usize| _mm512_cvtepi64_epi16(weights[vector]);
             let mut sums = _mm512_inserti32x4::<0>(zero, count_vector(0));
             if N > 1 {
                 sums = _mm512_inserti32x4::<1>(sums, count_vector(1));

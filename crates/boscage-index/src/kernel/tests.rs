@@ -47,19 +47,42 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn dense_counts_equal_counting_bit_by_bit(ours in words(), others in vec(words(), 1..4), ends in ends()) {
-        let shared = |other: &[u64]| Vec::from_iter(set_bits(other).into_iter().filter(|&row| bit(&ours, row)));
+    fn dense_weights_equal_adding_bit_by_bit(planes in vec(words(), 0..7), others in vec(words(), 1..4), ends in ends()) {
+        let weight = |row| planes.iter().zip(0..).map(|(plane, k)| u32::from(bit(plane, row)) << k).sum::<u32>();
         let mut expected = vec![0; others.len() * ends.len()];
         for (j, other) in others.iter().enumerate() {
-            for segment in shared(other).into_iter().filter_map(|row| ends.iter().position(|&end| row < end)) {
-                expected[j * ends.len() + segment] += 1;
+            for row in set_bits(other) {
+                if let Some(segment) = ends.iter().position(|&end| row < end) {
+                    expected[j * ends.len() + segment] += weight(row);
+                }
             }
         }
+        let planes = Vec::from_iter(planes.iter().map(Vec::as_slice));
         for (name, level) in levels() {
-            let mut counts = vec![u32::MAX; expected.len()];
-            dense::count_segments(level, &ours, others.iter().map(Vec::as_slice), &ends, &mut counts);
-            prop_assert_eq!(&counts, &expected, "{}", name);
-            prop_assert_eq!(dense::count(level, &ours, &others[0]), shared(&others[0]).len() as u64, "{}", name);
+            let mut sums = vec![u32::MAX; expected.len()];
+            dense::weigh_segments(level, &planes, others.iter().map(Vec::as_slice), &ends, &mut sums);
+            prop_assert_eq!(&sums, &expected, "{}", name);
+        }
+    }
+
+    #[test]
+    fn the_heaviest_words_do_not_overflow(n_planes in 1..8_usize, n_words in 31..34_usize) {
+        let (full, n_bits) = (vec![u64::MAX; n_words], 64 * n_words as u32);
+        for (name, level) in levels() {
+            let mut sums = [0];
+            dense::weigh_segments(level, &vec![&full[..]; n_planes], [&full[..]].into_iter(), &[n_bits], &mut sums);
+            prop_assert_eq!(sums, [n_bits * ((1 << n_planes) - 1)], "{}", name);
+        }
+    }
+
+    #[test]
+    fn dense_counts_and_lists_equal_going_bit_by_bit(a in words(), b in words()) {
+        let n_shared = set_bits(&a).into_iter().filter(|&row| bit(&b, row)).count();
+        for (name, level) in levels() {
+            prop_assert_eq!(dense::count(level, &a, &b), n_shared as u64, "{}", name);
+            let mut rows = vec![7];
+            dense::list(level, &a, &mut rows);
+            prop_assert_eq!(rows, set_bits(&a), "{}", name);
         }
     }
 

@@ -34,7 +34,9 @@ impl Shape {
             _ if data.target().as_labels().is_none() => usize::MAX,
             Counting::Scan => usize::MAX,
             Counting::Intersect => 0,
-            Counting::Auto => automatic_set_rows(data, max_features),
+            // Sets would take far more memory than a sparse matrix does.
+            Counting::Auto if is_sparse => usize::MAX,
+            Counting::Auto => automatic_set_rows(data),
         };
         let left_out = left_out(data, options);
         let is_usable = |at: &usize| left_out.binary_search(at).is_err();
@@ -52,13 +54,46 @@ impl Shape {
 
 /// The node size above which intersecting is quicker than scanning. `docs/counting.md` has the
 /// measurements behind it.
-fn automatic_set_rows(data: &Dataset, _max_features: usize) -> usize {
-    let n_sets: usize = data.columns().iter().map(|column| column.n_levels() as usize).sum();
-    if n_sets <= 5 * data.n_features() && data.n_rows() > 20 * data.n_features() {
-        128
-    } else {
-        usize::MAX
+fn automatic_set_rows(data: &Dataset) -> usize {
+    const SCAN: usize = usize::MAX;
+    /// About the most cells that the scan finds in the cache.
+    const CACHED: usize = 8_000_000;
+    let (n_rows, n_features) = (data.n_rows(), data.n_features());
+    let n_classes = data.target().as_labels().map_or(0, |labels| labels.n_classes) as f64;
+    let all_sets = data.columns().iter().map(|column| f64::from(n_sets(column))).sum::<f64>();
+    let sets = (all_sets / n_features as f64).max(1.0);
+    // Sets must be used often enough to repay their making.
+    let above = |rows: f64| if n_rows as f64 > 4.0 * rows { rows as usize } else { SCAN };
+    let break_even = 24.0 * n_classes * sets * sets;
+    match n_rows * n_features {
+        _ if sets > 8.0 => SCAN,
+        // A narrow table is scanned a whole row at a time, which is far harder to beat.
+        _ if n_features <= WIDEST => above(16.0 * break_even),
+        ..CACHED if n_rows <= 4000 && sets <= 4.0 && is_mostly_one_value(data) => above(32.0),
+        // Here a scan that took over from sets would find none of its columns cached.
+        CACHED.. if sets <= 1.5 && is_mostly_one_value(data) => 0,
+        CACHED.. if n_features > n_rows => SCAN,
+        cells if cells >= 2 * CACHED && n_rows >= 16_000 && sets * n_classes <= 4.0 => 0,
+        _ => above(break_even),
     }
+}
+
+/// Whether two rows seldom differ in a feature, going by a sample. Trees then grow deep, and many
+/// features are drawn only to be found constant.
+fn is_mostly_one_value(data: &Dataset) -> bool {
+    const N_PAIRS: usize = 512;
+    let half = data.n_rows() / 2;
+    let differs = |&pair: &usize| {
+        let column = &data.columns()[pair * data.n_features() / N_PAIRS];
+        let row = pair * half / N_PAIRS;
+        column.code(row) != column.code(row + half)
+    };
+    (0..N_PAIRS).filter(differs).count() < N_PAIRS * 3 / 10
+}
+
+/// The sets that intersection needs for a column: one for each code but the commonest.
+pub(super) fn n_sets(column: &CodedColumn) -> u32 {
+    (column.n_levels() + u32::from(column.has_missing())).saturating_sub(1)
 }
 
 /// The features with few levels, if they are enough for a pass over whole rows to pay. Numeric

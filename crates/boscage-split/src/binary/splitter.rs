@@ -83,8 +83,7 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
         criterion.check(data.target())?;
         let shape = Shape::new(data, &options)?;
         let order = ByClass::new(data.n_rows(), data.target().as_labels());
-        let index =
-            LevelIndex::new(if shape.set_rows < data.n_rows() { data.n_features() } else { 0 });
+        let index = LevelIndex::new(data, &shape, &order, options.counting)?;
         let features = Features::new(data, &shape.by_row, options.simd);
         Ok(Self { data, criterion: Box::new(criterion), options, shape, order, features, index })
     }
@@ -95,7 +94,7 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
     }
 
     fn source<'s>(&'s self, orders: &'s Orders) -> Source<'s, S> {
-        Source { index: &self.index, columns: self.data.columns(), order: &self.order, orders }
+        Source { index: &self.index, data: self.data, orders }
     }
 
     /// Works out what each row of a node adds to a cut. Returns whether its target varies.
@@ -109,7 +108,7 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
         let Scratch { rows, tally, cuts, intersect, .. } = scratch;
         let (n_rows, target) = (node.range.len(), self.data.target());
         if n_rows <= self.shape.set_rows {
-            node.list_rows(bag, rows);
+            node.list_rows(bag, intersect, rows);
             node.set = None;
         }
         let recipe = || Recipe {
@@ -124,7 +123,7 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
             let is_pure = target.as_labels().and(listed.only_class()).is_some();
             return !is_pure && tally.prepare(&listed, recipe(), cuts);
         };
-        set.count_classes(intersect);
+        set.count_classes(&self.index, intersect);
         tally.prepare_totals(intersect.class_counts.iter().copied(), n_rows, recipe(), cuts)
     }
 
@@ -174,9 +173,9 @@ impl<S: IndexSet> Node<S> {
 
     /// Writes a set's rows to their place in the list.
     #[inline]
-    fn list_rows(&self, bag: &Bag, list: &mut RowList) {
+    fn list_rows(&self, bag: &Bag, space: &mut IntersectSpace, list: &mut RowList) {
         if let Some(set) = &self.set {
-            set.visit_rows(|rows| list.write(self.range().start, rows, bag));
+            list.write(self.range().start, set.rows(space), bag);
         }
     }
 }
@@ -197,8 +196,6 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         rng: &mut Rng,
         scratch: &mut Scratch,
     ) -> Node<S> {
-        /// Past this, a position for each draw costs more than intersecting saves.
-        const MAX_DRAWS_PER_ROW: u64 = 8;
         let n_draws: u64 = bag.counts().iter().map(|&count| u64::from(count)).sum();
         let n_rows = bag.counts().iter().filter(|&&count| count > 0).count();
         let count_bits = bag.counts().iter().fold(0, |bits, count| bits | count);
@@ -209,10 +206,8 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         scratch.orders.draw(self.data, &self.shape.categorical, self.options.categories, bag, rng);
         let candidates = scratch.pool.start(&self.shape.usable, self.data.n_features());
         scratch.rows.start(n_rows, self.order.class_bits);
-        let is_set = n_rows > self.shape.set_rows
-            && scratch.counts_are_weights
-            && n_draws <= MAX_DRAWS_PER_ROW * n_rows as u64;
-        let set = is_set.then(|| Box::new(SetNode::root(bag, &self.order, self.data.n_features())));
+        let is_set = n_rows > self.shape.set_rows && scratch.counts_are_weights;
+        let set = is_set.then(|| Box::new(SetNode::root(bag, &self.index)));
         if !is_set {
             scratch.rows.write_all(&self.order, bag);
         }
@@ -262,7 +257,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         let ([left_set, right_set], division) = match node.set {
             Some(set) => {
                 let (sets, division) = set.split(&choice, &self.source(orders));
-                (sets.map(|set| Some(Box::new(set))), division)
+                (sets.map(Some), division)
             }
             None if let Some((division, lefts)) = choice.known => {
                 rows.partition_tiny(self.options.simd, range, lefts);
@@ -304,7 +299,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         growth: Growth<'v>,
         scratch: &'v mut Scratch,
     ) -> NodeView<'v> {
-        node.list_rows(growth.bag, &mut scratch.rows);
+        node.list_rows(growth.bag, &mut scratch.intersect, &mut scratch.rows);
         let listed = scratch.rows.node(node.range());
         let mut view = NodeView::new(self.data, growth, listed.rows()).with_bounds(node.bounds);
         if scratch.counts_are_weights {

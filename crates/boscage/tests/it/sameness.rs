@@ -9,7 +9,7 @@ use boscage::split::{BinarySplitter, SplitOptions};
 use boscage::tree::{ClassShares, LeafModel, MeanValue, Router};
 use boscage::{
     CategorySplits, Counting, CriterionKind, Ensemble, Examples, Learner, MaxFeatures, Runner,
-    SetKind, Table, Thresholds, Tree,
+    Sampling, SetKind, Size, Table, Thresholds, Tree,
 };
 use proptest::prelude::*;
 
@@ -143,6 +143,47 @@ proptest! {
             prop_assert_eq!(values(&model, &examples.table().select(&[row])), together.row(row).to_vec());
         }
     }
+}
+
+#[test]
+fn sets_that_are_packed_and_handed_to_the_scan_grow_the_same_trees() {
+    let columns = (0..70).map(|at| (2 + at % 2, at % 3 == 0, if at % 5 == 0 { 0.2 } else { 0.0 }));
+    let table = RandomTable {
+        seed: 1,
+        n_rows: 20_000,
+        n_classes: 2,
+        n_outputs: 1,
+        columns: columns.collect(),
+    };
+    let (examples, learner) = (table.examples(), Learner::forest().n_trees(1).out_of_bag(false));
+    // Forty draws for each row need more planes than the quickest kernel takes.
+    let heavy = learner.clone().sampling(Sampling::Bootstrap(Size::Fraction(40.0)));
+    for learner in [learner.clone(), learner.min_leaf(3).max_features(MaxFeatures::All), heavy] {
+        let [scan, automatic, intersect] = [Counting::Scan, Counting::Auto, Counting::Intersect]
+            .map(|counting| bytes(learner.clone().counting(counting), &examples));
+        assert!(scan == automatic && scan == intersect);
+    }
+}
+
+#[test]
+fn sets_of_a_sparse_matrix_grow_the_same_trees() {
+    let x = Array2::from_shape_fn((500, 9), |(row, column)| {
+        (row * row % (11 + column) % 4) as f64 - 1.0
+    });
+    let classes = numbers(0..500, |row| row % 7 % 3);
+    let examples = Examples::classification(sparse(&x), classes).unwrap();
+    let grow = |counting| bytes(Learner::forest().n_trees(3).counting(counting), &examples);
+    assert!(grow(Counting::Scan) == grow(Counting::Intersect));
+}
+
+#[test]
+fn bitsets_that_would_not_fit_in_memory_are_refused() {
+    let x = Array2::from_shape_fn((200_000, 1), |(row, _)| row as f64);
+    let examples = Examples::classification(x, numbers(0..200_000, |row| row / 100_000)).unwrap();
+    let learner = Learner::forest().n_trees(1).out_of_bag(false);
+    let error = learner.clone().counting(Counting::Intersect).fit(&examples).unwrap_err();
+    assert!(error.to_string().contains("up to 5 GiB; the limit is 4 GiB"), "{error}");
+    assert!(learner.fit(&examples).is_ok());
 }
 
 fn sparse(matrix: &Array2<f64>) -> SparseMatrix<'static> {

@@ -105,7 +105,7 @@ impl ScanSpace {
 
 impl Counter for Scan<'_> {
     #[inline]
-    fn expect(&self, features: &[u32]) {
+    fn expect(&mut self, _next: usize, features: &[u32]) {
         /// A table with fewer features stays cached.
         const WIDE: usize = 256;
         let Features { columns, readers, stored_rows, .. } = self.features;

@@ -1,4 +1,4 @@
-//! Counts that come as a short list: from intersections, or from a sparse column.
+//! Counts that come as a short list, from a sparse column.
 
 use super::bins::{KeyRange, Probe};
 use crate::Cuts;

@@ -14,8 +14,8 @@ use crate::{CategorySplits, Cuts, SplitOptions, Thresholds};
 
 /// Counts the rows of one node. It decides nothing.
 pub(in crate::binary) trait Counter {
-    /// A hint of the features that will be loaded after the next one.
-    fn expect(&self, _features: &[u32]) {}
+    /// Tells of the feature that will be loaded next, and of some that will follow it.
+    fn expect(&mut self, next: usize, features: &[u32]);
 
     /// Reads a feature, for the next two methods to work on.
     fn load(&mut self, feature: usize, cuts: &Cuts) -> KeyRange;
@@ -55,7 +55,7 @@ pub(in crate::binary) struct Histogram<'a, 'j, C> {
 impl<C: Counter> Histogram<'_, '_, C> {
     pub(in crate::binary) fn search(&mut self, draw: &mut Draw<'_>) {
         let mut try_feature = |feature, to_come: &[u32]| {
-            self.counter.expect(to_come);
+            self.counter.expect(feature, to_come);
             let range = self.counter.load(feature, self.judge.cuts);
             if range.varies() {
                 self.try_feature(feature, range);
