@@ -22,6 +22,7 @@ const ORDER: &[&str] = &[
     "boscage-python",
     "boscage-examples",
     "boscage-benches",
+    "boscage-study",
 ];
 
 pub(crate) fn check() -> Result {

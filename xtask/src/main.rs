@@ -16,7 +16,8 @@ Tasks:
   test    Everything that CI runs: the lints, then all tests
   lint    rustfmt, clippy, the direction of dependencies, ruff and mypy
   pytest  Only the Python tests; any options go to pytest
-  bench   Boscage beside its peers; `cargo xtask bench --help` lists the options";
+  bench   Boscage beside its peers; `cargo xtask bench --help` lists the options
+  study  Each way of counting on thin and wide tables, or on yours; it too takes --help";
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
         ["lint"] => lint(),
         ["pytest", options @ ..] => pytest(options),
         ["bench", options @ ..] => bench(options),
+        ["study", options @ ..] => study(options),
         _ => {
             eprintln!("{USAGE}");
             return ExitCode::from(2);
@@ -78,4 +80,11 @@ fn bench(options: &[&str]) -> Result {
         .args(["-m", "peers"])
         .args(options)
         .env("PYTHONPATH", root().join("benches")))
+}
+
+/// Runs `benches/study`, also in the caller's folder.
+fn study(options: &[&str]) -> Result {
+    let mut command = cargo("run --release --package boscage-study --manifest-path");
+    command.arg(root().join("Cargo.toml")).arg("--").args(options);
+    run(command.current_dir(std::env::current_dir()?))
 }
