@@ -1,19 +1,17 @@
 //! `boscage predict`.
 
-use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use boscage::data::{self, Unseen};
-use boscage::{Categories, Column, Model, Table, Task, write_atomically};
-use boscage_io::{Batch, Batches, Request, Source, Writer};
+use boscage::{Categories, Column, Model, Table, Task};
+use boscage_io::{Batch, Batches, Request, Source};
 use clap::Args;
 
-use crate::args::Reading;
+use crate::args::{Reading, Writing};
 use crate::failure::{Failure, Result};
-use crate::files::{self, Opened};
+use crate::files::Opened;
 use crate::progress::Progress;
 use crate::report;
-use crate::terminal::PlainLines;
 
 /// Bounds the memory of predictions, in which each row has a number for each class.
 const NUMBERS_AT_ONCE: usize = 1 << 22;
@@ -36,10 +34,6 @@ pub(crate) struct Predict {
     /// The table, with the model's features in any order; `-` is standard input
     data: PathBuf,
 
-    /// Write to this file: Parquet if it ends in .parquet, otherwise CSV [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-
     /// Columns to copy before the prediction, spelled as in the table
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     keep: Vec<String>,
@@ -48,9 +42,8 @@ pub(crate) struct Predict {
     #[arg(long)]
     proba: bool,
 
-    /// Do not put `'` before text that a spreadsheet would run as a formula
-    #[arg(long)]
-    raw: bool,
+    #[command(flatten)]
+    writing: Writing,
 
     #[command(flatten)]
     reading: Reading,
@@ -58,9 +51,8 @@ pub(crate) struct Predict {
 
 impl Predict {
     pub(crate) fn run(self) -> Result {
-        self.writer(io::sink())?;
-        files::check_output(self.output(), &[&self.model, &self.data])?;
-        let is_on_screen = self.output().is_none() && io::stdout().is_terminal();
+        self.writing.check(&[&self.model, &self.data])?;
+        let is_on_screen = self.writing.is_on_screen();
         let progress =
             if is_on_screen { Progress::hidden() } else { Progress::new("reading the model") };
         let opened = Opened::load(&self.model)?;
@@ -72,31 +64,9 @@ impl Predict {
         }
         let request = Request { keep: &self.keep, ..opened.request() };
         let batches = Batches::open(&Source::path(&self.data), request, &self.reading.options())?;
-        let write = |out: &mut (dyn Write + Send)| self.write(model, batches, out, &progress);
-        let unseen = match self.output() {
-            Some(path) => write_atomically(path, |file| write(file)),
-            None if is_on_screen => write(&mut PlainLines(io::stdout())),
-            None => write(&mut io::stdout()),
-        }?;
+        let unseen = self.writing.write(|write| self.write(model, batches, write, &progress))?;
         report::unseen(&unseen, model.schema()).for_each(|text| progress.note(&text));
         Ok(())
-    }
-
-    fn output(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|&path| path != "-")
-    }
-
-    /// The writer that the output's extension asks for.
-    fn writer<W: Write + Send>(&self, out: W) -> Result<Writer<W>> {
-        let extension = self.output().and_then(Path::extension).unwrap_or_default();
-        match &*extension.to_string_lossy().to_lowercase() {
-            #[cfg(feature = "parquet")]
-            "parquet" | "pq" => Ok(Writer::parquet(out)),
-            other if ["parquet", "pq", "xlsx", "xls", "gz", "json", "tsv"].contains(&other) => {
-                Err(Failure::Usage(format!("--output cannot be a .{other} file; name a .csv one")))
-            }
-            _ => Ok(Writer::csv(out, self.raw)),
-        }
     }
 
     /// Writes the predictions, and returns the levels that training never saw.
@@ -104,11 +74,10 @@ impl Predict {
         &self,
         model: &Model,
         batches: Batches<'_>,
-        out: impl Write + Send,
+        write: &mut dyn FnMut(&Table<'_>) -> Result,
         progress: &Progress,
     ) -> Result<Vec<Unseen>> {
-        let failed = |cause| Failure::writing(self.output(), cause);
-        let (mut writer, runner) = (self.writer(out)?, self.reading.runner());
+        let runner = self.reading.runner();
         let (mut unseen, mut n_rows) = (Vec::new(), 0);
         let width: usize = model.outputs().iter().map(|output| output.classes.len().max(1)).sum();
         for batch in batches {
@@ -117,13 +86,12 @@ impl Predict {
             for (features, kept) in pieces(batch, (NUMBERS_AT_ONCE / width).max(1)) {
                 let predictions = model.predict_on(&features, &runner)?;
                 let table = side_by_side(kept, predictions.columns(self.proba))?;
-                writer.write(&table).map_err(failed)?;
+                write(&table)?;
                 Unseen::merge(&mut unseen, predictions.unseen);
                 n_rows += table.n_rows();
                 progress.say(format!("predicted {}", report::counted(n_rows, "row")));
             }
         }
-        writer.finish().map_err(failed)?;
         Ok(unseen)
     }
 }
