@@ -103,7 +103,7 @@ mod tests {
 
     #[test]
     fn it_follows_a_diagonal_better_than_upright_splits_do() {
-        let ((_, data), runner) = (points(500, 0, |x, y| x > y), Runner::new());
+        let ((_, data), runner) = (points(2000, 0, |x, y| x > y), Runner::new());
         let oblique = grow(&data, &runner).out_of_bag(&Bootstrap::default(), &data, &runner);
         let upright = random_forest(&data, &runner).unwrap();
         let upright = upright.out_of_bag(&Bootstrap::default(), &data, &runner);

@@ -36,8 +36,8 @@ impl Runner {
     const MAX_THREADS: usize = 1024;
 
     /// Every core, unwatched.
-    pub fn new() -> Self {
-        Self::default()
+    pub const fn new() -> Self {
+        Self { n_threads: 0, monitor: None }
     }
 
     /// Uses `n_threads` threads; 0 means one for each core.

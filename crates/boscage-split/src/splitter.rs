@@ -1,5 +1,6 @@
 //! The trait that the tree grower drives.
 
+use boscage_cpu::Runner;
 use boscage_data::Dataset;
 use boscage_sample::{Bag, Rng};
 
@@ -92,12 +93,15 @@ pub struct Growth<'a> {
     pub bag: &'a Bag,
     /// How small a child may be.
     pub limits: LeafLimits,
+    /// A slow search may give up once this is cancelled: the tree is then thrown away.
+    pub runner: &'a Runner,
 }
 
 impl<'a> Growth<'a> {
     /// Growth from a bag, down to single rows.
     pub fn new(bag: &'a Bag) -> Self {
-        Self { bag, limits: LeafLimits { min_rows: 1, min_weight: 0.0 } }
+        static UNWATCHED: Runner = Runner::new();
+        Self { bag, limits: LeafLimits { min_rows: 1, min_weight: 0.0 }, runner: &UNWATCHED }
     }
 }
 

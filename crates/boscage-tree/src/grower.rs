@@ -94,7 +94,7 @@ impl<'a, S: Splitter, M: LeafModel> Grower<'a, S, M> {
             min_weight: share_of_weight(limits.min_leaf_share),
         };
         let (growth, min_gain) =
-            (Growth { bag, limits: leaf_limits }, share_of_weight(limits.min_gain));
+            (Growth { bag, limits: leaf_limits, runner }, share_of_weight(limits.min_gain));
         let min_split = limits.min_split.max(limits.min_leaf.saturating_mul(2));
         let max_depth = limits.max_depth.unwrap_or(usize::MAX);
 
@@ -134,7 +134,11 @@ impl<'a, S: Splitter, M: LeafModel> Grower<'a, S, M> {
                     self.add_split(bud, split, growth)
                 }
                 Some((_, (bud, _))) => self.add_leaf(&bud, growth, &mut leaves),
-                None => return Ok(self.parts.finish(splitter.finish(&mut self.scratch), leaves)),
+                None => {
+                    // A search that gave up has left the tree unfinished.
+                    runner.check()?;
+                    return Ok(self.parts.finish(splitter.finish(&mut self.scratch), leaves));
+                }
             }
         }
     }

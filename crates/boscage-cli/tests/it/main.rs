@@ -5,6 +5,7 @@ mod cases;
 mod desk;
 mod options;
 mod predict;
+mod recommend;
 mod resaved;
 mod score;
 mod summary;

@@ -107,7 +107,9 @@ impl Splitter for AbsoluteErrorSplitter<'_> {
         let mut search =
             Search::new(view.with_bounds(node.bounds), growth, self.targets, &self.options);
         let (mut swaps, mut n_varying) = (Vec::new(), 0);
-        while n_varying < self.max_features && swaps.len() < pool.len() {
+        // Each feature of a large node takes long enough for a user to notice.
+        let goes_on = || growth.runner.check().is_ok();
+        while n_varying < self.max_features && swaps.len() < pool.len() && goes_on() {
             let (front, drawn) = (swaps.len(), swaps.len() + rng.below(pool.len() - swaps.len()));
             pool.swap(front, drawn);
             swaps.push(drawn);

@@ -102,7 +102,7 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
     fn tally(
         &self,
         node: &mut Node<S>,
-        Growth { bag, limits }: Growth<'_>,
+        Growth { bag, limits, .. }: Growth<'_>,
         scratch: &mut Scratch,
     ) -> bool {
         let Scratch { rows, tally, cuts, intersect, .. } = scratch;

@@ -185,7 +185,7 @@ impl Splitter for MultiwaySplitter<'_> {
     fn find(
         &self,
         node: &mut Node,
-        Growth { bag, limits }: Growth<'_>,
+        Growth { bag, limits, .. }: Growth<'_>,
         rng: &mut Rng,
         scratch: &mut Scratch,
     ) -> Option<Split<Plan>> {

@@ -26,7 +26,7 @@ pub fn check_splitter(splitter: &impl Splitter) {
     trace.splits().take(16).for_each(|(.., made, _)| check_rule(&made.rule, &trace.tables, data));
     for bag in &bags {
         for (min_rows, min_weight) in [(1, 0.0), (5, 0.0), (1, 7.5)] {
-            let growth = Growth { bag, limits: LeafLimits { min_rows, min_weight } };
+            let growth = Growth { limits: LeafLimits { min_rows, min_weight }, ..Growth::new(bag) };
             starts_with_the_bag(splitter, growth);
             sends_rows_where_the_rule_does(splitter, growth);
             keeps_to_the_leaf_limits(splitter, growth);

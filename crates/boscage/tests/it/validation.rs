@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use boscage::{Column, Error, Examples, Folds, Learner, Monitor, NamedMetric, Runner};
+use boscage::{
+    Column, CriterionKind, Error, Examples, Folds, Learner, Monitor, NamedMetric, Runner, Table,
+};
 
 use crate::tables::*;
 
@@ -80,4 +82,20 @@ fn a_monitor_sees_progress_and_can_stop_it() {
     let learner = Learner::forest().runner(Runner::new().threads(1).monitor(monitor.clone()));
     assert!(matches!(learner.fit(&counted(numbers(0..50, |i| i % 2))), Err(Error::Cancelled(_))));
     assert_eq!(monitor.0.load(Ordering::Relaxed), 3);
+}
+
+#[test]
+fn a_slow_search_stops_within_a_node() {
+    struct StopAtTheTenthAsking(AtomicUsize);
+    impl Monitor for StopAtTheTenthAsking {
+        fn is_cancelled(&self) -> bool {
+            self.0.fetch_add(1, Ordering::Relaxed) >= 9
+        }
+    }
+    let columns = (0..30).map(|name| (name.to_string(), numbers(0..50, |i| i).into()));
+    let table = Table::from_columns(columns).unwrap();
+    let examples = Examples::regression(table, numbers(0..50, |i| i / 25)).unwrap();
+    let runner = Runner::new().threads(1).monitor(Arc::new(StopAtTheTenthAsking(0.into())));
+    let learner = Learner::tree().criterion(CriterionKind::AbsoluteError).runner(runner);
+    assert!(matches!(learner.fit(&examples), Err(Error::Cancelled(_))));
 }
