@@ -66,7 +66,7 @@ class Report(Mapping[str, float]):
         return number(self.details["metrics"][metric])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.details["metrics"])
+        yield from self.details["metrics"]
 
     def __len__(self) -> int:
         return len(self.details["metrics"])
