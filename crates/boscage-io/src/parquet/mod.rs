@@ -1,7 +1,8 @@
-//! Parquet, through the library's column interface, which needs no Arrow.
+//! Parquet, through the library's column interface.
 
 mod read;
 mod write;
+mod zones;
 
 pub(crate) use read::open;
 pub(crate) use write::ParquetWriter;

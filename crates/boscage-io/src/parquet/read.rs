@@ -2,13 +2,15 @@
 
 use boscage_data::Column;
 use foldhash::HashMap;
+use jiff::tz::TimeZone;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::DataType;
+use parquet::data_type::{DataType, Int96};
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
+use super::zones::{on_clock, zones};
 use crate::cell::{time, word};
 use crate::error::{Result, guarded};
 use crate::gather::{Block, Blocks, Job, Sheet};
@@ -25,8 +27,10 @@ pub(crate) fn open(input: impl ChunkReader + 'static) -> Result<Sheet> {
     leaves.retain(|&leaf| schema.get_column_root(leaf).name() != "__index_level_0__");
     let name = |&leaf: &usize| word::tidy(schema.get_column_root(leaf).name()).into();
     let header = leaves.iter().map(name).collect();
+    let zones = guarded("Parquet", || zones(file.metadata().file_metadata()))?;
     let (file, readers) = (Box::new(file), Vec::new());
-    let blocks = Box::new(Groups { file, leaves, next_group: 0, readers, n_left: 0, n_read: 0 });
+    let blocks =
+        Box::new(Groups { file, leaves, zones, next_group: 0, readers, n_left: 0, n_read: 0 });
     Ok(Sheet { header, delimiter: None, notices: Vec::new(), blocks })
 }
 
@@ -34,6 +38,7 @@ struct Groups {
     file: Box<dyn FileReader>,
     /// For each column of the table, the first of the file's columns that store it.
     leaves: Vec<usize>,
+    zones: HashMap<String, TimeZone>,
     next_group: usize,
     readers: Vec<ColumnReader>,
     /// Rows left in the current group, and rows read from the whole file.
@@ -57,7 +62,10 @@ impl Groups {
         let schema = self.file.metadata().file_metadata().schema_descr();
         let mut block = Typed::default();
         for (&at, reader) in columns.iter().zip(&mut self.readers) {
-            block.columns.insert(at, values(reader, &schema.column(self.leaves[at]), n_rows)?);
+            let column = schema.column(self.leaves[at]);
+            block
+                .columns
+                .insert(at, values(reader, &column, self.zones.get(column.name()), n_rows)?);
         }
         block.places.push(Place::Row(self.n_read + 1), n_rows);
         self.n_left -= n_rows;
@@ -82,6 +90,7 @@ enum Values {
 fn values(
     reader: &mut ColumnReader,
     column: &ColumnDescriptor,
+    zone: Option<&TimeZone>,
     n_rows: usize,
 ) -> Result<Values, ParquetError> {
     let unsupported = || {
@@ -114,8 +123,7 @@ fn values(
             return Ok(Values::Texts(Piece::collect(cells, str::trim)));
         }
         ColumnReader::Int96ColumnReader(reader) => {
-            let spell =
-                |value: parquet::data_type::Int96| time::spell(value.to_micros() as f64 / 1e6);
+            let spell = |value: Int96| time::spell(on_clock(value.to_micros() as f64 / 1e6, zone));
             return Ok(spelled(cells(reader, n_rows, String::new(), spell)?));
         }
         ColumnReader::Int32ColumnReader(reader) => cells(reader, n_rows, None, |value| {
@@ -134,15 +142,20 @@ fn values(
         }
         ColumnReader::FixedLenByteArrayColumnReader(_) => return unsupported(),
     };
-    Ok(from_wholes(&wholes, column))
+    Ok(from_wholes(&wholes, column, zone))
 }
 
 /// Whole numbers as what they stand for: times, decimals, ids, or just themselves.
-fn from_wholes(wholes: &[Option<i128>], column: &ColumnDescriptor) -> Values {
+fn from_wholes(
+    wholes: &[Option<i128>],
+    column: &ColumnDescriptor,
+    zone: Option<&TimeZone>,
+) -> Values {
     let spell = |spell: &dyn Fn(i128) -> String| {
         spelled(wholes.iter().map(|whole| whole.map(spell).unwrap_or_default()).collect())
     };
-    let ticks = |per_second: f64| spell(&|ticks| time::spell(ticks as f64 / per_second));
+    let ticks =
+        |per_second: f64| spell(&|ticks| time::spell(on_clock(ticks as f64 / per_second, zone)));
     match (column.logical_type_ref(), column.converted_type()) {
         (Some(LogicalType::Timestamp(time) | LogicalType::Time(time)), _) => match time.unit {
             TimeUnit::MILLIS => ticks(1e3),

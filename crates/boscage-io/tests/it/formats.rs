@@ -103,3 +103,16 @@ fn a_sheet_is_picked_by_name_or_number() {
     assert_eq!(columns(&sheet("2").unwrap().table), ["numeric 2"]);
     assert!(sheet("3").unwrap_err().to_string().ends_with("the sheets are `Old`, `New`"));
 }
+
+/// Midnight UTC on 1 January and 1 July 2024, written by pyarrow for Berlin, -03:30 and UTC.
+#[cfg(feature = "parquet")]
+#[test]
+fn a_zoned_parquet_time_is_the_one_that_its_csv_shows() {
+    let options = ReadOptions::default();
+    let parquet = try_load(include_bytes!("../data/zones.parquet"), &options).unwrap();
+    let csv = b"berlin,offset,utc\n\
+        2024-01-01 01:00:00+01:00,2023-12-31 20:30:00-03:30,2024-01-01 00:00:00+00:00\n\
+        2024-07-01 02:00:00+02:00,2024-06-30 20:30:00-03:30,2024-07-01 00:00:00+00:00\n\
+        NA,NA,NA\n";
+    assert_eq!(columns(&parquet.table), columns(&try_load(csv, &options).unwrap().table));
+}
