@@ -44,7 +44,7 @@ fn test() -> Result {
     lint()?;
     // One build, with one set of features, serves the Rust tests and the Python module.
     run(&mut python::cargo("build --workspace --all-features --lib --tests")?)?;
-    run(&mut python::cargo("test --workspace --all-features")?)?;
+    run(&mut python::cargo("test --workspace --all-features --no-fail-fast")?)?;
     python::pytest(&[])
 }
 
