@@ -56,7 +56,10 @@ impl FindRule for Oblique {
 
 fn random_line(node: &NodeView<'_>, rng: &mut Rng) -> Line {
     let [from, to] = [(); 2].map(|()| node.row(node.rows()[rng.below(node.rows().len())] as usize));
-    let features = [(); 2].map(|()| rng.below(node.data().n_features()));
+    // Two features that differ, if there are two: the same one twice would give an upright line.
+    let n_features = node.data().n_features();
+    let first = rng.below(n_features);
+    let features = [first, (first + 1 + rng.below(n_features.max(2) - 1)) % n_features];
     let terms = features.map(|feature| (to.value(feature) - from.value(feature), feature));
     let middle = |&(weight, at): &(f64, usize)| weight * from.value(at).midpoint(to.value(at));
     Line { terms, threshold: terms.iter().map(middle).sum() }
