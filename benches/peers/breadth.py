@@ -1,6 +1,6 @@
 """One feature at a time, beside the peers that have it and share scikit-learn's interface.
 
-The tables are generated, and none was used in tuning.
+The tables are generated.
 """
 
 import importlib
