@@ -35,6 +35,7 @@ mod rule;
 mod splitter;
 #[cfg(feature = "testkit")]
 pub mod testkit;
+mod urn;
 
 pub use absolute::AbsoluteErrorSplitter;
 pub use binary::{

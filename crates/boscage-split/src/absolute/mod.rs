@@ -13,6 +13,7 @@ use boscage_sample::Rng;
 
 use self::search::{Cut, Search};
 use crate::binary::{check_monotone, left_out};
+use crate::urn::Urn;
 use crate::{
     BinaryRule, Bounds, Error, Growth, Monotone, NodeView, Rule, RuleTables, Split, SplitOptions,
     Splitter,
@@ -44,7 +45,7 @@ pub struct Node {
 pub struct Scratch {
     rows: Vec<u32>,
     /// The features that may be drawn; in rising order between searches.
-    pool: Vec<usize>,
+    pool: Urn,
     tables: RuleTables,
 }
 
@@ -81,9 +82,10 @@ impl Splitter for AbsoluteErrorSplitter<'_> {
 
     fn root(&self, growth: Growth<'_>, _rng: &mut Rng, scratch: &mut Scratch) -> Node {
         let is_allowed = |feature: &usize| self.left_out.binary_search(feature).is_err();
+        let allowed = (0..self.data.n_features()).filter(is_allowed);
         *scratch = Scratch {
             rows: growth.bag.rows().collect(),
-            pool: (0..self.data.n_features()).filter(is_allowed).collect(),
+            pool: Urn::new(allowed.map(|feature| feature as u32).collect()),
             tables: RuleTables::default(),
         };
         Node { rows: 0..scratch.rows.len(), bounds: Bounds::NONE }
@@ -106,16 +108,16 @@ impl Splitter for AbsoluteErrorSplitter<'_> {
         }
         let mut search =
             Search::new(view.with_bounds(node.bounds), growth, self.targets, &self.options);
-        let (mut swaps, mut n_varying) = (Vec::new(), 0);
+        let mut n_varying = 0;
         // Each feature of a large node takes long enough for a user to notice.
         let goes_on = || growth.runner.check().is_ok();
-        while n_varying < self.max_features && swaps.len() < pool.len() && goes_on() {
-            let (front, drawn) = (swaps.len(), swaps.len() + rng.below(pool.len() - swaps.len()));
-            pool.swap(front, drawn);
-            swaps.push(drawn);
-            n_varying += usize::from(search.try_feature(pool[front], rng));
+        while n_varying < self.max_features
+            && goes_on()
+            && let Some(feature) = pool.draw(rng)
+        {
+            n_varying += usize::from(search.try_feature(feature, rng));
         }
-        swaps.iter().enumerate().rev().for_each(|(front, &drawn)| pool.swap(front, drawn));
+        pool.refill();
         search.finish().map(|(gain, plan)| Split { plan, gain: gain / self.targets.len() as f64 })
     }
 

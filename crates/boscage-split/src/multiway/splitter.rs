@@ -10,6 +10,7 @@ use super::cells::{Cell, Counter};
 use super::division::Division;
 use super::mdl::Mdl;
 use crate::binary::is_like_an_id;
+use crate::urn::Urn;
 use crate::{Criterion, Error, Growth, LeafLimits, MaxFeatures, NodeView, Split, Splitter};
 
 /// The splitter of ID3, for one output of classes.
@@ -51,9 +52,7 @@ pub struct Plan(MultiwayRule, Division);
 #[derive(Debug, Default)]
 pub struct Scratch {
     rows: Vec<u32>,
-    /// The usable features, in their order between searches.
-    pool: Vec<u32>,
-    swaps: Vec<usize>,
+    pool: Urn,
     candidates: Vec<Candidate>,
     counter: Counter,
     mdl: Mdl,
@@ -120,15 +119,13 @@ impl<'a> MultiwaySplitter<'a> {
 
     /// Draws features until enough of them can split the node that the counter has loaded.
     fn draw(&self, node: &mut Node, limits: LeafLimits, rng: &mut Rng, scratch: &mut Scratch) {
-        let Scratch { pool, swaps, candidates, counter, mdl, division, sums, .. } = scratch;
+        let Scratch { pool, candidates, counter, mdl, division, sums, .. } = scratch;
         let n_classes = counter.n_classes;
         candidates.clear();
-        while candidates.len() < self.max_features && swaps.len() < pool.len() {
-            let chosen = swaps.len() + rng.below(pool.len() - swaps.len());
-            let feature = pool[chosen] as usize;
-            let bit = 1u128.unbounded_shl(pool[chosen]);
-            pool.swap(swaps.len(), chosen);
-            swaps.push(chosen);
+        while candidates.len() < self.max_features
+            && let Some(feature) = pool.draw(rng)
+        {
+            let bit = 1u128.unbounded_shl(feature as u32);
             if node.constant & bit != 0 {
                 continue;
             }
@@ -147,9 +144,7 @@ impl<'a> MultiwaySplitter<'a> {
                 }
             }
         }
-        while let Some(chosen) = swaps.pop() {
-            pool.swap(swaps.len(), chosen);
-        }
+        pool.refill();
     }
 }
 
@@ -172,7 +167,7 @@ impl Splitter for MultiwaySplitter<'_> {
     }
 
     fn root(&self, Growth { bag, .. }: Growth<'_>, _rng: &mut Rng, scratch: &mut Scratch) -> Node {
-        scratch.pool.clone_from(&self.usable);
+        scratch.pool = Urn::new(self.usable.clone());
         scratch.rows.clear();
         scratch.rows.extend(self.by_class.iter().filter(|&&row| bag.counts()[row as usize] > 0));
         Node { shown: 0..scratch.rows.len(), n_rows: scratch.rows.len(), constant: 0 }
