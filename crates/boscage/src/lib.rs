@@ -42,6 +42,7 @@ mod warm_start;
 pub use boscage_cpu::{self as cpu, Monitor, Runner};
 pub use boscage_data::{self as data, Categories, Column, ColumnKind, Features, Table};
 pub use boscage_ensemble::{self as ensemble, Ensemble, Voting};
+pub use boscage_explain as explain;
 pub use boscage_index::{self as index, IndexSet};
 pub use boscage_metric::{self as metric, Metric, NamedMetric};
 pub use boscage_sample::{self as sample, Sampler, Size};

@@ -1,0 +1,1 @@
+//! What a forest has learned: importances, SHAP values and partial dependence.
