@@ -29,6 +29,7 @@ mod records;
 mod row;
 mod schema;
 mod sparse;
+mod stack;
 mod table;
 mod target;
 #[cfg(feature = "testkit")]

@@ -22,6 +22,7 @@ mod draft;
 mod error;
 mod gather;
 mod guess;
+mod joined;
 mod levels;
 mod libsvm;
 mod numbers;

@@ -54,7 +54,7 @@ pub struct Batch {
 ///
 /// A table without rows gives one empty batch. Nothing follows an error.
 pub struct Batches<'a> {
-    source: Source,
+    pub(crate) source: Source,
     reader: Option<Box<dyn Reader + 'a>>,
     started: bool,
 }
