@@ -3,18 +3,20 @@
 use std::path::PathBuf;
 
 use boscage::Model;
+use boscage_report::Drawing;
 use clap::{Args, ValueEnum};
 
 use crate::failure::Result;
 use crate::{files, terminal};
 
-/// Print a tree of a model, with its rules, rows and answers
+/// Print or draw a tree of a model, with its rules, rows and answers
 #[derive(Args)]
 #[command(
     allow_negative_numbers = true,
     after_help = "\
-Example:
-  boscage show titanic.bsc --tree 3 --depth 2"
+Examples:
+  boscage show titanic.bsc --tree 3 --depth 2
+  boscage show titanic.bsc --format svg > tree.svg"
 )]
 pub(crate) struct Show {
     /// A model that was saved by `train`, from Python or from Rust
@@ -24,7 +26,7 @@ pub(crate) struct Show {
     #[arg(long, value_name = "N")]
     tree: Option<usize>,
 
-    /// The most splits to show on a path [default: all]
+    /// The most splits to show on a path [default: all as text; in a drawing, what fits a page]
     #[arg(long, value_name = "N")]
     depth: Option<usize>,
 
@@ -35,7 +37,12 @@ pub(crate) struct Show {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
+    /// A line for each node
     Text,
+    /// A graph for Graphviz
+    Dot,
+    /// A picture for a browser or a document
+    Svg,
 }
 
 impl Show {
@@ -46,8 +53,19 @@ impl Show {
             let last = model.n_trees() - 1;
             terminal::note(&format!("this is tree 0; --tree shows any other, up to {last}"));
         }
+        let tree = self.tree.unwrap_or(0);
+        let drawing = || -> Result<Drawing> {
+            let drawing = Drawing::new(&model, tree, self.depth)?;
+            if self.depth.is_none() && drawing.is_cut() {
+                let depth = drawing.depth();
+                terminal::note(&format!("the tree is cut at depth {depth}; --depth shows more"));
+            }
+            Ok(drawing)
+        };
         match self.format {
-            Format::Text => terminal::print(model.tree_text(self.tree.unwrap_or(0), self.depth)?),
+            Format::Text => terminal::print(model.tree_text(tree, self.depth)?),
+            Format::Dot => terminal::print(drawing()?.dot()),
+            Format::Svg => terminal::print(drawing()?.svg()),
         }
     }
 }

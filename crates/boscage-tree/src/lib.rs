@@ -37,7 +37,7 @@ pub use leaves::{ClassShares, LeafModel, Leaves, MeanValue, Means, MedianValue, 
 pub use limits::TreeLimits;
 pub use pruning::{Pruning, PruningStep};
 pub use router::Router;
-pub use text::TreeText;
+pub use text::{Escaped, NodeText, TreeText};
 pub use tree::Tree;
 
 /// Why a tree was not grown.

@@ -34,14 +34,45 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
     }
 }
 
+/// A node as the text and the drawings show it. Its words are [`Escaped`].
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct NodeText {
+    /// The number of splits above it.
+    pub depth: usize,
+    /// Whether it is the last of its parent's children.
+    pub is_last: bool,
+    /// Which of its parent's rows come here, such as `Age <= 9.5`; empty for the root.
+    pub test: String,
+    /// The number of distinct training rows that reached it.
+    pub n_rows: usize,
+    /// The number of leaves below it; 0 for a leaf.
+    pub n_below: usize,
+    /// What it predicts, such as `yes 60%, no 40%`; empty for a split above leaves that read the row.
+    pub prediction: String,
+    /// The numbers of the first output that `prediction` gives, with their places: the largest
+    /// shares, or the one value.
+    pub values: Vec<(usize, f64)>,
+}
+
+impl NodeText {
+    /// Its rows in words, such as `14 rows`.
+    pub fn rows(&self) -> String {
+        format!("{} row{}", self.n_rows, if self.n_rows == 1 { "" } else { "s" })
+    }
+
+    /// What is lost if the tree is cut here, such as `5 leaves below`.
+    pub fn below(&self) -> String {
+        format!("{} leaves below", self.n_below)
+    }
+}
+
 /// A node that is shown.
 struct Line {
     node: NodeId,
-    depth: usize,
     /// The split above it, and which branch it is.
     from: Option<(usize, usize)>,
-    is_last: bool,
-    totals: String,
+    text: NodeText,
 }
 
 /// All the leaves below a node, added up.
@@ -50,6 +81,12 @@ struct Totals {
     n_leaves: usize,
     weight: f64,
     sums: Vec<f64>,
+}
+
+impl Totals {
+    fn means(&self) -> impl Iterator<Item = f64> {
+        self.sums.iter().map(|sum| sum / self.weight)
+    }
 }
 
 impl<'a, R: Rule, L: Leaves> TreeText<'a, R, L> {
@@ -76,13 +113,35 @@ impl<'a, R: Rule, L: Leaves> TreeText<'a, R, L> {
         Self { max_depth, ..self }
     }
 
-    /// The nodes to show, in order. A node's totals are known once all below it have been seen.
-    fn lines(&self, n_rows: impl Fn(NodeId) -> usize) -> Vec<Line> {
-        let (tree, totals) = (self.tree, String::new);
-        let mut to_come =
-            vec![Line { node: tree.root(), depth: 0, from: None, is_last: true, totals: totals() }];
+    /// The nodes that are shown, depth first: each split, then its children in order.
+    pub fn nodes(&self) -> impl Iterator<Item = NodeText> + use<'a, R, L> {
+        let (tree, schema) = (self.tree, self.schema);
+        let mut missing = MissingValues::new(schema.n_features(), self.with_missing);
+        self.lines().into_iter().map(move |Line { from, mut text, .. }| {
+            if let Some((split, branch)) = from {
+                let rule = tree.rule(split);
+                let test = missing.describe(rule, branch, text.depth, schema, tree.tables());
+                text.test = Escaped(&test).to_string();
+            }
+            text
+        })
+    }
+
+    /// The nodes without their tests. A node's totals are known once all below it have been seen.
+    fn lines(&self) -> Vec<Line> {
+        let (tree, covers) = (self.tree, self.tree.split_covers());
+        let n_rows = |node: NodeId| match node.leaf() {
+            Some(leaf) => tree.leaf_cover(leaf).n_rows,
+            None => covers[node.to_bits() as usize].n_rows,
+        };
+        let new_line = |node, from, depth, is_last| {
+            let text = NodeText { depth, is_last, n_rows: n_rows(node), ..NodeText::default() };
+            Line { node, from, text }
+        };
+        let mut to_come = vec![new_line(tree.root(), None, 0, true)];
         let (mut lines, mut path) = (Vec::new(), Vec::new());
-        while let Some(line @ Line { node, depth, .. }) = to_come.pop() {
+        while let Some(line) = to_come.pop() {
+            let (node, depth) = (line.node, line.text.depth);
             self.close_down_to(depth, &mut path, &mut lines);
             if depth <= self.max_depth {
                 let sums = vec![0.0; tree.width()];
@@ -98,8 +157,7 @@ impl<'a, R: Rule, L: Leaves> TreeText<'a, R, L> {
             let Some(split) = node.split() else { continue };
             let children = tree.children(split).iter().copied().enumerate().rev();
             for (from_end, (branch, node)) in children.filter(|&(_, n)| n_rows(n) > 0).enumerate() {
-                let (from, is_last) = (Some((split, branch)), from_end == 0);
-                to_come.push(Line { node, depth: depth + 1, from, is_last, totals: totals() });
+                to_come.push(new_line(node, Some((split, branch)), depth + 1, from_end == 0));
             }
         }
         self.close_down_to(0, &mut path, &mut lines);
@@ -110,16 +168,21 @@ impl<'a, R: Rule, L: Leaves> TreeText<'a, R, L> {
         while path.len() > depth
             && let Some(totals) = path.pop()
         {
-            let line = &mut lines[totals.line];
-            let described = self.tree.leaves().describe(line.node.leaf().unwrap_or(0), self.schema);
-            line.totals = match described {
-                None => format!(": {}", self.prediction(&totals)),
-                Some(words) if line.node.leaf().is_some() => format!(": {words}"),
-                Some(_) => String::new(),
-            };
-            if line.depth == self.max_depth && line.node.split().is_some() {
-                line.totals += &format!(" [{} leaves below]", totals.n_leaves);
+            let Line { node, text, .. } = &mut lines[totals.line];
+            match self.tree.leaves().describe(node.leaf().unwrap_or(0), self.schema) {
+                None => {
+                    text.prediction = Escaped(&self.prediction(&totals)).to_string();
+                    text.values = match self.outputs.first() {
+                        Some((_, classes @ [_, ..])) => largest(totals.means(), classes.len()).0,
+                        _ => totals.means().enumerate().take(1).collect(),
+                    };
+                }
+                Some(words) if node.leaf().is_some() => {
+                    text.prediction = Escaped(&words).to_string()
+                }
+                Some(_) => {}
             }
+            text.n_below = node.split().map_or(0, |_| totals.n_leaves);
             if let Some(parent) = path.last_mut() {
                 parent.n_leaves += totals.n_leaves;
                 parent.weight += totals.weight;
@@ -129,7 +192,7 @@ impl<'a, R: Rule, L: Leaves> TreeText<'a, R, L> {
     }
 
     fn prediction(&self, totals: &Totals) -> String {
-        let mut values = totals.sums.iter().map(|sum| sum / totals.weight);
+        let mut values = totals.means();
         if self.outputs.is_empty() {
             return values.map(number).collect::<Vec<_>>().join(", ");
         }
@@ -144,29 +207,30 @@ impl<'a, R: Rule, L: Leaves> TreeText<'a, R, L> {
 
 impl<R: Rule, L: Leaves> fmt::Display for TreeText<'_, R, L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (tree, covers) = (self.tree, self.tree.split_covers());
-        let n_rows = |node: NodeId| match node.leaf() {
-            Some(leaf) => tree.leaf_cover(leaf).n_rows,
-            None => covers[node.to_bits() as usize].n_rows,
-        };
-        let mut missing = MissingValues::new(self.schema.n_features(), self.with_missing);
         let mut margin = Vec::new();
-        for Line { node, depth, from, is_last, totals } in self.lines(n_rows) {
-            let rows = format!("{} row{}", n_rows(node), if n_rows(node) == 1 { "" } else { "s" });
-            let Some((split, branch)) = from else {
-                writeln!(f, "{rows}{}", Escaped(&totals))?;
-                continue;
-            };
-            margin.truncate(depth - 1);
-            margin.iter().take(Self::MAX_INDENT).try_for_each(|part: &&str| f.write_str(part))?;
-            margin.push(if is_last { "   " } else { "│  " });
-            f.write_str(if is_last { "└─ " } else { "├─ " })?;
-            if depth > Self::MAX_INDENT {
-                write!(f, "[depth {depth}] ")?;
+        for node @ NodeText { depth, is_last, .. } in self.nodes() {
+            if depth == 0 {
+                f.write_str(&node.rows())?;
+            } else {
+                margin.truncate(depth - 1);
+                margin
+                    .iter()
+                    .take(Self::MAX_INDENT)
+                    .try_for_each(|part: &&str| f.write_str(part))?;
+                margin.push(if is_last { "   " } else { "│  " });
+                f.write_str(if is_last { "└─ " } else { "├─ " })?;
+                if depth > Self::MAX_INDENT {
+                    write!(f, "[depth {depth}] ")?;
+                }
+                write!(f, "{} ({})", node.test, node.rows())?;
             }
-            let test =
-                missing.describe(tree.rule(split), branch, depth, self.schema, tree.tables());
-            writeln!(f, "{} ({rows}){}", Escaped(&test), Escaped(&totals))?;
+            if !node.prediction.is_empty() {
+                write!(f, ": {}", node.prediction)?;
+            }
+            if depth == self.max_depth && node.n_below > 0 {
+                write!(f, " [{}]", node.below())?;
+            }
+            writeln!(f)?;
         }
         Ok(())
     }
@@ -220,21 +284,25 @@ impl Row for AllMissing {
     }
 }
 
+/// The few largest of the next shares, with their classes, and how many others are above 0.
+fn largest(values: impl Iterator<Item = f64>, n_classes: usize) -> (Vec<(usize, f64)>, usize) {
+    const SHOWN: usize = 4;
+    let shares = values.take(n_classes).enumerate().filter(|(_, share)| *share > 0.0);
+    let mut shares: Vec<_> = shares.collect();
+    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+    (shares.iter().copied().take(SHOWN).collect(), shares.len().saturating_sub(SHOWN))
+}
+
 /// The largest shares with their classes. Only a share of 0 or 1 is shown as such.
 fn shares(classes: &[String], values: impl Iterator<Item = f64>) -> String {
-    const SHOWN: usize = 4;
-    let mut shares: Vec<_> = classes.iter().zip(values).filter(|(_, share)| *share > 0.0).collect();
-    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let describe = |&(class, share): &(&String, f64)| match (100.0 * share).round() {
-        0.0 => format!("{class} <1%"),
-        100.0 if shares.len() > 1 => format!("{class} >99%"),
-        percent => format!("{class} {percent}%"),
+    let (shares, n_more) = largest(values, classes.len());
+    let describe = |&(class, share): &(usize, f64)| match (100.0 * share).round() {
+        0.0 => format!("{} <1%", classes[class]),
+        100.0 if shares.len() > 1 => format!("{} >99%", classes[class]),
+        percent => format!("{} {percent}%", classes[class]),
     };
-    let mut shown: Vec<_> = shares.iter().take(SHOWN).map(describe).collect();
-    if shares.len() > SHOWN {
-        shown.push(format!("and {} more", shares.len() - SHOWN));
-    }
-    shown.join(", ")
+    let more = (n_more > 0).then(|| format!("and {n_more} more"));
+    shares.iter().map(describe).chain(more).collect::<Vec<_>>().join(", ")
 }
 
 /// Six significant digits, or all before the point if there are more.
@@ -244,13 +312,15 @@ fn number(value: f64) -> String {
     format!("{shown:?}").trim_end_matches(".0").into()
 }
 
-/// Text that cannot break a line, drive a terminal or reverse what follows it.
-struct Escaped<'a>(&'a str);
+/// Text that cannot break a line, drive a terminal, reverse what follows it or be refused by XML.
+#[derive(Clone, Copy, Debug)]
+pub struct Escaped<'a>(pub &'a str);
 
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.chars().try_for_each(|c| {
-            if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            let moves_text = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+            if c.is_control() || moves_text || matches!(c, '\u{fffe}' | '\u{ffff}') {
                 write!(f, "{}", c.escape_default())
             } else {
                 f.write_char(c)

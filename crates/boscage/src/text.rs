@@ -3,13 +3,15 @@
 use std::fmt;
 
 use boscage_ensemble::Ensemble;
+use boscage_split::Rule;
+use boscage_tree::{DecisionTree, Leaves, NodeText, TreeText};
 
 use crate::{Error, Model, with_forest};
 
 impl Model {
     /// One tree, counted from 0, as text: all of it, or down to `max_depth` splits.
     ///
-    /// See [`TreeText`](boscage_tree::TreeText) for the form.
+    /// See [`TreeText`] for the form.
     pub fn tree_text(
         &self,
         tree: usize,
@@ -18,14 +20,33 @@ impl Model {
         self.check_tree(tree)?;
         Ok(fmt::from_fn(move |f| {
             with_forest!(self.trees(), forest => {
-                let mut text = forest.members()[tree].text(self.schema());
-                for output in self.outputs() {
-                    text = text.output(&output.name, &output.classes);
-                }
-                let text = text.with_missing(&self.about.with_missing);
-                fmt::Display::fmt(&text.max_depth(max_depth.unwrap_or(usize::MAX)), f)
+                fmt::Display::fmt(&self.text_of(&forest.members()[tree], max_depth), f)
             })
         }))
+    }
+
+    /// The nodes of [`tree_text`](Self::tree_text), depth first, to be drawn in some other way.
+    pub fn node_texts(
+        &self,
+        tree: usize,
+        max_depth: Option<usize>,
+    ) -> Result<Vec<NodeText>, Error> {
+        self.check_tree(tree)?;
+        Ok(with_forest!(self.trees(), forest => {
+            self.text_of(&forest.members()[tree], max_depth).nodes().collect()
+        }))
+    }
+
+    fn text_of<'a, R: Rule, L: Leaves>(
+        &'a self,
+        tree: &'a DecisionTree<R, L>,
+        max_depth: Option<usize>,
+    ) -> TreeText<'a, R, L> {
+        let mut text = tree.text(self.schema());
+        for output in self.outputs() {
+            text = text.output(&output.name, &output.classes);
+        }
+        text.with_missing(&self.about.with_missing).max_depth(max_depth.unwrap_or(usize::MAX))
     }
 }
 
