@@ -23,6 +23,7 @@
 mod error;
 mod examples;
 mod file;
+mod importance;
 mod learner;
 mod model;
 mod nodes;
@@ -36,6 +37,7 @@ mod scores;
 pub mod testkit;
 mod text;
 mod training;
+mod training_rows;
 mod validation;
 mod warm_start;
 
@@ -43,6 +45,7 @@ pub use boscage_cpu::{self as cpu, Monitor, Runner};
 pub use boscage_data::{self as data, Categories, Column, ColumnKind, Features, Table};
 pub use boscage_ensemble::{self as ensemble, Ensemble, Voting};
 pub use boscage_explain as explain;
+pub use boscage_explain::{Importance, Measure, Shuffling};
 pub use boscage_index::{self as index, IndexSet};
 pub use boscage_metric::{self as metric, Metric, NamedMetric};
 pub use boscage_sample::{self as sample, Sampler, Size};
@@ -55,6 +58,7 @@ pub use examples::Examples;
 pub use file::{
     FORMAT_VERSION, FileError, Kind, ModelFile, abandon_writes, check_writable, write_atomically,
 };
+pub use importance::{Basis, Importances};
 pub use learner::{Learner, Method};
 pub use model::{Model, Predictions, Trees};
 pub use ndarray;
@@ -66,4 +70,5 @@ pub use records::{Classifier, Regressor};
 pub use scorer::Scorer;
 pub use scores::{Score, Scores};
 pub use training::Training;
+pub use training_rows::TrainingRows;
 pub use validation::Folds;

@@ -97,7 +97,7 @@ impl Learner {
         negative.map_or(Ok(()), |(row, value)| Err(Error::NegativeTarget { row, value }))
     }
 
-    fn code(&self, examples: &Examples<'_>, schema: Schema) -> Result<Dataset, Error> {
+    pub(crate) fn code(&self, examples: &Examples<'_>, schema: Schema) -> Result<Dataset, Error> {
         let mut data =
             Dataset::with_schema(schema, &examples.table, examples.target(), &self.runner)?;
         if let Some(weights) = self.class_weights.row_weights(examples)? {
@@ -110,7 +110,7 @@ impl Learner {
     }
 
     /// The trees, and the features that they were not allowed.
-    fn grow(&self, data: &Dataset, task: Task) -> Result<(Trees, Vec<usize>), Error> {
+    pub(crate) fn grow(&self, data: &Dataset, task: Task) -> Result<(Trees, Vec<usize>), Error> {
         let options = self.split_options(task);
         let Some(criterion) = self.criterion_for(task).criterion() else {
             if self.method == Method::Id3 {

@@ -6,6 +6,7 @@ mod files;
 mod fixtures;
 mod forests;
 mod id3;
+mod importance;
 mod kits;
 mod random_tables;
 mod records;

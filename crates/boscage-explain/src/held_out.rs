@@ -1,0 +1,285 @@
+//! Rows with answers, each judged by the trees that did not see it.
+
+use boscage_cpu::{Cancelled, Runner};
+use boscage_data::{Dataset, DenseRows, Outputs, Row, Rows, likeliest};
+use boscage_ensemble::{Ensemble, Error, Forest, Voting};
+use boscage_sample::Sampler;
+use boscage_split::Rule;
+use boscage_tree::{DecisionTree, Leaves, Router, Tree};
+
+use crate::loss::{Loss, Measure};
+
+/// A forest, and rows to judge it on: new ones, or each tree's own out-of-bag rows.
+pub struct HeldOut<'a, R: Rule, L> {
+    pub(crate) forest: &'a Forest<R, L>,
+    pub(crate) trees: &'a [DecisionTree<R, L>],
+    pub(crate) data: &'a Dataset,
+    weights: Option<&'a [f64]>,
+    /// For each tree, a bit for each row that is out of its bag; `None` if all are.
+    absent: Option<Vec<Vec<u64>>>,
+}
+
+impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
+    /// Every row is judged by every tree. `data` must have the forest's schema, and may have more
+    /// classes than it knows.
+    pub fn new(forest: &'a Forest<R, L>, data: &'a Dataset) -> Result<Self, Error> {
+        if data.schema() != forest.schema() {
+            return Err(Error::Mismatch("columns or their levels"));
+        }
+        let shape = |outputs: &Outputs| match outputs {
+            Outputs::Classes(n_classes) => (true, n_classes.len()),
+            Outputs::Values(n_outputs) => (false, *n_outputs),
+        };
+        if shape(&data.target().outputs()) != shape(forest.outputs()) {
+            return Err(Error::Mismatch("outputs"));
+        }
+        Ok(Self { forest, trees: forest.members(), data, weights: data.weights(), absent: None })
+    }
+
+    /// Only the first `n_trees` judge.
+    #[must_use]
+    pub fn first_trees(self, n_trees: usize) -> Self {
+        Self { trees: &self.trees[..n_trees.clamp(1, self.trees.len())], ..self }
+    }
+
+    /// A tree judges only the rows that its bag lacks. `sampler` and the data must be those that the
+    /// forest was grown with.
+    pub fn out_of_bag(
+        self,
+        sampler: &(impl Sampler + ?Sized),
+        runner: &Runner,
+    ) -> Result<Self, Error> {
+        sampler.check(self.data)?;
+        let word = |counts: &[u32]| {
+            counts.iter().rev().fold(0, |word, &count| word << 1 | u64::from(count == 0))
+        };
+        let absent = runner.map(0..self.trees.len(), |tree| {
+            runner.check()?;
+            Ok(self.forest.bag(tree, sampler, self.data).counts().chunks(64).map(word).collect())
+        });
+        Ok(Self { absent: Some(absent.into_iter().collect::<Result<_, Cancelled>>()?), ..self })
+    }
+
+    /// Scores count the rows by these weights, or equally, and not by the data's.
+    pub fn weights(self, weights: Option<&'a [f64]>) -> Result<Self, Error> {
+        let check = |weights| boscage_data::check_weights(weights, self.data.n_rows());
+        weights.map(check).transpose()?;
+        Ok(Self { weights, ..self })
+    }
+
+    /// The error rate, or the root mean squared error, of the first tree, the first two, and so on.
+    /// Each is over the rows that those trees judge, and is NaN if there are none.
+    pub fn error_by_trees(&self, runner: &Runner) -> Result<Vec<f64>, Error> {
+        let measure = Measure::usual(self.forest.outputs());
+        let loss = Loss::new(measure, self.data.target(), self.forest.outputs());
+        let shares = self.weighted_rows().collect::<Vec<_>>();
+        let parts = runner.map(shares.chunks(shares.len().div_ceil(N_JOBS)), |shares| {
+            // What each tree adds to the weighted loss, and to the weight that is judged.
+            let mut changes = vec![[0.0; 2]; self.trees.len()];
+            for shares in shares.chunks(self.block_rows()) {
+                let rows: Vec<usize> = shares.iter().map(|&(row, _)| row).collect();
+                let mut losses = vec![0.0; rows.len()];
+                self.follow(&rows, runner, |Answer { tree, at, sums, n_answers, .. }| {
+                    let (now, weight) = (loss.of(rows[at], sums, n_answers), shares[at].1);
+                    changes[tree][0] += weight * (now - std::mem::replace(&mut losses[at], now));
+                    changes[tree][1] += weight * f64::from(n_answers == 1);
+                })?;
+            }
+            Ok(changes)
+        });
+        let parts = parts.into_iter().collect::<Result<Vec<_>, Cancelled>>()?;
+        let (mut total, mut weight) = (0.0, 0.0);
+        let error = |tree: usize| {
+            total += parts.iter().map(|changes| changes[tree][0]).sum::<f64>();
+            weight += parts.iter().map(|changes| changes[tree][1]).sum::<f64>();
+            let mean = if weight > 0.0 { total.max(0.0) / weight } else { f64::NAN };
+            if measure == Measure::R2 { mean.sqrt() } else { mean }
+        };
+        Ok((0..self.trees.len()).map(error).collect())
+    }
+
+    /// For each row, the loss by [`Measure::R2`] to expect of a forest of `n_trees` such trees; NaN
+    /// if fewer than two judge the row, or it has no weight.
+    ///
+    /// The squared error of a mean of `k` answers is that of an endless forest, plus their variance
+    /// over `k`. That part is estimated without bias, and replaced with the variance over `n_trees`.
+    pub fn expected_losses(&self, n_trees: usize, runner: &Runner) -> Result<Vec<f64>, Error> {
+        let loss = Loss::new(Measure::R2, self.data.target(), self.forest.outputs())
+            .relative_to(self.weighted_rows());
+        let rows: Vec<usize> = self.weighted_rows().map(|(row, _)| row).collect();
+        let block_rows = self.block_rows().min(rows.len().div_ceil(runner.n_threads()));
+        let blocks = runner.map(rows.chunks(block_rows), |rows| {
+            let mut apart = vec![0.0; rows.len()];
+            let (sums, counts) = self.follow(rows, runner, |Answer { at, own, .. }| {
+                apart[at] += loss.of(rows[at], own, 1);
+            })?;
+            let expected = |(at, sums): (usize, &[f64])| {
+                let (together, k) = (loss.of(rows[at], sums, counts[at]), f64::from(counts[at]));
+                let variance = (apart[at] - k * together) / (k - 1.0);
+                let expected = together - variance / k + variance / n_trees as f64;
+                if counts[at] < 2 { f64::NAN } else { expected }
+            };
+            Ok(sums.chunks(self.width()).enumerate().map(expected).collect())
+        });
+        let blocks = blocks.into_iter().collect::<Result<Vec<Vec<_>>, Cancelled>>()?;
+        let mut losses = vec![f64::NAN; self.data.n_rows()];
+        rows.iter().zip(blocks.concat()).for_each(|(&row, loss)| losses[row] = loss);
+        Ok(losses)
+    }
+
+    /// Shows `visit` each tree's answer for each of the `rows` that it judges, tree by tree. Returns
+    /// the sums of each row's answers, and their number.
+    fn follow(
+        &self,
+        rows: &[usize],
+        runner: &Runner,
+        mut visit: impl FnMut(Answer<'_>),
+    ) -> Result<(Vec<f64>, Vec<u32>), Cancelled> {
+        let (width, mut buffer) = (self.width(), Vec::new());
+        let block = Block::new(self.data, rows, &mut buffer);
+        let (mut all_sums, mut counts) = (vec![0.0; rows.len() * width], vec![0; rows.len()]);
+        let (mut router, mut chosen, mut own) = (Router::default(), Vec::new(), vec![0.0; width]);
+        let (mut answerer, mut leaves) = (Answerer::of(self.forest), vec![0; rows.len()]);
+        for (number, tree) in self.trees.iter().enumerate() {
+            runner.check()?;
+            self.choose(number, rows, &mut chosen);
+            // The order of arrival may differ between processors, and `visit` adds floats.
+            router.route(tree, &block, &chosen).for_each(|(at, leaf)| leaves[at] = leaf);
+            for at in chosen.iter().map(|&at| at as usize) {
+                own.fill(0.0);
+                answerer.add(tree, leaves[at], &block.row(at), 1.0, &mut own);
+                let sums = &mut all_sums[at * width..][..width];
+                sums.iter_mut().zip(&own).for_each(|(sum, own)| *sum += own);
+                counts[at] += 1;
+                visit(Answer { tree: number, at, own: &own, sums, n_answers: counts[at] });
+            }
+        }
+        Ok((all_sums, counts))
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.forest.outputs().width()
+    }
+
+    fn block_rows(&self) -> usize {
+        let n_cells = self.width() + self.data.n_features().min(Block::FEW_FEATURES);
+        (BLOCK_BYTES / (8 * n_cells)).max(1)
+    }
+
+    /// The rows that have some weight, each with it as a share of the heaviest.
+    pub(crate) fn weighted_rows(
+        &self,
+    ) -> impl Iterator<Item = (usize, f64)> + Clone + use<'a, R, L> {
+        let weights = self.weights;
+        let heaviest = weights.unwrap_or_default().iter().copied().fold(0.0, f64::max);
+        let weighted = move |row| (row, weights.map_or(1.0, |weights| weights[row] / heaviest));
+        (0..self.data.n_rows()).map(weighted).filter(|&(_, weight)| weight > 0.0)
+    }
+
+    #[inline]
+    pub(crate) fn judges(&self, tree: usize, row: usize) -> bool {
+        self.absent.as_ref().is_none_or(|absent| absent[tree][row / 64] >> (row % 64) & 1 == 1)
+    }
+
+    /// Lists the places among `rows` of those that a tree judges.
+    pub(crate) fn choose(&self, tree: usize, rows: &[usize], chosen: &mut Vec<u32>) {
+        chosen.resize(rows.len(), 0);
+        let mut n_chosen = 0;
+        for (&row, at) in rows.iter().zip(0..) {
+            chosen[n_chosen] = at;
+            n_chosen += usize::from(self.judges(tree, row));
+        }
+        chosen.truncate(n_chosen);
+    }
+}
+
+/// Rows are cut into at most this many parts whatever the threads, so that sums keep their order.
+pub(crate) const N_JOBS: usize = 32;
+
+/// About what the rows that are worked on together may take.
+pub(crate) const BLOCK_BYTES: usize = 1 << 21;
+
+/// One tree's answer for the row `at` a place in a block.
+struct Answer<'a> {
+    tree: usize,
+    at: usize,
+    own: &'a [f64],
+    /// Of the row's answers so far, with this one.
+    sums: &'a [f64],
+    n_answers: u32,
+}
+
+/// Adds what a tree gives to a forest's prediction: its own, or a vote.
+pub(crate) struct Answerer<'a> {
+    /// The outputs, if the trees vote.
+    ballot: Option<&'a Outputs>,
+    shares: Vec<f64>,
+}
+
+impl<'a> Answerer<'a> {
+    pub(crate) fn of(forest: &'a impl Ensemble) -> Self {
+        let ballot = (forest.voting() == Voting::Majority).then(|| forest.outputs());
+        Self { ballot, shares: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn add(
+        &mut self,
+        tree: &impl Tree,
+        leaf: usize,
+        row: &impl Row,
+        weight: f64,
+        sums: &mut [f64],
+    ) {
+        let Some(outputs) = self.ballot else {
+            return tree.add_prediction(leaf, row, weight, sums);
+        };
+        self.shares.clear();
+        self.shares.resize(sums.len(), 0.0);
+        tree.add_prediction(leaf, row, 1.0, &mut self.shares);
+        for classes in outputs.class_ranges() {
+            sums[classes.start + likeliest(&self.shares[classes])] += weight;
+        }
+    }
+}
+
+/// Some rows of a data set, in any order.
+pub(crate) struct Block<'a> {
+    data: &'a Dataset,
+    rows: &'a [usize],
+    decoded: Option<DenseRows<'a, f64>>,
+}
+
+impl<'a> Block<'a> {
+    /// With more features than this, the trees read fewer values than there are to decode.
+    const FEW_FEATURES: usize = 256;
+
+    pub(crate) fn new(data: &'a Dataset, rows: &'a [usize], buffer: &'a mut Vec<f64>) -> Self {
+        let n_features = data.n_features();
+        if n_features > Self::FEW_FEATURES {
+            return Self { data, rows, decoded: None };
+        }
+        buffer.resize(rows.len() * n_features, 0.0);
+        for (feature, column) in data.columns().iter().enumerate() {
+            for (cells, &row) in buffer.chunks_exact_mut(n_features).zip(rows) {
+                cells[feature] = column.value(column.code(row));
+            }
+        }
+        Self { data, rows, decoded: Some(DenseRows::new(buffer, rows.len(), n_features)) }
+    }
+}
+
+impl Rows for Block<'_> {
+    fn n_rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline]
+    fn row(&self, row: usize) -> impl Row {
+        self.data.row(self.rows[row])
+    }
+
+    fn as_dense(&self) -> Option<DenseRows<'_, impl Copy + Into<f64> + Sync>> {
+        self.decoded
+    }
+}
