@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use boscage::data::{self, Unseen};
-use boscage::{Categories, Column, Model, Table, Task};
+use boscage::{Categories, Column, Model, Table, Task, Uncertainty};
 use boscage_io::{Batch, Batches, Request, Source};
 use clap::Args;
 
@@ -25,7 +25,8 @@ type Columns = Vec<(String, Column<'static>)>;
     after_help = "\
 Examples:
   boscage predict titanic.bsc new.csv --keep PassengerId --proba
-  boscage predict houses.bsc listings.parquet --output prices.parquet"
+  boscage predict houses.bsc listings.parquet --output prices.parquet
+  boscage predict houses.bsc listings.csv --quantiles 0.1,0.5,0.9 --interval 0.95"
 )]
 pub(crate) struct Predict {
     /// A model that was saved by `train`, from Python or from Rust
@@ -41,6 +42,14 @@ pub(crate) struct Predict {
     /// Add the probability of each class
     #[arg(long)]
     proba: bool,
+
+    /// Add these quantiles of each row's target, from 0 to 1
+    #[arg(long, value_name = "Q,Q", value_delimiter = ',')]
+    quantiles: Vec<f64>,
+
+    /// Add a range (`low`, `high`) or a `set` of labels that holds the truth in this share of rows
+    #[arg(long, value_name = "COVERAGE")]
+    interval: Option<f64>,
 
     #[command(flatten)]
     writing: Writing,
@@ -62,11 +71,21 @@ impl Predict {
                 "--proba needs classes, but this model predicts numbers".into(),
             ));
         }
+        if !self.quantiles.is_empty() && model.task() == Task::Classification {
+            return Err(Failure::Usage(
+                "--quantiles needs numbers, but this model predicts classes".into(),
+            ));
+        }
+        self.uncertainty().check(model)?;
         let request = Request { keep: &self.keep, ..opened.request() };
         let batches = Batches::open(&Source::path(&self.data), request, &self.reading.options())?;
         let unseen = self.writing.write(|write| self.write(model, batches, write, &progress))?;
         report::unseen(&unseen, model.schema()).for_each(|text| progress.note(&text));
         Ok(())
+    }
+
+    fn uncertainty(&self) -> Uncertainty<'_> {
+        Uncertainty { quantiles: &self.quantiles, interval: self.interval }
     }
 
     /// Writes the predictions, and returns the levels that training never saw.
@@ -79,13 +98,19 @@ impl Predict {
     ) -> Result<Vec<Unseen>> {
         let runner = self.reading.runner();
         let (mut unseen, mut n_rows) = (Vec::new(), 0);
-        let width: usize = model.outputs().iter().map(|output| output.classes.len().max(1)).sum();
+        let width: usize = model
+            .outputs()
+            .iter()
+            .map(|output| output.classes.len().max(1) + self.quantiles.len())
+            .sum();
         for batch in batches {
             let batch = batch?;
             batch.notices.iter().for_each(|notice| progress.note(notice));
             for (features, kept) in pieces(batch, (NUMBERS_AT_ONCE / width).max(1)) {
                 let predictions = model.predict_on(&features, &runner)?;
-                let table = side_by_side(kept, predictions.columns(self.proba))?;
+                let mut columns = predictions.columns(self.proba);
+                columns.extend(self.uncertainty().columns(&predictions, &features, &runner)?);
+                let table = side_by_side(kept, columns)?;
                 write(&table)?;
                 Unseen::merge(&mut unseen, predictions.unseen);
                 n_rows += table.n_rows();

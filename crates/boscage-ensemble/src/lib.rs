@@ -24,6 +24,7 @@
 
 mod ensemble;
 mod forest;
+mod leaf_fold;
 mod out_of_bag;
 mod sums;
 #[cfg(feature = "testkit")]
@@ -31,6 +32,7 @@ pub mod testkit;
 
 pub use ensemble::{Ensemble, Voting};
 pub use forest::{Forest, ForestHead, ForestParams};
+pub use leaf_fold::LeafFold;
 
 /// Why a forest was not grown, or could not predict.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -10,7 +10,10 @@ use boscage_tree::Leaves;
 use ndarray::Array2;
 
 use crate::sums::{Adder, in_blocks};
-use crate::{Ensemble, Error, Forest};
+use crate::{Ensemble, Error, Forest, LeafFold};
+
+/// With more features than this, the trees read fewer values than there are to decode.
+const FEW_FEATURES: usize = 512;
 
 impl<R: Rule, L: Leaves> Forest<R, L> {
     /// The prediction for each row of the training data, by the trees whose bags lack it; NaN for a
@@ -21,68 +24,96 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         data: &Dataset,
         runner: &Runner,
     ) -> Result<Array2<f64>, Error> {
-        /// With more features than this, the trees read fewer values than there are to decode.
-        const FEW_FEATURES: usize = 512;
+        let bits = self.absences(sampler, data, runner)?;
+        let shape = (data.n_rows(), self.outputs().width());
+        in_blocks(self, shape, row_bytes(data), runner, |adder, buffer, range, sums| {
+            let absent = Absent { bits: &bits, range: range.clone() };
+            if data.n_features() > FEW_FEATURES {
+                return self.add_absent(adder, &Window { data, range }, &absent, sums, runner);
+            }
+            self.add_absent(adder, &data.decode(range, buffer), &absent, sums, runner)
+        })
+    }
+
+    /// As [`out_of_bag`](Self::out_of_bag), for the numbers that `fold` makes of those trees' leaves.
+    pub fn fold_out_of_bag<F: LeafFold>(
+        &self,
+        fold: &F,
+        sampler: &(impl Sampler + ?Sized),
+        data: &Dataset,
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
+        let bits = self.absences(sampler, data, runner)?;
+        let shape = (data.n_rows(), fold.n_numbers());
+        let row_bytes = row_bytes(data) + fold.n_cells() * size_of::<F::Cell>();
+        in_blocks(self, shape, row_bytes, runner, |_, buffer, range, numbers| {
+            let absent = Some(&Absent { bits: &bits, range: range.clone() });
+            if data.n_features() > FEW_FEATURES {
+                return self.fold_block(fold, &Window { data, range }, absent, numbers, runner);
+            }
+            self.fold_block(fold, &data.decode(range, buffer), absent, numbers, runner)
+        })
+    }
+
+    /// For each tree, a bit for each row that is out of its bag.
+    fn absences(
+        &self,
+        sampler: &(impl Sampler + ?Sized),
+        data: &Dataset,
+        runner: &Runner,
+    ) -> Result<Vec<Vec<u64>>, Error> {
         self.check_same(data.schema(), &data.target().outputs())?;
         sampler.check(data)?;
-        let absent = runner.map(0..self.members().len(), |tree| {
+        let bits = runner.map(0..self.members().len(), |tree| {
             runner.check().map(|()| zero_bits(self.bag(tree, sampler, data).counts()))
         });
-        let absent = absent.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let row_bytes = 8 * data.n_features().min(FEW_FEATURES);
-        in_blocks(
-            self,
-            (data.n_rows(), self.outputs().width()),
-            row_bytes,
-            runner,
-            |adder, buffer, range, sums| {
-                let block =
-                    OutOfBag { forest: self, absent: &absent, range: range.clone(), runner };
-                if data.n_features() > FEW_FEATURES {
-                    return block.predict(adder, &Window { data, range }, sums);
-                }
-                block.predict(adder, &data.decode(range, buffer), sums)
-            },
-        )
+        Ok(bits.into_iter().collect::<Result<_, _>>()?)
     }
-}
 
-/// One block of training rows.
-struct OutOfBag<'a, E> {
-    forest: &'a E,
-    /// For each tree, a bit for each row that is out of its bag.
-    absent: &'a [Vec<u64>],
-    range: Range<usize>,
-    runner: &'a Runner,
-}
-
-impl<E: Ensemble> OutOfBag<'_, E> {
-    fn predict(
+    fn add_absent(
         &self,
-        adder: &mut Adder<'_, E>,
+        adder: &mut Adder<'_, Self>,
         rows: &impl Rows,
+        absent: &Absent<'_>,
         sums: &mut [f64],
+        runner: &Runner,
     ) -> Result<(), Cancelled> {
-        let mut n_trees = vec![0u32; self.range.len()];
-        let mut chosen = vec![0; self.range.len()];
-        for (tree, absent) in self.absent.iter().enumerate() {
-            self.runner.check()?;
-            let mut n_chosen = 0;
-            for ((row, n_trees), in_block) in self.range.clone().zip(&mut n_trees).zip(0..) {
-                let is_absent = (absent[row / 64] >> (row % 64) & 1) as u32;
-                chosen[n_chosen] = in_block;
-                n_chosen += is_absent as usize;
-                *n_trees += is_absent;
-            }
-            adder.add_member(tree, rows, &chosen[..n_chosen], sums);
+        let (mut n_trees, mut chosen) = (vec![0u32; rows.n_rows()], vec![0; rows.n_rows()]);
+        for tree in 0..self.members().len() {
+            runner.check()?;
+            let chosen = absent.rows(tree, &mut chosen);
+            chosen.iter().for_each(|&row| n_trees[row as usize] += 1);
+            adder.add_member(tree, rows, chosen, sums);
         }
-        for (sums, n_trees) in sums.chunks_mut(self.forest.outputs().width()).zip(n_trees) {
+        for (sums, n_trees) in sums.chunks_mut(self.outputs().width()).zip(n_trees) {
             match n_trees {
                 0 => sums.fill(f64::NAN),
-                _ => self.forest.finish(sums, n_trees.into()),
+                _ => self.finish(sums, n_trees.into()),
             }
         }
         Ok(())
+    }
+}
+
+fn row_bytes(data: &Dataset) -> usize {
+    8 * data.n_features().min(FEW_FEATURES)
+}
+
+/// Which of a block of training rows are out of each tree's bag.
+pub(crate) struct Absent<'a> {
+    bits: &'a [Vec<u64>],
+    range: Range<usize>,
+}
+
+impl Absent<'_> {
+    /// Those of one tree, by their places in the block. `room` is as long as the block.
+    pub(crate) fn rows<'r>(&self, tree: usize, room: &'r mut [u32]) -> &'r [u32] {
+        let (bits, mut n_chosen) = (&self.bits[tree], 0);
+        for (row, in_block) in self.range.clone().zip(0..) {
+            room[n_chosen] = in_block;
+            n_chosen += (bits[row / 64] >> (row % 64) & 1) as usize;
+        }
+        &room[..n_chosen]
     }
 }
 

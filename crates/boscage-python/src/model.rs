@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use boscage::data::{Dataset, Target};
 use boscage::ndarray::Array2;
 use boscage::{ColumnKind, Ensemble, Model, Runner, Table, Task, Tree, with_forest};
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
 use pyo3::prelude::*;
 
 use crate::error::exception;
@@ -111,6 +111,43 @@ impl PyModel {
         let classes =
             self.run(py, table, n_jobs, |table, runner| self.0.classify(table, runner))?;
         Ok(squeezed(py, classes.mapv(|class| class as isize)))
+    }
+
+    /// For each row and each output, the quantiles of its target.
+    fn predict_quantiles<'py>(
+        &self,
+        py: Python<'py>,
+        table: &PyTable,
+        quantiles: Vec<f64>,
+        n_jobs: Option<isize>,
+    ) -> PyResult<Bound<'py, PyArray3<f64>>> {
+        let work =
+            |table: &Table<'_>, runner: &_| self.0.predict_quantiles(table, &quantiles, runner);
+        Ok(self.run(py, table, n_jobs, work)?.into_pyarray(py))
+    }
+
+    /// For each row and each output, the low and the high end of an interval.
+    fn predict_interval<'py>(
+        &self,
+        py: Python<'py>,
+        table: &PyTable,
+        coverage: f64,
+        n_jobs: Option<isize>,
+    ) -> PyResult<Bound<'py, PyArray3<f64>>> {
+        let work = |table: &Table<'_>, runner: &_| self.0.predict_interval(table, coverage, runner);
+        Ok(self.run(py, table, n_jobs, work)?.into_pyarray(py))
+    }
+
+    /// For each row, whether each class of each output is in its set.
+    fn predict_set<'py>(
+        &self,
+        py: Python<'py>,
+        table: &PyTable,
+        coverage: f64,
+        n_jobs: Option<isize>,
+    ) -> PyResult<Bound<'py, PyArray2<bool>>> {
+        let work = |table: &Table<'_>, runner: &_| self.0.predict_set(table, coverage, runner);
+        Ok(self.run(py, table, n_jobs, work)?.into_pyarray(py))
     }
 
     /// For each row and each tree, the number of the leaf that the row ends in.

@@ -34,6 +34,7 @@ pub use boscage_split::NodeId;
 pub use decision_tree::{Cover, DecisionTree};
 pub use grower::Grower;
 pub use leaves::{ClassShares, LeafModel, Leaves, MeanValue, Means, MedianValue, Shares};
+pub use leaves::{Grids, Held, KeepTargets, PackedTargets};
 pub use limits::TreeLimits;
 pub use pruning::{Pruning, PruningStep};
 pub use router::Router;

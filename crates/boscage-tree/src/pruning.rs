@@ -142,6 +142,7 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
         ]
         .map(of_leaves);
         let statistics = Statistics::new(&gains, parts.each_ref().map(Vec::as_slice));
+        leaves.shrink_to_fit();
         Self { splits, links, leaves, statistics, ..self }
     }
 

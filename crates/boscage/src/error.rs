@@ -36,6 +36,14 @@ pub enum Error {
         /// Its target.
         value: f64,
     },
+    /// The model lacks what a quantile, an interval or a set of labels is made from.
+    #[error("this model cannot give {asked}: {reason}")]
+    Unavailable {
+        /// What was asked for.
+        asked: &'static str,
+        /// What is lacking, and how to get it.
+        reason: String,
+    },
     /// Some bytes are not a usable model.
     #[error("the model cannot be used: {0}")]
     Model(#[from] FileError),

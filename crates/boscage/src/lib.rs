@@ -38,6 +38,7 @@ pub mod testkit;
 mod text;
 mod training;
 mod training_rows;
+mod uncertainty;
 mod validation;
 mod warm_start;
 
@@ -71,4 +72,5 @@ pub use scorer::Scorer;
 pub use scores::{Score, Scores};
 pub use training::Training;
 pub use training_rows::TrainingRows;
+pub use uncertainty::Uncertainty;
 pub use validation::Folds;

@@ -14,13 +14,16 @@ use ndarray::Array2;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::uncertainty::Calibration;
 use crate::{Error, Examples, FileError, Learner, ModelFile, Output, Scores, Task};
 
 /// Trees with all that is needed to read a table and to name their answers. It holds no training rows.
 #[derive(Clone, Debug)]
 pub struct Model {
-    trees: Trees,
+    pub(crate) trees: Trees,
     pub(crate) about: About,
+    /// It holds for these very trees, so no model that is made from this one has it.
+    pub(crate) calibration: Option<Calibration>,
     attachments: ModelFile,
 }
 
@@ -63,11 +66,12 @@ pub(crate) struct About {
 
 impl Model {
     const ABOUT: &str = "about";
+    const CALIBRATION: &str = "calibration";
 
     pub(crate) fn new(trees: Trees, mut about: About) -> Self {
         // A monitor belongs to one piece of work, and must not outlive it.
         about.learner.runner = Runner::new();
-        Self { trees, about, attachments: ModelFile::new() }
+        Self { trees, about, calibration: None, attachments: ModelFile::new() }
     }
 
     /// Takes over what still holds of a model whose trees this one has.
@@ -108,7 +112,7 @@ impl Model {
         }
     }
 
-    fn form(&self) -> &Outputs {
+    pub(crate) fn form(&self) -> &Outputs {
         with_forest!(&self.trees, forest => forest.outputs())
     }
 
@@ -173,8 +177,7 @@ impl Model {
 
     /// The value that was [attached](Self::attach) under a name.
     pub fn attachment<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
-        let name = format!("attached/{name}");
-        Ok(self.attachments.has(&name).then(|| self.attachments.get(&name)).transpose()?)
+        Ok(self.attachments.optional(&format!("attached/{name}"))?)
     }
 
     /// The bytes of its file.
@@ -203,6 +206,12 @@ impl Model {
         let mut file = self.attachments.clone();
         with_forest!(&self.trees, forest => file.put_forest(forest))?;
         file.put(Self::ABOUT, &self.about)?;
+        if let Trees::Means(forest) = &self.trees {
+            file.put_targets(forest)?;
+        }
+        if let Some(calibration) = &self.calibration {
+            file.put(Self::CALIBRATION, calibration)?;
+        }
         Ok(file)
     }
 
@@ -210,22 +219,24 @@ impl Model {
         let trees = if file.holds::<BinaryRule, Shares>() {
             Trees::Shares(file.forest()?)
         } else if file.holds::<BinaryRule, Means>() {
-            Trees::Means(file.forest()?)
+            Trees::Means(file.forest_with_targets(&file.get::<About>(Self::ABOUT)?.learner)?)
         } else if file.holds::<MultiwayRule, Shares>() {
             Trees::Multiway(file.forest()?)
         } else {
             return Err(FileError::Kind(file.kind()?));
         };
         let about = file.get(Self::ABOUT)?;
+        let calibration = file.optional(Self::CALIBRATION)?;
         file.retain(|name| name.starts_with("attached/"));
-        let model = Self { trees, about, attachments: file };
+        let model = Self { trees, about, calibration, attachments: file };
         if model.is_sound() { Ok(model) } else { Err(FileError::Unsound) }
     }
 
-    /// Whether the names and the prior fit the forest.
+    /// Whether the names, the prior and the calibration fit the forest.
     fn is_sound(&self) -> bool {
         let n_classes = self.outputs().iter().map(|output| output.classes.len());
         self.about.prior.len() == self.form().width()
+            && self.calibration.as_ref().is_none_or(|calibration| calibration.suits(self))
             && self.outputs().iter().all(|output| output.class_values.len() <= output.classes.len())
             && match self.form() {
                 Outputs::Classes(expected) => n_classes.eq(expected.iter().copied()),
@@ -237,7 +248,7 @@ impl Model {
 /// What a model predicts for the rows of a table.
 #[derive(Clone, Debug)]
 pub struct Predictions<'m> {
-    model: &'m Model,
+    pub(crate) model: &'m Model,
     /// A row for each of the table's: the probability of each class of each output, or a number
     /// for each output.
     pub values: Array2<f64>,

@@ -5,7 +5,8 @@ use std::fmt;
 use boscage_data::Dataset;
 use ndarray::{Array2, ArrayView1};
 
-use crate::{Error, Examples, Learner, Sampling, Scores, Training, with_forest};
+use crate::uncertainty::{Calibration, Spreads};
+use crate::{Error, Examples, Learner, Sampling, Scores, Training, Trees, with_forest};
 
 /// The most rows times classes that are predicted out of bag or in cross-validation.
 pub const MAX_SCORED_CELLS: usize = 500_000_000;
@@ -35,7 +36,8 @@ impl fmt::Display for Unscored {
 }
 
 impl Learner {
-    /// Gives a training its out-of-bag predictions and its model their scores, or says why not.
+    /// Gives a training its out-of-bag predictions and its model their scores and
+    /// calibration, or says why not.
     pub(crate) fn score_out_of_bag(
         &self,
         training: &mut Training,
@@ -55,9 +57,23 @@ impl Learner {
             return Ok(());
         }
         let sampler = self.sampling.sampler();
-        let predictions = with_forest!(model.trees(), forest => forest.out_of_bag(&*sampler, data, &self.runner))?;
+        let mut spreads = None;
+        let predictions = match model.trees() {
+            Trees::Means(forest) => {
+                let found =
+                    Spreads::out_of_bag(forest, &model.about, &*sampler, data, &self.runner)?;
+                spreads.insert(found).means()
+            }
+            trees => {
+                with_forest!(trees, forest => forest.out_of_bag(&*sampler, data, &self.runner))?
+            }
+        };
         let predictions = &*out_of_bag.insert(predictions);
         *unscored = lacks_heavy_rows(predictions, data).then_some(Unscored::HeavyRows);
+        model.calibration = unscored.is_none().then(|| match &spreads {
+            Some(spreads) => Calibration::of_numbers(spreads, model.n_trees(), examples),
+            None => Calibration::of_classes(predictions, model.form(), examples),
+        });
         if let ([answers], None) = (&examples.answers[..], unscored) {
             let (weights, guess) =
                 (examples.weights.as_deref(), ArrayView1::from(&model.about.prior));

@@ -4,7 +4,7 @@ use boscage_data::{Dataset, Schema};
 use boscage_ensemble::Forest;
 use boscage_index::{Bitset, Roaring, SortedVec};
 use boscage_split::{AbsoluteErrorSplitter, BinarySplitter, Monotone, MultiwaySplitter, Splitter};
-use boscage_tree::{ClassShares, LeafModel, MeanValue, MedianValue, Pruning};
+use boscage_tree::{ClassShares, KeepTargets, LeafModel, MeanValue, MedianValue, Pruning};
 use ndarray::Array2;
 
 use crate::model::About;
@@ -117,7 +117,10 @@ impl Learner {
                 return Err(boscage_split::Error::needs("ID3", "a criterion for classes").into());
             }
             let splitter = AbsoluteErrorSplitter::new(data, options)?;
-            let forest = self.grow_forest(&splitter, &MedianValue)?;
+            let forest = self.grow_forest(
+                &splitter,
+                &KeepTargets::new(MedianValue, data, &self.forest.limits),
+            )?;
             return Ok((Trees::Means(forest), splitter.left_out().to_vec()));
         };
         macro_rules! binary {
@@ -132,7 +135,11 @@ impl Learner {
                 let forest = self.grow_forest(&splitter, &ClassShares)?;
                 (Trees::Multiway(forest), splitter.left_out().to_vec())
             }
-            (Task::Regression, _) => binary!(Bitset, MeanValue, Trees::Means),
+            (Task::Regression, _) => binary!(
+                Bitset,
+                KeepTargets::new(MeanValue, data, &self.forest.limits),
+                Trees::Means
+            ),
             (_, SetKind::Bitset) => binary!(Bitset, ClassShares, Trees::Shares),
             (_, SetKind::SortedVec) => binary!(SortedVec, ClassShares, Trees::Shares),
             (_, SetKind::Roaring) => binary!(Roaring, ClassShares, Trees::Shares),

@@ -16,6 +16,7 @@ from ._docstrings import documented
 from ._estimator import Classifier, Estimator, Regressor
 from ._targets import Classes, Examples
 from ._tree import DecisionTreeClassifier, DecisionTreeRegressor
+from ._uncertainty import Intervals, LabelSets, Quantiles
 
 
 class Forest(Estimator):
@@ -174,7 +175,7 @@ class Forest(Estimator):
         raise NotImplementedError
 
 
-class ForestClassifier(Classifier, Forest):
+class ForestClassifier(LabelSets, Classifier, Forest):
     """A forest whose trees' class shares are averaged."""
 
     _tree_class = DecisionTreeClassifier
@@ -200,7 +201,7 @@ class ForestClassifier(Classifier, Forest):
         return np.column_stack([shares.argmax(axis=1) for shares in outputs])
 
 
-class ForestRegressor(Regressor, Forest):
+class ForestRegressor(Intervals, Quantiles, Regressor, Forest):
     """A forest whose trees' values are averaged."""
 
     _tree_class = DecisionTreeRegressor

@@ -12,6 +12,7 @@ from ._columns import Array
 from ._docstrings import documented
 from ._estimator import Classifier, Estimator, Regressor
 from ._nodes import Tree
+from ._uncertainty import Quantiles
 
 
 class DecisionTree(Estimator):
@@ -124,7 +125,7 @@ class DecisionTreeClassifier(Classifier, DecisionTree):
 
 
 @documented
-class DecisionTreeRegressor(Regressor, DecisionTree):
+class DecisionTreeRegressor(Quantiles, Regressor, DecisionTree):
     """A decision tree for numbers."""
 
     def __init__(

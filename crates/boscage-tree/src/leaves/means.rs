@@ -4,6 +4,7 @@ use boscage_data::{Row, Schema, Target};
 use boscage_split::{Error, NodeView};
 use serde::{Deserialize, Serialize};
 
+use super::lists::Lists;
 use crate::{LeafModel, Leaves};
 
 /// A leaf predicts the weighted mean of each output.
@@ -15,12 +16,15 @@ pub struct MeanValue;
 pub struct Means {
     width: usize,
     values: Vec<f64>,
+    /// For each output, or for none if the targets were not kept. A file has them apart.
+    #[serde(skip)]
+    pub(super) lists: Vec<Lists>,
 }
 
 impl Means {
     /// No leaves yet, for `n_outputs`.
     pub fn new(n_outputs: usize) -> Self {
-        Self { width: n_outputs, values: Vec::new() }
+        Self { width: n_outputs, values: Vec::new(), lists: Vec::new() }
     }
 
     /// Appends the next output of the last leaf, or the first of a new one.
@@ -33,6 +37,16 @@ impl Means {
     #[inline]
     pub fn get(&self, leaf: usize) -> &[f64] {
         &self.values[leaf * self.width..][..self.width]
+    }
+
+    pub(super) fn n_leaves(&self) -> usize {
+        self.values.len() / self.width.max(1)
+    }
+
+    /// What the leaf that was fitted last predicts.
+    #[inline]
+    pub(super) fn last(&self) -> &[f64] {
+        &self.values[self.values.len() - self.width..]
     }
 }
 
@@ -82,5 +96,6 @@ impl Leaves for Means {
 
     fn shrink_to_fit(&mut self) {
         self.values.shrink_to_fit();
+        self.lists.iter_mut().for_each(Lists::shrink_to_fit);
     }
 }

@@ -1,11 +1,13 @@
 //! What leaves hold.
 
+mod lists;
 mod means;
 mod median;
 mod shares;
 
 use boscage_data::{Row, Schema, Target};
 use boscage_split::{Error, NodeView};
+pub use lists::{Grids, Held, KeepTargets, PackedTargets};
 pub use means::{MeanValue, Means};
 pub use median::MedianValue;
 pub use shares::{ClassShares, Shares};

@@ -2,6 +2,7 @@
 
 mod atomic;
 mod encoding;
+mod targets;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -19,7 +20,7 @@ use serde::de::DeserializeOwned;
 use crate::Error;
 
 /// The version of the format that is written. Every earlier one is read too.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 /// The first byte is not text, so that no table is taken for a model.
 const MAGIC: [u8; 8] = *b"\x89BOSCAGE";
@@ -104,6 +105,11 @@ impl ModelFile {
             .map_err(|problem| FileError::Section { name: name.into(), problem })
     }
 
+    /// Reads a section that may be absent.
+    pub(crate) fn optional<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, FileError> {
+        self.has(name).then(|| self.get(name)).transpose()
+    }
+
     pub(crate) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
         self.sections.retain(|name, _| keep(name));
     }
@@ -118,17 +124,21 @@ impl ModelFile {
     {
         self.put("kind", &kind_of::<R, L>())?;
         self.put("forest", forest.head())?;
-        self.retain(|name| !name.starts_with(TREES));
-        let mut n_splits = 0;
-        let batches = forest.members().split_inclusive(|tree| {
-            n_splits = n_splits % SPLITS_PER_SECTION + tree.n_splits() + 1;
-            n_splits >= SPLITS_PER_SECTION
+        self.put_batches(TREES, batches(forest.members()), |trees| trees)
+    }
+
+    /// Sets a numbered section for each batch, in place of any that have the same prefix.
+    fn put_batches<B: Send, T: Serialize>(
+        &mut self,
+        prefix: &str,
+        batches: Vec<B>,
+        value: impl Fn(B) -> T + Sync,
+    ) -> Result<(), FileError> {
+        self.retain(|name| !name.starts_with(prefix));
+        let sections = Runner::new().map(batches.into_iter().enumerate(), |(number, batch)| {
+            let name = format!("{prefix}{number:07}");
+            encode(&name, &value(batch)).map(|bytes| (name, bytes))
         });
-        let sections =
-            Runner::new().map(batches.enumerate().collect::<Vec<_>>(), |(number, trees)| {
-                let name = format!("{TREES}{number:07}");
-                encode(&name, &trees).map(|bytes| (name, bytes))
-            });
         self.sections.extend(sections.into_iter().collect::<Result<Vec<_>, _>>()?);
         Ok(())
     }
@@ -151,12 +161,21 @@ impl ModelFile {
         if !self.holds::<R, L>() {
             return Err(FileError::Kind(self.kind()?));
         }
-        let names: Vec<_> = self.sections.keys().filter(|name| name.starts_with(TREES)).collect();
-        let mut trees = Vec::new();
-        for batch in Runner::new().map(names, |name| self.get(name)) {
-            trees.append(&mut batch?);
-        }
+        self.assemble(self.batches(TREES)?)
+    }
+
+    fn assemble<R: Rule, L: Leaves>(
+        &self,
+        batches: Vec<Vec<DecisionTree<R, L>>>,
+    ) -> Result<Forest<R, L>, FileError> {
+        let trees = batches.into_iter().flatten().collect();
         Forest::assemble(self.get("forest")?, trees, &Runner::new()).ok_or(FileError::Unsound)
+    }
+
+    /// Reads the sections whose names have a prefix.
+    fn batches<T: DeserializeOwned + Send>(&self, prefix: &str) -> Result<Vec<T>, FileError> {
+        let names: Vec<_> = self.sections.keys().filter(|name| name.starts_with(prefix)).collect();
+        Runner::new().map(names, |name| self.get(name)).into_iter().collect()
     }
 
     /// The bytes of the file.
@@ -232,6 +251,16 @@ impl ModelFile {
         read.map_err(|cause| Error::Io { action: "read", path: path.into(), cause })?;
         Self::from_bytes(&bytes).map_err(|problem| Error::ModelFile { path: path.into(), problem })
     }
+}
+
+/// The trees of each section.
+fn batches<R: Rule, L: Leaves>(trees: &[DecisionTree<R, L>]) -> Vec<&[DecisionTree<R, L>]> {
+    let mut n_splits = 0;
+    let is_last = |tree: &DecisionTree<R, L>| {
+        n_splits = n_splits % SPLITS_PER_SECTION + tree.n_splits() + 1;
+        n_splits >= SPLITS_PER_SECTION
+    };
+    trees.split_inclusive(is_last).collect()
 }
 
 fn kind_of<R: Kind, L: Kind>() -> String {

@@ -124,6 +124,10 @@ fn an_altered_file_with_a_right_checksum_is_refused_or_predicts() {
                     n_opened += usize::from(
                         opened.predict(examples.table()).is_ok_and(|p| p.labels(0).len() <= 99),
                     );
+                    let (table, runner) = (examples.table(), boscage::Runner::new());
+                    _ = opened.predict_quantiles(table, &[0.0, 0.5, 1.0], &runner);
+                    _ = opened.predict_interval(table, 0.5, &runner);
+                    _ = opened.predict_set(table, 0.5, &runner);
                     assert_eq!(opened.impurity_importance().len(), opened.schema().n_columns());
                 }
                 Err(error) => {

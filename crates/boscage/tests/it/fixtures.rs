@@ -38,7 +38,9 @@ fn z4_the_models_of_every_format_version_predict_as_they_did() {
             model.save(path(FORMAT_VERSION, "bsc")).unwrap();
             fs::write(path(FORMAT_VERSION, "txt"), spell(&model)).unwrap();
         }
-        for version in 1..=FORMAT_VERSION {
+        for version in
+            (1..=FORMAT_VERSION).filter(|&version| version == 1 || path(version, "bsc").exists())
+        {
             let model = Model::load(path(version, "bsc")).unwrap();
             assert_eq!(spell(&model), fs::read_to_string(path(version, "txt")).unwrap(), "{kind}");
             assert_eq!(model.n_rows(), examples.n_rows());

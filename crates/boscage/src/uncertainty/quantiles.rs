@@ -1,0 +1,126 @@
+//! Quantile regression forests (Meinshausen, 2006).
+
+use boscage_cpu::{Cancelled, Runner};
+use boscage_data::{Inputs, Table};
+use boscage_ensemble::{Ensemble, Forest, LeafFold};
+use boscage_split::BinaryRule;
+use boscage_tree::{DecisionTree, Held, Means};
+use ndarray::Array3;
+
+use super::select::Selector;
+use crate::{Error, Model, Trees};
+
+impl Model {
+    /// Quantiles of each row's target, by row, output and quantile.
+    ///
+    /// Every tree has the same weight, which it shares among the training rows in the row's leaf.
+    /// Quantile `q` is the least of their targets that has a share `q` of the weight at or below it.
+    ///
+    /// ```
+    /// use boscage::{Examples, Learner, Runner, Table};
+    ///
+    /// let table = Table::from_columns([("x", vec![0.0; 5].into())])?;
+    /// let model = Learner::tree().fit(&Examples::regression(table.clone(), vec![1, 2, 3, 4, 100])?)?;
+    /// let quantiles = model.predict_quantiles(&table, &[0.5, 0.9], &Runner::new())?;
+    /// assert_eq!([quantiles[[0, 0, 0]], quantiles[[0, 0, 1]]], [3.0, 100.0]);
+    /// # Ok::<(), boscage::Error>(())
+    /// ```
+    pub fn predict_quantiles(
+        &self,
+        table: &Table<'_>,
+        quantiles: &[f64],
+        runner: &Runner,
+    ) -> Result<Array3<f64>, Error> {
+        let forest = self.forest_for_quantiles(quantiles)?;
+        let (inputs, n_outputs) = (Inputs::new(self.schema(), table)?, self.outputs().len());
+        let fold = Quantiles { trees: forest.members(), n_outputs, quantiles };
+        let found = forest.fold_leaves(&fold, &inputs, runner)?;
+        let shape = (inputs.n_rows(), n_outputs, quantiles.len());
+        Ok(found.into_shape_with_order(shape).expect("the sizes are equal"))
+    }
+
+    /// The same model without the targets of its leaves. It gives no quantiles, and is smaller if
+    /// its leaves have many rows.
+    #[must_use]
+    pub fn without_quantiles(mut self) -> Self {
+        if let Trees::Means(forest) = self.trees {
+            let runner = Runner::new().threads(1);
+            self.trees = Trees::Means(forest.map_trees(&runner, |_, tree| tree.without_targets()));
+        }
+        self
+    }
+
+    /// The forest, if it can give these quantiles.
+    pub(super) fn forest_for_quantiles(
+        &self,
+        quantiles: &[f64],
+    ) -> Result<&Forest<BinaryRule, Means>, Error> {
+        let wrong = quantiles.iter().find(|&quantile| !(0.0..=1.0).contains(quantile));
+        let wrong =
+            wrong.map(f64::to_string).or_else(|| quantiles.is_empty().then(|| "empty".into()));
+        if let Some(wrong) = wrong {
+            return Err(
+                boscage_split::Error::setting("quantiles", wrong, "numbers from 0 to 1").into()
+            );
+        }
+        let refuse =
+            |reason: &str| Err(Error::Unavailable { asked: "quantiles", reason: reason.into() });
+        match self.trees() {
+            Trees::Means(forest)
+                if forest.members().iter().all(|tree| tree.leaves().has_targets()) =>
+            {
+                Ok(forest)
+            }
+            Trees::Means(_) => refuse(
+                "its leaves do not keep their targets, as none did in format version 1; train it again",
+            ),
+            _ => refuse("it predicts classes"),
+        }
+    }
+}
+
+/// Notes what each tree's leaf holds while that tree is in the cache, and then pools them.
+struct Quantiles<'a> {
+    trees: &'a [DecisionTree<BinaryRule, Means>],
+    n_outputs: usize,
+    quantiles: &'a [f64],
+}
+
+impl LeafFold for Quantiles<'_> {
+    type Cell = Held;
+
+    fn n_cells(&self) -> usize {
+        self.n_outputs * self.trees.len()
+    }
+
+    fn n_numbers(&self) -> usize {
+        self.n_outputs * self.quantiles.len()
+    }
+
+    #[inline]
+    fn add(&self, tree: usize, leaf: usize, cells: &mut [Held]) {
+        for output in 0..self.n_outputs {
+            cells[output * self.trees.len() + tree] = self.trees[tree].leaves().held(leaf, output);
+        }
+    }
+
+    fn finish(
+        &self,
+        cells: &[Held],
+        numbers: &mut [f64],
+        runner: &Runner,
+    ) -> Result<(), Cancelled> {
+        let mut selector = Selector::new(self.quantiles);
+        let pools = cells.chunks(self.trees.len()).zip((0..self.n_outputs).cycle());
+        for ((cells, output), numbers) in pools.zip(numbers.chunks_mut(self.quantiles.len())) {
+            runner.check()?;
+            let pool = selector.empty_pool();
+            for (tree, &held) in self.trees.iter().zip(cells) {
+                tree.leaves()
+                    .for_each_target(held, output, |value, share| pool.push((value, share)));
+            }
+            selector.select(self.trees.len() as f64, numbers);
+        }
+        Ok(())
+    }
+}
