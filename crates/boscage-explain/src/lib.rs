@@ -1,11 +1,18 @@
 //! What a forest has learned: importances, SHAP values and partial dependence.
 
+mod dependence;
 mod held_out;
+mod leaf_values;
 mod leak;
 mod loss;
+mod one_feature;
 mod permutation;
+mod shap;
 
+pub use dependence::partial_dependence;
 pub use held_out::HeldOut;
 pub use leak::likely_leaks;
 pub use loss::Measure;
+pub use one_feature::OneFeature;
 pub use permutation::{Importance, Shuffled, Shuffling};
+pub use shap::{Places, expected_value, shap_values};

@@ -20,8 +20,11 @@
 //! Each learner is composed from the public traits of the crates that are re-exported here as
 //! modules. Compose your own from them with [`ensemble::ForestParams::fit`].
 
+mod cells;
+mod dependence;
 mod error;
 mod examples;
+mod explanation;
 mod file;
 mod importance;
 mod learner;
@@ -54,8 +57,10 @@ pub use boscage_split::{
     self as split, CategorySplits, Counting, MaxFeatures, Monotone, Splitter, Thresholds,
 };
 pub use boscage_tree::{self as tree, Tree};
+pub use cells::spell_cell;
 pub use error::Error;
 pub use examples::Examples;
+pub use explanation::{Explanation, Reason, Subject};
 pub use file::{
     FORMAT_VERSION, FileError, Kind, ModelFile, abandon_writes, check_writable, write_atomically,
 };

@@ -2,6 +2,7 @@
 
 mod brute_force;
 mod categories;
+mod explaining;
 mod files;
 mod fixtures;
 mod forests;

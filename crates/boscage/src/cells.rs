@@ -1,0 +1,50 @@
+//! A model's columns as the user's table has them.
+
+use boscage_data::{Column, Lookup, Table};
+use jiff::civil::{DateTime, Time, date};
+
+use crate::{Error, Model};
+
+impl Model {
+    /// Where each of the model's columns is in a table: by name if both have names.
+    pub fn positions_in(&self, table: &Table<'_>) -> Result<Vec<usize>, Error> {
+        let (found, expected) = (table.n_columns(), self.schema().n_columns());
+        match (self.schema().names(), table.names()) {
+            (Some(wanted), Some(given)) if wanted != given => {
+                let given = Lookup::new(given);
+                let find = |name| given.find(name).ok_or_else(|| absent(name));
+                wanted.iter().map(|name| find(name)).collect()
+            }
+            _ if found == expected => Ok((0..found).collect()),
+            _ => Err(boscage_data::Error::ColumnCount { found, expected }.into()),
+        }
+    }
+}
+
+fn absent(name: &str) -> Error {
+    boscage_data::Error::absent_columns(&[name]).into()
+}
+
+/// A cell in words, such as `female`, `3.5`, `2024-01-31` or `missing`.
+pub fn spell_cell(column: &Column<'_>, row: usize) -> String {
+    let number = column.number(row) + 0.0;
+    let short = |digits: String| digits.strip_suffix(".0").unwrap_or(&digits).to_owned();
+    match column {
+        _ if number.is_nan() => "missing".into(),
+        Column::F64(_) => short(format!("{number:?}")),
+        Column::F32(_) => short(format!("{:?}", number as f32)),
+        Column::Boolean(_) => (number != 0.0).to_string(),
+        Column::Categorical(categories) => categories.level(row).unwrap_or_default().into(),
+        Column::Time(_) => spell_time(number),
+    }
+}
+
+/// To the second, and a midnight as its date alone.
+pub(crate) fn spell_time(seconds: f64) -> String {
+    const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
+    match EPOCH.checked_add(jiff::SignedDuration::from_secs(seconds.floor() as i64)) {
+        Ok(time) if time.time() == Time::midnight() => time.date().to_string(),
+        Ok(time) => time.to_string(),
+        Err(_) => seconds.to_string(),
+    }
+}
