@@ -55,6 +55,7 @@ impl Evaluate {
         let opened = Opened::load(&self.model)?;
         let (model, runner, source) =
             (&opened.model, self.reading.runner(), Source::path(&self.data));
+        model.check_has_target("scoring")?;
         let output = &model.outputs()[0];
         let target = self.target.as_ref().unwrap_or(&output.name);
         let mut request = opened.request();

@@ -13,6 +13,7 @@ mod cv;
 mod evaluate;
 mod failure;
 mod files;
+mod isolation;
 mod predict;
 mod process;
 mod progress;

@@ -24,11 +24,17 @@ Examples:
 pub(crate) struct Train {
     #[command(flatten)]
     training: Training,
+
+    #[command(flatten)]
+    isolating: crate::isolation::Isolating,
 }
 
 impl Train {
     pub(crate) fn run(self) -> Result {
         let options = &self.training;
+        if self.isolating.is_asked(options)? {
+            return self.isolating.run(options);
+        }
         let lesson = options.prepare(None)?;
         let (model, fit_seconds) = fit_and_save(options, &lesson)?;
         let scores = model.out_of_bag();

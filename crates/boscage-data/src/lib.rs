@@ -18,6 +18,7 @@
 //! # Ok::<(), boscage_data::Error>(())
 //! ```
 
+mod cells;
 mod coded;
 mod coding;
 mod column;

@@ -89,13 +89,13 @@ impl ForestParams {
 
 /// What a tree's random choices follow from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Origin {
-    seed: u64,
-    number: usize,
+pub(crate) struct Origin {
+    pub(crate) seed: u64,
+    pub(crate) number: usize,
 }
 
 impl Origin {
-    fn rng(self) -> Rng {
+    pub(crate) fn rng(self) -> Rng {
         Rng::new(self.seed).child(self.number as u64)
     }
 
@@ -106,17 +106,17 @@ impl Origin {
 
 /// A fitted forest of trees with rules `R` and leaves `L`. It holds no training rows.
 pub struct Forest<R: Rule, L> {
-    head: ForestHead,
-    trees: Vec<DecisionTree<R, L>>,
+    pub(crate) head: ForestHead,
+    pub(crate) trees: Vec<DecisionTree<R, L>>,
 }
 
 /// All of a [`Forest`] but its trees, which a file keeps apart from it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ForestHead {
-    schema: Schema,
-    outputs: Outputs,
-    voting: Voting,
-    origins: Vec<Origin>,
+    pub(crate) schema: Schema,
+    pub(crate) outputs: Outputs,
+    pub(crate) voting: Voting,
+    pub(crate) origins: Vec<Origin>,
 }
 
 impl<R: Rule, L: Leaves> Forest<R, L> {

@@ -22,6 +22,7 @@
 //!
 //! To combine trees in another way, as boosting does, implement [`Ensemble`].
 
+mod apart;
 mod ensemble;
 mod forest;
 mod leaf_fold;

@@ -8,6 +8,7 @@
 
 mod arrow;
 mod error;
+mod isolation;
 mod metrics;
 mod model;
 mod nodes;
@@ -22,6 +23,9 @@ mod watch;
 mod _boscage {
     #[pymodule_export]
     use crate::{model::PyModel, nodes::PyNodes, table::PyTable, training::train};
+
+    #[pymodule_export]
+    use crate::isolation::{anomaly_scores, isolate, isolation_of, tree_samples};
 
     #[pymodule_export]
     use crate::metrics::{class_scores, confusion, metric, score_tables};

@@ -23,7 +23,7 @@ pub(crate) struct PyModel(pub(crate) Model);
 
 impl PyModel {
     /// Runs work that takes each row of a table through each tree.
-    fn run<T: Send>(
+    pub(crate) fn run<T: Send>(
         &self,
         py: Python<'_>,
         table: &PyTable,

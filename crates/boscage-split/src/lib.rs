@@ -29,6 +29,7 @@ mod criterion;
 mod error;
 mod find_rule;
 mod fork;
+mod isolation;
 mod multiway;
 mod node;
 mod rule;
@@ -46,6 +47,7 @@ pub use criterion::{Criterion, Cuts, Entropy, Gini, Poisson, SquaredError, Sums}
 pub use error::Error;
 pub use find_rule::{FindRule, RowSplitter};
 pub use fork::{Fork, Forks, NodeId};
+pub use isolation::IsolationSplitter;
 pub use multiway::{GainRatio, MultiwayRule, MultiwaySplitter};
 pub use node::{Bounds, NodeView};
 pub use rule::Rule;

@@ -20,6 +20,8 @@ pub enum Method {
     Tree,
     /// [`Learner::id3`] or [`Learner::id3_forest`].
     Id3,
+    /// [`Learner::isolation`].
+    Isolation,
 }
 
 /// A recipe for a [`Model`](crate::Model). The defaults are scikit-learn's.

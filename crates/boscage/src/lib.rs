@@ -27,6 +27,7 @@ mod examples;
 mod explanation;
 mod file;
 mod importance;
+mod isolation;
 mod learner;
 mod model;
 mod nodes;
@@ -65,6 +66,7 @@ pub use file::{
     FORMAT_VERSION, FileError, Kind, ModelFile, abandon_writes, check_writable, write_atomically,
 };
 pub use importance::{Basis, Importances};
+pub use isolation::{Isolation, PathLength, TreeSample};
 pub use learner::{Learner, Method};
 pub use model::{Model, Predictions, Trees};
 pub use ndarray;

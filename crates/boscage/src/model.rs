@@ -273,6 +273,9 @@ impl<'m> Predictions<'m> {
     /// The predictions as named columns: `prediction`, and with `probabilities` one column
     /// `probability_LABEL` for each class. Of several outputs, each puts its name after the first word.
     pub fn columns(&self, probabilities: bool) -> Vec<(String, Column<'static>)> {
+        if let Some(isolation) = self.model.isolation() {
+            return isolation.columns(self);
+        }
         let outputs = self.model.outputs();
         let (mut columns, mut numbers) = (Vec::new(), self.values.columns().into_iter());
         for (number, Output { name, kind, classes, .. }) in outputs.iter().enumerate() {

@@ -42,6 +42,7 @@ impl<'m> Scorer<'m> {
 
     /// Predicts the rows that have an answer.
     pub fn add(&mut self, examples: &Examples<'_>) -> Result<(), Error> {
+        self.model.check_has_target("scoring")?;
         let (task, n_outputs) = (self.model.task(), self.model.outputs().len());
         let answers = examples.only_answers()?;
         if answers.task() != task || n_outputs > 1 {

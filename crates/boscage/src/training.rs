@@ -90,6 +90,7 @@ impl Learner {
 
     /// As [`check`](Self::check), and finds what must be told by its row before any are left out.
     pub(crate) fn check_for(&self, examples: &Examples<'_>) -> Result<(), Error> {
+        self.check_takes_answers()?;
         self.check()?;
         let needs_counts = self.criterion == Some(crate::CriterionKind::Poisson);
         let mut outputs = examples.answers.iter().filter(|_| needs_counts);

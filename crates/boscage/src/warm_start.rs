@@ -11,6 +11,7 @@ impl Learner {
     /// grows at once. Other examples are read by the model's columns, levels and classes. There are
     /// then no out-of-bag results, as it is unknown which of them the earlier trees saw.
     pub fn train_more(&self, model: &Model, examples: &Examples<'_>) -> Result<Training, Error> {
+        model.check_has_target("adding trees")?;
         if self.forest.n_trees < model.n_trees() {
             let expected = format!("at least the {} that the model has", model.n_trees());
             return Err(

@@ -19,6 +19,7 @@ const LEARNERS: &[(&str, Preset)] = &[
     ("extra-trees", |_| Learner::extra_trees()),
     ("tree", |_| Learner::tree()),
     ("id3", |several| if several { Learner::id3_forest() } else { Learner::id3() }),
+    ("isolation", |_| Learner::isolation()),
 ];
 const SAMPLERS: &[(&str, Sampler)] = &[
     ("bootstrap", Sampling::Bootstrap),
@@ -70,7 +71,7 @@ pub(crate) struct Learning {
 
     /// A factor on the weight of each class named
     #[arg(long, value_name = "LABEL=W,..", value_delimiter = ',', value_parser = class_weight, allow_hyphen_values = true, help_heading = LEARNER)]
-    class_weight: Vec<(String, f64)>,
+    pub(crate) class_weight: Vec<(String, f64)>,
 
     /// Give each tree one vote, and do not average the trees' probabilities
     #[arg(long, help_heading = LEARNER)]
@@ -78,11 +79,11 @@ pub(crate) struct Learning {
 
     /// The prediction never falls as one of these columns rises
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = LEARNER)]
-    rising: Vec<String>,
+    pub(crate) rising: Vec<String>,
 
     /// The prediction never rises as one of these columns rises
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = LEARNER)]
-    falling: Vec<String>,
+    pub(crate) falling: Vec<String>,
 
     /// Features tried at each split: a count, a share such as 0.3, sqrt, log2 or all [default: sqrt
     /// for classes, all for numbers]
@@ -201,6 +202,9 @@ impl Learning {
         let draws = usual != Sampling::AllRows || self.sample_size.is_some();
         let sampler = match self.sampler {
             Some(sampler) => sampler,
+            None if matches!(usual, Sampling::Subsample(_)) && self.sample_size.is_some() => {
+                Sampling::Subsample
+            }
             None if has_groups && draws => Sampling::ByGroup,
             None if self.sample_size.is_some() => Sampling::Bootstrap,
             None => return Ok(None),
@@ -209,6 +213,12 @@ impl Learning {
         match (sampler(self.sample_size.unwrap_or_default()), self.sample_size) {
             (Sampling::AllRows, Some(_)) => wrong("--sampler all takes no --sample-size"),
             (Sampling::ByGroup(_), _) if !has_groups => wrong("--sampler group needs --group"),
+            // An isolation forest's samples keep their size, however they are drawn.
+            (Sampling::Bootstrap(_) | Sampling::Subsample(_), None)
+                if let Sampling::Subsample(size) = usual =>
+            {
+                Ok(Some(sampler(size)))
+            }
             // As many distinct rows as a bootstrap has. All of them would leave none out of bag.
             (Sampling::Subsample(_), None) => Ok(Some(sampler(Size::Fraction(0.632)))),
             (sampling, _) => Ok(Some(sampling)),

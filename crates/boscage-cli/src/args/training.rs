@@ -20,11 +20,11 @@ const COLUMNS: &str = "Columns";
 #[derive(Args)]
 pub(crate) struct Training {
     /// The table: CSV (also gzipped), Parquet, xlsx or LIBSVM; `-` is standard input
-    data: PathBuf,
+    pub(crate) data: PathBuf,
 
-    /// The column to predict
+    /// The column to predict; every learner but isolation needs one
     #[arg(short, long, value_name = "COL")]
-    target: String,
+    pub(crate) target: Option<String>,
 
     /// Predict a class or a number [default: a class for text, true and false, or at most 20 whole
     /// numbers]
@@ -53,7 +53,7 @@ pub(crate) struct Training {
 
     /// The column of each row's weight; it is not a feature
     #[arg(long, value_name = "COL", help_heading = COLUMNS)]
-    weight: Option<String>,
+    pub(crate) weight: Option<String>,
 
     /// The column of each row's group, such as a patient; it is not a feature. A group is drawn and
     /// held out whole, so scores are about groups never seen
@@ -61,10 +61,10 @@ pub(crate) struct Training {
     pub(crate) group: Option<String>,
 
     #[command(flatten)]
-    learning: Learning,
+    pub(crate) learning: Learning,
 
     #[command(flatten)]
-    reading: Reading,
+    pub(crate) reading: Reading,
 }
 
 /// A table that was read, and the learner that is to learn from it.
@@ -91,10 +91,8 @@ impl Training {
     pub(crate) fn prepare(&self, time: Option<&String>) -> Result<Lesson> {
         let learner = self.learning.learner(self.group.is_some())?.runner(self.reading.runner());
         let options = self.read_options(time)?;
-        if self.output.as_ref().is_some_and(|output| output == "-") {
-            return Err(Failure::Usage("--output needs the name of a file for the model".into()));
-        }
-        files::check_output(self.output.as_deref(), &[&self.data])?;
+        self.check_target(&learner)?;
+        self.check_output()?;
 
         let (source, start) = (Source::path(&self.data), Instant::now());
         let progress = Progress::new("reading");
@@ -126,9 +124,16 @@ impl Training {
         Ok(Lesson { learner, examples, times, spelling, read_seconds, source, places })
     }
 
-    fn read_options(&self, time: Option<&String>) -> Result<ReadOptions> {
+    pub(crate) fn check_output(&self) -> Result {
+        if self.output.as_ref().is_some_and(|output| output == "-") {
+            return Err(Failure::Usage("--output needs the name of a file for the model".into()));
+        }
+        files::check_output(self.output.as_deref(), &[&self.data])
+    }
+
+    pub(crate) fn read_options(&self, time: Option<&String>) -> Result<ReadOptions> {
         let parts = [
-            ("--target", Some(&self.target)),
+            ("--target", self.target.as_ref()),
             ("--weight", self.weight.as_ref()),
             ("--group", self.group.as_ref()),
             ("--time", time),
@@ -149,7 +154,7 @@ impl Training {
         }
         let has_no_part = |name: &&String| parts.iter().all(|(_, other)| other != name);
         Ok(ReadOptions {
-            target: Some(self.target.clone()),
+            target: self.target.clone(),
             categorical: self.categorical.iter().chain(&self.group).cloned().collect(),
             numeric,
             ignore: self.ignore.iter().filter(has_no_part).cloned().collect(),

@@ -53,13 +53,18 @@ impl Report {
         });
         report.field("classes", json!(output.classes));
         report.field("trees", json!(lesson.learner.forest.n_trees));
-        let columns = columns::of(examples.table());
-        if report.is_json {
-            report.field("features", columns.iter().map(columns::Summary::to_json).collect());
-        } else {
-            report.paragraph(columns::describe(&columns));
-        }
+        report.columns(examples.table());
         report
+    }
+
+    /// What each column was taken for.
+    pub(crate) fn columns(&mut self, table: &boscage::Table<'_>) {
+        let columns = columns::of(table);
+        if self.is_json {
+            self.field("features", columns.iter().map(columns::Summary::to_json).collect());
+        } else {
+            self.paragraph(columns::describe(&columns));
+        }
     }
 
     pub(crate) fn title(&mut self, task: Task, target: &str, n_rows: usize, n_unanswered: usize) {

@@ -56,6 +56,7 @@ pub(crate) fn learner(learner: &Learner) -> String {
     match learner.method {
         Method::Forest => format!("Random forest of {trees}"),
         Method::ExtraTrees => format!("Extra-trees forest of {trees}"),
+        Method::Isolation => format!("Isolation forest of {trees}"),
         Method::Id3 if learner.forest.n_trees == 1 => "ID3 tree".into(),
         Method::Id3 => format!("ID3 forest of {trees}"),
         Method::Tree if learner.forest.n_trees == 1 => "Decision tree".into(),

@@ -3,6 +3,7 @@
 mod bad_input;
 mod cases;
 mod desk;
+mod isolation;
 mod options;
 mod predict;
 mod recommend;

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ._forest import ExtraTreesRegressor as ExtraTreesRegressor
     from ._forest import RandomForestClassifier as RandomForestClassifier
     from ._forest import RandomForestRegressor as RandomForestRegressor
+    from ._isolation import IsolationForest as IsolationForest
     from ._tree import DecisionTreeClassifier as DecisionTreeClassifier
     from ._tree import DecisionTreeRegressor as DecisionTreeRegressor
 
@@ -26,6 +27,7 @@ _MODULE_OF = {
     "DecisionTreeRegressor": "._tree",
     "ExtraTreesClassifier": "._forest",
     "ExtraTreesRegressor": "._forest",
+    "IsolationForest": "._isolation",
     "RandomForestClassifier": "._forest",
     "RandomForestRegressor": "._forest",
     "load": "._files",

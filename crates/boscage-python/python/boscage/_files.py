@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from . import _parameters, _targets
+from . import _isolation, _parameters, _targets
 from ._boscage import Model
 from ._forest import (
     ExtraTreesClassifier,
@@ -35,6 +35,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         to those it was fitted with.
     """
     model = Model.load(path)
+    if (forest := _isolation.loaded(model)) is not None:
+        return forest
     settings = model.settings()
     settings["categorical_features"] = model.categorical or None
     settings["random_state"] = _parameters.random_state_of(settings)

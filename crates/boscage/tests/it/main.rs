@@ -8,6 +8,7 @@ mod fixtures;
 mod forests;
 mod id3;
 mod importance;
+mod isolation;
 mod kits;
 mod quantiles;
 mod random_tables;

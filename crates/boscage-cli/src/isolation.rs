@@ -1,0 +1,128 @@
+//! `boscage train --learner isolation`.
+
+use std::time::Instant;
+
+use boscage::{Learner, Method, Model};
+use boscage_io::{Loaded, Places, Source};
+use clap::Args;
+use console::style;
+use serde_json::json;
+
+use crate::args::Training;
+use crate::failure::{Failure, Result};
+use crate::files;
+use crate::progress::Progress;
+use crate::report::{self, Grid, Report, counted};
+
+/// The summary lists this many of the most unusual rows.
+const N_LISTED: usize = 5;
+
+#[derive(Args)]
+pub(crate) struct Isolating {
+    /// With --learner isolation, the share of these rows to call outliers, such as 0.01 [default:
+    /// those that score above 0.5]
+    #[arg(long, value_name = "SHARE", help_heading = "Learner")]
+    contamination: Option<f64>,
+}
+
+impl Isolating {
+    /// Whether the options ask for an isolation forest.
+    pub(crate) fn is_asked(&self, options: &Training) -> Result<bool> {
+        let is_asked =
+            options.learning.learner(options.group.is_some())?.method == Method::Isolation;
+        if self.contamination.is_some() && !is_asked {
+            return Err(Failure::Usage("--contamination needs --learner isolation".into()));
+        }
+        Ok(is_asked)
+    }
+
+    pub(crate) fn run(&self, options: &Training) -> Result {
+        let given = [
+            ("--target", options.target.is_some(), "; --ignore leaves a column out"),
+            ("--task", options.task.is_some(), ""),
+            ("--group", options.group.is_some(), "; --ignore leaves a column out"),
+            ("--class-weight", !options.learning.class_weight.is_empty(), ""),
+            ("--rising", !options.learning.rising.is_empty(), ""),
+            ("--falling", !options.learning.falling.is_empty(), ""),
+        ];
+        if let Some((option, _, advice)) = given.iter().find(|(_, is_given, _)| *is_given) {
+            return Err(Failure::Usage(format!("--learner isolation takes no {option}{advice}")));
+        }
+        let (learner, runner) = (options.learning.learner(false)?, options.reading.runner());
+        learner.check_isolation().map_err(|error| Failure::Usage(error.to_string()))?;
+        let read_options = options.read_options(None)?;
+        options.check_output()?;
+
+        let (source, start) = (Source::path(&options.data), Instant::now());
+        let progress = Progress::new("reading");
+        let Loaded { mut table, notices, places, spelling, .. } =
+            boscage_io::read(&source, &read_options)?;
+        notices.iter().for_each(|notice| progress.note(notice));
+        let (read_seconds, start) = (start.elapsed().as_secs_f64(), Instant::now());
+        let mut fit = || {
+            let weights = options.weight.as_ref().map(|name| table.remove(name)).transpose()?;
+            let weights = weights.map(|weights| weights.to_numbers());
+            let learner = learner.clone().runner(progress.watch(runner.clone(), 1));
+            let mut model = learner.isolate(&table, weights.as_deref())?;
+            let scores = match self.contamination {
+                Some(share) => model.set_contamination(&table, share, &runner)?,
+                None => model.anomaly_scores(&table, &runner)?,
+            };
+            Ok((model, scores))
+        };
+        let (mut model, scores) =
+            fit().map_err(|error| Failure::in_file(error, &source, &places))?;
+        let seconds = [("read", read_seconds), ("fit", start.elapsed().as_secs_f64())];
+        if let Some(path) = &options.output {
+            files::save_model(&mut model, spelling, path)?;
+        }
+        drop(progress);
+
+        let mut report = Report::new(options.json);
+        let title = style("Isolation").bold();
+        report.paragraph(format!("{title} of unusual rows, on {}", counted(scores.len(), "row")));
+        report.field("task", json!("isolation"));
+        report.field("rows", json!(scores.len()));
+        report.field("trees", json!(model.n_trees()));
+        report.field("oob", json!({}));
+        report.columns(&table);
+        outliers(&mut report, &model, &scores, &places);
+        report.footer(&report::learner(model.learner()), &seconds);
+        report.field("output", json!(options.output.as_ref().map(|path| path.to_string_lossy())));
+        report.saved(options.output.as_deref());
+        report.print()
+    }
+}
+
+impl Training {
+    /// Fails unless there is a target, and a learner that takes one.
+    pub(crate) fn check_target(&self, learner: &Learner) -> Result {
+        Err(Failure::Usage(match (learner.method, &self.target) {
+            (Method::Isolation, _) => "an isolation forest has no target to be scored on".into(),
+            (_, None) => "--target COL is required: it names the column to predict".into(),
+            _ => return Ok(()),
+        }))
+    }
+}
+
+/// How many rows are outliers, and where the most unusual are in the file.
+fn outliers(report: &mut Report, model: &Model, scores: &[f64], places: &Places) {
+    let threshold = model.isolation().expect("the model is an isolation forest").threshold;
+    let n_outliers = scores.iter().filter(|&&score| score > threshold).count();
+    let mut rows: Vec<usize> = (0..scores.len()).collect();
+    rows.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    rows.truncate(N_LISTED);
+    let mut grid = Grid::new("<>", ["Most unusual", "score"]);
+    for &row in &rows {
+        grid.push([places.of(row).to_string(), format!("{:.4}", scores[row])]);
+    }
+    report.paragraph(grid.to_string());
+    report.paragraph(format!(
+        "Outliers, which score above {threshold:.4}: {}. --contamination sets their share.",
+        counted(n_outliers, "row")
+    ));
+    report.field("threshold", json!(threshold));
+    report.field("outliers", json!(n_outliers));
+    let listed = rows.iter().map(|&row| json!({ "row": row, "score": scores[row] }));
+    report.field("most_unusual", listed.collect());
+}

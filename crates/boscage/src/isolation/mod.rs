@@ -1,0 +1,112 @@
+//! Isolation forests: a row that random splits set apart early looks like nothing seen before.
+//!
+//! Such a model is a forest that predicts one number, the mean length of a row's paths. So all that
+//! reads trees, such as drawings and SHAP values, reads these too.
+
+mod learning;
+mod path_length;
+mod sample;
+
+use boscage_cpu::Runner;
+use boscage_data::{Column, Table};
+use boscage_sample::Size;
+use boscage_split::Error as Setting;
+pub use path_length::PathLength;
+pub use sample::TreeSample;
+
+use crate::{Error, Method, Model, Predictions, Sampling};
+
+/// The attachment that holds the threshold, and the contamination that it was set by.
+const THRESHOLD: &str = "isolation";
+
+/// How an isolation forest's path lengths become scores, and scores outliers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Isolation {
+    /// The number of rows that each tree drew.
+    pub sample_size: usize,
+    /// A row whose score is above this is an outlier.
+    pub threshold: f64,
+    /// The share of outliers that the threshold was [set](Model::set_contamination) to give.
+    pub contamination: Option<f64>,
+}
+
+impl Isolation {
+    /// The mean path length that has the score 0.5. It is 0 if each tree drew one row.
+    pub fn usual_length(&self) -> f64 {
+        PathLength::among(self.sample_size)
+    }
+
+    /// The score of a mean path length: near 1 for a row like no other, and 0.5 or less for most.
+    pub fn score(&self, path_length: f64) -> f64 {
+        self.scores([path_length]).sum()
+    }
+
+    fn scores(self, path_lengths: impl IntoIterator<Item = f64>) -> impl Iterator<Item = f64> {
+        let usual = self.usual_length();
+        let score = move |length: f64| if usual == 0.0 { 0.5 } else { libm::exp2(-length / usual) };
+        path_lengths.into_iter().map(score)
+    }
+
+    /// The columns `prediction`, which is the score, and `outlier`.
+    pub(crate) fn columns(&self, found: &Predictions<'_>) -> Vec<(String, Column<'static>)> {
+        let scores: Vec<f64> = self.scores(found.values.iter().copied()).collect();
+        let outliers: Vec<bool> = scores.iter().map(|&score| score > self.threshold).collect();
+        vec![("prediction".into(), scores.into()), ("outlier".into(), outliers.into())]
+    }
+}
+
+impl Model {
+    /// What an isolation forest has beside its trees; `None` for any other model.
+    pub fn isolation(&self) -> Option<Isolation> {
+        let (Method::Isolation, Sampling::Subsample(size) | Sampling::Bootstrap(size)) =
+            (self.learner().method, self.learner().sampling)
+        else {
+            return None;
+        };
+        let Size::Count(sample_size) = size else { return None };
+        let (threshold, contamination) = self.attachment(THRESHOLD).ok()?.unwrap_or((0.5, None));
+        Some(Isolation { sample_size, threshold, contamination })
+    }
+
+    /// Fails for an isolation forest, with the reason that `part` needs a model with a target.
+    pub fn check_has_target(&self, part: &'static str) -> Result<(), Error> {
+        if self.learner().method == Method::Isolation {
+            let needs = "a model that learned a target, but this is an isolation forest";
+            return Err(Setting::needs(part, needs).into());
+        }
+        Ok(())
+    }
+
+    /// The [score](Isolation::score) that an isolation forest gives each row.
+    pub fn anomaly_scores(&self, table: &Table<'_>, runner: &Runner) -> Result<Vec<f64>, Error> {
+        let isolation = self.only_isolation("an anomaly score")?;
+        Ok(isolation.scores(self.predict_on(table, runner)?.values).collect())
+    }
+
+    /// Sets an isolation forest's threshold so that `share` of the rows of a table are outliers, or
+    /// fewer if scores tie there. Returns their scores.
+    pub fn set_contamination(
+        &mut self,
+        table: &Table<'_>,
+        share: f64,
+        runner: &Runner,
+    ) -> Result<Vec<f64>, Error> {
+        if !(share > 0.0 && share <= 0.5) {
+            let expected = "a share above 0 and at most 0.5";
+            return Err(Setting::setting("contamination", share, expected).into());
+        }
+        let scores = self.anomaly_scores(table, runner)?;
+        let last = scores.len().checked_sub(1).ok_or(boscage_data::Error::NoRows)?;
+        let (place, mut falling) = (share * last as f64, scores.clone());
+        let (_, &mut high, lower) =
+            falling.select_nth_unstable_by(place as usize, |a, b| b.total_cmp(a));
+        let low = lower.iter().copied().reduce(f64::max).unwrap_or(high);
+        self.attach(THRESHOLD, &(high + place.fract() * (low - high), Some(share)))?;
+        Ok(scores)
+    }
+
+    fn only_isolation(&self, part: &'static str) -> Result<Isolation, Error> {
+        Ok(self.isolation().ok_or_else(|| Setting::needs(part, "an isolation forest"))?)
+    }
+}
