@@ -1,4 +1,4 @@
-//! The absolute deviation from the median, of a set of rows that grows.
+//! The absolute deviation from the median, of a set of rows that shrinks.
 
 use crate::NodeView;
 
@@ -35,61 +35,82 @@ pub(super) struct Fit {
 pub(super) struct Deviations {
     /// The values are measured from this one, so that a large offset costs no precision.
     origin: f64,
-    sorted: Vec<f64>,
-    /// For each row, its place in `sorted` and its weight.
-    rows: Vec<(usize, f64)>,
-    /// A Fenwick tree of the weights and the weighted values of the rows added so far.
-    sums: Vec<(f64, f64)>,
+    /// The rows by rising value, between two that stand for the ends of the list.
+    sorted: Vec<Mass>,
+    values: Vec<f64>,
+    /// For each row, its place in `sorted`.
+    ranks: Vec<u32>,
+    /// For each row still in the set, its neighbours there.
+    neighbours: Vec<[u32; 2]>,
+}
+
+/// The weight of some rows, and the sum of their values times their weights.
+#[derive(Clone, Copy, Default)]
+struct Mass {
+    weight: f64,
+    moment: f64,
+}
+
+impl Mass {
+    #[inline]
+    fn plus(self, factor: f64, other: Self) -> Self {
+        Self {
+            weight: self.weight + factor * other.weight,
+            moment: self.moment + factor * other.moment,
+        }
+    }
 }
 
 impl Deviations {
     pub(super) fn new(node: &NodeView<'_>, values: &[f64]) -> Self {
-        let value = |place: usize| values[node.rows()[place] as usize];
-        let mut order: Vec<usize> = (0..node.rows().len()).collect();
-        order.sort_by(|&a, &b| value(a).total_cmp(&value(b)));
-        let origin = value(order[order.len() / 2]);
-        let mut rows: Vec<_> = node.weighted_rows().map(|(_, weight)| (0, weight)).collect();
-        order.iter().enumerate().for_each(|(rank, &place)| rows[place].0 = rank);
-        let sorted = order.iter().map(|&place| value(place) - origin).collect();
-        Self { origin, sorted, sums: vec![(0.0, 0.0); rows.len() + 1], rows }
+        let rows = node.weighted_rows().zip(0..);
+        let mut order: Vec<_> =
+            rows.map(|((row, weight), place)| (values[row], weight, place)).collect();
+        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let origin = order[order.len() / 2].0;
+        let (mut sorted, mut values) =
+            (vec![Mass::default(); order.len() + 2], vec![0.0; order.len() + 2]);
+        let mut ranks = vec![0; order.len()];
+        for ((value, weight, place), rank) in order.into_iter().zip(1..) {
+            (ranks[place], values[rank]) = (rank as u32, value - origin);
+            sorted[rank] = Mass { weight, moment: weight * values[rank] };
+        }
+        Self { origin, sorted, values, ranks, neighbours: Vec::new() }
     }
 
-    /// Adds rows to an empty set, in O(log n) each. After each that `is_wanted`, by its number from
-    /// 0, the set's fit goes to `report`.
+    /// Takes rows out of the whole set, but never all of them. After each, `report` gets the fit of
+    /// those that are left. The median only moves to a neighbour, so each takes constant time.
     pub(super) fn sweep(
         &mut self,
         places: impl Iterator<Item = usize>,
-        is_wanted: impl Fn(usize) -> bool,
-        mut report: impl FnMut(usize, Fit),
+        mut report: impl FnMut(Fit),
     ) {
-        self.sums.fill((0.0, 0.0));
-        let mut total = (0.0, 0.0);
-        for (number, place) in places.enumerate() {
-            let (rank, weight) = self.rows[place];
-            let moment = weight * self.sorted[rank];
-            total = (total.0 + weight, total.1 + moment);
-            let mut at = rank + 1;
-            while let Some(sums) = self.sums.get_mut(at) {
-                *sums = (sums.0 + weight, sums.1 + moment);
-                at += at & at.wrapping_neg();
+        let Self { origin, sorted, values, ranks, neighbours } = self;
+        let end = sorted.len() as u32 - 1;
+        neighbours.clear();
+        neighbours.extend((0..=end).map(|rank| [rank.wrapping_sub(1), rank + 1]));
+        let mut all = sorted.iter().fold(Mass::default(), |all, &row| all.plus(1.0, row));
+        // The row at the median, and the mass of the rows up to it and with it.
+        let (mut middle, mut lower) = (1, sorted[1]);
+        for rank in places.map(|place| ranks[place] as usize) {
+            let [before, after] = neighbours[rank];
+            (neighbours[before as usize][1], neighbours[after as usize][0]) = (after, before);
+            all = all.plus(-1.0, sorted[rank]);
+            lower = lower.plus(-f64::from(rank <= middle), sorted[rank]);
+            middle = if rank == middle { before as usize } else { middle };
+            while (middle == 0 || 2.0 * lower.weight < all.weight) && neighbours[middle][1] != end {
+                middle = neighbours[middle][1] as usize;
+                lower = lower.plus(1.0, sorted[middle]);
             }
-            if is_wanted(number) {
-                report(number, self.fit(total));
-            }
-        }
-    }
-
-    fn fit(&self, (weight, moment): (f64, f64)) -> Fit {
-        let (mut n_below, mut below) = (0, (0.0, 0.0));
-        for step in (0..=self.sorted.len().ilog2()).rev().map(|bit| 1 << bit) {
-            if let Some(sums) = self.sums.get(n_below + step)
-                && below.0 + sums.0 < weight / 2.0
+            while 2.0 * (lower.weight - sorted[middle].weight) >= all.weight
+                && neighbours[middle][0] != 0
             {
-                (n_below, below) = (n_below + step, (below.0 + sums.0, below.1 + sums.1));
+                lower = lower.plus(-1.0, sorted[middle]);
+                middle = neighbours[middle][0] as usize;
             }
+            let balance = all.plus(-2.0, lower);
+            let loss = balance.moment - values[middle] * balance.weight;
+            report(Fit { median: *origin + values[middle], loss });
         }
-        let median = self.sorted[n_below.min(self.sorted.len() - 1)];
-        let loss = moment - 2.0 * below.1 + median * (2.0 * below.0 - weight);
-        Fit { median: self.origin + median, loss }
     }
 }

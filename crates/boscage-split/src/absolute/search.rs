@@ -64,6 +64,8 @@ pub(super) struct Search<'a> {
     /// The node's loss if it is not split.
     loss: f64,
     best: Option<(f64, Cut)>,
+    entries: Vec<Entry>,
+    cuts: Vec<Sides>,
 }
 
 impl<'a> Search<'a> {
@@ -87,6 +89,8 @@ impl<'a> Search<'a> {
             outputs,
             loss: super::loss(&node, targets),
             best: None,
+            entries: Vec::new(),
+            cuts: Vec::new(),
         }
     }
 
@@ -99,11 +103,20 @@ impl<'a> Search<'a> {
     pub(super) fn try_feature(&mut self, feature: usize, rng: &mut Rng) -> bool {
         let column = &self.node.data().columns()[feature];
         let entry = |(place, (row, weight))| Entry { code: column.code(row), place, weight };
-        let mut entries: Vec<Entry> = self.node.weighted_rows().enumerate().map(entry).collect();
-        entries.sort_by_key(|entry| entry.code);
-        if entries[0].code == entries[entries.len() - 1].code {
-            return false;
+        let mut entries = std::mem::take(&mut self.entries);
+        entries.clear();
+        entries.extend(self.node.weighted_rows().enumerate().map(entry));
+        entries.sort_unstable_by_key(|entry| u64::from(entry.code) << 32 | entry.place as u64);
+        let varies = entries[0].code != entries[entries.len() - 1].code;
+        if varies {
+            self.try_sorted(feature, &mut entries, rng);
         }
+        self.entries = entries;
+        varies
+    }
+
+    fn try_sorted(&mut self, feature: usize, entries: &mut [Entry], rng: &mut Rng) {
+        let column = &self.node.data().columns()[feature];
         let n_missing = entries.partition_point(|entry| entry.code == 0);
         let present = &mut entries[n_missing..];
         if column.is_categorical() {
@@ -112,11 +125,10 @@ impl<'a> Search<'a> {
         let drawn =
             (self.options.thresholds == Thresholds::Random).then(|| draw(column, present, rng));
         if n_missing > 0 {
-            self.try_cuts(feature, &entries, n_missing, drawn);
+            self.try_cuts(feature, entries, n_missing, drawn);
             entries.rotate_left(n_missing);
         }
-        self.try_cuts(feature, &entries, 0, drawn);
-        true
+        self.try_cuts(feature, entries, 0, drawn);
     }
 
     /// Puts the levels of a category in the order of their medians, or else in a random one.
@@ -160,32 +172,30 @@ impl<'a> Search<'a> {
                     drawn.n_left == n_left - n_skipped || entries[n_left].code == 0
                 })
         };
-        let mut cuts = vec![Sides::default(); n_rows];
+        let cuts = &mut self.cuts;
+        cuts.clear();
+        cuts.resize(n_rows, Sides::default());
         for output in &mut self.outputs {
             let places = entries.iter().map(|entry| entry.place);
-            output.sweep(
-                places.clone(),
-                |last| is_cut(last + 1),
-                |last, left| {
-                    cuts[last + 1].loss += left.loss;
-                    cuts[last + 1].medians[0] = left.median;
-                },
-            );
-            output.sweep(
-                places.rev(),
-                |last| is_cut(n_rows - 1 - last),
-                |last, right| {
-                    cuts[n_rows - 1 - last].loss += right.loss;
-                    cuts[n_rows - 1 - last].medians[1] = right.median;
-                },
-            );
+            let mut n_left = n_rows;
+            output.sweep(places.clone().skip(1).rev(), |left| {
+                n_left -= 1;
+                cuts[n_left].loss += left.loss;
+                cuts[n_left].medians[0] = left.median;
+            });
+            output.sweep(places.take(n_rows - 1), |right| {
+                cuts[n_left].loss += right.loss;
+                cuts[n_left].medians[1] = right.median;
+                n_left += 1;
+            });
         }
+        let cuts = &self.cuts;
         let (limits, weight) = (self.node.limits(), self.node.weight());
         let mut to_beat = self.best.as_ref().map_or(f64::INFINITY, |(loss, _)| *loss);
         let (mut left_weight, mut best) = (0.0, None);
         for (n_left, sides) in cuts.iter().enumerate() {
-            if is_cut(n_left)
-                && sides.loss < to_beat - Self::ROUNDING * self.loss
+            if sides.loss < to_beat - Self::ROUNDING * self.loss
+                && is_cut(n_left)
                 && limits.allow(n_left, left_weight)
                 && limits.allow(n_rows - n_left, (weight - left_weight).max(0.0))
                 && self.is_monotone(feature, sides.medians)
