@@ -1,5 +1,7 @@
 //! A tree's splits in a file: all the rules, and then each child as a small number.
 
+use std::hint::select_unpredictable;
+
 use boscage_split::{Fork, NodeId};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -11,22 +13,29 @@ struct Distances {
     last_leaf: i64,
 }
 
+/// Whether a child is a leaf cannot be predicted, so neither way branches on it.
 impl Distances {
+    #[inline]
     fn of(&mut self, parent: usize, child: NodeId) -> i64 {
-        match child.leaf() {
-            Some(leaf) => {
-                2 * (leaf as i64 - std::mem::replace(&mut self.last_leaf, leaf as i64)) + 1
-            }
-            None => 2 * (i64::from(child.to_bits()) - parent as i64),
-        }
+        let first_leaf = NodeId::of_leaf(0).to_bits();
+        let (is_leaf, number) =
+            (child.to_bits() >= first_leaf, i64::from(child.to_bits() % first_leaf));
+        let from = select_unpredictable(is_leaf, self.last_leaf, parent as i64);
+        self.last_leaf = select_unpredictable(is_leaf, number, self.last_leaf);
+        2 * (number - from) + i64::from(is_leaf)
     }
 
+    #[inline]
     fn child(&mut self, parent: usize, distance: i64) -> NodeId {
-        if distance % 2 == 0 {
-            return NodeId::of_split(parent.wrapping_add_signed((distance / 2) as isize));
-        }
-        self.last_leaf = self.last_leaf.wrapping_add(distance >> 1);
-        NodeId::of_leaf(self.last_leaf as usize)
+        let is_leaf = distance & 1 == 1;
+        let number = select_unpredictable(is_leaf, self.last_leaf, parent as i64)
+            .wrapping_add(distance >> 1);
+        self.last_leaf = select_unpredictable(is_leaf, number, self.last_leaf);
+        select_unpredictable(
+            is_leaf,
+            NodeId::of_leaf(number as usize),
+            NodeId::of_split(number as usize),
+        )
     }
 }
 
