@@ -81,10 +81,8 @@ impl CodedColumn {
         let above_lowest = lowest as usize..highest as usize;
         lowest
             + match &self.values {
-                Values::F32(values) => {
-                    values[above_lowest].partition_point(|&v| f64::from(v) <= value) as u32
-                }
-                Values::F64(values) => values[above_lowest].partition_point(|&v| v <= value) as u32,
+                Values::F32(values) => count_at_most(&values[above_lowest], value),
+                Values::F64(values) => count_at_most(&values[above_lowest], value),
                 Values::Levels(_) => ((value + 1.0) as u32).clamp(lowest, highest) - lowest,
             }
     }
@@ -100,6 +98,21 @@ impl CodedColumn {
     pub fn sparse(&self) -> Option<&SparseLayout> {
         self.sparse.as_deref()
     }
+}
+
+/// How many of some sorted values are at most `limit`. Each round reads seven of them side by side,
+/// where a binary search would wait for three in turn.
+#[inline]
+fn count_at_most<T: Copy + Into<f64>>(sorted: &[T], limit: f64) -> u32 {
+    const PARTS: usize = 8;
+    let is_low = |at: usize| sorted.get(at).is_some_and(|&value| value.into() <= limit);
+    let (mut n_low, mut part) = (0, sorted.len() + 1);
+    while part > 1 {
+        part = part.div_ceil(PARTS);
+        let last = |parts: usize| (n_low + parts * part).min(sorted.len()) - 1;
+        n_low += part * (1..PARTS).map(|parts| usize::from(is_low(last(parts)))).sum::<usize>();
+    }
+    n_low.min(sorted.len()) as u32
 }
 
 /// Codes in the narrowest of 1, 2 or 4 little-endian bytes each.
@@ -156,5 +169,15 @@ impl Codes {
     #[inline]
     pub fn mask(&self) -> u32 {
         u32::MAX >> (32 - (8 << self.shift))
+    }
+}
+
+#[test]
+fn the_search_counts_the_values_up_to_any_limit() {
+    for len in (0..80).chain([511, 512, 513]) {
+        let sorted = Vec::from_iter((0..len).map(f64::from));
+        for limit in -1..=len {
+            assert_eq!(count_at_most(&sorted, limit.into()) as i32, len.min(limit + 1));
+        }
     }
 }

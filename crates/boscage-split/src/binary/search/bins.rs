@@ -33,20 +33,18 @@ pub(in crate::binary) enum Binning {
     Even { lowest: u32, shift: u32 },
     /// Each of these keys ends a bin, and one more bin takes the rest.
     Listed(Vec<u32>),
-    /// Two bins, of which the first ends at a threshold drawn at random.
-    Drawn(Drawn),
+    /// Two bins, of which the first ends at this key, where a threshold drawn at random falls.
+    Drawn(u32, Drawn),
 }
 
-/// A threshold drawn evenly from the range of a feature's values in a node.
+/// A threshold drawn evenly from the range of a feature's values in a node; or of its keys, if it
+/// is a category.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::binary) struct Drawn {
-    pub(super) last_left: u32,
-    value: f64,
-}
+pub(in crate::binary) struct Drawn(f64);
 
 impl Drawn {
     /// The threshold of `feature`, whose keys run from `lowest` to `highest` in the node of `rng`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         feature: usize,
         column: &CodedColumn,
@@ -55,19 +53,37 @@ impl Drawn {
     ) -> Self {
         let share = rng.child(!(feature as u64)).unit();
         if column.is_categorical() {
-            return Self {
-                last_left: lowest + (share * f64::from(highest - lowest)) as u32,
-                value: f64::NAN,
-            };
+            return Self((lowest + (share * f64::from(highest - lowest)) as u32).into());
         }
-        let value = (1.0 - share) * column.value(lowest) + share * column.value(highest);
-        // Rounding or an infinite value can put the threshold outside the range.
-        Self { last_left: column.code_at_most(value, lowest, lowest.max(highest - 1)), value }
+        let [low, high] = [column.value(lowest), column.value(highest)];
+        let value = (1.0 - share) * low + share * high;
+        // Rounding or an infinite value can put it outside the range.
+        Self(if low <= value && value < high {
+            value
+        } else {
+            value.max(low).min(high.next_down()).max(low)
+        })
+    }
+
+    /// Whether a key that is not missing is above the threshold.
+    #[inline(always)]
+    pub(super) fn is_below(self, key: u32, column: &CodedColumn) -> bool {
+        self.0 < if column.is_categorical() { key.into() } else { column.value(key) }
+    }
+
+    /// The bins on either side of the threshold, for the range that it was drawn from.
+    #[inline]
+    pub(super) fn binning(self, column: &CodedColumn, [lowest, highest]: [u32; 2]) -> Binning {
+        let last_left = match column.is_categorical() {
+            true => self.0 as u32,
+            false => column.code_at_most(self.0, lowest, highest),
+        };
+        Binning::Drawn(last_left, self)
     }
 
     #[inline]
-    pub(super) fn test(self) -> Test {
-        Test::Drawn(self.last_left, self.value)
+    pub(super) fn test(self, last_left: u32) -> Test {
+        Test::Drawn(last_left, self.0)
     }
 }
 
@@ -109,7 +125,7 @@ impl Probe {
         let bin = match &self.binning {
             Binning::Even { lowest, shift } => key.wrapping_sub(*lowest) >> shift,
             Binning::Listed(ends) => ends.partition_point(|&end| end < key) as u32,
-            Binning::Drawn(drawn) => u32::from(key > drawn.last_left),
+            Binning::Drawn(last_left, _) => u32::from(key > *last_left),
         };
         if key == 0 { self.start as u32 } else { bin.wrapping_add(self.first_bin() as u32) }
     }
@@ -129,7 +145,7 @@ impl Probe {
                 Test::AtMost(lowest + ((bin as u32 + 1) << shift) - 1)
             }
             Binning::Listed(ends) => Test::AtMost(ends[bin]),
-            Binning::Drawn(drawn) => drawn.test(),
+            Binning::Drawn(last_left, drawn) => drawn.test(*last_left),
         };
         (test, missing)
     }
@@ -154,7 +170,7 @@ impl Binning {
         match self {
             Self::Even { lowest, shift } => ((highest - lowest) >> shift) as usize + 1,
             Self::Listed(ends) => ends.len() + 1,
-            Self::Drawn(_) => 2,
+            Self::Drawn(..) => 2,
         }
     }
 }

@@ -74,12 +74,10 @@ impl<C: Counter> Histogram<'_, '_, C> {
             _ if is_category && self.options.categories == CategorySplits::EachNode => {
                 return self.try_subsets(feature, range);
             }
-            Thresholds::Random => Binning::Drawn(Drawn::new(
-                feature,
-                &self.columns[feature],
-                [lowest, highest],
-                self.rng,
-            )),
+            Thresholds::Random => {
+                let (column, ends) = (&self.columns[feature], [lowest, highest]);
+                Drawn::new(feature, column, ends, self.rng).binning(column, ends)
+            }
             Thresholds::Binned if self.n_rows > TINY => Binning::fitted(range, self.n_rows),
             // A bin for each key in the range is quicker than sorting, unless most would be empty.
             _ if ((highest - lowest) as usize) < (256 + 8 * self.n_rows).min(most_bins) => {

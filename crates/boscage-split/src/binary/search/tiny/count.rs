@@ -26,7 +26,8 @@ impl Tiny {
             ]),
             _ => None,
         };
-        for (number, quad) in self.quads[..n_lanes.div_ceil(QUAD)].iter().enumerate() {
+        let quads = if RANDOM { &self.sides } else { &self.quads };
+        for (number, quad) in quads[..n_lanes.div_ceil(QUAD)].iter().enumerate() {
             // An unused lane gets a threshold with every row on its left.
             let is_used = lane.simd_lt((n_lanes - number * QUAD) as i32);
             let mut thresholds = [zero; N];

@@ -5,10 +5,10 @@
 //! a node of three rows fills most of its lanes.
 
 mod count;
+mod random;
 
 use std::hint::select_unpredictable;
 
-use boscage_data::CodedColumn;
 use boscage_sample::Rng;
 use fearless_simd::{dispatch, f32x16, prelude::*};
 
@@ -18,7 +18,7 @@ use super::reader::FewRows;
 use crate::binary::choice::{Division, Test};
 use crate::binary::draw::Draw;
 use crate::binary::features::Features;
-use crate::binary::orders::{ALL_PRESENT, MISSING_LAST, Orders};
+use crate::binary::orders::{MISSING_LAST, Orders};
 use crate::binary::rows::NodeRows;
 
 use crate::criterion::LANES;
@@ -37,8 +37,8 @@ type Quad = [[i32; QUAD]; TINY];
 #[repr(C, align(64))]
 pub(in crate::binary) struct Tiny {
     quads: [Quad; N_QUADS],
-    /// With random thresholds, the one vector of them that each quad is tried at.
-    thresholds: [[[i32; QUAD]; QUAD]; N_QUADS],
+    /// With random thresholds, what is counted in place of the keys.
+    sides: [Quad; N_QUADS],
     drawn: [Drawn; QUAD * N_QUADS],
     lanes: [(u32, Missing); QUAD * N_QUADS],
 }
@@ -72,7 +72,8 @@ impl Tiny {
             (..=24, None) => sized!(6, 24, false),
             (_, None) => sized!(8, 32, false),
             (..=4, Some(_)) => sized!(1, 4, true),
-            (..=12, Some(_)) => sized!(1, 12, true),
+            (..=8, Some(_)) => sized!(1, 8, true),
+            (..=16, Some(_)) => sized!(1, 16, true),
             (_, Some(_)) => sized!(1, 32, true),
         }
     }
@@ -107,19 +108,19 @@ impl Tiny {
                 );
             }
             if let Some(rng) = node.random.filter(|_| RANDOM) {
-                (0..n_lanes)
-                    .for_each(|lane| self.draw_threshold::<ROWS>(lane, node.features.columns, rng));
+                self.draw_thresholds::<ROWS>(n_lanes, node.features.columns, rng);
             }
             judge.cuts.resize(n_lanes.div_ceil(QUAD) * N * LANES);
             self.count::<_, N, ROWS, RANDOM>(simd, n_lanes, judge.tally, judge.cuts);
             if judge.score(simd, |cut| self.lanes[lane_of::<N>(cut)].0 as usize) {
                 let (cut, key) = self.break_tie::<_, N, RANDOM>(simd, judge.ties());
                 let lane = lane_of::<N>(cut);
-                let ((feature, missing), drawn) = (self.lanes[lane], self.drawn[lane]);
+                let (feature, missing) = self.lanes[lane];
                 let test =
-                    if RANDOM && key == drawn.last_left { drawn.test() } else { Test::AtMost(key) };
+                    if RANDOM { self.random_test::<ROWS>(lane, key) } else { Test::AtMost(key) };
+                let highest_left = test.last_left();
                 judge.accept(cut, feature as usize, test, missing);
-                judge.known = (!RANDOM).then(|| self.divide::<ROWS>(lane, key, node.rows.len));
+                judge.known = Some(self.divide::<ROWS>(lane, highest_left, node.rows.len));
             }
         }
     }
@@ -127,29 +128,7 @@ impl Tiny {
     /// The thresholds of a quad, in the order of its cuts.
     #[inline(always)]
     fn thresholds<const RANDOM: bool>(&self, quad: usize) -> &[i32] {
-        if RANDOM { self.thresholds[quad].as_flattened() } else { self.quads[quad].as_flattened() }
-    }
-
-    /// Gives a lane its random threshold, and those that split missing from present.
-    #[inline(always)]
-    fn draw_threshold<const ROWS: usize>(
-        &mut self,
-        lane: usize,
-        columns: &[CodedColumn],
-        rng: &Rng,
-    ) {
-        let (mut below_lowest, mut highest) = (u32::MAX, 0);
-        for keys in &self.quads[lane / QUAD][..ROWS] {
-            let key = keys[lane % QUAD] as u32;
-            let key = select_unpredictable(key == MISSING_LAST, 0, key);
-            (below_lowest, highest) = (below_lowest.min(key.wrapping_sub(1)), highest.max(key));
-        }
-        let feature = self.lanes[lane].0 as usize;
-        let drawn = Drawn::new(feature, &columns[feature], [below_lowest + 1, highest], rng);
-        let keys = [0, drawn.last_left, drawn.last_left, ALL_PRESENT];
-        (self.thresholds[lane / QUAD].iter_mut().zip(keys))
-            .for_each(|(slots, key)| slots[lane % QUAD] = key as i32);
-        self.drawn[lane] = drawn;
+        if RANDOM { random::CUTS.as_flattened() } else { self.quads[quad].as_flattened() }
     }
 
     /// Reads a feature into a lane. Returns the lanes that it takes: none if it is constant, and
