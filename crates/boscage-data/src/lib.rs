@@ -18,6 +18,7 @@
 //! # Ok::<(), boscage_data::Error>(())
 //! ```
 
+mod by_column;
 mod cells;
 mod coded;
 mod coding;
@@ -37,6 +38,7 @@ mod target;
 pub mod testkit;
 mod time;
 
+pub use by_column::{ByColumn, Strip, Tiles};
 pub use coded::{CodedColumn, Codes, SparseLayout};
 pub use column::{Categories, Column, ColumnKind};
 pub use dataset::{Dataset, check_weights};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::SparseMatrix;
+use crate::{ByColumn, SparseMatrix, Tiles};
 
 /// The features of one row.
 pub trait Row {
@@ -43,6 +43,18 @@ pub trait Rows: Sync {
     /// The rows laid end to end, if that is how they are kept. Trees read such rows fastest.
     fn as_dense(&self) -> Option<DenseRows<'_, impl Copy + Into<f64> + Sync>> {
         None::<DenseRows<'_, f32>>
+    }
+
+    /// A copy of the rows by column, if `n_trees` would gain more from it than it costs.
+    fn by_column(&self, n_trees: usize) -> Option<ByColumn> {
+        /// A tree gains about as much on a row as copying this many of its values costs.
+        const VALUES_PER_TREE: usize = 3;
+        const FEWEST_ROWS: usize = 32;
+        let pays = |n_features| {
+            (1..=VALUES_PER_TREE * n_trees).contains(&n_features) && self.n_rows() >= FEWEST_ROWS
+        };
+        let dense = self.as_dense().filter(|dense| pays(dense.n_features()))?;
+        Some(ByColumn::Tiles(Tiles::new(dense)))
     }
 }
 
@@ -138,6 +150,13 @@ impl Rows for SparseRows<'_> {
     #[inline]
     fn row(&self, row: usize) -> impl Row {
         SparseRow { rows: self, row }
+    }
+
+    fn by_column(&self, n_trees: usize) -> Option<ByColumn> {
+        /// Trees on sparse data are deep, so each row of each gains the cost of this many columns.
+        const COLUMNS_PER_ANSWER: usize = 16;
+        let pays = self.matrix.n_columns() <= COLUMNS_PER_ANSWER * n_trees * self.rows.len();
+        pays.then(|| ByColumn::Sparse(self.matrix.transposed_rows(self.rows.clone())))
     }
 }
 

@@ -1,6 +1,7 @@
 //! A matrix that stores only its entries other than zero.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use crate::Error;
 
@@ -91,20 +92,27 @@ impl<'a> SparseMatrix<'a> {
     /// The matrix with rows and columns exchanged. Applied to a matrix built from compressed
     /// sparse columns, this gives the matrix meant.
     pub fn transposed(&self) -> SparseMatrix<'static> {
-        let mut starts = vec![0; self.n_columns + 1];
-        self.columns.iter().for_each(|&column| starts[column as usize + 1] += 1);
-        (0..self.n_columns).for_each(|column| starts[column + 1] += starts[column]);
-        let mut next = starts.clone();
-        let (mut rows, mut values) = (vec![0; self.values.len()], vec![0.0; self.values.len()]);
-        for row in 0..self.n_rows() {
+        self.transposed_rows(0..self.n_rows())
+    }
+
+    /// As [`transposed`](Self::transposed), of only some rows, which are numbered from 0 again.
+    pub(crate) fn transposed_rows(&self, kept: Range<usize>) -> SparseMatrix<'static> {
+        let columns = &self.columns[self.starts[kept.start]..self.starts[kept.end]];
+        // Each column's start is kept one place late, so that filling it leaves the next one's.
+        let mut starts = vec![0; self.n_columns + 2];
+        columns.iter().for_each(|&column| starts[column as usize + 2] += 1);
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        let (mut rows, mut values) = (vec![0; columns.len()], vec![0.0; columns.len()]);
+        for (row, number) in kept.clone().zip(0..) {
             let (row_columns, row_values) = self.row(row);
             for (&column, &value) in row_columns.iter().zip(row_values) {
-                let at = &mut next[column as usize];
-                (rows[*at], values[*at]) = (row as u32, value);
+                let at = &mut starts[column as usize + 1];
+                (rows[*at], values[*at]) = (number, value);
                 *at += 1;
             }
         }
+        starts.pop();
         let (starts, columns, values) = (starts.into(), rows.into(), values.into());
-        SparseMatrix { n_columns: self.n_rows(), starts, columns, values }
+        SparseMatrix { n_columns: kept.len(), starts, columns, values }
     }
 }

@@ -83,7 +83,7 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
             runner.check()?;
             let chosen = absent.rows(tree, &mut chosen);
             chosen.iter().for_each(|&row| n_trees[row as usize] += 1);
-            adder.add_member(tree, rows, chosen, sums);
+            adder.add_member(tree, rows, None, chosen, sums);
         }
         for (sums, n_trees) in sums.chunks_mut(self.outputs().width()).zip(n_trees) {
             match n_trees {

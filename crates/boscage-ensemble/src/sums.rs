@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use boscage_cpu::{Cancelled, Runner};
-use boscage_data::{Row, Rows, likeliest};
+use boscage_data::{ByColumn, Row, Rows, likeliest};
 use boscage_tree::{Router, Tree};
 use ndarray::Array2;
 
@@ -75,9 +75,10 @@ impl<'a, E: Ensemble> Adder<'a, E> {
             return Ok(());
         }
         let all_rows: Vec<u32> = (0..rows.n_rows() as u32).collect();
+        let columns = rows.by_column(self.ensemble.members().len());
         for member in 0..self.ensemble.members().len() {
             runner.check()?;
-            self.add_member(member, rows, &all_rows, sums);
+            self.add_member(member, rows, columns.as_ref(), &all_rows, sums);
         }
         let weight = self.total_weight();
         sums.chunks_mut(width).for_each(|sums| self.ensemble.finish(sums, weight));
@@ -89,22 +90,16 @@ impl<'a, E: Ensemble> Adder<'a, E> {
         &mut self,
         member: usize,
         rows: &impl Rows,
+        columns: Option<&ByColumn>,
         chosen: &[u32],
         sums: &mut [f64],
     ) {
         let Self { ensemble, router, answer } = self;
         let (tree, weight, width) =
             (&ensemble.members()[member], ensemble.weight(member), ensemble.outputs().width());
-        let arrived = router.get_or_insert_default().route(tree, rows, chosen);
+        let arrived = router.get_or_insert_default().route_with(tree, rows, columns, chosen);
         match ensemble.voting() {
-            Voting::Average => arrived.for_each(|(row, leaf)| {
-                tree.add_prediction(
-                    leaf,
-                    &rows.row(row),
-                    weight,
-                    &mut sums[row * width..][..width],
-                );
-            }),
+            Voting::Average => tree.add_predictions(arrived, rows, weight, sums),
             Voting::Majority => arrived.for_each(|(row, leaf)| {
                 add_vote(
                     *ensemble,

@@ -1,6 +1,6 @@
 //! What a node asks of a row.
 
-use boscage_data::{Row, Rows, Schema};
+use boscage_data::{ByColumn, Row, Rows, Schema};
 
 use crate::Forks;
 
@@ -27,6 +27,10 @@ pub trait Rule: Send + Sync + Sized {
     fn step(forks: &Forks<'_, Self>, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
         forks.step_singly(rows, chosen, nodes);
     }
+
+    /// Takes the rows of `columns`, whose `nodes` are all split 0, as far along their paths as is
+    /// quicker by column than by [`step`](Self::step). By default, nowhere.
+    fn head_start(_forks: &Forks<'_, Self>, _columns: &ByColumn, _nodes: &mut [u32]) {}
 
     /// The features that the rule reads. They share its gain in the impurity importance.
     fn features(&self) -> impl Iterator<Item = usize>;

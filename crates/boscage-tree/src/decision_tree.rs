@@ -1,7 +1,7 @@
 //! The tree that the grower makes.
 
 use boscage_cpu::Runner;
-use boscage_data::{Row, Rows, Schema};
+use boscage_data::{ByColumn, Row, Rows, Schema};
 use boscage_sample::{AllRows, Rng, Sampler};
 use boscage_split::{Fork, Forks, Rule, Splitter};
 use serde::{Deserialize, Serialize};
@@ -174,10 +174,11 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
             n_children += n_branches;
             fits && rule.is_sound(schema, &self.tables)
                 && self.children(split).iter().all(|child| {
-                    let place =
-                        child.leaf().map_or(child.to_bits() as usize, |leaf| n_splits + leaf);
-                    let is_in_range = place > split && (child.leaf().is_some() || place < n_splits);
-                    is_in_range
+                    // Splits come first and then leaves, with no branch on which a child is.
+                    let first_leaf = NodeId::of_leaf(0).to_bits() as usize;
+                    let (bits, is_leaf) = (child.to_bits() as usize, child.leaf().is_some());
+                    let place = bits % first_leaf + usize::from(is_leaf) * n_splits;
+                    (place > split) & (is_leaf | (place < n_splits))
                         && has_parent
                             .get_mut(place)
                             .is_some_and(|seen| !std::mem::replace(seen, true))
@@ -213,6 +214,22 @@ impl<R: Rule, L: Leaves> Tree for DecisionTree<R, L> {
     #[inline]
     fn step(&self, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
         R::step(&self.forks(), rows, chosen, nodes);
+    }
+
+    fn head_start(&self, columns: &ByColumn, nodes: &mut [u32]) {
+        if !self.splits.is_empty() {
+            R::head_start(&self.forks(), columns, nodes);
+        }
+    }
+
+    fn add_predictions(
+        &self,
+        arrived: impl ExactSizeIterator<Item = (usize, usize)>,
+        rows: &impl Rows,
+        weight: f64,
+        sums: &mut [f64],
+    ) {
+        self.leaves.add_predictions(arrived, rows, weight, sums);
     }
 
     fn n_bytes(&self) -> usize {

@@ -1,6 +1,6 @@
 //! Taking many rows through a tree at once.
 
-use boscage_data::Rows;
+use boscage_data::{ByColumn, Rows};
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use crate::{NodeId, Tree};
@@ -18,10 +18,17 @@ const LANES: usize = 16;
 #[derive(Debug)]
 pub struct Router {
     level: Level,
-    rows: [u32; IN_FLIGHT + LANES],
-    nodes: [u32; IN_FLIGHT + LANES],
-    arrived_rows: Vec<u32>,
-    arrived_leaves: Vec<u32>,
+    waiting: Places,
+    flying: Places,
+    arrived: Places,
+}
+
+/// Some rows, and the node that each is at. A spare vector follows them.
+#[derive(Debug, Default)]
+struct Places {
+    rows: Vec<u32>,
+    nodes: Vec<u32>,
+    len: usize,
 }
 
 impl Default for Router {
@@ -33,8 +40,8 @@ impl Default for Router {
 impl Router {
     /// A router that runs at a given SIMD level.
     pub fn at_level(level: Level) -> Self {
-        let (rows, nodes) = ([0; IN_FLIGHT + LANES], [0; IN_FLIGHT + LANES]);
-        Self { level, rows, nodes, arrived_rows: Vec::new(), arrived_leaves: Vec::new() }
+        let [waiting, flying, arrived] = Default::default();
+        Self { level, waiting, flying, arrived }
     }
 
     /// Each of the `chosen` rows with its leaf, in no promised order.
@@ -43,56 +50,91 @@ impl Router {
         tree: &T,
         rows: &R,
         chosen: &[u32],
-    ) -> impl Iterator<Item = (usize, usize)> + use<'_, T, R> {
-        let room = chosen.len() + LANES;
-        self.arrived_rows.resize(self.arrived_rows.len().max(room), 0);
-        self.arrived_leaves.resize(self.arrived_leaves.len().max(room), 0);
-        tree.expect_rows(chosen.len());
-        let (root, mut to_come) = (tree.root(), chosen);
-        let (mut n_flying, mut n_arrived) = (0, 0);
-        while n_arrived < chosen.len() {
-            let joining =
-                to_come.split_off(..to_come.len().min(IN_FLIGHT - n_flying)).unwrap_or_default();
-            self.rows[n_flying..][..joining.len()].copy_from_slice(joining);
-            // Spare rows at the root fill up the last vector.
-            self.nodes[n_flying..][..joining.len() + LANES].fill(root.to_bits());
-            n_flying += joining.len();
-            self.rows[n_flying..][..LANES].fill(chosen[0]);
-            if root.split().is_some() {
-                let n_stepped = n_flying.next_multiple_of(LANES);
-                tree.step(rows, &self.rows[..n_stepped], &mut self.nodes[..n_stepped]);
-            }
-            let n_left = self.sweep(n_flying, n_arrived);
-            (n_flying, n_arrived) = (n_left, n_arrived + n_flying - n_left);
-        }
-        let first_leaf = NodeId::of_leaf(0).to_bits();
-        let arrived = self.arrived_rows.iter().zip(&self.arrived_leaves).take(n_arrived);
-        arrived.map(move |(&row, &leaf)| (row as usize, (leaf - first_leaf) as usize))
+    ) -> impl ExactSizeIterator<Item = (usize, usize)> + use<'_, T, R> {
+        self.route_with(tree, rows, None, chosen)
     }
 
-    /// Moves the rows that are at a leaf to the arrived, and returns how many are still in flight.
-    fn sweep(&mut self, n_flying: usize, n_arrived: usize) -> usize {
-        dispatch!(self.level, simd => self.sweep_with(simd, n_flying, n_arrived))
+    /// As [`route`](Self::route), and quicker given the rows [by column](Rows::by_column) too.
+    pub fn route_with<T: Tree, R: Rows>(
+        &mut self,
+        tree: &T,
+        rows: &R,
+        columns: Option<&ByColumn>,
+        chosen: &[u32],
+    ) -> impl ExactSizeIterator<Item = (usize, usize)> + use<'_, T, R> {
+        let Self { level, waiting, flying, arrived } = self;
+        let root = tree.root().to_bits();
+        waiting.clear(chosen.len());
+        flying.clear(IN_FLIGHT);
+        arrived.clear(columns.map_or(0, |_| rows.n_rows()).max(chosen.len()));
+        waiting.rows[..chosen.len()].copy_from_slice(chosen);
+        waiting.len = chosen.len();
+        tree.expect_rows(chosen.len());
+        if let Some(columns) = columns {
+            let starts = &mut arrived.nodes[..rows.n_rows()];
+            starts.fill(root);
+            tree.head_start(columns, starts);
+            let nodes = waiting.nodes.iter_mut().zip(chosen);
+            nodes.for_each(|(node, &row)| *node = starts[row as usize]);
+        } else {
+            waiting.nodes[..chosen.len()].fill(root);
+        }
+        waiting.sweep(*level, arrived);
+
+        let mut n_joined = 0;
+        while arrived.len < chosen.len() {
+            let joining = n_joined..waiting.len.min(n_joined + IN_FLIGHT - flying.len);
+            let seats = flying.len..flying.len + joining.len();
+            (n_joined, flying.len) = (joining.end, seats.end);
+            flying.rows[seats.clone()].copy_from_slice(&waiting.rows[joining.clone()]);
+            flying.nodes[seats].copy_from_slice(&waiting.nodes[joining]);
+            // Spare rows at the root fill up the last vector.
+            flying.rows[flying.len..][..LANES].fill(chosen[0]);
+            flying.nodes[flying.len..][..LANES].fill(root);
+            let n_stepped = flying.len.next_multiple_of(LANES);
+            tree.step(rows, &flying.rows[..n_stepped], &mut flying.nodes[..n_stepped]);
+            flying.sweep(*level, arrived);
+        }
+        let first_leaf = NodeId::of_leaf(0).to_bits();
+        let arrived = arrived.rows[..arrived.len].iter().zip(&arrived.nodes[..arrived.len]);
+        arrived.map(move |(&row, &leaf)| (row as usize, (leaf - first_leaf) as usize))
+    }
+}
+
+impl Places {
+    #[inline]
+    fn clear(&mut self, room: usize) {
+        self.len = 0;
+        if self.rows.len() < room + LANES {
+            self.rows.resize(room + LANES, 0);
+            self.nodes.resize(room + LANES, 0);
+        }
+    }
+
+    /// Moves the rows that are at a leaf to `arrived`.
+    fn sweep(&mut self, level: Level, arrived: &mut Self) {
+        dispatch!(level, simd => self.sweep_with(simd, arrived));
     }
 
     #[inline(always)]
-    fn sweep_with<S: Simd>(&mut self, simd: S, n_flying: usize, mut n_arrived: usize) -> usize {
+    fn sweep_with<S: Simd>(&mut self, simd: S, arrived: &mut Self) {
         let lanes = S::u32s::LEN;
         let lane = S::u32s::from_fn(simd, |lane| lane as u32);
-        let (first_leaf, mut n_left) = (NodeId::of_leaf(0).to_bits(), 0);
-        for at in (0..n_flying).step_by(lanes) {
-            let rows = S::u32s::from_slice(simd, &self.rows[at..at + lanes]);
-            let nodes = S::u32s::from_slice(simd, &self.nodes[at..at + lanes]);
-            let (is_row, is_leaf) =
-                (lane.simd_lt((n_flying - at) as u32), nodes.simd_ge(first_leaf));
-            let (arrived, flying) = (is_row & is_leaf, is_row & !is_leaf);
-            rows.compress(arrived).store_slice(&mut self.arrived_rows[n_arrived..][..lanes]);
-            nodes.compress(arrived).store_slice(&mut self.arrived_leaves[n_arrived..][..lanes]);
-            rows.compress(flying).store_slice(&mut self.rows[n_left..][..lanes]);
-            nodes.compress(flying).store_slice(&mut self.nodes[n_left..][..lanes]);
-            n_arrived += arrived.to_bitmask().count_ones() as usize;
-            n_left += flying.to_bitmask().count_ones() as usize;
+        let (own_rows, own_nodes, len) = (&mut self.rows[..], &mut self.nodes[..], self.len);
+        let (done_rows, done_nodes) = (&mut arrived.rows[..], &mut arrived.nodes[..]);
+        let (first_leaf, mut n_kept, mut n_done) = (NodeId::of_leaf(0).to_bits(), 0, arrived.len);
+        for at in (0..len.div_ceil(lanes)).map(|vector| vector * lanes) {
+            let rows = S::u32s::from_slice(simd, &own_rows[at..at + lanes]);
+            let nodes = S::u32s::from_slice(simd, &own_nodes[at..at + lanes]);
+            let (is_row, is_leaf) = (lane.simd_lt((len - at) as u32), nodes.simd_ge(first_leaf));
+            let (done, kept) = (is_row & is_leaf, is_row & !is_leaf);
+            rows.compress(done).store_slice(&mut done_rows[n_done..n_done + lanes]);
+            nodes.compress(done).store_slice(&mut done_nodes[n_done..n_done + lanes]);
+            rows.compress(kept).store_slice(&mut own_rows[n_kept..n_kept + lanes]);
+            nodes.compress(kept).store_slice(&mut own_nodes[n_kept..n_kept + lanes]);
+            n_done += done.to_bitmask().count_ones() as usize;
+            n_kept += kept.to_bitmask().count_ones() as usize;
         }
-        n_left
+        (self.len, arrived.len) = (n_kept, n_done);
     }
 }

@@ -3,11 +3,11 @@
 
 use std::collections::HashSet;
 
-use boscage_data::{Dataset, Row, Rows};
+use boscage_data::{Dataset, DenseRows, Row, Rows};
 use boscage_sample::{AllRows, Rng, Sampler};
 use boscage_split::{Growth, NodeView};
 
-use crate::{LeafModel, Leaves, NodeId, Tree};
+use crate::{LeafModel, Leaves, NodeId, Router, Tree};
 
 /// Checks every law of [`Tree`] on rows that are made from those of `data`.
 pub fn check_tree(tree: &impl Tree, data: &Dataset) {
@@ -49,7 +49,7 @@ pub fn adds_the_same_prediction_by_weight(tree: &impl Tree, data: &Dataset) {
     }
 }
 
-/// An overridden `leaf` or `predict` agrees with its default.
+/// An overridden method agrees with its default, for one row and for many at once.
 pub fn agrees_with_the_default_methods(tree: &impl Tree, data: &Dataset) {
     const LAW: &str = "agrees_with_the_default_methods";
     for row in probes(data) {
@@ -59,6 +59,20 @@ pub fn agrees_with_the_default_methods(tree: &impl Tree, data: &Dataset) {
         tree.add_prediction(leaf, &row, 1.0, &mut expected);
         assert_close(&expected, &tree.predict(&row), LAW);
     }
+    let (probes, mut router) = (probes(data), Router::default());
+    let values = probes.concat();
+    let rows = DenseRows::new(&values, probes.len(), data.n_features());
+    let (columns, all) =
+        (rows.by_column(data.n_features()), Vec::from_iter(0..probes.len() as u32));
+    let mut sums = vec![0.0; probes.len() * tree.width()];
+    tree.add_predictions(
+        router.route_with(tree, &rows, columns.as_ref(), &all),
+        &rows,
+        1.0,
+        &mut sums,
+    );
+    let expected = Vec::from_iter(probes.iter().flat_map(|row| tree.predict(&row.as_slice())));
+    assert_close(&expected, &sums, LAW);
 }
 
 fn plain_leaf(tree: &impl Tree, row: &[f64]) -> usize {

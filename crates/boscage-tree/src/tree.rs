@@ -1,6 +1,6 @@
 //! What every tree can do.
 
-use boscage_data::{Row, Rows};
+use boscage_data::{ByColumn, Row, Rows};
 use boscage_split::NodeId;
 
 /// Takes a row to a leaf, and a leaf to a prediction. A [`Router`](crate::Router) does the first
@@ -33,6 +33,24 @@ pub trait Tree: Send + Sync {
         for (&row, node) in chosen.iter().zip(nodes) {
             *node = self.child(*node as usize, &rows.row(row as usize)).to_bits();
         }
+    }
+
+    /// Takes the rows of `columns`, whose `nodes` are all the root, as far along their paths as is
+    /// quicker by column than by [`step`](Self::step). By default, nowhere.
+    fn head_start(&self, _columns: &ByColumn, _nodes: &mut [u32]) {}
+
+    /// [`add_prediction`](Self::add_prediction) for each row that has `arrived` at a leaf. `sums`
+    /// has a prediction for each of the `rows`.
+    fn add_predictions(
+        &self,
+        arrived: impl ExactSizeIterator<Item = (usize, usize)>,
+        rows: &impl Rows,
+        weight: f64,
+        sums: &mut [f64],
+    ) {
+        add_each(arrived, self.width(), sums, |row, leaf, sums| {
+            self.add_prediction(leaf, &rows.row(row), weight, sums);
+        });
     }
 
     /// About how many bytes `step` reads from, which sets how many rows are best taken at once.
@@ -74,5 +92,18 @@ pub trait Tree: Send + Sync {
     /// The number of splits on the longest path.
     fn depth(&self) -> usize {
         self.walk().map(|(_, depth)| depth).max().unwrap_or(0)
+    }
+}
+
+/// Calls `add` with each row that has `arrived`, its leaf and its own part of `sums`.
+#[inline(always)]
+pub(crate) fn add_each(
+    arrived: impl Iterator<Item = (usize, usize)>,
+    width: usize,
+    sums: &mut [f64],
+    mut add: impl FnMut(usize, usize, &mut [f64]),
+) {
+    for (row, leaf) in arrived {
+        add(row, leaf, &mut sums[row * width..row * width + width]);
     }
 }

@@ -116,7 +116,7 @@ fn as_words(forks: &[Fork<BinaryRule>]) -> &[[u32; 4]] {
 
 /// Each row's child, if its rule is of one of the two usual kinds.
 #[inline(always)]
-fn follow<S: Simd>(
+pub(super) fn follow<S: Simd>(
     [tags, payloads, lefts, rights]: [u32x16<S>; 4],
     values: f32x16<S>,
 ) -> u32x16<S> {

@@ -7,8 +7,8 @@ mod choice;
 mod draw;
 mod features;
 mod fixed_point;
-
 mod follow;
+mod head_start;
 mod intersect;
 mod options;
 mod orders;

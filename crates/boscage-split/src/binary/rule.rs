@@ -1,6 +1,6 @@
 //! The eight-byte rule of the built-in trees.
 
-use boscage_data::{ColumnKind, Row, Rows, Schema};
+use boscage_data::{ByColumn, ColumnKind, Row, Rows, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::orders::shuffled_key;
@@ -48,7 +48,7 @@ pub struct RuleTables {
 }
 
 /// The value, rounded to `f32`, goes right if it is above the payload.
-const SINGLE: u32 = 0;
+pub(super) const SINGLE: u32 = 0;
 /// A level goes right if its bit of the payload is set.
 pub(super) const MASK: u32 = 1;
 /// The value goes right if it is above `thresholds[payload]`.
@@ -217,6 +217,10 @@ impl Rule for BinaryRule {
 
     fn step(forks: &Forks<'_, Self>, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
         super::follow::step(boscage_cpu::simd::level(), forks, rows, chosen, nodes);
+    }
+
+    fn head_start(forks: &Forks<'_, Self>, columns: &ByColumn, nodes: &mut [u32]) {
+        super::head_start::head_start(boscage_cpu::simd::level(), forks, columns, nodes);
     }
 
     fn features(&self) -> impl Iterator<Item = usize> {

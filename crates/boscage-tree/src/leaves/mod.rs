@@ -5,12 +5,14 @@ mod means;
 mod median;
 mod shares;
 
-use boscage_data::{Row, Schema, Target};
+use boscage_data::{Row, Rows, Schema, Target};
 use boscage_split::{Error, NodeView};
 pub use lists::{Grids, Held, KeepTargets, PackedTargets};
 pub use means::{MeanValue, Means};
 pub use median::MedianValue;
 pub use shares::{ClassShares, Shares};
+
+use crate::tree::add_each;
 
 /// Fits what a leaf predicts, from the rows that reached it.
 ///
@@ -43,6 +45,19 @@ pub trait Leaves: Send + Sync {
 
     /// Adds `weight` times what a leaf predicts for a row to `sums`.
     fn add_prediction(&self, leaf: usize, row: &impl Row, weight: f64, sums: &mut [f64]);
+
+    /// [`Tree::add_predictions`](crate::Tree::add_predictions). Override it only to do the same faster.
+    fn add_predictions(
+        &self,
+        arrived: impl ExactSizeIterator<Item = (usize, usize)>,
+        rows: &impl Rows,
+        weight: f64,
+        sums: &mut [f64],
+    ) {
+        add_each(arrived, self.width(), sums, |row, leaf, sums| {
+            self.add_prediction(leaf, &rows.row(row), weight, sums);
+        });
+    }
 
     /// Whether leaves that were read from a file are `n_leaves` that can be used without a panic.
     fn is_sound(&self, n_leaves: usize, schema: &Schema) -> bool;

@@ -1,9 +1,10 @@
 //! Leaves for classification.
 
-use boscage_data::{Row, Schema, Target};
+use boscage_data::{Row, Rows, Schema, Target};
 use boscage_split::{Bounds, Error, NodeView};
 use serde::{Deserialize, Serialize};
 
+use crate::tree::add_each;
 use crate::{LeafModel, Leaves};
 
 /// A leaf predicts the share of its weight that each class has.
@@ -35,6 +36,26 @@ impl Shares {
     fn entries_of(&self, mixed: u32) -> &[(u32, f64)] {
         let mixed = mixed as usize;
         &self.entries[self.starts[mixed] as usize..self.starts[mixed + 1] as usize]
+    }
+
+    /// Writes out each distinct leaf with all its `WIDTH` classes, so that adding takes no branch.
+    fn add_in_full<const WIDTH: usize>(
+        &self,
+        arrived: impl Iterator<Item = (usize, usize)>,
+        weight: f64,
+        sums: &mut [f64],
+    ) {
+        let mut full = vec![[0.0; WIDTH]; WIDTH + self.starts.len() - 1];
+        (0..WIDTH).for_each(|class| full[class][class] = weight);
+        for (full, mixed) in full[WIDTH..].iter_mut().zip(0..) {
+            self.entries_of(mixed)
+                .iter()
+                .for_each(|&(class, share)| full[class as usize] += weight * share);
+        }
+        add_each(arrived, WIDTH, sums, |_, leaf, sums| {
+            let shares = full[self.leaves[leaf] as usize];
+            sums.iter_mut().zip(shares).for_each(|(sum, share)| *sum += share);
+        });
     }
 }
 
@@ -101,6 +122,30 @@ impl Leaves for Shares {
                 let entries = self.entries_of(leaf - self.width);
                 entries.iter().for_each(|&(class, share)| sums[class as usize] += weight * share);
             }
+        }
+    }
+
+    fn add_predictions(
+        &self,
+        arrived: impl ExactSizeIterator<Item = (usize, usize)>,
+        rows: &impl Rows,
+        weight: f64,
+        sums: &mut [f64],
+    ) {
+        let n_mixed = self.starts.len() - 1;
+        match self.width {
+            2 if (1..arrived.len()).contains(&n_mixed) => {
+                self.add_in_full::<2>(arrived, weight, sums)
+            }
+            3 if (1..arrived.len()).contains(&n_mixed) => {
+                self.add_in_full::<3>(arrived, weight, sums)
+            }
+            4 if (1..arrived.len()).contains(&n_mixed) => {
+                self.add_in_full::<4>(arrived, weight, sums)
+            }
+            _ => add_each(arrived, self.width(), sums, |row, leaf, sums| {
+                self.add_prediction(leaf, &rows.row(row), weight, sums);
+            }),
         }
     }
 
