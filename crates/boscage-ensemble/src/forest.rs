@@ -3,7 +3,7 @@
 use boscage_cpu::Runner;
 use boscage_data::{Dataset, Outputs, Schema};
 use boscage_sample::{Bag, Rng, Sampler};
-use boscage_split::{Rule, Splitter};
+use boscage_split::{Replay, Rule, Splitter};
 use boscage_tree::{DecisionTree, Grower, LeafModel, Leaves, Pruning, Tree, TreeLimits};
 use serde::{Deserialize, Serialize};
 
@@ -58,6 +58,33 @@ impl ForestParams {
         leaf_model: &M,
         runner: &Runner,
     ) -> Result<Forest<S::Rule, M::Leaves>, Error> {
+        self.fit_by(sampler, splitter, leaf_model, runner, |grower, bag, rng| {
+            grower.grow(bag, rng, runner)
+        })
+    }
+
+    /// The forest that [`fit`](Self::fit) gives. If it has only one tree, the threads share that.
+    pub fn fit_together<S: Replay, M: LeafModel>(
+        &self,
+        sampler: &(impl Sampler + ?Sized),
+        splitter: &S,
+        leaf_model: &M,
+        runner: &Runner,
+    ) -> Result<Forest<S::Rule, M::Leaves>, Error> {
+        self.fit_by(sampler, splitter, leaf_model, runner, |grower, bag, rng| match self.n_trees {
+            1 => grower.grow_together(bag, rng, runner),
+            _ => grower.grow(bag, rng, runner),
+        })
+    }
+
+    fn fit_by<S: Splitter, M: LeafModel>(
+        &self,
+        sampler: &(impl Sampler + ?Sized),
+        splitter: &S,
+        leaf_model: &M,
+        runner: &Runner,
+        grow: impl Fn(&mut Grower<'_, S, M>, &Bag, Rng) -> Grown<S, M> + Sync,
+    ) -> Result<Forest<S::Rule, M::Leaves>, Error> {
         let data = splitter.data();
         let outputs = data.target().outputs();
         self.check()?;
@@ -76,7 +103,7 @@ impl ForestParams {
         let trees = runner.map_with(&origins, grower, |grower, origin| {
             runner.check()?;
             let grower = grower.as_mut().map_err(|error| error.clone())?;
-            let tree = grower.grow(&origin.bag(sampler, data), origin.rng().child(1), runner);
+            let tree = grow(grower, &origin.bag(sampler, data), origin.rng().child(1));
             runner.step();
             tree
         });
@@ -86,6 +113,9 @@ impl ForestParams {
         Ok(Forest { head, trees })
     }
 }
+
+type Grown<S, M> =
+    Result<DecisionTree<<S as Splitter>::Rule, <M as LeafModel>::Leaves>, boscage_tree::Error>;
 
 /// What a tree's random choices follow from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -51,4 +51,4 @@ pub use isolation::IsolationSplitter;
 pub use multiway::{GainRatio, MultiwayRule, MultiwaySplitter};
 pub use node::{Bounds, NodeView};
 pub use rule::Rule;
-pub use splitter::{Growth, LeafLimits, Split, Splitter, Tables};
+pub use splitter::{Growth, LeafLimits, Replay, Split, Splitter, Tables};

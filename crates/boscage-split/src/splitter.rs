@@ -77,6 +77,23 @@ pub trait Splitter: Sync {
     }
 }
 
+/// A splitter whose plans can be carried out on another thread, so that several can grow one tree.
+///
+/// # Laws
+/// - `adopt` and then `apply` give the rule and the children that `find` and then `apply` do, in any
+///   scratch that has started the same tree and applied the same plans above the node.
+pub trait Replay: Splitter<Plan: Clone + Send + Sync> {
+    /// Does to a node whatever `find` did to it on making `plan`. By default, nothing.
+    fn adopt(
+        &self,
+        _node: &mut Self::Node,
+        _plan: &Self::Plan,
+        _growth: Growth<'_>,
+        _scratch: &mut Self::Scratch,
+    ) {
+    }
+}
+
 /// A way to split a node.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Split<P> {

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use boscage_cpu::Runner;
 use boscage_sample::{Bag, Rng};
-use boscage_split::{Fork, Growth, LeafLimits, Rule, Split, Splitter};
+use boscage_split::{Fork, Growth, Replay, Rule, Split, Splitter};
 
 use crate::decision_tree::Statistics;
+use crate::scouts::scout;
+use crate::search::{Bud, Search};
 use crate::{DecisionTree, Error, LeafModel, Leaves, NodeId, TreeLimits};
 
 /// Grows trees one after another, reusing its working space. Each thread needs its own.
@@ -15,18 +17,9 @@ pub struct Grower<'a, S: Splitter, M> {
     leaf_model: &'a M,
     limits: TreeLimits,
     scratch: S::Scratch,
-    stack: Vec<Bud<S::Node>>,
+    stack: Vec<(Bud<S::Node>, Slot)>,
     children: Vec<S::Node>,
     parts: Parts<S::Rule>,
-}
-
-/// A node that has yet to become a split or a leaf.
-struct Bud<N> {
-    node: N,
-    /// Derived from the path to the node, so the order of growth changes no draw.
-    rng: Rng,
-    depth: u32,
-    slot: Slot,
 }
 
 /// Where a node's id is to be written.
@@ -48,9 +41,6 @@ struct Parts<R> {
 }
 
 impl<'a, S: Splitter, M: LeafModel> Grower<'a, S, M> {
-    /// The monitor is asked whether to stop each time that nodes with this many rows have been searched.
-    const ROWS_BETWEEN_CHECKS: usize = 4096;
-
     /// A grower, or the reason why the limits or the leaf model cannot be used.
     pub fn new(splitter: &'a S, leaf_model: &'a M, limits: &TreeLimits) -> Result<Self, Error> {
         limits.check()?;
@@ -78,75 +68,94 @@ impl<'a, S: Splitter, M: LeafModel> Grower<'a, S, M> {
     pub fn grow(
         &mut self,
         bag: &Bag,
-        mut rng: Rng,
+        rng: Rng,
         runner: &Runner,
     ) -> Result<DecisionTree<S::Rule, M::Leaves>, Error> {
-        let (splitter, limits) = (self.splitter, self.limits);
-        if bag.counts().len() != splitter.data().n_rows() || bag.rows().next().is_none() {
-            return Err(Error::Bag);
-        }
-        let share_of_weight = |share: f64| match share {
-            0.0 => 0.0,
-            _ => share * bag.rows().map(|row| bag.weight(row as usize)).sum::<f64>(),
-        };
-        let leaf_limits = LeafLimits {
-            min_rows: limits.min_leaf,
-            min_weight: share_of_weight(limits.min_leaf_share),
-        };
-        let (growth, min_gain) =
-            (Growth { bag, limits: leaf_limits, runner }, share_of_weight(limits.min_gain));
-        let min_split = limits.min_split.max(limits.min_leaf.saturating_mul(2));
-        let max_depth = limits.max_depth.unwrap_or(usize::MAX);
+        let search = Search::new(self.splitter, &self.limits, bag, runner)?;
+        self.grow_by(&search, rng, &mut |bud, scratch| search.find(bud, scratch))
+    }
 
-        let mut leaves = self.leaf_model.empty(splitter.data().target());
+    /// The tree that [`grow`](Self::grow) gives, searched on several threads if it is large enough.
+    pub fn grow_together(
+        &mut self,
+        bag: &Bag,
+        rng: Rng,
+        runner: &Runner,
+    ) -> Result<DecisionTree<S::Rule, M::Leaves>, Error>
+    where
+        S: Replay,
+    {
+        /// With fewer, the replay and the waking of threads cost more than the threads gain.
+        const FEWEST_CELLS: usize = 20_000;
+        const FEWEST_FEATURES: usize = 4;
+        let (splitter, data) = (self.splitter, self.splitter.data());
+        let is_large = data.n_features() >= FEWEST_FEATURES
+            && data.n_rows() * data.n_features() >= FEWEST_CELLS;
+        // Under a limit on leaves, each choice depends on all those before it.
+        if runner.n_threads() == 1 || !is_large || self.limits.max_leaves.is_some() {
+            return self.grow(bag, rng, runner);
+        }
+        let search = Search::new(splitter, &self.limits, bag, runner)?;
+        let mut decisions = scout(&search, &rng)?;
+        self.grow_by(&search, rng, &mut |bud, scratch| {
+            let split = decisions.next().flatten()?;
+            splitter.adopt(&mut bud.node, &split.plan, search.growth, scratch);
+            Some(split)
+        })
+    }
+
+    /// Builds the tree of the splits that `decide` gives.
+    fn grow_by(
+        &mut self,
+        search: &Search<'_, S>,
+        rng: Rng,
+        decide: &mut impl FnMut(&mut Bud<S::Node>, &mut S::Scratch) -> Option<Split<S::Plan>>,
+    ) -> Result<DecisionTree<S::Rule, M::Leaves>, Error> {
+        let (growth, max_leaves) = (search.growth, self.limits.max_leaves);
+        let mut leaves = self.leaf_model.empty(self.splitter.data().target());
         self.parts.clear();
         self.stack.clear();
-        let root = splitter.root(growth, &mut rng, &mut self.scratch);
-        self.stack.push(Bud { node: root, rng, depth: 0, slot: Slot::Root });
+        self.stack.push((search.root(rng, &mut self.scratch), Slot::Root));
         // Under a limit on leaves, splits wait here: by gain, and then the earliest first.
         let mut waiting = BTreeMap::new();
-        let (mut n_found, mut rows_searched) = (0, Self::ROWS_BETWEEN_CHECKS);
+        let (mut n_found, mut unchecked) = (0, 0);
         loop {
-            while let Some(mut bud) = self.stack.pop() {
-                let n_rows = splitter.n_rows(&bud.node);
-                rows_searched += n_rows;
-                if rows_searched > Self::ROWS_BETWEEN_CHECKS {
-                    rows_searched = 0;
-                    runner.check()?;
-                }
-                let may_split = n_rows >= min_split && (bud.depth as usize) < max_depth;
-                let found = may_split
-                    .then(|| splitter.find(&mut bud.node, growth, &mut bud.rng, &mut self.scratch));
-                match found.flatten().filter(|split| split.gain >= min_gain) {
-                    None => self.add_leaf(&bud, growth, &mut leaves),
-                    Some(split) if limits.max_leaves.is_none() => {
-                        self.add_split(bud, split, growth)
-                    }
+            while let Some((mut bud, slot)) = self.stack.pop() {
+                search.check(&bud.node, &mut unchecked)?;
+                match decide(&mut bud, &mut self.scratch) {
+                    None => self.add_leaf(&bud, slot, growth, &mut leaves),
+                    Some(split) if max_leaves.is_none() => self.add_split(bud, slot, split, growth),
                     Some(split) => {
                         n_found += 1;
-                        waiting.insert((split.gain.abs().to_bits(), -n_found), (bud, split));
+                        waiting.insert((split.gain.abs().to_bits(), -n_found), (bud, slot, split));
                     }
                 }
             }
             let n_leaves = self.parts.n_rows.len() + waiting.len();
             match waiting.pop_last() {
-                Some((_, (bud, split))) if Some(n_leaves) < limits.max_leaves => {
-                    self.add_split(bud, split, growth)
+                Some((_, (bud, slot, split))) if Some(n_leaves) < max_leaves => {
+                    self.add_split(bud, slot, split, growth)
                 }
-                Some((_, (bud, _))) => self.add_leaf(&bud, growth, &mut leaves),
+                Some((_, (bud, slot, _))) => self.add_leaf(&bud, slot, growth, &mut leaves),
                 None => {
                     // A search that gave up has left the tree unfinished.
-                    runner.check()?;
-                    return Ok(self.parts.finish(splitter.finish(&mut self.scratch), leaves));
+                    growth.runner.check()?;
+                    return Ok(self.parts.finish(self.splitter.finish(&mut self.scratch), leaves));
                 }
             }
         }
     }
 
     #[inline]
-    fn add_leaf(&mut self, bud: &Bud<S::Node>, growth: Growth<'_>, leaves: &mut M::Leaves) {
+    fn add_leaf(
+        &mut self,
+        bud: &Bud<S::Node>,
+        slot: Slot,
+        growth: Growth<'_>,
+        leaves: &mut M::Leaves,
+    ) {
         let parts = &mut self.parts;
-        parts.link(bud.slot, NodeId::of_leaf(parts.n_rows.len()));
+        parts.link(slot, NodeId::of_leaf(parts.n_rows.len()));
         let n_rows = self.splitter.n_rows(&bud.node);
         let view = self.splitter.view(&bud.node, growth, &mut self.scratch);
         self.leaf_model.fit(&view, leaves);
@@ -159,12 +168,13 @@ impl<'a, S: Splitter, M: LeafModel> Grower<'a, S, M> {
     fn add_split(
         &mut self,
         bud: Bud<S::Node>,
+        slot: Slot,
         Split { plan, gain }: Split<S::Plan>,
         growth: Growth<'_>,
     ) {
         let parts = &mut self.parts;
         let (split, first_link) = (parts.splits.len() as u32, parts.links.len() as u32);
-        parts.link(bud.slot, NodeId::from_bits(split));
+        parts.link(slot, NodeId::from_bits(split));
         let rule =
             self.splitter.apply(bud.node, plan, growth, &mut self.scratch, &mut self.children);
         let is_binary = rule.n_branches() == 2;
@@ -180,12 +190,7 @@ impl<'a, S: Splitter, M: LeafModel> Grower<'a, S, M> {
             } else {
                 Slot::Link(first_link + branch)
             };
-            self.stack.push(Bud {
-                node,
-                rng: bud.rng.child(branch.into()),
-                depth: bud.depth + 1,
-                slot,
-            });
+            self.stack.push((bud.lineage.child(branch as usize, node), slot));
         }
     }
 }

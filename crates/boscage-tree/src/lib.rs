@@ -24,6 +24,8 @@ mod leaves;
 mod limits;
 mod pruning;
 mod router;
+mod scouts;
+mod search;
 mod stored_splits;
 #[cfg(feature = "testkit")]
 pub mod testkit;

@@ -3,7 +3,7 @@
 use boscage_data::{Dataset, Schema};
 use boscage_ensemble::Forest;
 use boscage_index::{Bitset, Roaring, SortedVec};
-use boscage_split::{AbsoluteErrorSplitter, BinarySplitter, Monotone, MultiwaySplitter, Splitter};
+use boscage_split::{AbsoluteErrorSplitter, BinarySplitter, Monotone, MultiwaySplitter, Replay};
 use boscage_tree::{ClassShares, KeepTargets, LeafModel, MeanValue, MedianValue, Pruning};
 use ndarray::Array2;
 
@@ -147,13 +147,13 @@ impl Learner {
         })
     }
 
-    fn grow_forest<S: Splitter<Rule: Clone>, M: LeafModel>(
+    fn grow_forest<S: Replay<Rule: Clone>, M: LeafModel>(
         &self,
         splitter: &S,
         leaf_model: &M,
     ) -> Result<Forest<S::Rule, M::Leaves>, Error> {
         let sampler = self.sampler();
-        let forest = self.forest.fit(&*sampler, splitter, leaf_model, &self.runner)?;
+        let forest = self.forest.fit_together(&*sampler, splitter, leaf_model, &self.runner)?;
         if self.ccp_alpha == 0.0 {
             return Ok(forest);
         }

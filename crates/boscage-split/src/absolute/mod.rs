@@ -15,8 +15,8 @@ use self::search::{Cut, Search};
 use crate::binary::{check_monotone, left_out};
 use crate::urn::Urn;
 use crate::{
-    BinaryRule, Bounds, Error, Growth, Monotone, NodeView, Rule, RuleTables, Split, SplitOptions,
-    Splitter,
+    BinaryRule, Bounds, Error, Growth, Monotone, NodeView, Replay, Rule, RuleTables, Split,
+    SplitOptions, Splitter,
 };
 
 /// Makes [`BinaryRule`]s that lower the absolute deviation from each child's median, in
@@ -111,7 +111,9 @@ impl Splitter for AbsoluteErrorSplitter<'_> {
         let mut n_varying = 0;
         // Each feature of a large node takes long enough for a user to notice.
         let goes_on = || growth.runner.check().is_ok();
-        while n_varying < self.max_features
+        // Every feature that tells two rows apart does it equally well.
+        let is_pair = view.rows().len() == 2 && self.options.monotone.is_empty();
+        while n_varying < if is_pair { 1 } else { self.max_features }
             && goes_on()
             && let Some(feature) = pool.draw(rng)
         {
@@ -164,6 +166,8 @@ impl Splitter for AbsoluteErrorSplitter<'_> {
         std::mem::take(&mut scratch.tables)
     }
 }
+
+impl Replay for AbsoluteErrorSplitter<'_> {}
 
 /// The weighted sum of a node's distances from its median, over all outputs.
 fn loss(node: &NodeView<'_>, targets: &[Vec<f64>]) -> f64 {

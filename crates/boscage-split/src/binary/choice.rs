@@ -3,6 +3,7 @@
 use boscage_data::CodedColumn;
 
 use super::BinaryRule;
+use super::draw::Candidates;
 use super::orders::{ALL_PRESENT, MISSING_LAST, Orders};
 
 /// A split of a [`BinarySplitter`](super::BinarySplitter) that has been chosen but not carried out.
@@ -17,6 +18,8 @@ pub struct Choice {
     pub(super) known: Option<(Division, u32)>,
     /// Under a monotone constraint, the prediction that separates the children's.
     pub(super) middle: Option<f64>,
+    /// The features that the children may draw.
+    pub(super) candidates: Candidates,
 }
 
 /// Which of the values that are present go left.

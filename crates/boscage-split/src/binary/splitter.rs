@@ -17,8 +17,8 @@ use super::search::{Histogram, Judge, Probe, Scores, Standard, TINY, Tiny, TinyN
 use super::shape::Shape;
 use super::tally::{Recipe, Tally};
 use crate::{
-    BinaryRule, Bounds, Criterion, Cuts, Error, Growth, LeafLimits, Monotone, NodeView, RuleTables,
-    Split, SplitOptions, Splitter, Thresholds,
+    BinaryRule, Bounds, Criterion, Cuts, Error, Growth, LeafLimits, Monotone, NodeView, Replay,
+    RuleTables, Split, SplitOptions, Splitter, Thresholds,
 };
 
 /// Splits on one feature at a time, in two: the splitter of CART, random forests and extra trees.
@@ -161,7 +161,7 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
                 Histogram { columns, options, n_rows, rng, counter, judge, batch }.search(draw);
             }
         }
-        judge.verdict()
+        judge.verdict(node.candidates)
     }
 }
 
@@ -278,7 +278,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
             let lower = usize::from(self.options.monotone[choice.feature] == Monotone::Falling);
             (bounds[lower].high, bounds[1 - lower].low) = (middle, middle);
         }
-        let (Range { start, end }, candidates) = (node.range, node.candidates);
+        let (Range { start, end }, candidates) = (node.range, choice.candidates);
         let middle = start + division.n_left as u32;
         let child = |side: usize, range, set| Node {
             range,
@@ -321,5 +321,14 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
 
     fn finish(&self, scratch: &mut Scratch) -> RuleTables {
         std::mem::take(&mut scratch.orders.tables)
+    }
+}
+
+impl<S: IndexSet> Replay for BinarySplitter<'_, S> {
+    /// A set that has thinned out is packed, or becomes a list, as it is tallied.
+    fn adopt(&self, node: &mut Node<S>, _plan: &Choice, growth: Growth<'_>, scratch: &mut Scratch) {
+        if node.set.is_some() {
+            self.tally(node, growth, scratch);
+        }
     }
 }

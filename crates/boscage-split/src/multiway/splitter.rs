@@ -11,7 +11,7 @@ use super::division::Division;
 use super::mdl::Mdl;
 use crate::binary::is_like_an_id;
 use crate::urn::Urn;
-use crate::{Criterion, Error, Growth, LeafLimits, MaxFeatures, NodeView, Split, Splitter};
+use crate::{Criterion, Error, Growth, LeafLimits, MaxFeatures, NodeView, Replay, Split, Splitter};
 
 /// The splitter of ID3, for one output of classes.
 ///
@@ -240,3 +240,5 @@ impl Splitter for MultiwaySplitter<'_> {
         if node.is_pure() { 0.0 } else { self.criterion.impurity(node) }
     }
 }
+
+impl Replay for MultiwaySplitter<'_> {}

@@ -84,6 +84,21 @@ proptest! {
     }
 
     #[test]
+    fn threads_that_share_one_tree_grow_the_same_tree(seed: u64, learner in learners()) {
+        let mut table = RandomTable { n_rows: 1500, ..RandomTable::from_seed(seed) };
+        table.columns = table.columns.iter().copied().cycle().take(14).collect();
+        let learner = match (seed % 4, table.n_classes) {
+            (0, 0) => learner.criterion(CriterionKind::AbsoluteError),
+            (0, _) => Learner::id3(),
+            (1, _) => learner.counting(Counting::Intersect),
+            _ => learner,
+        };
+        let examples = table.examples();
+        let [one, two, seven] = [1, 2, 7].map(|n_threads| bytes(learner.clone().n_trees(1).threads(n_threads), &examples));
+        prop_assert!(one == two && one == seven);
+    }
+
+    #[test]
     fn every_way_of_counting_grows_the_same_trees(seed: u64, n_classes in 2..6usize, learner in learners()) {
         let mut table = RandomTable { n_classes, ..RandomTable::from_seed(seed) };
         if seed.is_multiple_of(3) {

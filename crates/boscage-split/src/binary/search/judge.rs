@@ -8,6 +8,7 @@ use std::hint::select_unpredictable;
 use fearless_simd::{dispatch, prelude::*};
 
 use crate::binary::choice::{Choice, Division, Test};
+use crate::binary::draw::Candidates;
 use crate::binary::orders::ALL_PRESENT;
 use crate::binary::tally::Tally;
 use crate::criterion::WEIGHT;
@@ -133,9 +134,9 @@ impl<'a> Judge<'a> {
         self.best = Some((feature, test, missing));
     }
 
-    /// The best split of all that were shown.
+    /// The best split of all that were shown, whose children may draw the `candidates`.
     #[inline]
-    pub(in crate::binary) fn verdict(mut self) -> Option<Split<Choice>> {
+    pub(in crate::binary) fn verdict(mut self, candidates: Candidates) -> Option<Split<Choice>> {
         let (feature, mut test, mut missing) = self.best.take()?;
         let is_constrained = self.direction(feature) != Monotone::Free;
         let Scores { best_left: left, sums, .. } = self.space;
@@ -163,7 +164,10 @@ impl<'a> Judge<'a> {
             (missing == Missing::Right) | (missing == Missing::Absent) & (weights[1] >= weights[0]);
         let gain = self.standard.criterion.gain(&sides).clamp(0.0, f64::MAX);
         let (weights, known) = (sides.map(|side| side.weight), self.known);
-        Some(Split { plan: Choice { feature, test, missing_right, weights, known, middle }, gain })
+        Some(Split {
+            plan: Choice { feature, test, missing_right, weights, known, middle, candidates },
+            gain,
+        })
     }
 
     #[inline]
