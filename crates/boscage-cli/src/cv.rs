@@ -10,7 +10,7 @@ use crate::args::{Metrics, Training};
 use crate::failure::Result;
 use crate::progress::Progress;
 use crate::report::{self, Report};
-use crate::train::fit_and_save;
+use crate::train::{fit, save};
 
 /// Score a learner by cross-validation: stratified, by group, or in time order
 #[derive(Args)]
@@ -49,7 +49,9 @@ impl Cv {
             (None, None) => (Folds::Stratified(n_folds), "stratified", "stratified folds"),
         };
         let (progress, start) = (Progress::new("coding columns"), Instant::now());
-        let runner = progress.watch(lesson.learner.runner.clone(), n_folds);
+        // Stages are numbered as folds, but a tuned fold has two.
+        let n_numbered = if lesson.learner.tune { 1 } else { n_folds };
+        let runner = progress.watch(lesson.learner.runner.clone(), n_numbered);
         let learner = lesson.learner.clone().runner(runner);
         let scores = learner.cross_validate(&lesson.examples, &folds, &self.metrics.metrics);
         let scores = scores.map_err(|error| lesson.failure(error))?;
@@ -60,9 +62,15 @@ impl Cv {
         report.field("folds", json!(n_folds));
         report.field("split", json!(split));
         report.scores(&format!("{n_folds} {in_words}"), "metrics", Some(&scores));
+        if lesson.learner.tune {
+            report.paragraph("Each fold was tuned without the rows that it is scored on.");
+        }
+        if options.output.is_some() {
+            let model = save(fit(&lesson)?.0, options, &lesson)?;
+            report.tuned(&lesson.learner, &model)?;
+        }
         report.footer(&report::learner(&lesson.learner), &seconds);
         if let Some(path) = &options.output {
-            fit_and_save(options, &lesson)?;
             report.saved(Some(path));
         }
         report.print()

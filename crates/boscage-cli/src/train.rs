@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::args::{Lesson, Training};
 use crate::failure::Result;
 use crate::progress::Progress;
-use crate::report::{self, Report};
+use crate::report::{self, Insight, Report};
 use crate::{files, terminal};
 
 /// Train a model, and score it on the rows that each tree left out
@@ -36,14 +36,21 @@ impl Train {
             return self.isolating.run(options);
         }
         let lesson = options.prepare(None)?;
-        let (model, fit_seconds) = fit_and_save(options, &lesson)?;
+        let (training, fit_seconds) = fit(&lesson)?;
+        let start = Instant::now();
+        let insight = Insight::of(&training, &lesson.learner.runner)?;
+        let insight_seconds = start.elapsed().as_secs_f64();
+        let model = save(training, options, &lesson)?;
         let scores = model.out_of_bag();
-        let seconds = [("read", lesson.read_seconds), ("fit", fit_seconds)];
+        let seconds =
+            [("read", lesson.read_seconds), ("fit", fit_seconds), ("importance", insight_seconds)];
         let mut report = Report::of_examples(&lesson, options);
         report.scores("Out of bag", "oob", scores);
         if scores.is_none() {
             report.paragraph("No rows were scored out of bag; `boscage cv` scores any learner.");
         }
+        report.insight(&insight);
+        report.tuned(&lesson.learner, &model)?;
         report.footer(&report::learner(&lesson.learner), &seconds);
         report.field("output", json!(options.output.as_ref().map(|path| path.to_string_lossy())));
         report.saved(options.output.as_deref());
@@ -51,12 +58,11 @@ impl Train {
     }
 }
 
-/// Trains on all the rows, and saves the model if that was asked for. Also returns the seconds that
-/// training took.
-pub(crate) fn fit_and_save(options: &Training, lesson: &Lesson) -> Result<(Model, f64)> {
+/// Trains on all the rows. Also returns the seconds that it took.
+pub(crate) fn fit(lesson: &Lesson) -> Result<(boscage::Training, f64)> {
     let (progress, start) = (Progress::new("coding columns"), Instant::now());
     let learner = lesson.learner.clone().runner(progress.watch(lesson.learner.runner.clone(), 1));
-    let mut training = learner.train(&lesson.examples).map_err(|error| lesson.failure(error))?;
+    let training = learner.train(&lesson.examples).map_err(|error| lesson.failure(error))?;
     let seconds = start.elapsed().as_secs_f64();
     drop(progress);
     for name in &training.left_out {
@@ -65,9 +71,20 @@ pub(crate) fn fit_and_save(options: &Training, lesson: &Lesson) -> Result<(Model
     if let Some(reason) = training.unscored {
         terminal::note(&format!("there are no out-of-bag scores: {reason}"));
     }
+    Ok((training, seconds))
+}
+
+/// Keeps just the model, and saves it if that was asked for.
+pub(crate) fn save(
+    training: boscage::Training,
+    options: &Training,
+    lesson: &Lesson,
+) -> Result<Model> {
+    // The block frees the rest of the training before saving needs the memory.
+    let mut model = { training }.model;
     if let Some(path) = &options.output {
         let _progress = Progress::new("saving");
-        files::save_model(&mut training.model, lesson.spelling, path)?;
+        files::save_model(&mut model, lesson.spelling, path)?;
     }
-    Ok((training.model, seconds))
+    Ok(model)
 }

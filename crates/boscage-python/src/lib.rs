@@ -8,6 +8,7 @@
 
 mod arrow;
 mod error;
+mod importance;
 mod isolation;
 mod metrics;
 mod model;
@@ -26,6 +27,9 @@ mod _boscage {
 
     #[pymodule_export]
     use crate::isolation::{anomaly_scores, isolate, isolation_of, tree_samples};
+
+    #[pymodule_export]
+    use crate::importance::permutation_importance;
 
     #[pymodule_export]
     use crate::metrics::{class_scores, confusion, metric, score_tables};

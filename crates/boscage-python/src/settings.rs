@@ -32,6 +32,27 @@ pub(crate) struct Settings {
     monotonic_cst: Option<Vec<i8>>,
     seed: u64,
     first_tree: usize,
+    /// The parameters to tune, by name, or else `False`.
+    #[pyo3(default)]
+    tune: Tuned,
+}
+
+#[derive(FromPyObject, IntoPyObject)]
+enum Tuned {
+    Off(bool),
+    Named(Vec<String>),
+}
+
+impl Default for Tuned {
+    fn default() -> Self {
+        Self::Off(false)
+    }
+}
+
+impl Tuned {
+    fn has(&self, name: &str) -> bool {
+        matches!(self, Self::Named(names) if names.iter().any(|own| own == name))
+    }
 }
 
 #[derive(Clone, Copy, FromPyObject, IntoPyObject)]
@@ -83,22 +104,32 @@ impl Settings {
         learner.forest.first_tree = self.first_tree;
         learner.forest.limits.max_depth = self.max_depth;
         learner.forest.limits.max_leaves = self.max_leaf_nodes;
-        Ok(learner
-            .n_trees(self.n_estimators)
-            .seed(self.seed)
-            .criterion(self.criterion.parse().map_err(exception)?)
-            .min_split(rows(self.min_samples_split).max(2))
-            .min_leaf(rows(self.min_samples_leaf))
-            .min_leaf_share(self.min_weight_fraction_leaf)
-            .min_gain(self.min_impurity_decrease)
-            .ccp_alpha(self.ccp_alpha)
-            .max_features(match self.max_features {
+        // Tuning changes only what is left unset.
+        if !self.tune.has("max_features") {
+            learner = learner.max_features(match self.max_features {
                 None => MaxFeatures::All,
                 Some(Features::Named(name)) if name == "log2" => MaxFeatures::Log2,
                 Some(Features::Named(_)) => MaxFeatures::Sqrt,
                 Some(Features::Amount(Amount::Count(count))) => MaxFeatures::Count(count),
                 Some(Features::Amount(Amount::Share(share))) => MaxFeatures::Fraction(share),
-            })
+            });
+        }
+        if !self.tune.has("min_samples_leaf") {
+            learner = learner.min_leaf(rows(self.min_samples_leaf));
+        }
+        if !self.tune.has("category_splits") {
+            let usual = learner.categories;
+            learner = learner.categories(usual);
+        }
+        Ok(learner
+            .tune(matches!(self.tune, Tuned::Named(_)))
+            .n_trees(self.n_estimators)
+            .seed(self.seed)
+            .criterion(self.criterion.parse().map_err(exception)?)
+            .min_split(rows(self.min_samples_split).max(2))
+            .min_leaf_share(self.min_weight_fraction_leaf)
+            .min_gain(self.min_impurity_decrease)
+            .ccp_alpha(self.ccp_alpha)
             .sampling(if self.bootstrap { Sampling::Bootstrap(size) } else { Sampling::AllRows })
             .class_weights(match self.class_weight {
                 None => ClassWeights::Equal,
@@ -172,6 +203,7 @@ impl Settings {
                 .then(|| learner.monotone.iter().map(sign).collect()),
             seed: learner.forest.seed,
             first_tree: learner.forest.first_tree,
+            tune: Tuned::default(),
         }
     }
 }

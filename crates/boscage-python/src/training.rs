@@ -41,6 +41,7 @@ pub(crate) struct PyTraining<'py> {
     unscored: Option<String>,
     left_out: Vec<String>,
     weights: Option<Bound<'py, PyArray1<f64>>>,
+    category_splits: &'static str,
 }
 
 /// Fits a model, which starts with the trees of any `earlier` one.
@@ -67,6 +68,7 @@ pub(crate) fn train<'py>(
         training.model.attach(LABEL_TYPE, label_type).map_err(exception)?;
     }
     Ok(PyTraining {
+        category_splits: training.model.learner().category_splits_name(),
         model: PyModel(training.model),
         out_of_bag: training.out_of_bag.map(|predictions| predictions.into_pyarray(py)),
         unscored: training.unscored.map(|reason| reason.to_string()),

@@ -76,6 +76,15 @@ impl Importances {
         ranked.sort_by(|a, b| b.mean.total_cmp(&a.mean));
         ranked
     }
+
+    /// The first `n` of those whose importance is over twice its standard error.
+    pub fn top(&self, n: usize) -> Vec<&Importance> {
+        let stands_out = |column: &&Importance| column.mean > 2.0 * column.standard_error;
+        let mut top = Vec::from_iter(self.columns.iter().filter(stands_out));
+        top.sort_by(|a, b| b.mean.total_cmp(&a.mean));
+        top.truncate(n);
+        top
+    }
 }
 
 impl Model {
@@ -118,7 +127,8 @@ impl TrainingRows<'_> {
     pub fn quick_importance(&self, runner: &Runner) -> Result<Option<Importances>, Error> {
         // Shuffling costs about as much as growing for each tree. A wide table took long to code,
         // which pays for the further trees that it needs.
-        let n_trees = self.model.n_trees().div_ceil(8) + self.data.n_features() / 250;
+        let n_trees =
+            self.model.n_trees().div_ceil(8) + self.data.n_features() / self.data.n_rows().max(250);
         let shuffling = Shuffling {
             repeats: 1,
             seed: self.model.learner().forest.seed,

@@ -6,7 +6,7 @@ use boscage_sample::{BalancedByWeight, Sampler, Size};
 use boscage_split::{CategorySplits, Counting, MaxFeatures, Monotone, SplitOptions, Thresholds};
 use serde::{Deserialize, Serialize};
 
-use crate::{ClassWeights, CriterionKind, Error, Sampling, SetKind, Task};
+use crate::{ClassWeights, CriterionKind, Error, Sampling, SetKind, Task, Tunable};
 
 /// Which of the ready-made learners a [`Learner`] started as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +53,13 @@ pub struct Learner {
     pub ccp_alpha: f64,
     /// Whether to predict and score the rows that each tree did not see, where there are any.
     pub out_of_bag: bool,
+    /// Whether fitting first [tunes](Self::tuned) the settings that were left alone. A model's
+    /// learner holds what was chosen, with this off.
+    #[serde(skip)]
+    pub tune: bool,
+    /// The settings whose setters were never called.
+    #[serde(skip, default = "Tunable::all")]
+    pub(crate) unset: Tunable,
     /// How rows are counted. It never changes the model.
     #[serde(skip)]
     pub counting: Counting,
@@ -65,17 +72,26 @@ pub struct Learner {
 }
 
 macro_rules! setters {
-    ($($(#[$doc:meta])* $name:ident: $type:ty => $($field:ident).+;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $type:ty => $($field:ident).+ $(, settling $tunable:ident)?;)*) => {$(
         $(#[$doc])*
         #[must_use]
         pub fn $name(mut self, $name: $type) -> Self {
             self.$($field).+ = $name.into();
+            $(self.unset.$tunable = false;)?
             self
         }
     )*};
 }
 
 impl Learner {
+    /// The ways of dividing categories, by the names that users know.
+    pub const CATEGORY_SPLITS: &[(&str, CategorySplits)] = &[
+        ("mixed", CategorySplits::Mixed),
+        ("shuffled", CategorySplits::Shuffled),
+        ("by-target", CategorySplits::ByTarget),
+        ("each-node", CategorySplits::EachNode),
+    ];
+
     /// Breiman's random forest: 100 fully grown trees, each on a bootstrap.
     pub fn forest() -> Self {
         Self {
@@ -90,6 +106,8 @@ impl Learner {
             class_weights: ClassWeights::Equal,
             ccp_alpha: 0.0,
             out_of_bag: true,
+            tune: false,
+            unset: Tunable::all(),
             counting: Counting::Auto,
             sets: SetKind::Bitset,
             runner: Runner::new(),
@@ -144,7 +162,7 @@ impl Learner {
         /// Sets the fewest distinct rows that a node needs to be split.
         min_split: usize => forest.limits.min_split;
         /// Sets the fewest distinct rows in a leaf.
-        min_leaf: usize => forest.limits.min_leaf;
+        min_leaf: usize => forest.limits.min_leaf, settling min_leaf;
         /// Sets the least share of a tree's weight in a leaf.
         min_leaf_share: f64 => forest.limits.min_leaf_share;
         /// Sets the least fall in impurity, times its node's share of the weight, that a split needs.
@@ -154,11 +172,11 @@ impl Learner {
         /// Sets how splits are scored.
         criterion: CriterionKind => criterion;
         /// Sets how many features each node tries.
-        max_features: MaxFeatures => max_features;
+        max_features: MaxFeatures => max_features, settling max_features;
         /// Sets which thresholds are tried.
         thresholds: Thresholds => thresholds;
         /// Sets how categories are divided.
-        categories: CategorySplits => categories;
+        categories: CategorySplits => categories, settling categories;
         /// Sets how predictions may move as each column rises.
         monotone: Vec<Monotone> => monotone;
         /// Sets a factor on the weight of each class.
@@ -167,6 +185,8 @@ impl Learner {
         ccp_alpha: f64 => ccp_alpha;
         /// Sets whether to predict and score out of bag.
         out_of_bag: bool => out_of_bag;
+        /// Sets whether fitting first tunes the settings that were left alone.
+        tune: bool => tune;
         /// Sets how rows are counted.
         counting: Counting => counting;
         /// Sets the kind of set that is intersected.
@@ -209,6 +229,9 @@ impl Learner {
                 boscage_split::Error::needs("a monotone constraint", "binary trees, not ID3");
             return Err(error.into());
         }
+        if self.tune && self.forest.n_trees == 1 {
+            return Err(boscage_split::Error::needs("tuning", "a forest of several trees").into());
+        }
         self.sampling.check()?;
         if !(0.0..f64::INFINITY).contains(&self.ccp_alpha) {
             let expected = "a number that is not negative";
@@ -223,6 +246,12 @@ impl Learner {
             ClassWeights::BalancedInEachBag => Box::new(BalancedByWeight(self.sampling.sampler())),
             _ => self.sampling.sampler(),
         }
+    }
+
+    /// The name of [`categories`](Self::categories) in [`CATEGORY_SPLITS`](Self::CATEGORY_SPLITS).
+    pub fn category_splits_name(&self) -> &'static str {
+        let named = Self::CATEGORY_SPLITS.iter().find(|(_, way)| *way == self.categories);
+        named.map_or("", |(name, _)| name)
     }
 
     /// The criterion that is used for a task.

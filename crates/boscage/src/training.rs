@@ -26,6 +26,8 @@ pub struct Training {
     pub left_out: Vec<String>,
     /// The weight that each of those rows was drawn with, class weights included; `None` if all are 1.
     pub weights: Option<Vec<f64>>,
+    /// For [`rows`](Self::rows): those rows as they were coded, and the examples' own weights.
+    pub(crate) coded: Option<(Dataset, Option<Vec<f64>>)>,
 }
 
 impl Learner {
@@ -45,6 +47,9 @@ impl Learner {
         earlier: Option<&Model>,
         examples: &Examples<'_>,
     ) -> Result<Training, Error> {
+        if self.tune {
+            return self.settled(earlier, examples)?.train_after(earlier, examples);
+        }
         self.check_for(examples)?;
         let examples = &*examples.answered()?;
         let schema =
@@ -83,8 +88,10 @@ impl Learner {
         let columns = left_out.into_iter().filter(|&feature| feature < data.schema().n_columns());
         let left_out = columns.map(|column| data.schema().name(column).into()).collect();
         let weights = data.weights().map(Vec::from);
-        let mut training = Training { model, out_of_bag: None, unscored: None, left_out, weights };
+        let mut training =
+            Training { model, out_of_bag: None, unscored: None, left_out, weights, coded: None };
         self.score_out_of_bag(&mut training, examples, &data)?;
+        training.coded = is_same.then(|| (data, examples.weights.clone()));
         Ok(training)
     }
 

@@ -10,7 +10,7 @@ use boscage_tree::Leaves;
 use ndarray::Array2;
 
 use crate::ensemble::Forest;
-use crate::{Error, Examples, Learner, MAX_SCORED_CELLS, Model, Sampling, with_forest};
+use crate::{Error, Examples, Learner, MAX_SCORED_CELLS, Model, Sampling, Training, with_forest};
 
 /// Rows that are known to be those that a model was fitted on, so its bags can be drawn again.
 #[derive(Debug)]
@@ -73,6 +73,18 @@ impl Model {
             }
         }
         Ok(examples)
+    }
+}
+
+impl Training {
+    /// Its rows, without coding them again; `None` if earlier trees had others.
+    pub fn rows(&self) -> Option<TrainingRows<'_>> {
+        let (data, weights) = self.coded.as_ref()?;
+        Some(TrainingRows {
+            model: &self.model,
+            data: Cow::Borrowed(data),
+            weights: weights.clone(),
+        })
     }
 }
 

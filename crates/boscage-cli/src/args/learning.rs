@@ -28,12 +28,6 @@ const SAMPLERS: &[(&str, Sampler)] = &[
     ("group", Sampling::ByGroup),
     ("all", |_| Sampling::AllRows),
 ];
-const CATEGORY_SPLITS: &[(&str, CategorySplits)] = &[
-    ("mixed", CategorySplits::Mixed),
-    ("shuffled", CategorySplits::Shuffled),
-    ("by-target", CategorySplits::ByTarget),
-    ("each-node", CategorySplits::EachNode),
-];
 const COUNTINGS: &[(&str, Counting)] =
     &[("auto", Counting::Auto), ("scan", Counting::Scan), ("intersect", Counting::Intersect)];
 const SETS: &[(&str, SetKind)] = &[
@@ -60,6 +54,11 @@ pub(crate) struct Learning {
     /// The seed of every random choice [default: 0]
     #[arg(long, value_name = "N", help_heading = LEARNER)]
     seed: Option<u64>,
+
+    /// Choose --max-features, --min-leaf and --category-splits, unless they are given, by the
+    /// out-of-bag loss of small forests
+    #[arg(long, help_heading = LEARNER)]
+    tune: bool,
 
     /// Give every class the same weight in all
     #[arg(long, conflicts_with = "class_weight", help_heading = LEARNER)]
@@ -128,7 +127,7 @@ pub(crate) struct Learning {
     exact: bool,
 
     /// How the levels of a category are divided [default: mixed in a forest, each-node in a tree]
-    #[arg(long, value_name = "NAME", value_parser = one_of(CATEGORY_SPLITS), help_heading = TREES)]
+    #[arg(long, value_name = "NAME", value_parser = one_of(Learner::CATEGORY_SPLITS), help_heading = TREES)]
     category_splits: Option<CategorySplits>,
 
     /// How rows are drawn [default: bootstrap in a forest, or group with --group; otherwise all]
@@ -173,7 +172,7 @@ impl Learning {
         set! {
             n_trees: self.trees,
             seed: self.seed,
-
+            tune: self.tune.then_some(true),
             class_weights: self.balanced_subsample.then_some(ClassWeights::BalancedInEachBag),
             voting: self.majority_vote.then_some(Voting::Majority),
             max_features: self.max_features,

@@ -3,6 +3,8 @@
 mod columns;
 mod confusion;
 mod grid;
+mod insight;
+mod tuned;
 mod words;
 
 use std::path::Path;
@@ -10,6 +12,7 @@ use std::path::Path;
 use boscage::{ColumnKind, Score, Scores, Task};
 use console::style;
 pub(crate) use grid::Grid;
+pub(crate) use insight::Insight;
 use serde_json::{Map, Value, json};
 pub(crate) use words::{alike, counted, learner, unanswered, unseen};
 

@@ -83,6 +83,14 @@ _PARAMETERS = {
         ),
     ),
     "exact": ("bool", "Try every threshold in large nodes too, and not just a histogram's edges."),
+    "tune": (
+        "bool or list of str",
+        (
+            'Whether fitting chooses "max_features", "min_samples_leaf" and "category_splits" by '
+            "the out-of-bag loss of small forests. True tunes those that are at their defaults, "
+            "and a list just those that it names."
+        ),
+    ),
 }
 
 _ATTRIBUTES = {
@@ -104,6 +112,7 @@ _FOREST_ATTRIBUTES = {
     "estimator_": ("estimator", "An unfitted tree of the kind that the forest has."),
     "estimators_": ("tuple of estimators", "The trees."),
     "estimators_samples_": ("list of ndarray", "The rows that each tree drew."),
+    "tuned_params_": ("dict", "With `tune`, what was chosen."),
     "oob_score_": ("float", "With `oob_score`, the score of the rows that some tree did not see."),
     "oob_decision_function_": (
         "ndarray",

@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 from . import _boscage, _parameters, _targets
 from ._boscage import Model, Table
 from ._columns import Array
+from ._importance import Importance
 from ._nodes import decision_paths
 from ._tables import table_for, table_of
 from ._targets import Classes, Examples, Values
@@ -169,7 +170,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
                 )
 
 
-class Classifier(ClassifierMixin, Estimator):
+class Classifier(ClassifierMixin, Importance, Estimator):
     """An estimator of classes."""
 
     _forms: ClassVar = {"criterion": [_parameters.one_of("gini", "entropy", "log_loss")]}
@@ -236,7 +237,7 @@ class Classifier(ClassifierMixin, Estimator):
         self.n_classes_: Any = list(map(len, classes)) if len(classes) > 1 else len(classes[0])
 
 
-class Regressor(RegressorMixin, Estimator):
+class Regressor(RegressorMixin, Importance, Estimator):
     """An estimator of numbers."""
 
     _forms: ClassVar = {

@@ -1,7 +1,7 @@
 """Random forests and extra trees."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -11,6 +11,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from . import _parameters
+from ._boscage import Model
 from ._columns import Array
 from ._docstrings import documented
 from ._estimator import Classifier, Estimator, Regressor
@@ -24,10 +25,13 @@ class Forest(Estimator):
 
     _fixed: ClassVar = {"splitter": "best", "exact": False}
     _tree_class: ClassVar[Any]
+    tune: bool | Sequence[str] = False
+    """An estimator that was pickled before there was such a parameter has none of its own."""
     _FOLLOW_THE_MODEL = (
         *Estimator._FOLLOW_THE_MODEL,
         "_members",
         "_row_weights",
+        "tuned_params_",
         "oob_score_",
         "oob_prediction_",
         "oob_decision_function_",
@@ -61,7 +65,8 @@ class Forest(Estimator):
         check_is_fitted(self)
         tree = self.estimator
         shared = (vars(tree).keys() & vars(self).keys()) - {"class_weight", "random_state"}
-        vars(tree).update({name: getattr(self, name) for name in shared})
+        values = vars(self) | getattr(self, "tuned_params_", {})
+        vars(tree).update({name: values[name] for name in shared})
         return tree
 
     @property
@@ -104,6 +109,13 @@ class Forest(Estimator):
             warnings.warn(message, DataConversionWarning, stacklevel=2)
         training = self._train(examples, earlier)
         self._row_weights = training["weights"] if self.bootstrap else None
+        if tuned := _parameters.to_tune(self):
+            chosen = {
+                "max_features": self._model.max_features,
+                "min_samples_leaf": self._model.settings()["min_samples_leaf"],
+                "category_splits": training["category_splits"],
+            }
+            self.tuned_params_ = {name: chosen[name] for name in tuned}
         if (predictions := training["out_of_bag"]) is not None:
             self._score_out_of_bag(examples, predictions)
         if reason := training["unscored"]:
@@ -141,6 +153,9 @@ class Forest(Estimator):
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_members"}
+
+    def _settings(self, examples: Examples, earlier: Model | None) -> dict[str, Any]:
+        return super()._settings(examples, earlier) | {"tune": _parameters.to_tune(self) or False}
 
     def _has_more_to_do(self, n_trees: int) -> bool:
         if self.n_estimators < n_trees:
@@ -242,6 +257,7 @@ class RandomForestClassifier(ForestClassifier):
         monotonic_cst: Any = None,
         categorical_features: Any = None,
         exact: bool = False,
+        tune: bool | Sequence[str] = False,
     ) -> None:
         self._keep(locals())
 
@@ -275,6 +291,7 @@ class RandomForestRegressor(ForestRegressor):
         monotonic_cst: Any = None,
         categorical_features: Any = None,
         exact: bool = False,
+        tune: bool | Sequence[str] = False,
     ) -> None:
         self._keep(locals())
 
@@ -308,6 +325,7 @@ class ExtraTreesClassifier(ForestClassifier):
         max_samples: float | None = None,
         monotonic_cst: Any = None,
         categorical_features: Any = None,
+        tune: bool | Sequence[str] = False,
     ) -> None:
         self._keep(locals())
 
@@ -340,5 +358,6 @@ class ExtraTreesRegressor(ForestRegressor):
         max_samples: float | None = None,
         monotonic_cst: Any = None,
         categorical_features: Any = None,
+        tune: bool | Sequence[str] = False,
     ) -> None:
         self._keep(locals())

@@ -1,5 +1,6 @@
 """What each parameter may be, and the forms that the compiled module takes them in."""
 
+import inspect
 import math
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
@@ -57,6 +58,12 @@ _ARRAY = Form("an array-like", lambda value: np.ndim(value) == 1)
 _UP_TO_ONE = _share("in (0, 1]", lambda share: 0 < share <= 1)
 _NOT_NEGATIVE = _number("of at least 0", lambda number: 0 <= number < math.inf)
 
+TUNABLE = ("max_features", "min_samples_leaf", "category_splits")
+_SOME_TUNABLE = Form(
+    f"a list of some of {', '.join(map(repr, TUNABLE))}",
+    lambda names: isinstance(names, list | tuple) and all(name in TUNABLE for name in names),
+)
+
 FORMS = {
     "n_estimators": [_count(1)],
     "splitter": [one_of("best", "random")],
@@ -79,6 +86,7 @@ FORMS = {
     "monotonic_cst": [_ARRAY, NONE],
     "categorical_features": [one_of("from_dtype"), _ARRAY, NONE],
     "exact": [_BOOLEAN],
+    "tune": [_BOOLEAN, _SOME_TUNABLE],
 }
 
 
@@ -90,6 +98,22 @@ def check(parameters: Mapping[str, Any], forms: Mapping[str, list[Form]], owner:
             raise ParameterError(
                 f"The {name!r} parameter of {owner} must be {expected}. Got {value!r} instead."
             )
+
+
+def to_tune(estimator: Any) -> list[str]:
+    """The names that its `tune` lists, or if that is `True`, of what it has left at the default."""
+    if isinstance(estimator.tune, list | tuple):
+        return list(estimator.tune)
+    parameters = inspect.signature(type(estimator)).parameters
+
+    def is_left_alone(name: str) -> bool:
+        if name not in parameters:
+            return True
+        # The count 1 equals the share 1.0, but means something else.
+        given, default = getattr(estimator, name), parameters[name].default
+        return isinstance(given, type(default)) and given == default
+
+    return list(filter(is_left_alone, TUNABLE)) if estimator.tune else []
 
 
 def origin_of(random_state: Any) -> tuple[int, int]:

@@ -17,5 +17,6 @@ mod sameness;
 mod tables;
 mod text;
 mod thresholds;
+mod tuning;
 mod uncertainty;
 mod validation;

@@ -1,0 +1,265 @@
+//! Choosing features per split, leaf size and the order of categories, on small pilot forests.
+
+use std::sync::Arc;
+
+use boscage_cpu::{Monitor, Runner};
+use boscage_data::{Dataset, Schema};
+use boscage_explain::HeldOut;
+use boscage_sample::{Rng, Size};
+use boscage_split::{CategorySplits, MaxFeatures};
+
+use crate::{ClassWeights, Error, Examples, Learner, Method, Model, Sampling, Task, with_forest};
+
+/// The most pilot forests that are grown.
+const MOST_PILOTS: usize = 24;
+
+/// Which settings tuning may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tunable {
+    /// [`Learner::max_features`].
+    pub max_features: bool,
+    /// [`Learner::min_leaf`].
+    pub min_leaf: bool,
+    /// [`Learner::categories`].
+    pub categories: bool,
+}
+
+impl Tunable {
+    pub(crate) fn all() -> Self {
+        Self { max_features: true, min_leaf: true, categories: true }
+    }
+}
+
+impl Learner {
+    /// The settings that tuning may change: those that were not set, even to their defaults.
+    pub fn tunable(&self) -> Tunable {
+        Tunable {
+            max_features: self.unset.max_features && self.max_features.is_none(),
+            min_leaf: self.unset.min_leaf && self.forest.limits.min_leaf == 1,
+            categories: self.unset.categories
+                && self.categories == CategorySplits::Mixed
+                && self.method != Method::Id3,
+        }
+    }
+
+    /// This learner with the [`tunable`](Self::tunable) settings that suit some examples best. Fitting
+    /// does this first if [`tune`](Self::tune) is on.
+    ///
+    /// From the defaults, one setting at a time moves for as long as the out-of-bag squared error of
+    /// a pilot forest falls. The pilots have a seed of their own, so that the luck of their
+    /// bags does not carry over into the model's out-of-bag scores.
+    pub fn tuned(&self, examples: &Examples<'_>) -> Result<Self, Error> {
+        self.clone().tune(true).check_for(examples)?;
+        let examples = &*examples.answered()?;
+        let data = self.code(examples, Schema::of(&examples.table))?;
+        let mut search = Search::new(self, examples, &data)?;
+        let start = search.best;
+        let Tunable { max_features, min_leaf, categories } = self.tunable();
+        let has_orders = data.columns().iter().any(|c| c.is_categorical() && c.n_levels() > 2);
+        self.runner.begin("tuning", MOST_PILOTS);
+        loop {
+            let before = search.best;
+            if max_features {
+                search.climb_features()?;
+            }
+            if min_leaf {
+                search.climb_leaves()?;
+            }
+            if categories && has_orders && before == start {
+                search.try_categories()?;
+            }
+            if search.best == before {
+                break;
+            }
+        }
+        (search.pilots.len()..MOST_PILOTS).for_each(|_| self.runner.step());
+        let mut tuned = search.best.applied_to(self).tune(false);
+        if search.best.max_features == start.max_features {
+            tuned.max_features = self.max_features;
+        }
+        Ok(tuned)
+    }
+
+    /// The learner to grow with: one that keeps the choice of any `earlier` trees, or else a tuned one.
+    pub(crate) fn settled(
+        &self,
+        earlier: Option<&Model>,
+        examples: &Examples<'_>,
+    ) -> Result<Self, Error> {
+        let Some(earlier) = earlier.map(Model::learner) else { return self.tuned(examples) };
+        let (mut learner, open) = (self.clone().tune(false), self.tunable());
+        if open.max_features {
+            learner.max_features = earlier.max_features;
+        }
+        if open.min_leaf {
+            learner.forest.limits.min_leaf = earlier.forest.limits.min_leaf;
+        }
+        if open.categories {
+            learner.categories = earlier.categories;
+        }
+        Ok(learner)
+    }
+
+    /// A small forest like this one, in which rows are out of bag.
+    fn pilot(&self, data: &Dataset) -> Self {
+        /// A loss is as steady as the rows times the trees make it.
+        const ROWS_TIMES_TREES: usize = 500_000;
+        let sampling = match self.sampling {
+            Sampling::AllRows if data.groups().is_some() => Sampling::ByGroup(Size::default()),
+            Sampling::AllRows => Sampling::Subsample(Size::Fraction(0.7)),
+            sampling => sampling,
+        };
+        let quiet = Arc::new(OnlyCancelling(self.runner.clone()));
+        self.clone()
+            .n_trees((ROWS_TIMES_TREES / data.n_rows()).clamp(16, 64))
+            .seed(Rng::new(self.forest.seed).child(u64::MAX).bits())
+            .sampling(sampling)
+            .runner(self.runner.clone().monitor(quiet))
+    }
+}
+
+/// Keeps the pilots' stages from a monitor, which sees the search as one.
+struct OnlyCancelling(Runner);
+
+impl Monitor for OnlyCancelling {
+    fn is_cancelled(&self) -> bool {
+        self.0.check().is_err()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Choice {
+    max_features: usize,
+    min_leaf: usize,
+    categories: CategorySplits,
+}
+
+impl Choice {
+    fn applied_to(self, learner: &Learner) -> Learner {
+        let learner = learner.clone().max_features(MaxFeatures::Count(self.max_features));
+        learner.min_leaf(self.min_leaf).categories(self.categories)
+    }
+}
+
+struct Search<'a> {
+    learner: &'a Learner,
+    pilot: Learner,
+    data: &'a Dataset,
+    task: Task,
+    /// What each row counts for.
+    weights: Option<Vec<f64>>,
+    /// The choices that were tried.
+    pilots: Vec<Choice>,
+    best: Choice,
+    /// Each row's loss with the best choice, once that has been tried.
+    best_losses: Vec<f64>,
+}
+
+impl<'a> Search<'a> {
+    fn new(
+        learner: &'a Learner,
+        examples: &Examples<'_>,
+        data: &'a Dataset,
+    ) -> Result<Self, Error> {
+        let task = examples.task();
+        // Judged by the plain rows, the best forest would be the one that undid most of the balancing.
+        let is_balanced = matches!(learner.sampling, Sampling::Balanced(_))
+            || learner.class_weights == ClassWeights::BalancedInEachBag;
+        let weights = if is_balanced && task == Task::Classification {
+            ClassWeights::Balanced.row_weights(examples)?
+        } else {
+            data.weights().map(Vec::from)
+        };
+        let best = Choice {
+            max_features: learner.split_options(task).max_features.of(data.n_features())?,
+            min_leaf: learner.forest.limits.min_leaf,
+            categories: learner.categories,
+        };
+        let (pilot, pilots, best_losses) = (learner.pilot(data), Vec::new(), Vec::new());
+        Ok(Self { learner, pilot, data, task, weights, pilots, best, best_losses })
+    }
+
+    fn climb_features(&mut self) -> Result<(), Error> {
+        let most = self.data.n_features().max(1);
+        let up = |best: Choice| Choice { max_features: (2 * best.max_features).min(most), ..best };
+        let down = |best: Choice| Choice { max_features: best.max_features.div_ceil(2), ..best };
+        self.climb(up, down)
+    }
+
+    /// Through 1, 3, 7, 15 and so on.
+    fn climb_leaves(&mut self) -> Result<(), Error> {
+        let most = (self.data.n_rows() / 8).max(1);
+        let up = |best: Choice| match 2 * best.min_leaf + 1 {
+            min_leaf if min_leaf <= most => Choice { min_leaf, ..best },
+            _ => best,
+        };
+        self.climb(up, |best| Choice { min_leaf: (best.min_leaf / 2).max(1), ..best })
+    }
+
+    fn try_categories(&mut self) -> Result<(), Error> {
+        use CategorySplits::{ByTarget, EachNode, Shuffled};
+        for categories in [Shuffled, ByTarget, EachNode] {
+            self.offer(Choice { categories, ..self.best })?;
+        }
+        Ok(())
+    }
+
+    /// Steps up while that helps, or else down.
+    fn climb(
+        &mut self,
+        up: impl Fn(Choice) -> Choice,
+        down: impl Fn(Choice) -> Choice,
+    ) -> Result<(), Error> {
+        let start = self.best;
+        while self.offer(up(self.best))? {}
+        if self.best == start {
+            while self.offer(down(self.best))? {}
+        }
+        Ok(())
+    }
+
+    /// Takes a choice that is new and clearly better than the best, and says whether it did.
+    fn offer(&mut self, choice: Choice) -> Result<bool, Error> {
+        if choice == self.best || self.pilots.contains(&choice) || self.pilots.len() == MOST_PILOTS
+        {
+            return Ok(false);
+        }
+        if self.pilots.is_empty() {
+            self.best_losses = self.losses(self.best)?;
+        }
+        let losses = self.losses(choice)?;
+        let is_better = self.is_clearly_lower(&losses);
+        if is_better {
+            (self.best, self.best_losses) = (choice, losses);
+        }
+        Ok(is_better)
+    }
+
+    /// Each row's loss, as the whole forest would have it. Every pilot has the same bags.
+    fn losses(&mut self, choice: Choice) -> Result<Vec<f64>, Error> {
+        let (pilot, data) = (choice.applied_to(&self.pilot), self.data);
+        let (trees, _) = pilot.grow(data, self.task)?;
+        let losses = with_forest!(&trees, forest => HeldOut::new(forest, data)?
+            .out_of_bag(&*pilot.sampling.sampler(), &pilot.runner)?
+            .expected_losses(self.learner.forest.n_trees, &pilot.runner)?);
+        self.pilots.push(choice);
+        self.learner.runner.step();
+        Ok(losses)
+    }
+
+    /// Whether the mean loss is below the best's, by a margin for chance in the rows and trees.
+    fn is_clearly_lower(&self, losses: &[f64]) -> bool {
+        /// Less would follow noise away from good defaults, and more would miss small gains.
+        const STANDARD_ERRORS: f64 = 0.5;
+        let weight = |row: usize| self.weights.as_ref().map_or(1.0, |weights| weights[row]);
+        let falls = (0..losses.len()).map(|row| (weight(row), self.best_losses[row] - losses[row]));
+        let falls = falls.filter(|(_, fall)| !fall.is_nan());
+        let total: f64 = falls.clone().map(|(weight, _)| weight).sum();
+        let falls = falls.map(|(weight, fall)| (weight / total, fall));
+        let mean: f64 = falls.clone().map(|(share, fall)| share * fall).sum();
+        let deviations = falls.map(|(share, fall)| share * (fall - mean));
+        let variance: f64 = deviations.map(|deviation| deviation * deviation).sum();
+        mean > STANDARD_ERRORS * variance.sqrt()
+    }
+}
