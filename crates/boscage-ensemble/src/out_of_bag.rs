@@ -24,7 +24,7 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         data: &Dataset,
         runner: &Runner,
     ) -> Result<Array2<f64>, Error> {
-        let bits = self.absences(sampler, data, runner)?;
+        let bits = self.absences(usize::MAX, sampler, data, runner)?;
         let shape = (data.n_rows(), self.outputs().width());
         in_blocks(self, shape, row_bytes(data), runner, |adder, buffer, range, sums| {
             let absent = Absent { bits: &bits, range: range.clone() };
@@ -43,7 +43,7 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         data: &Dataset,
         runner: &Runner,
     ) -> Result<Array2<f64>, Error> {
-        let bits = self.absences(sampler, data, runner)?;
+        let bits = self.absences(usize::MAX, sampler, data, runner)?;
         let shape = (data.n_rows(), fold.n_numbers());
         let row_bytes = row_bytes(data) + fold.n_cells() * size_of::<F::Cell>();
         in_blocks(self, shape, row_bytes, runner, |_, buffer, range, numbers| {
@@ -55,16 +55,17 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         })
     }
 
-    /// For each tree, a bit for each row that is out of its bag.
-    fn absences(
+    /// For each of the first `n_trees`, a bit for each row that is out of its bag.
+    pub fn absences(
         &self,
+        n_trees: usize,
         sampler: &(impl Sampler + ?Sized),
         data: &Dataset,
         runner: &Runner,
     ) -> Result<Vec<Vec<u64>>, Error> {
         self.check_same(data.schema(), &data.target().outputs())?;
         sampler.check(data)?;
-        let bits = runner.map(0..self.members().len(), |tree| {
+        let bits = runner.map(0..self.members().len().min(n_trees), |tree| {
             runner.check().map(|()| zero_bits(self.bag(tree, sampler, data).counts()))
         });
         Ok(bits.into_iter().collect::<Result<_, _>>()?)

@@ -49,15 +49,8 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
         sampler: &(impl Sampler + ?Sized),
         runner: &Runner,
     ) -> Result<Self, Error> {
-        sampler.check(self.data)?;
-        let word = |counts: &[u32]| {
-            counts.iter().rev().fold(0, |word, &count| word << 1 | u64::from(count == 0))
-        };
-        let absent = runner.map(0..self.trees.len(), |tree| {
-            runner.check()?;
-            Ok(self.forest.bag(tree, sampler, self.data).counts().chunks(64).map(word).collect())
-        });
-        Ok(Self { absent: Some(absent.into_iter().collect::<Result<_, Cancelled>>()?), ..self })
+        let absent = self.forest.absences(self.trees.len(), sampler, self.data, runner)?;
+        Ok(Self { absent: Some(absent), ..self })
     }
 
     /// Scores count the rows by these weights, or equally, and not by the data's.

@@ -99,6 +99,7 @@ impl Model {
         shuffling: &Shuffling,
         runner: &Runner,
     ) -> Result<Importances, Error> {
+        self.check_has_target("permutation importance")?;
         let is_as_long = examples.answered_rows().count() == self.n_rows();
         let basis = match (self.training_rows(examples, runner)?, shuffling.out_of_bag) {
             (Some(rows), wanted) if wanted.unwrap_or(rows.has_bags()) => {

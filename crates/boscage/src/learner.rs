@@ -229,8 +229,9 @@ impl Learner {
                 boscage_split::Error::needs("a monotone constraint", "binary trees, not ID3");
             return Err(error.into());
         }
-        if self.tune && self.forest.n_trees == 1 {
-            return Err(boscage_split::Error::needs("tuning", "a forest of several trees").into());
+        if self.tune && (self.forest.n_trees == 1 || self.method == Method::Isolation) {
+            let needs = "a forest of several trees that learns a target";
+            return Err(boscage_split::Error::needs("tuning", needs).into());
         }
         self.sampling.check()?;
         if !(0.0..f64::INFINITY).contains(&self.ccp_alpha) {

@@ -30,6 +30,7 @@ impl Model {
         examples: &Examples<'_>,
         runner: &Runner,
     ) -> Result<Option<TrainingRows<'_>>, Error> {
+        self.check_has_target("scoring the training rows")?;
         if examples.answered_rows().count() != self.n_rows() {
             return Ok(None);
         }

@@ -1,7 +1,12 @@
 //! Permutation importance against brute force, training rows given again, and leaks.
 
+use boscage::data::{Dataset, Row, Schema, Target};
+use boscage::ensemble::ForestParams;
+use boscage::explain::HeldOut;
 use boscage::ndarray::Array2;
-use boscage::sample::Rng;
+use boscage::sample::{AllRows, Rng};
+use boscage::split::{BinarySplitter, NodeView, SplitOptions, SquaredError};
+use boscage::tree::{LeafModel, Leaves};
 use boscage::{
     Answers, Basis, Column, Examples, Importances, Learner, Measure, Model, Runner, Shuffling,
     Table, Task, Voting,
@@ -65,7 +70,6 @@ fn score(predicted: &Array2<f64>, y: &[f64], weights: &[f64], measure: Measure) 
 
 /// Each training row's mean prediction by the members whose bags lack it, for any table.
 fn by_unseeing_members(model: &Model, n_rows: usize, table: &Table<'_>) -> Array2<f64> {
-    use boscage::data::{Dataset, Target};
     let rows = Dataset::new(&Table::without_columns(n_rows), Target::values(vec![0.0; n_rows]));
     let (rows, sampler) = (rows.unwrap(), model.learner().sampler());
     let (mut sums, mut counts) = (Array2::<f64>::zeros((1, 1)), Array2::<f64>::zeros((1, 1)));
@@ -130,6 +134,51 @@ fn with_every_row_as_a_donor_it_equals_predicting_each_shifted_table() {
             }
         }
     }
+}
+
+/// Leaves that predict a row's second feature.
+struct Echo;
+
+impl LeafModel for Echo {
+    type Leaves = Self;
+
+    fn empty(&self, _: &Target) -> Self {
+        Self
+    }
+
+    fn fit(&self, _: &NodeView<'_>, _: &mut Self) {}
+}
+
+impl Leaves for Echo {
+    fn width(&self) -> usize {
+        1
+    }
+
+    fn add_prediction(&self, _: usize, row: &impl Row, weight: f64, sums: &mut [f64]) {
+        sums[0] += weight * row.value(1);
+    }
+
+    fn is_sound(&self, _: usize, _: &Schema) -> bool {
+        true
+    }
+
+    fn describe(&self, _: usize, _: &Schema) -> Option<String> {
+        Some("x1".into())
+    }
+}
+
+#[test]
+fn leaves_that_read_the_row_read_the_shuffled_one() {
+    let x = Array2::from_shape_fn((21, 2), |(row, column)| (row * (3 + column) % 13) as f64);
+    let data = Dataset::new(&x.view().into(), Target::values(x.column(1).to_vec())).unwrap();
+    let splitter = BinarySplitter::new(&data, SquaredError, SplitOptions::default()).unwrap();
+    let forest = ForestParams::default().fit(&AllRows, &splitter, &Echo, &Runner::new()).unwrap();
+    let shuffling = Shuffling { repeats: 20, ..Shuffling::default() };
+    let found =
+        HeldOut::new(&forest, &data).unwrap().permutation_importance(&shuffling, &Runner::new());
+    let [first, second] = &found.unwrap().columns[..] else { panic!("there are two columns") };
+    // Two different rows of n differ, in the mean square, by 2n / (n - 1) times the variance.
+    assert!(first.mean == 0.0 && (second.mean - 2.1).abs() < 1e-12, "{first:?}, {second:?}");
 }
 
 #[test]

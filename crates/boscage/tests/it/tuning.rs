@@ -88,11 +88,8 @@ fn the_model_is_that_of_its_own_learner_on_any_threads_and_grows_on_by_it() {
 #[test]
 fn a_small_forest_foretells_the_loss_of_a_large_one() {
     let (x, y) = generated((3000, 4), 0, |row, noise| row[0] + noise);
-    let examples = Examples::regression(x, y).unwrap();
-    let data = boscage::data::Dataset::new(
-        examples.table(),
-        boscage::data::Target::values(generated((3000, 4), 0, |row, noise| row[0] + noise).1),
-    );
+    let examples = Examples::regression(x, y.clone()).unwrap();
+    let data = boscage::data::Dataset::new(examples.table(), boscage::data::Target::values(y));
     let (data, runner) = (data.unwrap(), Runner::new());
     let [small, large] = [12, 150].map(|n| Learner::forest().n_trees(n).fit(&examples).unwrap());
     let loss = |model: &Model| 1.0 - model.out_of_bag().unwrap().get("r2").unwrap();
