@@ -11,6 +11,7 @@
 mod args;
 mod cv;
 mod evaluate;
+mod export;
 mod failure;
 mod files;
 mod isolation;
@@ -51,6 +52,7 @@ enum Command {
     Cv(cv::Cv),
     Score(score::Score),
     Show(show::Show),
+    Export(export::Export),
     Recommend(Box<recommend::Recommend>),
 }
 
@@ -63,6 +65,7 @@ impl Command {
             Self::Cv(command) => command.run(),
             Self::Score(command) => command.run(),
             Self::Show(command) => command.run(),
+            Self::Export(command) => command.run(),
             Self::Recommend(command) => command.run(),
         }
     }

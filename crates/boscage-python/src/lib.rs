@@ -13,6 +13,7 @@ mod isolation;
 mod metrics;
 mod model;
 mod nodes;
+mod onnx;
 mod recommend;
 mod settings;
 mod table;
@@ -33,6 +34,9 @@ mod _boscage {
 
     #[pymodule_export]
     use crate::metrics::{class_scores, confusion, metric, score_tables};
+
+    #[pymodule_export]
+    use crate::onnx::to_onnx;
 
     #[pymodule_export]
     use crate::recommend::{PyInteractions, PyRecommender};

@@ -40,8 +40,8 @@ mod urn;
 
 pub use absolute::AbsoluteErrorSplitter;
 pub use binary::{
-    BinaryRule, BinarySplitter, CategorySplits, Counting, MaxFeatures, Monotone, RuleTables,
-    SplitOptions, Thresholds,
+    BinaryRule, BinarySplitter, CategorySplits, Counting, LevelTest, MaxFeatures, Monotone,
+    RuleTables, SplitOptions, Thresholds,
 };
 pub use criterion::{Criterion, Cuts, Entropy, Gini, Poisson, SquaredError, Sums};
 pub use error::Error;

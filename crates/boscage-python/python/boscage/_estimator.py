@@ -15,11 +15,12 @@ from ._boscage import Model, Table
 from ._columns import Array
 from ._importance import Importance
 from ._nodes import decision_paths
+from ._onnx import OnnxMixin
 from ._tables import table_for, table_of
 from ._targets import Classes, Examples, Values
 
 
-class Estimator(MultiOutputMixin, BaseEstimator):
+class Estimator(OnnxMixin, MultiOutputMixin, BaseEstimator):
     """A tree or a forest, for either task."""
 
     _method: ClassVar[str]

@@ -21,6 +21,6 @@ mod splitter;
 mod tally;
 
 pub use options::{CategorySplits, Counting, MaxFeatures, Monotone, SplitOptions, Thresholds};
-pub use rule::{BinaryRule, RuleTables};
+pub use rule::{BinaryRule, LevelTest, RuleTables};
 pub(crate) use shape::{check_monotone, is_like_an_id, left_out};
 pub use splitter::BinarySplitter;

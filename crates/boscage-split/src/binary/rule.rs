@@ -1,8 +1,11 @@
 //! The eight-byte rule of the built-in trees.
 
+mod level_test;
+
 use boscage_data::{ByColumn, ColumnKind, Row, Rows, Schema};
 use serde::{Deserialize, Serialize};
 
+pub use self::level_test::LevelTest;
 use super::orders::shuffled_key;
 use crate::{Forks, Rule};
 

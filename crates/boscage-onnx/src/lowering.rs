@@ -1,0 +1,202 @@
+//! Rules as the two-way tests that ONNX has.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use boscage::ColumnKind;
+use boscage::split::{BinaryRule, LevelTest, MultiwayRule, Rule};
+use boscage::tree::{DecisionTree, Leaves, Tree};
+use foldhash::HashMap;
+
+use crate::slots::{Slot, Slots};
+
+/// A question about one column of the matrix.
+pub(crate) struct Test {
+    pub(crate) slot: Slot,
+    pub(crate) holds_for: Values,
+    pub(crate) holds_for_missing: bool,
+}
+
+pub(crate) enum Values {
+    AtMost(f64),
+    /// Never none.
+    Among(Vec<f64>),
+}
+
+impl Test {
+    fn at_most(slot: Slot, threshold: f64, holds_for_missing: bool) -> Self {
+        Self { slot, holds_for: Values::AtMost(threshold), holds_for_missing }
+    }
+
+    /// Whether a category or a boolean has one of some levels, which rise.
+    fn among(slots: &mut Slots<'_>, feature: usize, levels: &[u32]) -> Self {
+        let slot = slots.own(feature);
+        let places = levels.iter().map(|&level| slots.own_place(feature, level));
+        match levels {
+            [] => Self::at_most(slot, -1.0, false),
+            _ if levels.len() == slots.n_levels(feature) => Self::present(slot),
+            _ => {
+                Self { slot, holds_for: Values::Among(places.collect()), holds_for_missing: false }
+            }
+        }
+    }
+
+    pub(crate) fn present(slot: Slot) -> Self {
+        Self::at_most(slot, f64::INFINITY, false)
+    }
+}
+
+/// Where a test leads.
+#[derive(Clone, Copy)]
+pub(crate) enum Next {
+    Fork(usize),
+    Leaf(usize),
+}
+
+pub(crate) struct Fork {
+    pub(crate) test: Test,
+    /// If the test holds, and if not.
+    pub(crate) next: [Next; 2],
+}
+
+/// A rule that comes apart into tests.
+pub(crate) trait Lower: Rule {
+    /// What the tests of one tree share.
+    type Shared;
+
+    fn share<L: Leaves>(tree: &DecisionTree<Self, L>, slots: &mut Slots<'_>) -> Self::Shared;
+
+    /// A test that divides two or more branches, into those for which it holds and the rest.
+    fn divide(
+        &self,
+        branches: Range<usize>,
+        tables: &Self::Tables,
+        shared: &Self::Shared,
+        slots: &mut Slots<'_>,
+    ) -> (Test, [Range<usize>; 2]);
+}
+
+/// The forks of a tree, each before those that it leads to. A tree of one leaf has none.
+pub(crate) fn lower<R: Lower, L: Leaves>(
+    tree: &DecisionTree<R, L>,
+    slots: &mut Slots<'_>,
+) -> Vec<Fork> {
+    let shared = R::share(tree, slots);
+    let all_branches = |split| (split, 0..tree.children(split).len());
+    let mut to_come: Vec<_> = tree.root().split().map(all_branches).into_iter().collect();
+    let mut forks = Vec::with_capacity(tree.n_splits());
+    while let Some((split, branches)) = to_come.get(forks.len()).cloned() {
+        let (test, sides) = tree.rule(split).divide(branches, tree.tables(), &shared, slots);
+        let next = sides.map(|side| {
+            let first = tree.children(split)[side.start];
+            to_come.push(match (side.len(), first.leaf()) {
+                (1, Some(leaf)) => return Next::Leaf(leaf),
+                (1, None) => all_branches(first.to_bits() as usize),
+                _ => (split, side),
+            });
+            Next::Fork(to_come.len() - 1)
+        });
+        forks.push(Fork { test, next });
+    }
+    forks
+}
+
+impl Lower for BinaryRule {
+    /// For each feature and order of many levels, its slot and its keys, sorted.
+    type Shared = HashMap<(usize, u32), (Slot, Vec<u32>)>;
+
+    fn share<L: Leaves>(tree: &DecisionTree<Self, L>, slots: &mut Slots<'_>) -> Self::Shared {
+        let (mut masks, mut orders) = (BTreeMap::<usize, Vec<u32>>::new(), Self::Shared::default());
+        for rule in (0..tree.n_splits()).map(|split| tree.rule(split)) {
+            let feature = rule.feature();
+            match rule.level_test(tree.tables()) {
+                Some(LevelTest::Mask(mask)) => masks.entry(feature).or_default().push(mask),
+                Some(LevelTest::Ordered { order, .. })
+                    if !orders.contains_key(&(feature, order)) =>
+                {
+                    let levels = 0..slots.n_levels(feature) as u32;
+                    let keys = levels.map(|level| rule.level_key(level, tree.tables()));
+                    let mut sorted: Vec<u32> = keys.clone().flatten().collect();
+                    sorted.sort_unstable();
+                    let place = |key| sorted.partition_point(|&other| other < key) as f32;
+                    let slot =
+                        slots.add(feature, keys.map(|key| key.map_or(f32::NAN, place)).collect());
+                    orders.insert((feature, order), (slot, sorted));
+                }
+                _ => {}
+            }
+        }
+        masks.into_iter().for_each(|(feature, masks)| slots.add_order_for(feature, masks));
+        orders
+    }
+
+    fn divide(
+        &self,
+        _branches: Range<usize>,
+        tables: &Self::Tables,
+        orders: &Self::Shared,
+        slots: &mut Slots<'_>,
+    ) -> (Test, [Range<usize>; 2]) {
+        let (feature, missing_right) = (self.feature(), self.missing_right());
+        let before = |slot, cut: usize, is_right| {
+            (Test::at_most(slot, cut as f64 - 1.0, missing_right == is_right), is_right)
+        };
+        let (test, holds_on_the_right) = match self.level_test(tables) {
+            None => {
+                let threshold = self.threshold(tables).expect("a rule on numbers has a threshold");
+                (Test::at_most(slots.own(feature), threshold, !missing_right), false)
+            }
+            Some(LevelTest::Ordered { order, last_left }) => {
+                let (slot, keys) = &orders[&(feature, order)];
+                before(*slot, keys.partition_point(|&key| key <= last_left), false)
+            }
+            Some(LevelTest::Mask(mask)) if let Some(run) = slots.run(feature, mask) => {
+                before(run.slot, run.cut as usize, run.is_first)
+            }
+            Some(LevelTest::Mask(_)) => {
+                let mut levels: Vec<u32> = (0..slots.n_levels(feature) as u32).collect();
+                levels.retain(|&level| self.goes_right(level.into(), tables) != missing_right);
+                (Test::among(slots, feature, &levels), !missing_right)
+            }
+            Some(LevelTest::Listed(levels)) => {
+                (Test::among(slots, feature, levels), !missing_right)
+            }
+        };
+        (test, if holds_on_the_right { [1..2, 0..1] } else { [0..1, 1..2] })
+    }
+}
+
+/// Any last branch for the other values is set apart, and then the rest are halved.
+impl Lower for MultiwayRule {
+    type Shared = ();
+
+    fn share<L: Leaves>(_tree: &DecisionTree<Self, L>, _slots: &mut Slots<'_>) {}
+
+    fn divide(
+        &self,
+        Range { start, end }: Range<usize>,
+        (): &(),
+        (): &(),
+        slots: &mut Slots<'_>,
+    ) -> (Test, [Range<usize>; 2]) {
+        let (feature, middle) = (self.feature(), start.midpoint(end));
+        let (slot, is_boolean) =
+            (slots.own(feature), slots.schema.kind(feature) == ColumnKind::Boolean);
+        let (test, cut) = match self {
+            Self::Levels { levels, .. } if end <= levels.len() => {
+                (Test::at_most(slot, slots.own_place(feature, levels[middle - 1]), false), middle)
+            }
+            Self::Levels { levels, .. } if is_boolean && levels.len() == 2 => {
+                (Test::present(slot), 2)
+            }
+            Self::Levels { levels, .. } => (Test::among(slots, feature, levels), end - 1),
+            Self::Intervals { thresholds, .. } if end > thresholds.len() + 1 => {
+                (Test::present(slot), end - 1)
+            }
+            Self::Intervals { thresholds, missing, .. } => {
+                (Test::at_most(slot, thresholds[middle - 1], (*missing as usize) < middle), middle)
+            }
+        };
+        (test, [start..cut, cut..end])
+    }
+}
