@@ -14,6 +14,7 @@ mod evaluate;
 mod export;
 mod failure;
 mod files;
+mod html_report;
 mod isolation;
 mod predict;
 mod process;
@@ -53,6 +54,7 @@ enum Command {
     Score(score::Score),
     Show(show::Show),
     Export(export::Export),
+    Report(html_report::HtmlReport),
     Recommend(Box<recommend::Recommend>),
 }
 
@@ -66,6 +68,7 @@ impl Command {
             Self::Score(command) => command.run(),
             Self::Show(command) => command.run(),
             Self::Export(command) => command.run(),
+            Self::Report(command) => command.run(),
             Self::Recommend(command) => command.run(),
         }
     }

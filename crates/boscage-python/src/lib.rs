@@ -15,6 +15,7 @@ mod model;
 mod nodes;
 mod onnx;
 mod recommend;
+mod report;
 mod settings;
 mod table;
 mod target;
@@ -40,6 +41,9 @@ mod _boscage {
 
     #[pymodule_export]
     use crate::recommend::{PyInteractions, PyRecommender};
+
+    #[pymodule_export]
+    use crate::report::{PyDrawing, PyReport};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

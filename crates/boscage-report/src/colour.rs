@@ -11,6 +11,9 @@ impl Colour {
     pub(crate) const INK: Self = Self::hex(0x1f2933);
     pub(crate) const FAINT_INK: Self = Self::hex(0x566370);
     pub(crate) const GREY: Self = Self::hex(0xa9b3bd);
+    pub(crate) const RULE: Self = Self::hex(0xe1e5ea);
+    pub(crate) const WASH: Self = Self::hex(0xf5f7f9);
+    pub(crate) const BAR: Self = Self::hex(0x74b0d4);
     pub(crate) const BLUE: Self = Self::hex(0x0072b2);
     pub(crate) const ORANGE: Self = Self::hex(0xe08a00);
 

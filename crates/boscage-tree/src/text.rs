@@ -25,12 +25,21 @@ pub struct TreeText<'a, R: Rule, L> {
     outputs: Vec<(&'a str, &'a [String])>,
     with_missing: Option<&'a [usize]>,
     max_depth: usize,
+    /// What stands between a label and its share.
+    gap: &'static str,
 }
 
 impl<R: Rule, L: Leaves> DecisionTree<R, L> {
     /// The tree as text, with the names of `schema`.
     pub fn text<'a>(&'a self, schema: &'a Schema) -> TreeText<'a, R, L> {
-        TreeText { tree: self, schema, outputs: vec![], with_missing: None, max_depth: usize::MAX }
+        TreeText {
+            tree: self,
+            schema,
+            outputs: vec![],
+            with_missing: None,
+            max_depth: usize::MAX,
+            gap: " ",
+        }
     }
 }
 
@@ -113,6 +122,12 @@ impl<'a, R: Rule, L: Leaves> TreeText<'a, R, L> {
         Self { max_depth, ..self }
     }
 
+    /// Puts a colon after each label, as in `1: 74%`, for predictions that get a line of their own.
+    #[must_use]
+    pub fn with_colons(self) -> Self {
+        Self { gap: ": ", ..self }
+    }
+
     /// The nodes that are shown, depth first: each split, then its children in order.
     pub fn nodes(&self) -> impl Iterator<Item = NodeText> + use<'a, R, L> {
         let (tree, schema) = (self.tree, self.schema);
@@ -192,14 +207,14 @@ impl<'a, R: Rule, L: Leaves> TreeText<'a, R, L> {
     }
 
     fn prediction(&self, totals: &Totals) -> String {
-        let mut values = totals.means();
+        let (mut values, gap) = (totals.means(), self.gap);
         if self.outputs.is_empty() {
             return values.map(number).collect::<Vec<_>>().join(", ");
         }
         let of_output = |&(name, classes): &(&str, &[String])| match classes {
-            [] => format!("{name} {}", values.next().map(number).unwrap_or_default()),
-            _ if self.outputs.len() == 1 => shares(classes, &mut values),
-            _ => format!("{name}: {}", shares(classes, &mut values)),
+            [] => format!("{name}{gap}{}", values.next().map(number).unwrap_or_default()),
+            _ if self.outputs.len() == 1 => shares(classes, gap, &mut values),
+            _ => format!("{name}: {}", shares(classes, gap, &mut values)),
         };
         self.outputs.iter().map(of_output).collect::<Vec<_>>().join("; ")
     }
@@ -294,12 +309,12 @@ fn largest(values: impl Iterator<Item = f64>, n_classes: usize) -> (Vec<(usize, 
 }
 
 /// The largest shares with their classes. Only a share of 0 or 1 is shown as such.
-fn shares(classes: &[String], values: impl Iterator<Item = f64>) -> String {
+fn shares(classes: &[String], gap: &str, values: impl Iterator<Item = f64>) -> String {
     let (shares, n_more) = largest(values, classes.len());
     let describe = |&(class, share): &(usize, f64)| match (100.0 * share).round() {
-        0.0 => format!("{} <1%", classes[class]),
-        100.0 if shares.len() > 1 => format!("{} >99%", classes[class]),
-        percent => format!("{} {percent}%", classes[class]),
+        0.0 => format!("{}{gap}<1%", classes[class]),
+        100.0 if shares.len() > 1 => format!("{}{gap}>99%", classes[class]),
+        percent => format!("{}{gap}{percent}%", classes[class]),
     };
     let more = (n_more > 0).then(|| format!("and {n_more} more"));
     shares.iter().map(describe).chain(more).collect::<Vec<_>>().join(", ")

@@ -166,7 +166,8 @@ impl<'a> Examples<'a> {
         if numbers.is_empty() { Target::Classes(labels) } else { Target::Values(numbers) }
     }
 
-    pub(crate) fn weight(&self, row: usize) -> f64 {
+    /// A row's weight; 1 if none were given.
+    pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 

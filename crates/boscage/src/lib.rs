@@ -20,6 +20,7 @@
 //! Each learner is composed from the public traits of the crates that are re-exported here as
 //! modules. Compose your own from them with [`ensemble::ForestParams::fit`].
 
+mod assessment;
 mod cells;
 mod dependence;
 mod error;
@@ -37,6 +38,7 @@ mod parts;
 mod records;
 mod scorer;
 mod scores;
+mod seen;
 #[cfg(feature = "testkit")]
 pub mod testkit;
 mod text;
@@ -47,6 +49,7 @@ mod uncertainty;
 mod validation;
 mod warm_start;
 
+pub use assessment::Assessment;
 pub use boscage_cpu::{self as cpu, Monitor, Runner};
 pub use boscage_data::{self as data, Categories, Column, ColumnKind, Features, Table};
 pub use boscage_ensemble::{self as ensemble, Ensemble, Voting};

@@ -33,7 +33,7 @@ impl Model {
     ) -> Result<Vec<NodeText>, Error> {
         self.check_tree(tree)?;
         Ok(with_forest!(self.trees(), forest => {
-            self.text_of(&forest.members()[tree], max_depth).nodes().collect()
+            self.text_of(&forest.members()[tree], max_depth).with_colons().nodes().collect()
         }))
     }
 

@@ -1,6 +1,5 @@
 //! Options that several commands share.
 
-#[allow(dead_code, reason = "`explain` and `report` are to come")]
 pub(crate) mod answered;
 mod learning;
 mod reading;

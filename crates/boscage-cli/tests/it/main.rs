@@ -9,6 +9,7 @@ mod isolation;
 mod options;
 mod predict;
 mod recommend;
+mod report;
 mod resaved;
 mod score;
 mod summary;

@@ -15,12 +15,13 @@ from ._boscage import Model
 from ._columns import Array
 from ._docstrings import documented
 from ._estimator import Classifier, Estimator, Regressor
+from ._report import Reports
 from ._targets import Classes, Examples
 from ._tree import DecisionTreeClassifier, DecisionTreeRegressor
 from ._uncertainty import Intervals, LabelSets, Quantiles
 
 
-class Forest(Estimator):
+class Forest(Reports, Estimator):
     """Many trees, each with random choices of its own."""
 
     _fixed: ClassVar = {"splitter": "best", "exact": False}

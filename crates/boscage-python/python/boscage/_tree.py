@@ -12,10 +12,11 @@ from ._columns import Array
 from ._docstrings import documented
 from ._estimator import Classifier, Estimator, Regressor
 from ._nodes import Tree
+from ._report import Reports
 from ._uncertainty import Quantiles
 
 
-class DecisionTree(Estimator):
+class DecisionTree(Reports, Estimator):
     """One tree on all the rows."""
 
     _method = "tree"

@@ -29,7 +29,7 @@ impl Part {
 
 /// The limits of a drawing.
 #[derive(Clone, Copy)]
-pub(super) struct Size {
+pub(crate) struct Size {
     pub(super) max_depth: usize,
     /// The most boxes without a child, which are drawn one above another.
     max_ends: usize,
@@ -37,7 +37,8 @@ pub(super) struct Size {
 }
 
 impl Size {
-    pub(super) const PAGE: Self = Self { max_depth: 5, max_ends: 24, max_branches: 20 };
+    pub(crate) const HALF_PAGE: Self = Self { max_depth: 4, max_ends: 11, max_branches: 10 };
+    pub(crate) const PAGE: Self = Self { max_depth: 5, max_ends: 24, max_branches: 20 };
 
     pub(super) fn down_to(max_depth: usize) -> Self {
         Self { max_depth, max_ends: usize::MAX, max_branches: usize::MAX }

@@ -7,11 +7,13 @@ mod dot;
 mod svg;
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use boscage::tree::NodeText;
 use boscage::{Error, Model};
 
-use self::cut::{Part, Size};
+use self::cut::Part;
+pub(crate) use self::cut::Size;
 use crate::colour::Colour;
 
 /// One tree of a model, ready to be written as [SVG](Self::svg) or [DOT](Self::dot).
@@ -58,7 +60,10 @@ impl Drawing {
     /// One tree, counted from 0, down to `max_depth` splits. Without a depth it is cut to fit a
     /// page: at most 5 splits deep and 24 boxes high, with the 20 largest branches of a split.
     pub fn new(model: &Model, tree: usize, max_depth: Option<usize>) -> Result<Self, Error> {
-        let size = max_depth.map_or(Size::PAGE, Size::down_to);
+        Self::of_size(model, tree, max_depth.map_or(Size::PAGE, Size::down_to))
+    }
+
+    pub(crate) fn of_size(model: &Model, tree: usize, size: Size) -> Result<Self, Error> {
         let nodes = model.node_texts(tree, Some(size.max_depth))?;
         let parts = size.cut(nodes);
         let (paint, n_rows) = (Paint::new(model, &parts), parts[0].n_rows());
@@ -71,6 +76,19 @@ impl Drawing {
             Card { parent, ..Card::new(part, is_end, n_rows, &paint) }
         };
         Ok(Self { cards: parts.iter().enumerate().map(card).collect() })
+    }
+
+    /// Writes a file whose name ends in `.svg`, or in `.dot` or `.gv`.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("svg") => crate::report::save(path, &self.svg()),
+            Some("dot" | "gv") => crate::report::save(path, &self.dot()),
+            _ => {
+                let expected = "a name that ends in .svg, .dot or .gv";
+                Err(boscage::split::Error::setting("path", path.display(), expected).into())
+            }
+        }
     }
 
     /// The number of splits on the longest path that is drawn.

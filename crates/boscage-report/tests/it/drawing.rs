@@ -59,7 +59,10 @@ fn each_box_says_what_its_line_of_text_says() {
         assert_eq!(drawing.is_cut(), text.contains("leaves below"));
         for (card, line) in cards.iter().zip(text.lines()) {
             let mut parts = card.title.lines().flat_map(|part| part.split(", "));
-            assert!(parts.all(|part| line.contains(part)), "{card:?} against {line}");
+            assert!(
+                parts.all(|part| line.contains(&part.replace(": ", " "))),
+                "{card:?} against {line}"
+            );
         }
     }
 }
@@ -88,7 +91,7 @@ fn a_large_tree_is_cut_to_a_page_and_a_small_one_is_whole() {
         |learner: Learner| Drawing::new(&learner.fit(&examples).unwrap(), 0, None).unwrap();
     let (large, small) = (drawing(Learner::tree()), drawing(Learner::tree().max_leaves(4)));
     assert_eq!((large.depth(), large.is_cut(), cards(&large).len()), (4, true, 31));
-    assert_eq!(cards(&large)[4].lines, ["x <= 15.5", "y 7.5", "16 rows, 16 leaves below"]);
+    assert_eq!(cards(&large)[4].lines, ["x <= 15.5", "y: 7.5", "16 rows, 16 leaves below"]);
     assert_eq!((small.depth(), small.is_cut(), cards(&small).len()), (2, false, 7));
 }
 
@@ -111,9 +114,9 @@ fn names_stay_text() {
     let examples = Examples::classification(table.unwrap(), vec!["]]>", r"\"]).unwrap();
     let drawing = Drawing::new(&Learner::id3().fit(&examples).unwrap(), 0, None).unwrap();
     let cards = cards(&drawing);
-    assert_eq!(cards[1].lines, [r"<script> is &lt;\u{ffff}\n", r"\ 100%", "1 row"]);
-    assert_eq!(cards[2].lines, [r#"<script> is a"b'\N"#, "]]> 100%", "1 row"]);
-    assert!(drawing.dot().contains(r#"label="<script> is a\"b'\\N\l]]> 100%\l1 row\l""#));
+    assert_eq!(cards[1].lines, [r"<script> is &lt;\u{ffff}\n", r"\: 100%", "1 row"]);
+    assert_eq!(cards[2].lines, [r#"<script> is a"b'\N"#, "]]>: 100%", "1 row"]);
+    assert!(drawing.dot().contains(r#"label="<script> is a\"b'\\N\l]]>: 100%\l1 row\l""#));
 }
 
 #[test]

@@ -1,3 +1,4 @@
 //! Drawings and reports through the public API.
 
 mod drawing;
+mod report;

@@ -1,0 +1,58 @@
+"""Drawings of trees, and the report."""
+
+import operator
+import warnings
+from typing import Any
+
+from ._boscage import Drawing, Report
+from ._estimator import Estimator
+
+
+class Drawings(Estimator):
+    """Pictures of the trees."""
+
+    def draw(self, tree: int = 0, max_depth: int | None = None) -> Drawing:
+        """A picture of one tree, which a notebook shows. It needs no Graphviz.
+
+        Parameters
+        ----------
+        tree : int
+            Which tree, counted from 0.
+        max_depth : int, optional
+            The most splits to draw on a path. By default the tree is cut to fit a page.
+
+        Returns
+        -------
+        Drawing
+            It has `svg`, `dot` and `save(path)`.
+        """
+        for name, number in {"tree": tree, "max_depth": max_depth or 0}.items():
+            if operator.index(number) < 0:
+                raise ValueError(f"{name} is {number}; expected 0 or more")
+        return Drawing(self._model, tree, max_depth)
+
+
+class Reports(Drawings):
+    """The report, for an estimator that has a target."""
+
+    def report(self, X: Any, y: Any, sample_weight: Any = None) -> Report:
+        """A page of scores and charts, which a notebook shows and `save` writes as one HTML file.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+            New rows, or the training rows, which are never scored by a tree that saw them.
+        y : array-like of shape (n_samples,)
+        sample_weight : array-like of shape (n_samples,), optional
+            For the training rows, give the weights that `fit` had.
+
+        Returns
+        -------
+        Report
+            It has `html`, `save(path)`, `scores` and `scored_on`.
+        """
+        examples = self._examples(X, y, sample_weight, self._model)
+        report = Report(self._model, examples, self._n_jobs)
+        for caution in report.cautions:
+            warnings.warn(caution, stacklevel=2)
+        return report

@@ -1,0 +1,146 @@
+//! How the prediction moves with each of the most important columns.
+
+use boscage::ndarray::Array2;
+use boscage::{Column, ColumnKind, Error, Examples, Model, Runner, spell_cell};
+use maud::{Markup, html};
+
+use super::parts::{self, THIRD, figure, key, labelled, largest_first, name};
+use super::rows;
+use crate::axis::{Axis, extent};
+use crate::colour::Colour;
+use crate::plot::{Mark, Plot};
+use crate::words::{alike, percent};
+
+const MOST_COLUMNS: usize = 6;
+const MOST_ROWS: usize = 1000;
+const MOST_CLASSES: usize = 4;
+const N_POINTS: usize = 30;
+const MOST_LEVELS: usize = 8;
+
+/// The mean prediction at each of some values of one column.
+struct Dependence {
+    column: usize,
+    grid: Column<'static>,
+    /// A row for each value, and a column for each class.
+    means: Array2<f64>,
+    /// The classes that are drawn.
+    places: Vec<usize>,
+}
+
+pub(super) fn section(
+    model: &Model,
+    examples: &Examples<'_>,
+    ranking: &[usize],
+    runner: &Runner,
+) -> Result<Markup, Error> {
+    let present = rows::present(examples);
+    let (n_rows, sample) = (present.len(), rows::sample(present, MOST_ROWS));
+    let weights: Vec<f64> = sample.iter().map(|&row| examples.weight(row)).collect();
+    let table = examples.table().select(&sample);
+    let mut all = Vec::new();
+    for &column in ranking.iter().take(MOST_COLUMNS) {
+        let is_category = model.schema().kind(column) == ColumnKind::Categorical;
+        let grid = model.dependence_grid(
+            &table,
+            column,
+            if is_category { MOST_LEVELS } else { N_POINTS },
+        )?;
+        let means = model.partial_dependence(&table, column, &grid, Some(&weights), runner)?;
+        all.push(Dependence { column, grid, places: most_moved(&means), means });
+    }
+    if all.is_empty() {
+        return Ok(html! {});
+    }
+    let output = &model.outputs()[0];
+    let means =
+        all.iter().flat_map(|one| one.places.iter().flat_map(|&place| one.means.column(place)));
+    let scale = |n_ticks| match output.classes.len() {
+        0 => Axis::of_kind(output.kind, means.clone().copied(), n_ticks),
+        _ => Axis::around(means.clone().copied(), n_ticks).in_percent(),
+    };
+    let guide = html! {
+        "The mean "
+        @match &output.classes[..] {
+            [] => "prediction",
+            [_, second] => { "probability of " (name(second)) }
+            classes if classes.len() <= MOST_CLASSES => "probability of each class",
+            _ => "probability of the classes that move most",
+        }
+        " if every row had one value of a column and kept its others, over "
+        (rows::some_of(sample.len(), n_rows)) ". All charts have one scale. They show what the model does, \
+         which need not be cause and effect."
+    };
+    let charts = html! { div.thirds { @for one in &all { (one.figure(model, &scale)) } } };
+    Ok(parts::section("dependence", "How the prediction depends on them", guide, charts))
+}
+
+fn most_moved(means: &Array2<f64>) -> Vec<usize> {
+    let extents = means.columns().into_iter().map(|means| extent(means.iter().copied()));
+    let mut places = match means.ncols() {
+        2 => vec![1],
+        _ => largest_first(&Vec::from_iter(extents.map(|(low, high)| high - low))),
+    };
+    places.truncate(MOST_CLASSES);
+    places.sort_unstable();
+    places
+}
+
+impl Dependence {
+    /// A class keeps its colour from chart to chart, if there are colours enough.
+    fn series(&self) -> impl Iterator<Item = (usize, Colour)> {
+        let has_own_colour = (3..=Colour::SERIES.len()).contains(&self.means.ncols());
+        let colour =
+            move |number, place| Colour::series(if has_own_colour { place } else { number });
+        self.places.iter().enumerate().map(move |(number, &place)| (place, colour(number, place)))
+    }
+
+    fn figure(&self, model: &Model, scale: &dyn Fn(u8) -> Axis) -> Markup {
+        let (schema, classes) = (model.schema(), &model.outputs()[0].classes);
+        let is_line = matches!(self.grid.kind(), ColumnKind::Numeric | ColumnKind::Time);
+        let chart = if is_line { self.lines(scale(6)) } else { self.dots(scale(4)) };
+        let missing = (0..self.grid.n_rows()).find(|&point| self.grid.number(point).is_nan());
+        let n_levels = schema.levels(self.column).len();
+        let note = html! {
+            @if self.places.len() > 1 {
+                @for (place, colour) in self.series() { (key(colour, name(&classes[place]))) }
+            } @else if let (Some(point), true) = (missing, is_line) {
+                @let mean = self.means[[point, self.places[0]]];
+                "If it is missing: " @if classes.is_empty() { (alike([mean])[0]) } @else { (percent(mean)) } ". "
+            }
+            @if n_levels > MOST_LEVELS { "The commonest of " (crate::words::counted(n_levels, "level")) "." }
+        };
+        figure(html! { div.clip { (name(&schema.name(self.column))) } }, chart, note)
+    }
+
+    fn lines(&self, y: Axis) -> Markup {
+        const MOST_DOTTED: usize = 12;
+        let (values, mut marks) = (self.grid.to_numbers(), Vec::new());
+        for (place, colour) in self.series() {
+            let points = values.iter().copied().zip(self.means.column(place).to_vec());
+            let points: Vec<_> = points.filter(|(value, _)| value.is_finite()).collect();
+            let dotted = points.iter().filter(|_| points.len() <= MOST_DOTTED);
+            marks.extend(dotted.map(|&at| Mark::Dot(at, 3.3, colour)));
+            marks.push(Mark::Line(points, colour));
+        }
+        Plot { x: Axis::of_kind(self.grid.kind(), values, 6), y, marks }.svg(THIRD, 200)
+    }
+
+    fn dots(&self, x: Axis) -> Markup {
+        let order = match self.places[..] {
+            [place] => largest_first(&self.means.column(place).to_vec()),
+            _ => (0..self.grid.n_rows()).collect(),
+        };
+        let mut marks = Vec::new();
+        for (row, &point) in order.iter().enumerate() {
+            let y = row as f64;
+            marks.push(Mark::Bar((x.low, y - 0.02), (x.high, y + 0.02), Colour::RULE));
+            marks
+                .extend(self.series().map(|(place, colour)| {
+                    Mark::Dot((self.means[[point, place]], y), 4.5, colour)
+                }));
+        }
+        let labels: Vec<_> =
+            order.iter().map(|&point| name(&spell_cell(&self.grid, point))).collect();
+        labelled(&labels, Plot::rows(x, order.len(), marks, 192), &[])
+    }
+}

@@ -1,0 +1,59 @@
+//! Which columns the model needs.
+
+use boscage::{Importance, Model, Task};
+use maud::{Markup, html};
+
+use super::parts::{self, labelled, name};
+use super::trial::{Measured, Trial};
+use crate::axis::Axis;
+use crate::colour::Colour;
+use crate::plot::{Mark, Plot};
+use crate::words::{count, counted};
+
+const MOST_COLUMNS: usize = 20;
+
+pub(super) fn section(model: &Model, trial: &Trial) -> Markup {
+    let Some(Measured { on, importances: Some(importances), .. }) = &trial.measured else {
+        return html! {};
+    };
+    let mut shown = importances.ranked();
+    shown.retain(|column| column.mean.is_finite());
+    shown.truncate(MOST_COLUMNS);
+    if shown.is_empty() {
+        return html! {};
+    }
+    let error = |column: &Importance| Some(column.standard_error).filter(|error| error.is_finite());
+    let ends = |column: &Importance| {
+        [-1.0, 1.0].map(|side| column.mean + side * error(column).unwrap_or(0.0))
+    };
+    let mut marks = Vec::new();
+    for (row, column) in shown.iter().enumerate() {
+        let (y, [low, high]) = (row as f64, ends(column));
+        marks.push(Mark::Bar((0.0, y - 0.32), (column.mean, y + 0.32), Colour::BAR));
+        marks.push(Mark::Bar((low, y - 0.03), (high, y + 0.03), Colour::INK));
+    }
+    let x = Axis::around(shown.iter().flat_map(|column| ends(column)).chain([0.0]), 8);
+    let labels: Vec<_> = shown.iter().map(|column| name(&column.name)).collect();
+    let note = |column: &&Importance| {
+        html! {
+            (format!("{:.4}", column.mean))
+            @if let Some(error) = error(column) { (format!(" ± {error:.4}")) }
+        }
+    };
+    let notes: Vec<_> = shown.iter().map(note).collect();
+    let guide = html! {
+        "How far "
+        @match model.task() {
+            Task::Classification => "the R² of the probabilities (the Brier skill score)",
+            Task::Regression => "R²",
+        }
+        " falls from " (format!("{:.3}", importances.score)) " when a column's values are shuffled, on "
+        (count(importances.n_rows)) " " (on) ", with its standard error. Columns that say the same share \
+         their importance."
+        @if importances.columns.len() > shown.len() {
+            " These are the first " (shown.len()) " of " (counted(importances.columns.len(), "column")) "."
+        }
+    };
+    let chart = labelled(&labels, Plot::rows(x, shown.len(), marks, 540), &notes);
+    parts::section("importance", "Importance of the columns", guide, chart)
+}

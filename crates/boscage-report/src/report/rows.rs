@@ -1,0 +1,58 @@
+//! The rows and columns that a report reads.
+
+use std::borrow::Cow;
+
+use boscage::sample::Rng;
+use boscage::{ColumnKind, Error, Examples, Model, Table};
+
+use crate::words::{count, counted};
+
+/// The examples with just the model's columns, in its order, as categories where it has those.
+pub(super) fn in_columns_of<'e, 'a>(
+    model: &Model,
+    examples: &'e Examples<'a>,
+) -> Result<Cow<'e, Examples<'a>>, Error> {
+    let (schema, table) = (model.schema(), examples.table());
+    let positions = model.positions_in(table)?;
+    let is_category = |at: usize| schema.kind(at) == ColumnKind::Categorical;
+    let is_ready = |(at, &position): (usize, &usize)| {
+        at == position && (!is_category(at) || table.column(at).kind() == ColumnKind::Categorical)
+    };
+    if positions.len() == table.n_columns() && positions.iter().enumerate().all(is_ready) {
+        return Ok(Cow::Borrowed(examples));
+    }
+    let column = |(at, position)| {
+        let column = table.column(position);
+        let levels = || column.to_categories().into_owned().into();
+        (schema.name(at), if is_category(at) { levels() } else { column.into_owned() })
+    };
+    let table = match schema.n_columns() {
+        0 => Table::without_columns(table.n_rows()),
+        _ => Table::from_columns(positions.into_iter().enumerate().map(column))?,
+    };
+    Ok(Cow::Owned(examples.with_table(table)?))
+}
+
+/// The rows that have an answer and some weight.
+pub(super) fn present(examples: &Examples<'_>) -> Vec<usize> {
+    examples.answered_rows().filter(|&row| examples.weight(row) > 0.0).collect()
+}
+
+/// At most `most` of the rows, drawn at random but always alike, in their order.
+pub(super) fn sample(mut rows: Vec<usize>, most: usize) -> Vec<usize> {
+    if rows.len() > most {
+        Rng::new(0).choose(&mut rows, most);
+        rows.truncate(most);
+        rows.sort_unstable();
+    }
+    rows
+}
+
+/// `all 891 rows`, or `a sample of 300 of the 891 rows`.
+pub(super) fn some_of(n_used: usize, n_rows: usize) -> String {
+    match counted(n_rows, "row") {
+        rows if n_used < n_rows => format!("a sample of {} of the {rows}", count(n_used)),
+        rows if n_rows == 1 => rows,
+        rows => format!("all {rows}"),
+    }
+}

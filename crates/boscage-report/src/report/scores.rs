@@ -1,0 +1,79 @@
+//! The scores, and how the error falls as trees are added.
+
+use boscage::{Model, Score, Task};
+use maud::{Markup, html};
+
+use super::parts::section as titled;
+use super::trial::{ScoredOn, Trial};
+use crate::axis::Axis;
+use crate::colour::Colour;
+use crate::plot::{Mark, Plot};
+use crate::words::{alike, counted};
+
+pub(super) fn section(trial: &Trial) -> Markup {
+    let Some(scores) = trial.scores() else {
+        return titled("scores", "No scores", html! { (trial.account) }, html! {});
+    };
+    let out_of_bag = trial.kept.as_ref().filter(|_| trial.scored_on != ScoredOn::OutOfBag);
+    let guide = html! {
+        (trial.account) " After ± comes the standard error, for "
+        (counted(scores.n_rows, "row")) "."
+    };
+    let body = html! {
+        @for caution in &trial.cautions { p.caution { (caution) } }
+        div.cards {
+            @for score in &scores.metrics {
+                (card(score, out_of_bag.and_then(|scores| scores.get(&score.name))))
+            }
+        }
+    };
+    titled("scores", &format!("Scores on {}", trial.scored_on), guide, body)
+}
+
+fn card(score: &Score, out_of_bag: Option<f64>) -> Markup {
+    let numbers = [score.value, score.standard_error, score.guess, out_of_bag.unwrap_or_default()];
+    let [value, error, guess, kept] = alike(numbers);
+    let heading = match score.name.as_str() {
+        "accuracy" => "Accuracy",
+        "balanced_accuracy" => "Balanced accuracy",
+        "roc_auc" => "Area under the ROC curve",
+        "rmse" => "Root mean squared error",
+        "mae" => "Mean absolute error",
+        "r2" => "R², the share of variance explained",
+        other => other,
+    };
+    html! {
+        div.card {
+            h3 { (heading) }
+            b { (value) }
+            @if !score.standard_error.is_nan() { " ± " (error) }
+            small { "Always guessing the same: " (guess) }
+            @if out_of_bag.is_some() { small { "Out of bag, in training: " (kept) } }
+        }
+    }
+}
+
+pub(super) fn by_trees(model: &Model, trial: &Trial) -> Markup {
+    const MOST_POINTS: usize = 500;
+    let errors = &trial.error_by_trees;
+    if errors.len() < 2 {
+        return html! {};
+    }
+    let points = errors.iter().zip(1..).map(|(&error, n_trees)| (f64::from(n_trees), error));
+    let points = points.filter(|(_, error)| error.is_finite()).collect::<Vec<_>>();
+    let points: Vec<_> =
+        points.into_iter().rev().step_by(errors.len().div_ceil(MOST_POINTS)).collect();
+    let y = Axis::around(points.iter().map(|&(_, error)| error), 6);
+    let y = match model.task() {
+        Task::Classification => y.in_percent().titled("Rows predicted wrongly"),
+        Task::Regression => y.titled("Root mean squared error"),
+    };
+    let n_ticks = errors.len().min(12) as u8;
+    let x = Axis::around([0.0, errors.len() as f64], n_ticks).titled("Trees");
+    let chart = Plot { x, y, marks: vec![Mark::Line(points, Colour::BLUE)] }.svg(960, 240);
+    let guide = html! {
+        "The error of the first tree, of the first two, and so on. If it is still falling on the \
+         right, more trees would help."
+    };
+    titled("trees", "Out-of-bag error by number of trees", guide, chart)
+}

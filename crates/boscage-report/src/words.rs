@@ -1,0 +1,61 @@
+//! Names and numbers, as people read them.
+
+use boscage::{Learner, Method};
+
+/// A whole number with commas between its thousands.
+pub fn count(count: usize) -> String {
+    let digits = count.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}
+
+/// A count and its noun: `1 row`, `1,200 classes`.
+pub fn counted(n: usize, noun: &str) -> String {
+    let plural = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{} {noun}{}", count(n), if n == 1 { "" } else { plural })
+}
+
+/// A share in percent, which reads 0% or 100% only if it is.
+pub fn percent(share: f64) -> String {
+    match share {
+        _ if share > 0.0 && share < 0.005 => "<1%".into(),
+        _ if (0.995..1.0).contains(&share) => ">99%".into(),
+        _ => format!("{:.0}%", 100.0 * share),
+    }
+}
+
+/// Numbers with one count of decimals, enough to show four digits of the first.
+pub fn alike<const N: usize>(numbers: [f64; N]) -> [String; N] {
+    let size = Some(numbers[0].abs()).filter(|size| size.is_normal()).unwrap_or(0.5);
+    let decimals = if size == 1.0 { 4 } else { (3.0 - size.log10().floor()).max(0.0) as usize };
+    numbers.map(|number| match number {
+        _ if number.is_nan() => "undefined".into(),
+        _ if !(1e-4..1e9).contains(&size) => format!("{number:.3e}"),
+        // Rounding must not leave a sign on zero.
+        _ if number.abs() < 0.5 * 0.1_f64.powi(decimals as i32) => format!("{:.decimals$}", 0.0),
+        _ => format!("{number:.decimals$}"),
+    })
+}
+
+/// A number of rows, or their weight.
+pub fn amount(weight: f64) -> String {
+    if weight.fract() == 0.0 && weight < 1e15 {
+        count(weight as usize)
+    } else {
+        let [weight] = alike([weight]);
+        weight
+    }
+}
+
+/// The kind of model that a learner grows, such as `Random forest of 100 trees`.
+pub fn learner(learner: &Learner) -> String {
+    let trees = counted(learner.forest.n_trees, "tree");
+    match learner.method {
+        Method::Forest => format!("Random forest of {trees}"),
+        Method::ExtraTrees => format!("Extra-trees forest of {trees}"),
+        Method::Id3 if learner.forest.n_trees == 1 => "ID3 tree".into(),
+        Method::Id3 => format!("ID3 forest of {trees}"),
+        Method::Tree if learner.forest.n_trees == 1 => "Decision tree".into(),
+        _ => format!("Forest of {trees}"),
+    }
+}
