@@ -51,7 +51,7 @@ pub use schema::Schema;
 pub use sparse::SparseMatrix;
 pub use table::Table;
 pub use target::{Labels, Outputs, Target, likeliest};
-pub use time::TimePart;
+pub use time::{TimePart, spell_time};
 
 /// The most rows that one [`Dataset`] holds. Counting is done in 32-bit lanes.
 pub const MAX_ROWS: usize = 250_000_000;

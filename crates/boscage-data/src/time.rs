@@ -1,5 +1,6 @@
 //! The seasonal parts of a date, which carry into rows later than any in training.
 
+use jiff::civil::{DateTime, Time};
 use serde::{Deserialize, Serialize};
 
 /// A feature derived from a time column.
@@ -36,5 +37,16 @@ impl TimePart {
             Self::Month => time.month(),
             Self::Hour => time.hour(),
         })
+    }
+}
+
+/// Spells seconds since 1970 in ISO 8601, to the microsecond; a midnight as its date alone.
+pub fn spell_time(seconds: f64) -> String {
+    const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+    let micros = jiff::SignedDuration::from_micros((seconds * 1e6).round() as i64);
+    match EPOCH.checked_add(micros) {
+        Ok(time) if time.time() == Time::midnight() => time.date().to_string(),
+        Ok(time) => time.to_string(),
+        Err(_) => seconds.to_string(),
     }
 }

@@ -1,5 +1,6 @@
 //! Dates and times as people write them.
 
+pub(crate) use boscage_data::spell_time as spell;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::DateTimeParser;
@@ -116,16 +117,6 @@ fn clock(text: &str) -> Option<Time> {
 
 fn seconds(date: Date, time: Time) -> f64 {
     date.to_datetime(time).duration_since(EPOCH).as_secs_f64()
-}
-
-/// Spells seconds since 1970 in ISO 8601, to the microsecond; a midnight as its date alone.
-pub(crate) fn spell(seconds: f64) -> String {
-    let micros = jiff::SignedDuration::from_micros((seconds * 1e6).round() as i64);
-    match EPOCH.checked_add(micros) {
-        Ok(time) if time.time() == Time::midnight() => time.date().to_string(),
-        Ok(time) => time.to_string(),
-        Err(_) => seconds.to_string(),
-    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 mod level_test;
 
-use boscage_data::{ByColumn, ColumnKind, Row, Rows, Schema};
+use boscage_data::{ByColumn, ColumnKind, Row, Rows, Schema, spell_time};
 use serde::{Deserialize, Serialize};
 
 pub use self::level_test::LevelTest;
@@ -238,6 +238,9 @@ impl Rule for BinaryRule {
                 return format!("{name} is {}", if right { "missing" } else { "present" });
             }
             SINGLE if schema.kind(self.feature()) == ColumnKind::Boolean => format!("is {right}"),
+            SINGLE | DOUBLE if schema.kind(self.feature()) == ColumnKind::Time => {
+                format!("{sign} {}", spell_time(self.threshold(tables).unwrap_or_default()))
+            }
             SINGLE => format!("{sign} {}", f32::from_bits(self.payload)),
             DOUBLE => format!("{sign} {:?}", tables.thresholds[self.payload as usize]),
             _ => self.describe_levels(right, schema, tables),

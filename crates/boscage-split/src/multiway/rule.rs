@@ -1,6 +1,6 @@
 //! The rule of an ID3 tree.
 
-use boscage_data::{ColumnKind, Row, Schema};
+use boscage_data::{ColumnKind, Row, Schema, spell_time};
 use serde::{Deserialize, Serialize};
 
 use crate::Rule;
@@ -88,8 +88,12 @@ impl Rule for MultiwayRule {
                 format!("{name} is missing")
             }
             Self::Intervals { thresholds, missing, .. } => {
-                let low = branch.checked_sub(1).map(|before| Short(thresholds[before]));
-                let test = match (low, thresholds.get(branch).copied().map(Short)) {
+                let spell = |threshold: f64| match schema.kind(self.feature()) {
+                    ColumnKind::Time => spell_time(threshold),
+                    _ => Short(threshold).to_string(),
+                };
+                let low = branch.checked_sub(1).map(|before| spell(thresholds[before]));
+                let test = match (low, thresholds.get(branch).copied().map(spell)) {
                     (None, None) => format!("{name} is present"),
                     (None, Some(high)) => format!("{name} <= {high}"),
                     (Some(low), None) => format!("{name} > {low}"),

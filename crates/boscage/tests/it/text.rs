@@ -66,6 +66,18 @@ fn shares_follow_weights_and_each_output_is_named() {
 }
 
 #[test]
+fn a_threshold_on_a_time_is_spelled_as_one() {
+    // Mondays of one month, so that only the time itself varies.
+    let days = [[5.0; 10], [19.0; 10]].concat().into_iter().map(|day| (day - 1.0) * 86_400.0);
+    let table = Table::from_columns([("day", boscage::Column::Time(days.collect()))]).unwrap();
+    let examples = Examples::classification(table, [["a"; 10], ["b"; 10]].concat()).unwrap();
+    for learner in [Learner::tree(), Learner::id3()] {
+        let text = learner.fit(&examples).unwrap().to_string();
+        assert!(text.contains("day <= 1970-01-12") && text.contains("day > 1970-01-12"), "{text}");
+    }
+}
+
+#[test]
 fn names_cannot_break_lines_or_drive_a_terminal() {
     let table = Table::from_columns([("a\nb", vec!["\x1b[2J", "é\u{202e}"].into())]).unwrap();
     let examples = Examples::classification(table, vec!["x\r", "y"]).unwrap();
