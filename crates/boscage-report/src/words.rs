@@ -53,9 +53,31 @@ pub fn learner(learner: &Learner) -> String {
     match learner.method {
         Method::Forest => format!("Random forest of {trees}"),
         Method::ExtraTrees => format!("Extra-trees forest of {trees}"),
+        Method::Isolation => format!("Isolation forest of {trees}"),
         Method::Id3 if learner.forest.n_trees == 1 => "ID3 tree".into(),
         Method::Id3 => format!("ID3 forest of {trees}"),
         Method::Tree if learner.forest.n_trees == 1 => "Decision tree".into(),
         _ => format!("Forest of {trees}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_keep_four_digits_at_any_scale() {
+        assert_eq!(alike([0.82267, 0.0128, -1e-17]), ["0.8227", "0.0128", "0.0000"]);
+        assert_eq!(alike([48_213.7, 612.2, f64::NAN]), ["48214", "612", "undefined"]);
+        assert_eq!(alike([1.0, 0.0]), ["1.0000", "0.0000"]);
+        assert_eq!(alike([5e-10, 1e-11]), ["5.000e-10", "1.000e-11"]);
+    }
+
+    #[test]
+    fn only_all_and_none_read_as_all_and_none() {
+        assert_eq!(
+            [0.0, 0.001, 0.5, 0.999, 1.0].map(percent),
+            ["0%", "<1%", "50%", ">99%", "100%"]
+        );
     }
 }

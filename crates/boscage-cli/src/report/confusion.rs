@@ -6,7 +6,7 @@ use console::style;
 use serde_json::{Value, json};
 
 use super::grid::Grid;
-use super::words::{self, counted, percent};
+use super::words::{self, amount, counted, percent};
 
 /// Of more classes than this, only the [`WORST`] are listed.
 const MOST_LISTED: usize = 30;
@@ -89,14 +89,4 @@ fn list(scores: &Scores, heading: &str, rows: &[Row]) -> Grid {
 
 fn label(scores: &Scores, class: u32) -> String {
     words::name(scores.classes.get(class as usize).map_or("?", String::as_str))
-}
-
-/// A number of rows, or their weight.
-fn amount(weight: f64) -> String {
-    if weight.fract() == 0.0 && weight < 1e15 {
-        words::count(weight as usize)
-    } else {
-        let [weight] = words::alike([weight]);
-        weight
-    }
 }

@@ -1,8 +1,7 @@
 //! Names, numbers and notices, as people read them.
 
 use boscage::data::{Schema, Unseen};
-use boscage::{Learner, Method};
-use indicatif::HumanCount;
+pub(crate) use boscage_report::words::{alike, amount, count, counted, learner, percent};
 
 use crate::terminal::plain;
 
@@ -11,56 +10,11 @@ pub(crate) fn name(text: &str) -> String {
     console::truncate_str(&plain(text), 40, "…").into()
 }
 
-pub(crate) fn count(count: usize) -> String {
-    HumanCount(count as u64).to_string()
-}
-
-/// A count and its noun: `1 row`, `1,200 classes`.
-pub(crate) fn counted(n: usize, noun: &str) -> String {
-    let plural = if noun.ends_with('s') { "es" } else { "s" };
-    format!("{} {noun}{}", count(n), if n == 1 { "" } else { plural })
-}
-
-/// A share in percent, which reads 0% or 100% only if it is.
-pub(crate) fn percent(share: f64) -> String {
-    match share {
-        _ if share > 0.0 && share < 0.005 => "<1%".into(),
-        _ if (0.995..1.0).contains(&share) => ">99%".into(),
-        _ => format!("{:.0}%", 100.0 * share),
-    }
-}
-
-/// Numbers with one count of decimals, enough to show four digits of the first.
-pub(crate) fn alike<const N: usize>(numbers: [f64; N]) -> [String; N] {
-    let size = Some(numbers[0].abs()).filter(|size| size.is_normal()).unwrap_or(0.5);
-    let decimals = if size == 1.0 { 4 } else { (3.0 - size.log10().floor()).max(0.0) as usize };
-    numbers.map(|number| match number {
-        _ if number.is_nan() => "undefined".into(),
-        _ if !(1e-4..1e9).contains(&size) => format!("{number:.3e}"),
-        // Rounding must not leave a sign on zero.
-        _ if number.abs() < 0.5 * 0.1_f64.powi(decimals as i32) => format!("{:.decimals$}", 0.0),
-        _ => format!("{number:.decimals$}"),
-    })
-}
-
 pub(crate) fn duration(seconds: f64) -> String {
     match seconds {
         ..0.01 => format!("{:.1} ms", 1e3 * seconds),
         ..1.0 => format!("{:.0} ms", 1e3 * seconds),
         _ => format!("{seconds:.1} s"),
-    }
-}
-
-pub(crate) fn learner(learner: &Learner) -> String {
-    let trees = counted(learner.forest.n_trees, "tree");
-    match learner.method {
-        Method::Forest => format!("Random forest of {trees}"),
-        Method::ExtraTrees => format!("Extra-trees forest of {trees}"),
-        Method::Isolation => format!("Isolation forest of {trees}"),
-        Method::Id3 if learner.forest.n_trees == 1 => "ID3 tree".into(),
-        Method::Id3 => format!("ID3 forest of {trees}"),
-        Method::Tree if learner.forest.n_trees == 1 => "Decision tree".into(),
-        _ => format!("Forest of {trees}"),
     }
 }
 
@@ -82,25 +36,4 @@ pub(crate) fn unseen(unseen: &[Unseen], schema: &Schema) -> impl Iterator<Item =
     });
     let more = unseen.len().saturating_sub(MOST);
     each.chain((more > 0).then(|| format!("the same holds for {}", counted(more, "more column"))))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn numbers_keep_four_digits_at_any_scale() {
-        assert_eq!(alike([0.82267, 0.0128, -1e-17]), ["0.8227", "0.0128", "0.0000"]);
-        assert_eq!(alike([48_213.7, 612.2, f64::NAN]), ["48214", "612", "undefined"]);
-        assert_eq!(alike([1.0, 0.0]), ["1.0000", "0.0000"]);
-        assert_eq!(alike([5e-10, 1e-11]), ["5.000e-10", "1.000e-11"]);
-    }
-
-    #[test]
-    fn only_all_and_none_read_as_all_and_none() {
-        assert_eq!(
-            [0.0, 0.001, 0.5, 0.999, 1.0].map(percent),
-            ["0%", "<1%", "50%", ">99%", "100%"]
-        );
-    }
 }
