@@ -28,6 +28,9 @@ mod manual {
 
     #[doc = include_str!("../../docs/records.md")]
     struct Records;
+
+    #[doc = include_str!("../../docs/report.md")]
+    struct Report;
 }
 
 #[cfg(test)]

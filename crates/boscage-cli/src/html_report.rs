@@ -56,6 +56,7 @@ impl HtmlReport {
         let (progress, start) = (Progress::new("reading the model"), Instant::now());
         let (opened, source) = (Opened::load(&self.model)?, Source::path(&self.data));
         let model = &opened.model;
+        model.check_has_target("a report")?;
         let examples = self.answered.read(&opened, &source, &self.reading, &progress)?;
         let page = Report::new(model, &examples, &progress.watch(self.reading.runner(), 1))
             .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;

@@ -19,8 +19,8 @@ import boscage
 
 SVG = "{http://www.w3.org/2000/svg}"
 TARGET = "</title><b>y"
-COLUMNS = ["<script>", "it's \"x\"", "a\\N\\", "&lt;&", "名前 ШЩЖ"]
-LEVELS = ["<img src=x>", "\"q\"\\", "]]>--></svg>"]
+COLUMNS = ["<script>", 'it\'s "x"', "a\\N\\", "&lt;&", "名前 ШЩЖ"]
+LEVELS = ["<img src=x>", '"q"\\', "]]>--></svg>"]
 LABELS = ["<script>x=1</script>", "'\\l\""]
 
 
@@ -165,17 +165,18 @@ def test_new_rows_get_scikit_learns_scores(titanic, waves):
 def test_files_are_those_of_the_command(titanic, titanic_path, tmp_path):
     def command(*words):
         run = [sys.executable, "-m", "boscage", *map(str, words)]
-        return subprocess.run(run, cwd=tmp_path, capture_output=True, check=True).stdout
+        return subprocess.run(run, capture_output=True, check=True).stdout
 
-    command("train", titanic_path, "--target", "Survived", "--trees", 10, "--output", "model")
-    forest = boscage.load(tmp_path / "model")
+    model = tmp_path / "model"
+    command("train", titanic_path, "--target", "Survived", "--trees", 10, "--output", model)
+    forest = boscage.load(model)
     for form in ["svg", "dot"]:
         forest.draw(3, 2).save(tmp_path / f"tree.{form}")
-        shown = command("show", "model", "--tree", 3, "--depth", 2, "--format", form)
+        shown = command("show", model, "--tree", 3, "--depth", 2, "--format", form)
         assert (tmp_path / f"tree.{form}").read_bytes() == shown
-    assert forest.draw()._repr_svg_().encode() == command("show", "model", "--format", "svg")
+    assert forest.draw()._repr_svg_().encode() == command("show", model, "--format", "svg")
     forest.report(*titanic).save(tmp_path / "report.html")
-    written = command("report", "model", titanic_path, "--output", "-")
+    written = command("report", model, titanic_path, "--output", "-")
     assert (tmp_path / "report.html").read_bytes() == written
 
 
@@ -184,6 +185,7 @@ def test_what_cannot_be_shown_is_refused(waves, tmp_path):
     with pytest.raises(NotFittedError):
         boscage.RandomForestRegressor().report(X, y)
     forest = boscage.RandomForestRegressor(2).fit(X, np.column_stack([y, -y]))
+    assert "path length" in boscage.IsolationForest(n_estimators=2).fit(X).draw().svg
     assert "y1" in forest.draw(1).svg
     for call, message in [
         (lambda: forest.report(X, np.column_stack([y, -y])), "`y1` is a second output"),

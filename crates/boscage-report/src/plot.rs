@@ -35,14 +35,8 @@ pub(crate) struct Plot {
 }
 
 impl Plot {
-    /// The height in pixels of an axis's labels, and of each of [`rows`](Self::rows).
-    pub(crate) const ROW: u32 = 26;
-
-    /// A chart of `n_rows` rows, of which row `i` from the top has its middle at `y = i`.
-    pub(crate) fn rows(x: Axis, n_rows: usize, marks: Vec<Mark>, width: u32) -> Markup {
-        let plot = Self { x, y: Axis::bare(n_rows as f64 - 0.5, -0.5), marks };
-        plot.svg(width, (n_rows as u32 + 1) * Self::ROW)
-    }
+    /// The height in pixels of the labels below a chart.
+    pub(crate) const LABELS: u32 = 22;
 
     /// The chart, in about this many pixels; the page's style sets its true size.
     pub(crate) fn svg(&self, width: u32, height: u32) -> Markup {
@@ -56,7 +50,7 @@ impl Plot {
         let Self { x, y, marks } = self;
         let area = backend.into_drawing_area();
         let room = |axis: &Axis, for_labels: u32| {
-            let for_title = if axis.title.is_empty() { 0 } else { 18 };
+            let for_title = if axis.title.is_empty() { 0 } else { 16 };
             if axis.n_letters() == 0 { 0 } else { UNITS * (for_labels + for_title) }
         };
         let margin =
@@ -65,7 +59,7 @@ impl Plot {
             .margin_top(margin(y, 6))
             .margin_left(margin(x, 14) - margin(y, 14).min(margin(x, 14)))
             .margin_right(margin(x, 14))
-            .x_label_area_size(room(x, Self::ROW))
+            .x_label_area_size(room(x, Self::LABELS))
             .y_label_area_size(room(y, 12 + 7 * y.n_letters() as u32))
             .build_cartesian_2d(x.clone(), y.clone())?;
         chart

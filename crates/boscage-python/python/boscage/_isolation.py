@@ -16,13 +16,14 @@ from ._boscage import Model, Table
 from ._columns import Array
 from ._estimator import Estimator
 from ._parameters import _UP_TO_ONE, _count, _number, one_of
+from ._report import Drawings
 from ._tables import table_of
 from ._tree import DecisionTreeRegressor
 
 _USUAL_SAMPLE = 256
 
 
-class IsolationForest(OutlierMixin, Estimator):
+class IsolationForest(OutlierMixin, Drawings, Estimator):
     """Finds unusual rows: random splits set them apart from the rest sooner than usual ones.
 
     Parameters

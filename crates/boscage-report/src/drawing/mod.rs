@@ -4,9 +4,9 @@
 
 mod cut;
 mod dot;
+mod lines;
 mod svg;
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use boscage::tree::NodeText;
@@ -121,7 +121,8 @@ impl Card {
         };
         let texts = [(Role::Test, &*test), (Role::Prediction, prediction), (Role::Size, &size)];
         let texts = texts.iter().filter(|(_, text)| !text.is_empty());
-        let lines_of = |&(role, text)| wrap(text).map(move |text| Line { text: text.into(), role });
+        let lines_of =
+            |&(role, text)| lines::of(text).into_iter().map(move |text| Line { text, role });
         Self {
             parent: None,
             depth: part.depth(),
@@ -133,19 +134,6 @@ impl Card {
             is_cut,
         }
     }
-}
-
-/// A few short lines. A longer text loses its middle, since a test ends in its threshold.
-fn wrap(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    const COLUMNS: usize = 32;
-    const MAX_LINES: usize = 6;
-    let options =
-        textwrap::Options::new(COLUMNS).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    let mut lines = textwrap::wrap(text, options);
-    if lines.len() > MAX_LINES {
-        lines.splice(3..lines.len() - 2, ["…".into()]);
-    }
-    lines.into_iter()
 }
 
 /// How the first output's prediction becomes a colour.

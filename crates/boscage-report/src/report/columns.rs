@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::parts::{self, largest_first, level_counts, name};
 use super::rows;
-use crate::axis::Axis;
+use crate::axis::{Axis, extent};
 use crate::colour::Colour;
 use crate::plot::{Mark, Plot, histogram};
 use crate::words::{count, counted, percent};
@@ -58,7 +58,7 @@ fn line(heading: Markup, column: &Column<'_>, unseen: Option<&Unseen>) -> Markup
             td { div.clip { (kind) } }
             td.number {
                 @if n_missing > 0 {
-                    (count(n_missing)) " " small { (percent(n_missing as f64 / column.n_rows() as f64)) }
+                    (count(n_missing)) " " small { "(" (percent(n_missing as f64 / column.n_rows() as f64)) ")" }
                 }
             }
             td { (chart.svg(150, 22)) }
@@ -77,19 +77,26 @@ fn line(heading: Markup, column: &Column<'_>, unseen: Option<&Unseen>) -> Markup
 /// A histogram, and the least, middle and greatest value.
 fn numbers(column: &Column<'_>) -> (Plot, Markup) {
     let values = column.to_numbers();
-    let x = Axis::around(values.iter().copied(), 1);
+    let (low, high) = extent(values.iter().copied());
+    let x = Axis::bare(low, if high > low { high } else { low + low.abs() + 1.0 });
     let marks = histogram(values.iter().map(|&value| (value, 1.0)), &x, N_BARS);
     let mut rows: Vec<usize> = (0..values.len()).filter(|&row| !values[row].is_nan()).collect();
     let last = rows.len().checked_sub(1);
     let mut nth = |rank: usize| {
         let (_, &mut row, _) =
             rows.select_nth_unstable_by(rank, |&a, &b| values[a].total_cmp(&values[b]));
-        spell_cell(column, row)
+        match values[row] {
+            value if value.fract() == 0.0 || column.kind() == ColumnKind::Time => {
+                spell_cell(column, row)
+            }
+            // Six digits say enough of a measurement.
+            value => spell_cell(&vec![format!("{value:.5e}").parse().unwrap_or(value)].into(), 0),
+        }
     };
     let words = html! {
         @if let Some(last) = last { (nth(0)) " to " (nth(last)) ", median " (nth(last / 2)) }
     };
-    (Plot { x: Axis::bare(x.low, x.high), y: Axis::bare(0.0, 1.0), marks }, words)
+    (Plot { x, y: Axis::bare(0.0, 1.0), marks }, words)
 }
 
 /// The sizes of the commonest levels, and the names of a few.
@@ -106,7 +113,7 @@ fn levels(column: &Column<'_>) -> (Plot, Markup) {
     let words = html! {
         @for (at, &level) in common.iter().take(MOST_NAMED_LEVELS).enumerate() {
             @if at > 0 { ", " }
-            (name(&categories.levels()[level])) " " small { (percent(counts[level] / column.n_rows() as f64)) }
+            (name(&categories.levels()[level])) " " small { "(" (percent(counts[level] / column.n_rows() as f64)) ")" }
         }
         @if common.len() > MOST_NAMED_LEVELS { ", …" }
     };

@@ -55,12 +55,12 @@ fn matrix(scores: &Scores, actual: &[f64], predicted: &[f64]) -> Markup {
         table.matrix.dense[is_dense] {
             thead { tr {
                 th.margin { "Actual ↓ Predicted →" }
-                @for label in &scores.classes { th scope="col" { div.clip.upright[is_upright] { (name(label)) } } }
+                @for label in &scores.classes { th scope="col" { div.clip[is_dense].upright[is_upright] { (name(label)) } } }
                 th.margin { "Recall" }
             } }
             tbody {
                 @for (label, class) in classes.clone() { tr {
-                    th scope="row" { div.clip { (name(label)) } }
+                    th scope="row" { div.clip[is_dense] { (name(label)) } }
                     @for (_, other) in classes.clone() {
                         (cell(scores.confusion.get(class, other), actual[class as usize], class == other))
                     }

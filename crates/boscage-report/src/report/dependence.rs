@@ -9,13 +9,14 @@ use super::rows;
 use crate::axis::{Axis, extent};
 use crate::colour::Colour;
 use crate::plot::{Mark, Plot};
-use crate::words::{alike, percent};
+use crate::words::{alike, counted, percent};
 
 const MOST_COLUMNS: usize = 6;
 const MOST_ROWS: usize = 1000;
 const MOST_CLASSES: usize = 4;
 const N_POINTS: usize = 30;
 const MOST_LEVELS: usize = 8;
+const HEIGHT: u32 = 200;
 
 /// The mean prediction at each of some values of one column.
 struct Dependence {
@@ -62,7 +63,7 @@ pub(super) fn section(
         "The mean "
         @match &output.classes[..] {
             [] => "prediction",
-            [_, second] => { "probability of " (name(second)) }
+            [_, _] => { "probability " (parts::that_second(output)) }
             classes if classes.len() <= MOST_CLASSES => "probability of each class",
             _ => "probability of the classes that move most",
         }
@@ -71,7 +72,7 @@ pub(super) fn section(
          which need not be cause and effect."
     };
     let charts = html! { div.thirds { @for one in &all { (one.figure(model, &scale)) } } };
-    Ok(parts::section("dependence", "How the prediction depends on them", guide, charts))
+    Ok(parts::section("dependence", "How the prediction depends on each column", guide, charts))
 }
 
 fn most_moved(means: &Array2<f64>) -> Vec<usize> {
@@ -107,7 +108,7 @@ impl Dependence {
                 @let mean = self.means[[point, self.places[0]]];
                 "If it is missing: " @if classes.is_empty() { (alike([mean])[0]) } @else { (percent(mean)) } ". "
             }
-            @if n_levels > MOST_LEVELS { "The commonest of " (crate::words::counted(n_levels, "level")) "." }
+            @if n_levels > MOST_LEVELS { "The commonest of " (counted(n_levels, "level")) "." }
         };
         figure(html! { div.clip { (name(&schema.name(self.column))) } }, chart, note)
     }
@@ -122,7 +123,11 @@ impl Dependence {
             marks.extend(dotted.map(|&at| Mark::Dot(at, 3.3, colour)));
             marks.push(Mark::Line(points, colour));
         }
-        Plot { x: Axis::of_kind(self.grid.kind(), values, 6), y, marks }.svg(THIRD, 200)
+        // Whole numbers get no ticks between them.
+        let (low, high) = extent(values.iter().copied());
+        let are_whole = values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
+        let n_ticks = if are_whole { (high - low + 1.0).min(6.0) as u8 } else { 6 };
+        Plot { x: Axis::of_kind(self.grid.kind(), values, n_ticks), y, marks }.svg(THIRD, HEIGHT)
     }
 
     fn dots(&self, x: Axis) -> Markup {
@@ -141,6 +146,7 @@ impl Dependence {
         }
         let labels: Vec<_> =
             order.iter().map(|&point| name(&spell_cell(&self.grid, point))).collect();
-        labelled(&labels, Plot::rows(x, order.len(), marks, 192), &[])
+        let row_height = (HEIGHT - Plot::LABELS) / order.len().max(1) as u32;
+        labelled(&labels, &[], x, marks, (192, row_height))
     }
 }

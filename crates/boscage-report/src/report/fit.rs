@@ -64,20 +64,20 @@ fn roc(assessment: &Assessment, rows: &[usize], runner: &Runner) -> Result<Marku
         runner.check()?;
         let (forecasts, colour) = (forecasts(assessment, rows, |_| class), Colour::series(number));
         let [area] = alike([area(&forecasts, runner)?]);
-        keys.push(key(colour, html! { (name(&labels[class])) ": " (area) }));
+        keys.push(key(
+            colour,
+            html! { @if n_classes == 2 { "Class " } (name(&labels[class])) ": area " (area) },
+        ));
         marks.push(Mark::Line(roc_curve(forecasts), colour));
     }
     let x = Axis::of_shares().titled("Other rows taken for the class");
     let plot = Plot { x, y: Axis::of_shares().titled("Rows of the class found"), marks };
     let note = html! {
         @if classes.is_empty() { "A curve needs rows of two classes." } @else {
-            "A curve nearer the top left is better; the dashed line is chance. The area under "
-            @match n_classes {
-                2 => "it is ",
-                ..=MOST_CURVES => "that of each class against the rest is ",
-                _ => { "those of the commonest of the " (counted(n_classes, "class")) " is " }
-            }
-            @for key in keys { (key) }
+            "A curve nearer the top left is better; the dashed line is chance. "
+            @if n_classes > MOST_CURVES { "These are the commonest of " (counted(n_classes, "class")) ". " }
+            @if n_classes > 2 { "Each class is set against the rest." }
+            div { @for key in keys { (key) } }
         }
     };
     Ok(figure(html! { "ROC curve" }, plot.svg(HALF, 340), note))
@@ -128,7 +128,7 @@ fn calibration(assessment: &Assessment, rows: &[usize]) -> Markup {
     let plot = Plot { x, y: Axis::of_shares().titled("How often it came true"), marks };
     let note = html! {
         "Rows are grouped by the probability of "
-        @if is_binary { (name(&assessment.scores.classes[1])) } @else { "their predicted class" }
+        @if is_binary { "class " (name(&assessment.scores.classes[1])) } @else { "their predicted class" }
         "; a larger dot has more of them. On the dashed line, what is given 70% happens 70% of the time."
     };
     figure(html! { "Calibration" }, plot.svg(HALF, 340), note)

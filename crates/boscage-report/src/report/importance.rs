@@ -7,13 +7,14 @@ use super::parts::{self, labelled, name};
 use super::trial::{Measured, Trial};
 use crate::axis::Axis;
 use crate::colour::Colour;
-use crate::plot::{Mark, Plot};
+use crate::plot::Mark;
 use crate::words::{count, counted};
 
 const MOST_COLUMNS: usize = 20;
 
 pub(super) fn section(model: &Model, trial: &Trial) -> Markup {
-    let Some(Measured { on, importances: Some(importances), .. }) = &trial.measured else {
+    let Some(Measured { on, assessment, importances: Some(importances), .. }) = &trial.measured
+    else {
         return html! {};
     };
     let mut shown = importances.ranked();
@@ -48,12 +49,13 @@ pub(super) fn section(model: &Model, trial: &Trial) -> Markup {
             Task::Regression => "R²",
         }
         " falls from " (format!("{:.3}", importances.score)) " when a column's values are shuffled, on "
-        (count(importances.n_rows)) " " (on) ", with its standard error. Columns that say the same share \
+        @if importances.n_rows < assessment.scores.n_rows { "a sample of " (count(importances.n_rows)) " of " }
+        "the " (on) ", with its standard error. Columns that repeat each other share \
          their importance."
         @if importances.columns.len() > shown.len() {
             " These are the first " (shown.len()) " of " (counted(importances.columns.len(), "column")) "."
         }
     };
-    let chart = labelled(&labels, Plot::rows(x, shown.len(), marks, 540), &notes);
+    let chart = labelled(&labels, &notes, x, marks, (500, 26));
     parts::section("importance", "Importance of the columns", guide, chart)
 }

@@ -37,6 +37,7 @@ pub struct Report {
 impl Report {
     /// Reports on a model of one output, with its training examples or with new ones.
     pub fn new(model: &Model, examples: &Examples<'_>, runner: &Runner) -> Result<Self, Error> {
+        model.check_has_target("a report")?;
         model.check_assessable(examples)?;
         let unseen = Inputs::new(model.schema(), examples.table())?.unseen().to_vec();
         let examples = &*rows::in_columns_of(model, examples)?;

@@ -49,7 +49,7 @@ pub(super) fn tree(model: &Model) -> Result<Markup, Error> {
         Drawing::of_size(model, 0, if model.n_trees() > 1 { Size::HALF_PAGE } else { Size::PAGE })?;
     let guide = html! {
         @if model.n_trees() > 1 {
-            "The first of the " (counted(model.n_trees(), "tree")) ", which all differ. "
+            "The first of the " (counted(model.n_trees(), "tree")) ". "
         }
         "A row starts on the left, and goes on to the box whose test it passes. Each box gives the \
          prediction and the number of training rows there."

@@ -1,9 +1,12 @@
 //! The pieces that sections are made of.
 
 use boscage::tree::Escaped;
+use boscage::{Categories, Output};
 use maud::{Markup, html};
 
+use crate::axis::Axis;
 use crate::colour::Colour;
+use crate::plot::{Mark, Plot};
 
 /// The width in pixels of a chart that shares its row with one other, or two.
 pub(super) const HALF: u32 = 460;
@@ -30,16 +33,36 @@ pub(super) fn key(colour: Colour, label: Markup) -> Markup {
     html! { span.key { i style={ "background:" (colour) } {} (label) } " " }
 }
 
-/// A chart of [rows](crate::plot::Plot::rows), with a label before each and perhaps a note after.
-pub(super) fn labelled(labels: &[Markup], chart: Markup, notes: &[Markup]) -> Markup {
-    let beside = |cells: &[Markup]| html! { @for cell in cells { div { (cell) } } div {} };
+/// A chart with a row for each label, and perhaps a note after it. Row `i` from the top has its
+/// middle at `y = i`.
+pub(super) fn labelled(
+    labels: &[Markup],
+    notes: &[Markup],
+    x: Axis,
+    marks: Vec<Mark>,
+    (width, row_height): (u32, u32),
+) -> Markup {
+    let n_rows = labels.len() as u32;
+    let plot = Plot { x, y: Axis::bare(f64::from(n_rows) - 0.5, -0.5), marks };
+    let heights =
+        format!("grid-template-rows:repeat({n_rows},minmax(0,{row_height}fr)) {}fr", Plot::LABELS);
+    let beside = |class, cells: &[Markup]| {
+        html! {
+            div class=(class) style=(heights) { @for cell in cells { div { (cell) } } }
+        }
+    };
     html! {
         div.rows {
-            div.labels { (beside(labels)) }
-            (chart)
-            @if !notes.is_empty() { div.notes { (beside(notes)) } }
+            (beside("labels", labels))
+            (plot.svg(width, n_rows * row_height + Plot::LABELS))
+            @if !notes.is_empty() { (beside("notes", notes)) }
         }
     }
+}
+
+/// `that Survived is 1`, for the second of two classes.
+pub(super) fn that_second(output: &Output) -> Markup {
+    html! { "that " (name(&output.name)) " is " (name(&output.classes[1])) }
 }
 
 /// The positions of the values, from the largest down. Equal ones keep their order.
@@ -51,7 +74,7 @@ pub(super) fn largest_first(values: &[f64]) -> Vec<usize> {
 }
 
 /// How many rows have each level.
-pub(super) fn level_counts(categories: &boscage::Categories) -> Vec<f64> {
+pub(super) fn level_counts(categories: &Categories) -> Vec<f64> {
     let mut counts = vec![0.0; categories.levels().len()];
     let codes = (0..categories.codes().len()).filter_map(|row| categories.code(row));
     codes.for_each(|code| counts[code as usize] += 1.0);

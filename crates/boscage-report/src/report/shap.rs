@@ -10,7 +10,7 @@ use super::parts::{self, key, labelled, largest_first, level_counts, name};
 use super::rows;
 use crate::axis::Axis;
 use crate::colour::Colour;
-use crate::plot::{Mark, Plot};
+use crate::plot::Mark;
 
 const MOST_COLUMNS: usize = 12;
 const MOST_LEVELS: usize = 3;
@@ -23,6 +23,8 @@ pub(super) struct Summary {
     n_rows: usize,
     /// For each row of the sample, and each column.
     values: Array2<f64>,
+    /// The class that each row's values are for, if there are more than two.
+    classes: Option<Column<'static>>,
 }
 
 impl Summary {
@@ -43,9 +45,13 @@ impl Summary {
         let present = rows::present(examples);
         let n_rows = present.len();
         let sample = examples.table().select(&rows::sample(present, affordable.clamp(64, 250)));
-        let class = (model.outputs()[0].classes.len() == 2).then_some(1);
-        let values = model.explain(&sample, Subject { output: 0, class }, runner)?.values;
-        Ok(Self { sample, n_rows, values })
+        let n_classes = model.outputs()[0].classes.len();
+        let subject = Subject { output: 0, class: (n_classes == 2).then_some(1) };
+        let explanation = model.explain(&sample, subject, runner)?;
+        let classes = (0..sample.n_rows()).filter_map(|row| explanation.class(row));
+        let classes = (n_classes > 2).then(|| Vec::from_iter(classes).into());
+        let values = explanation.values;
+        Ok(Self { sample, n_rows, values, classes })
     }
 
     /// The columns, by the mean size of their values.
@@ -61,12 +67,16 @@ impl Summary {
         let values = columns.iter().flat_map(|&column| self.values.column(column));
         let x = Axis::around(values.copied().chain([0.0]), 9);
         let mut marks = vec![Mark::Guide((0.0, -0.5), (0.0, columns.len() as f64 - 0.5))];
+        // Where rows are explained for different classes, a high value has no one direction.
+        let by_class =
+            self.classes.as_ref().map(|classes| by_level(classes, Colour::SERIES.len(), 0.0));
         let (mut labels, mut legends) = (Vec::new(), Vec::new());
         for (row, &column) in columns.iter().enumerate() {
             let (values, cells) = (self.values.column(column).to_vec(), self.sample.column(column));
-            let (colours, legend) = match cells.kind() {
-                ColumnKind::Numeric | ColumnKind::Time => by_rank(&cells),
-                _ => by_level(&cells),
+            let (colours, legend) = match (&by_class, cells.kind()) {
+                (Some((colours, _)), _) => (colours.clone(), html! {}),
+                (_, ColumnKind::Numeric | ColumnKind::Time) => by_rank(&cells),
+                _ => by_level(&cells, MOST_LEVELS, 0.05),
             };
             let dots = values.iter().zip(swarm(&values, &x)).zip(colours);
             marks.extend(dots.map(|((&value, offset), colour)| {
@@ -76,16 +86,20 @@ impl Summary {
             legends.push(legend);
         }
         let guide = html! {
-            "Each dot is a row, coloured by its value, and placed by how far that value raises or lowers "
-            @match &model.outputs()[0].classes[..] {
-                [] => "its prediction",
-                [_, second] => { "its probability of " (name(second)) }
+            "Each dot is a row, placed by how far its value in the column raises or lowers "
+            @match model.outputs()[0].classes.len() {
+                0 => "its prediction",
+                2 => { "the probability " (parts::that_second(&model.outputs()[0])) }
                 _ => "the probability of its predicted class",
             }
-            ". Grey is a missing value or another level. These are the exact SHAP values of "
+            @if by_class.is_some() { ". Its colour is that class, or grey for a rare one" }
+            @else { ". Its colour is that value, or grey if it is missing or rare" }
+            ". These are the exact SHAP values of "
             (rows::some_of(self.sample.n_rows(), self.n_rows)) ", for the columns that move them most."
         };
-        let chart = labelled(&labels, Plot::rows(x, columns.len(), marks, 540), &legends);
+        let chart = labelled(&labels, &legends, x, marks, (500, 32));
+        let chart =
+            html! { (chart) @if let Some((_, legend)) = by_class { p.legend { (legend) } } };
         parts::section("shap", "What moves each prediction (SHAP)", guide, chart)
     }
 }
@@ -125,12 +139,15 @@ fn by_rank(column: &Column<'_>) -> (Vec<Colour>, Markup) {
     (values.iter().map(colour).collect(), html! { (low) i.ramp style=(ramp) {} (high) })
 }
 
-/// The colour of each row, if it has one of the commonest levels, and their legend.
-fn by_level(column: &Column<'_>) -> (Vec<Colour>, Markup) {
+/// The colour of each row, if it has one of the `most` commonest levels, and their legend. A level
+/// with less than `least_share` of the rows gets none.
+fn by_level(column: &Column<'_>, most: usize, least_share: f64) -> (Vec<Colour>, Markup) {
     let categories = column.to_categories();
     let counts = level_counts(&categories);
-    let common = largest_first(&counts).into_iter().take(MOST_LEVELS);
-    let common: Vec<_> = common.filter(|&level| counts[level] > 1.0).collect();
+    let common = largest_first(&counts).into_iter().take(most);
+    let least = least_share * column.n_rows() as f64;
+    let mut common: Vec<_> = common.filter(|&level| counts[level] > least).collect();
+    common.sort_by_key(|&level| &categories.levels()[level]);
     let colour = |&code: &u32| {
         common.iter().position(|&level| level == code as usize).map_or(Colour::GREY, Colour::series)
     };

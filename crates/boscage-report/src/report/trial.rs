@@ -8,8 +8,9 @@ use boscage::{
     Sampling, Scores, Shuffling, TrainingRows, data,
 };
 
+use super::parts::largest_first;
 use super::rows;
-use crate::words::counted;
+use crate::words::{count, counted};
 
 /// Bounds the memory of predictions, in which each row has a number for each class.
 const MOST_PREDICTED_CELLS: usize = 20_000_000;
@@ -176,7 +177,7 @@ impl Trial {
                 format!(
                     "The held-out rows are predicted by a second model with the same settings, \
                      which learned from {} others.",
-                    crate::words::count(twin.n_rows())
+                    count(twin.n_rows())
                 ),
             ),
             Err(cancelled @ Error::Cancelled(_)) => return Err(cancelled),
@@ -202,7 +203,7 @@ impl Trial {
     /// The columns, the most important first.
     pub(super) fn ranking(&self) -> Option<Vec<usize>> {
         let columns = &self.measured.as_ref()?.importances.as_ref()?.columns;
-        Some(super::parts::largest_first(&Vec::from_iter(columns.iter().map(|column| column.mean))))
+        Some(largest_first(&Vec::from_iter(columns.iter().map(|column| column.mean))))
     }
 }
 
