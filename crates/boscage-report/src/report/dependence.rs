@@ -135,10 +135,11 @@ impl Dependence {
             [place] => largest_first(&self.means.column(place).to_vec()),
             _ => (0..self.grid.n_rows()).collect(),
         };
-        let mut marks = Vec::new();
+        let row_height = (HEIGHT - Plot::LABELS) / order.len().max(1) as u32;
+        let (mut marks, hair) = (Vec::new(), 0.5 / f64::from(row_height));
         for (row, &point) in order.iter().enumerate() {
             let y = row as f64;
-            marks.push(Mark::Bar((x.low, y - 0.02), (x.high, y + 0.02), Colour::RULE));
+            marks.push(Mark::Bar((x.low, y - hair), (x.high, y + hair), Colour::RULE));
             marks
                 .extend(self.series().map(|(place, colour)| {
                     Mark::Dot((self.means[[point, place]], y), 4.5, colour)
@@ -146,7 +147,6 @@ impl Dependence {
         }
         let labels: Vec<_> =
             order.iter().map(|&point| name(&spell_cell(&self.grid, point))).collect();
-        let row_height = (HEIGHT - Plot::LABELS) / order.len().max(1) as u32;
         labelled(&labels, &[], x, marks, (192, row_height))
     }
 }

@@ -9,7 +9,7 @@ use boscage::{
 };
 
 use super::parts::largest_first;
-use super::rows;
+use super::{rows, suspicion};
 use crate::words::{count, counted};
 
 /// Bounds the memory of predictions, in which each row has a number for each class.
@@ -138,17 +138,8 @@ impl Trial {
              If training had some of these rows, the scores flatter the model.",
             rows::some_of(scores.map_or(0, |scores| scores.n_rows), n_rows)
         );
-        let mut cautions = Vec::new();
-        if examples.answered_rows().count() == model.n_rows() {
-            let caution = "This table has as many rows as training had. If they are those rows, \
-                           give them with the same order, weights and groups.";
-            cautions.push(caution.into());
-        }
-        if scores.zip(model.out_of_bag()).is_some_and(|(new, kept)| is_far_better(new, kept)) {
-            let caution = "These scores are far better than those out of bag. Some of these rows \
-                           may be training rows; if so, go by the out-of-bag scores.";
-            cautions.push(caution.into());
-        }
+        let cautions = scores
+            .map_or(Ok(vec![]), |scores| suspicion::cautions(model, examples, scores, runner))?;
         let kept = model.out_of_bag().cloned();
         Ok(Self { cautions, kept, ..Self::of(ScoredOn::NewRows, account, measured) })
     }
@@ -258,15 +249,4 @@ fn is_fair(assessment: &Assessment, examples: &Examples<'_>) -> bool {
     let mean_weight =
         present.iter().map(|&row| examples.weight(row)).sum::<f64>() / present.len() as f64;
     assessment.weights.iter().sum::<f64>() / assessment.scores.n_rows as f64 >= 0.9 * mean_weight
-}
-
-/// Whether the first metric, accuracy or RMSE, is better than chance can explain.
-fn is_far_better(new: &Scores, kept: &Scores) -> bool {
-    let (Some(new_score), Some(kept_score)) = (new.metrics.first(), kept.metrics.first()) else {
-        return false;
-    };
-    let sign = if new.classes.is_empty() { -1.0 } else { 1.0 };
-    // A perfect score has no error of its own, so the error is that of so many rows out of bag.
-    let error = kept_score.standard_error * (1.0 + kept.n_rows as f64 / new.n_rows as f64).sqrt();
-    sign * (new_score.value - kept_score.value) > 3.0 * error
 }

@@ -104,6 +104,18 @@ fn some_of_the_training_rows_bring_a_caution() {
 }
 
 #[test]
+fn rows_known_by_heart_bring_a_caution_without_out_of_bag_scores() {
+    let classes = noise(400, 2);
+    let numbers = Vec::from_iter((0..400).map(|row| f64::from(row).sin()));
+    for examples in [Examples::regression(classes.table().clone(), numbers).unwrap(), classes] {
+        let model =
+            Learner::forest().out_of_bag(false).fit(&examples.select(&rows(0..300))).unwrap();
+        assert!(report(&model, &examples.select(&rows(0..100))).cautions()[0].contains("by heart"));
+        assert!(report(&model, &examples.select(&rows(300..400))).cautions().is_empty());
+    }
+}
+
+#[test]
 fn a_second_model_learns_from_no_column_that_the_first_lacks() {
     let examples = noise(300, 3);
     let model = Learner::tree().fit(&examples).unwrap();
