@@ -60,19 +60,27 @@ pub fn gather<S: Simd, T>(
 
 /// Asks for `items` to be cached, without waiting for them. It does nothing but on x86-64.
 #[inline]
+pub fn prefetch<T>(items: &[T]) {
+    let start = items.as_ptr().cast::<u8>();
+    let lines = (0..size_of_val(items) + start.addr() % 64).step_by(64);
+    lines.for_each(|at| prefetch_line(start.wrapping_add(at)));
+}
+
+/// As [`prefetch`], for the item at an index, which need not be in range.
+#[inline(always)]
+pub fn prefetch_at<T>(items: &[T], index: usize) {
+    prefetch_line(items.as_ptr().wrapping_add(index).cast());
+}
+
+#[inline(always)]
 #[cfg_attr(
     target_arch = "x86_64",
     expect(unsafe_code, reason = "stable Rust has no safe prefetch")
 )]
-pub fn prefetch<T>(items: &[T]) {
-    let start = items.as_ptr().cast::<i8>();
-    for _line in
-        (0..size_of_val(items) + start.addr() % 64).step_by(64).map(|at| start.wrapping_add(at))
-    {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_line);
-        }
+fn prefetch_line(_byte: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_byte.cast());
     }
 }

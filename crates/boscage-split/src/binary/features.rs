@@ -6,6 +6,9 @@ use fearless_simd::Level;
 use super::scan::RowCodes;
 use super::search::Reader;
 
+/// A table with more features does not stay cached, so those to come are fetched ahead.
+pub(super) const WIDE: usize = 256;
+
 pub(super) struct Features<'a> {
     /// The SIMD level that they are read at.
     pub(super) level: Level,

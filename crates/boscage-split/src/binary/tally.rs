@@ -68,6 +68,12 @@ impl Tally {
             [channel.offset + channel.positions.start..channel.offset + channel.positions.end]
     }
 
+    /// As [`amounts`](Self::amounts), and then anything up to the end of a vector.
+    #[inline]
+    pub(super) fn padded_amounts(&self, channel: &Channel) -> &[i32] {
+        &self.amounts[channel.offset + channel.positions.start..]
+    }
+
     /// What each of the first sixteen positions adds to a channel.
     #[inline(always)]
     pub(super) fn first_vector<S: Simd>(&self, simd: S, channel: &Channel) -> i32x16<S> {

@@ -1,7 +1,7 @@
 //! The scan's kernels for columns that have a code for every row.
 
 use boscage_data::{CodedColumn, Codes};
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, dispatch, i32x16, prelude::*, u32x16};
 
 use super::scatter::{BATCH, Scatter};
 use crate::Cuts;
@@ -17,6 +17,8 @@ pub(super) struct Dense {
     /// For each queued feature, the cell of each row.
     cells: [Vec<u32>; BATCH],
     n_queued: usize,
+    /// Features with two cells are counted at once: a channel, the first cell and its amount.
+    counted: Vec<(usize, usize, i32)>,
     scatter: Scatter,
 }
 
@@ -56,19 +58,29 @@ impl Dense {
     }
 
     #[inline]
-    pub(super) fn queue(&mut self, level: Level, n_rows: usize, probe: &Probe) {
+    pub(super) fn queue(&mut self, level: Level, n_rows: usize, probe: &Probe, tally: &Tally) {
+        /// With fewer rows in a channel, adding up the lanes takes longer than the scatter.
+        const ROWS_TO_COMPARE: usize = 16;
         let cells = &mut self.cells[self.n_queued];
-        self.n_queued += 1;
         if let Binning::Even { lowest, shift } = probe.binning {
             dispatch!(level, simd => even_cells(simd, &self.keys, n_rows, lowest, shift, probe, cells));
         } else {
             let pairs = cells.iter_mut().zip(&self.keys[..n_rows]);
             dispatch!(level, _ => pairs.for_each(|(cell, &key)| *cell = probe.cell(key)));
         }
+        if probe.run_len() == 2 && n_rows >= ROWS_TO_COMPARE * tally.channels.len() {
+            dispatch!(level, simd => count_two(simd, cells, probe.start, tally, &mut self.counted));
+        } else {
+            self.n_queued += 1;
+        }
     }
 
     #[inline]
     pub(super) fn count(&mut self, tally: &Tally, cuts: &mut Cuts) {
+        for (channel, cell, amount) in self.counted.drain(..) {
+            let total = cuts.totals[channel];
+            cuts.channel_mut(channel)[cell..cell + 2].copy_from_slice(&[amount, total - amount]);
+        }
         let [a, b, c, d] = self.cells.each_ref().map(Vec::as_slice);
         match std::mem::take(&mut self.n_queued) {
             0 => {}
@@ -77,6 +89,29 @@ impl Dense {
             3 => self.scatter.count([a, b, c], tally, cuts),
             _ => self.scatter.count([a, b, c, d], tally, cuts),
         }
+    }
+}
+
+/// Adds up the rows of each channel that are in the `first` of two cells. In a scatter, each row
+/// would wait for the last one's store.
+#[inline(always)]
+fn count_two<S: Simd>(
+    simd: S,
+    cells: &[u32],
+    first: usize,
+    tally: &Tally,
+    counted: &mut Vec<(usize, usize, i32)>,
+) {
+    let lane = i32x16::from_fn(simd, |lane| lane as i32);
+    for channel in &tally.channels {
+        let (cells, amounts) = (&cells[channel.positions.start..], tally.padded_amounts(channel));
+        let (len, mut sums) = (channel.positions.len(), i32x16::splat(simd, 0));
+        for at in (0..len.div_ceil(LANES)).map(|vector| vector * LANES) {
+            let is_first = u32x16::from_slice(simd, &cells[at..at + LANES]).simd_eq(first as u32);
+            let more = sums + i32x16::from_slice(simd, &amounts[at..at + LANES]);
+            sums = (is_first & lane.simd_lt((len - at) as i32)).select(more, sums);
+        }
+        counted.push((channel.index, first, sums.reduce_sum()));
     }
 }
 

@@ -15,7 +15,7 @@ pub(super) use self::row_codes::{RowCodes, WIDEST};
 
 use self::sparse::Positions;
 use super::choice::{Choice, Test};
-use super::features::Features;
+use super::features::{Features, WIDE};
 use super::orders::{Keys, Orders};
 use super::search::{Counter, Entries, KeyRange, Probe};
 use super::tally::Tally;
@@ -106,8 +106,6 @@ impl ScanSpace {
 impl Counter for Scan<'_> {
     #[inline]
     fn expect(&mut self, _next: usize, features: &[u32]) {
-        /// A table with fewer features stays cached.
-        const WIDE: usize = 256;
         let Features { columns, readers, stored_rows, .. } = self.features;
         let Some(feature) =
             features.get(2).filter(|_| columns.len() > WIDE).map(|&feature| feature as usize)
@@ -188,7 +186,9 @@ impl Counter for Scan<'_> {
     #[inline]
     fn queue(&mut self, probe: &Probe) {
         match self.loaded {
-            Loaded::Dense => self.space.dense.queue(self.features.level, self.rows.len(), probe),
+            Loaded::Dense => {
+                self.space.dense.queue(self.features.level, self.rows.len(), probe, self.tally)
+            }
             Loaded::ByRow(place, keys, lowest, highest) => {
                 self.space.lanes.queue(place, lowest..highest + 1, keys, probe);
             }

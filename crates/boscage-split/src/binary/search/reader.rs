@@ -4,6 +4,7 @@
     reason = "a bounds check for each code would double the cost of a tiny node's reads"
 )]
 
+use boscage_cpu::simd::{prefetch, prefetch_at};
 use boscage_data::CodedColumn;
 
 use crate::binary::orders::needs_an_order;
@@ -46,8 +47,14 @@ impl<'a> Reader<'a> {
     pub(in crate::binary) fn prefetch_for(&self, n_rows: usize) {
         const MOST_BYTES: usize = 8192;
         if self.bytes.len() <= MOST_BYTES.min(64 * n_rows) {
-            boscage_cpu::simd::prefetch(self.bytes);
+            prefetch(self.bytes);
         }
+    }
+
+    /// Starts to fetch the codes of a few rows.
+    #[inline(always)]
+    pub(super) fn prefetch<const N: usize>(&self, rows: &FewRows<N>) {
+        rows.rows.iter().for_each(|&row| prefetch_at(self.bytes, (row as usize) << self.shift));
     }
 
     /// Calls `put(i, code)` for each of the rows, and returns whether the codes differ.

@@ -17,7 +17,7 @@ use super::judge::{Judge, Missing};
 use super::reader::FewRows;
 use crate::binary::choice::{Division, Test};
 use crate::binary::draw::Draw;
-use crate::binary::features::Features;
+use crate::binary::features::{Features, WIDE};
 use crate::binary::orders::{MISSING_LAST, Orders};
 use crate::binary::rows::NodeRows;
 
@@ -94,13 +94,17 @@ impl Tiny {
             *row = select_unpredictable(at < node.rows.len, listed, node.rows.padded_rows[0]);
         }
         let (rows, mut has_more) = (FewRows::new(rows), true);
+        let readers = &node.features.readers[..];
         while has_more {
             let mut n_lanes = 0;
             while has_more && n_lanes < self.lanes.len() / 2 {
                 has_more = draw.try_some(
                     (self.lanes.len() - n_lanes) / 2,
                     #[inline(always)]
-                    |feature, _| {
+                    |feature, to_come| {
+                        if let Some(&later) = to_come.get(2).filter(|_| readers.len() > WIDE) {
+                            readers[later as usize].prefetch(&rows);
+                        }
                         let n_new = self.load(n_lanes, feature, node, &rows);
                         n_lanes += n_new;
                         n_new > 0
