@@ -6,7 +6,7 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from . import accuracy, breadth, datasets, libraries, plot, report, speed
+from . import accuracy, breadth, datasets, interfaces, libraries, plot, report, scaling, speed
 from .results import Results
 
 DEFAULT_OUTPUT = Path(__file__).parents[2] / "target" / "bench.json"
@@ -17,6 +17,12 @@ def main() -> int:
     try:
         if options.breadth:
             print(breadth.run(_choose(options.sets, breadth.CASES, "feature"), options.threads))
+            return 0
+        if options.scaling:
+            print(scaling.run(options.threads))
+            return 0
+        if options.interfaces:
+            print(interfaces.run(options.interfaces, options.threads))
             return 0
         return _check_accuracy(options) if options.accuracy else _compare_speed(options)
     except (OSError, ValueError) as error:
@@ -44,6 +50,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--reuse", type=Path, metavar="JSON", help="take the peers' figures from a saved run")
     add("--show", type=Path, metavar="JSON", help="print a saved run, and measure nothing")
     add("--breadth", action="store_true", help="time one feature at a time; --sets picks them")
+    add("--scaling", action="store_true", help="time more threads, and ten times the data")
+    add("--interfaces", metavar="COMMAND", help="time Rust, Python and this build of the command")
     add(
         "--accuracy",
         nargs="?",

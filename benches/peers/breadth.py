@@ -104,8 +104,8 @@ def run(names: list[str], threads: int) -> str:
     rows = []
     for name in names:
         case, data = CASES[name], CASES[name].data()
-        ours = _seconds(_make("boscage", case, threads), case, data)
-        peers = {peer: _seconds(_make(peer, case, threads), case, data) for peer in _peers(case)}
+        ours = _seconds(make("boscage", case, threads), case, data)
+        peers = {peer: _seconds(make(peer, case, threads), case, data) for peer in _peers(case)}
         rows.append([name])
         for step, seconds in enumerate(ours):
             best, peer = min((times[step], peer) for peer, times in peers.items())
@@ -120,7 +120,7 @@ def _peers(case: Case) -> Iterator[str]:
         yield "intelex"
 
 
-def _make(library: str, case: Case, threads: int) -> Any:
+def make(library: str, case: Case, threads: int) -> Any:
     module, settings = PEER_MODULES.get(library, library), dict(case.settings)
     if "Tree" in case.estimator and "Trees" not in case.estimator:
         module = module.replace("ensemble", "tree")
@@ -132,18 +132,22 @@ def _make(library: str, case: Case, threads: int) -> Any:
     return getattr(importlib.import_module(module), case.estimator)(random_state=0, **settings)
 
 
+def row_weights(case: Case, y: Any) -> Any:
+    return np.random.default_rng(2).random(len(y)) if case.is_weighted else None
+
+
 def _seconds(model: Any, case: Case, data: Data) -> list[float]:
     """The best time of each step, which is repeated once if it is quick."""
     x, y = data
-    weights = np.random.default_rng(2).random(len(y)) if case.is_weighted else None
-    fit, _ = _best(lambda: model.fit(x, y, sample_weight=weights))
-    predict, _ = _best(lambda: model.predict(x))
-    save, saved = _best(lambda: pickle.dumps(model))
-    load, _ = _best(lambda: pickle.loads(saved))
+    weights = row_weights(case, y)
+    fit, _ = best_time(lambda: model.fit(x, y, sample_weight=weights))
+    predict, _ = best_time(lambda: model.predict(x))
+    save, saved = best_time(lambda: pickle.dumps(model))
+    load, _ = best_time(lambda: pickle.loads(saved))
     return [fit, predict, save, load]
 
 
-def _best(call: Callable[[], Any]) -> tuple[float, Any]:
+def best_time(call: Callable[[], Any]) -> tuple[float, Any]:
     seconds: list[float] = []
     while len(seconds) < 2 and sum(seconds) < 1:
         start = time.perf_counter()

@@ -20,9 +20,8 @@ def measure(make_forest: type[Forest], job: Job) -> Measurement:
 
     forest = make_forest(job)
     x, y = forest.features(x_train), forest.target(y_train)
-    before = _reset_peak_memory()
-    fit = [_seconds(lambda: forest.fit(x, y))]
-    memory = None if before is None else _status_bytes("VmHWM") - before
+    first_fit, memory = peak_memory(lambda: forest.fit(x, y))
+    fit = [first_fit]
     while len(fit) < job.repeats and sum(fit) < job.fit_budget:
         forest = make_forest(job)  # Frees the last model outside the timing.
         fit.append(_seconds(lambda: forest.fit(x, y)))  # noqa: B023
@@ -74,6 +73,13 @@ def _repeat(call: Callable[[int], object], most: int, budget: float) -> list[flo
     while len(seconds) < most and sum(seconds) < budget:
         seconds.append(_seconds(lambda: call(len(seconds))))
     return seconds
+
+
+def peak_memory(call: Callable[[], object]) -> tuple[float, int | None]:
+    """The seconds of a call, and how far resident memory rose during it."""
+    before = _reset_peak_memory()
+    seconds = _seconds(call)
+    return seconds, None if before is None else _status_bytes("VmHWM") - before
 
 
 def _reset_peak_memory() -> int | None:
