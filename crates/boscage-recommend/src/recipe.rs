@@ -116,7 +116,8 @@ impl Recipe {
             .sampling(Sampling::Bootstrap(Size::Fraction(0.5)))
             .out_of_bag(false)
             .runner(self.runner.clone());
-        Ok(Some(learner.fit(&Examples::regression(table(features, targets.len()), targets)?)?))
+        let examples = Examples::regression(table(features, targets.len()), targets)?;
+        Ok(Some(learner.fit(&examples)?.without_quantiles()))
     }
 }
 
