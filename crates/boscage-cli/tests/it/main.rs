@@ -13,5 +13,6 @@ mod report;
 mod resaved;
 mod score;
 mod summary;
+mod uncertainty;
 #[cfg(unix)]
 mod writing;
