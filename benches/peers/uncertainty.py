@@ -12,6 +12,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,25 +49,28 @@ def timed(work: Callable[..., Any], *args: Any, repeats: int = 1) -> tuple[float
 
 
 def speed(data: Dataset) -> Results:
-    """The peer is at its quickest: it keeps one row of each leaf, where boscage keeps them all."""
-    from quantile_forest import RandomForestQuantileRegressor
+    """By default the peer keeps one random row of each leaf. With all, it gives Meinshausen's."""
+    from quantile_forest import RandomForestQuantileRegressor as Peer
 
     train, test = data.split(0)
     x, y = impute(data.matrix(), train), data.target
-    for shape in ("default", "leaves of 20"):
-        ours = RandomForestRegressor(random_state=0, **SHAPES[shape])
-        peer = RandomForestQuantileRegressor(n_jobs=-1, random_state=0, **SHAPES[shape])
-        row: dict[str, Any] = {"trees": shape}
-        for name, forest, predict in [
-            ("", ours, ours.predict_quantiles),
-            ("peer ", peer, peer.predict),
-        ]:
-            row[f"{name}fit"], _ = timed(forest.fit, x[train], y[train], repeats=1 if name else 3)
-            row[f"{name}predict"], found = timed(predict, x[test], QUANTILES.tolist(), repeats=3)
-            errors = y[test, np.newaxis] - found
-            row[f"{name}pinball"] = np.maximum(QUANTILES * errors, (QUANTILES - 1) * errors).mean()
-        assert row["pinball"] < 1.05 * row["peer pinball"], row
-        yield row | {f"{step} lead": row[f"peer {step}"] / row[step] for step in ("fit", "predict")}
+
+    def measure(forest: Any, predict: Callable[..., Any], repeats: int) -> dict[str, float]:
+        fit, _ = timed(forest.fit, x[train], y[train], repeats=repeats)
+        seconds, found = timed(predict, x[test], QUANTILES.tolist(), repeats=max(repeats, 2))
+        errors = y[test, np.newaxis] - found
+        loss = np.maximum(QUANTILES * errors, (QUANTILES - 1) * errors).mean()
+        return {"fit": fit, "predict": seconds, "pinball": loss}
+
+    for shape, kept in [("default", 1), ("leaves of 20", 1), ("leaves of 20", None)]:
+        forest = RandomForestRegressor(random_state=0, **SHAPES[shape])
+        peer = Peer(n_jobs=-1, max_samples_leaf=kept, random_state=0, **SHAPES[shape])
+        ours = measure(forest, forest.predict_quantiles, repeats=2)
+        theirs = measure(peer, partial(peer.predict, weighted_leaves=kept is None), repeats=1)
+        assert ours["pinball"] < 1.05 * theirs["pinball"], (ours, theirs)
+        leads = {f"{step} lead": theirs[step] / ours[step] for step in ("fit", "predict")}
+        theirs = {f"peer {name}": figure for name, figure in theirs.items()}
+        yield {"trees": shape, "peer keeps": kept or "all"} | ours | theirs | leads
 
 
 def section_bytes(file: bytes) -> Iterator[tuple[bytes, int]]:

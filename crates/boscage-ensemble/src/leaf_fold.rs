@@ -63,6 +63,7 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         let (n_cells, mut router) = (fold.n_cells(), Router::default());
         let mut cells = vec![F::Cell::default(); rows.n_rows() * n_cells];
         let mut all: Vec<u32> = (0..rows.n_rows() as u32).collect();
+        let columns = absent.is_none().then(|| rows.by_column(self.members().len())).flatten();
         for (number, tree) in self.members().iter().enumerate() {
             runner.check()?;
             let chosen = match absent {
@@ -76,7 +77,7 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
                 let rows_chosen = chosen.iter().map(|&row| row as usize);
                 rows_chosen.map(|row| (row, tree.leaf(&rows.row(row)))).for_each(add);
             } else {
-                router.route(tree, rows, chosen).for_each(add);
+                router.route_with(tree, rows, columns.as_ref(), chosen).for_each(add);
             }
         }
         fold.finish(&cells, numbers, runner)

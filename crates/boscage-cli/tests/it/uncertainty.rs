@@ -28,7 +28,10 @@ fn a_model_trained_with_no_options_gives_intervals_and_quantiles() {
 #[test]
 fn a_set_is_its_labels_and_a_bar_in_a_label_is_marked() {
     let label = |row| ["a|b", "c"][if row % 2 == 0 { 1 } else { noise(row, 2) }];
-    let desk = Desk::with(&[("data.csv", &table("x,y", 200, |row| format!("{},{}", row % 2, label(row))))]);
+    let desk = Desk::with(&[(
+        "data.csv",
+        &table("x,y", 200, |row| format!("{},{}", row % 2, label(row))),
+    )]);
     desk.ok("train data.csv --target y --output model");
     let out = desk.ok_with_input("predict model - --interval 0.99", "x\n0\n1\n").out;
     assert_eq!(column(&out, "set"), ["c", r"a\|b|c"]);

@@ -175,6 +175,7 @@ impl Model {
 
     /// For each output, the score that gives a coverage.
     fn limits(&self, name: &'static str, coverage: f64) -> Result<Vec<(f64, &Limits)>, Error> {
+        self.check_has_target("a prediction interval")?;
         let level = coverages().position(|known| known >= coverage - 1e-12);
         let level = level.filter(|_| coverage > 0.0).ok_or_else(|| {
             boscage_split::Error::setting(name, coverage, "a share above 0 and at most 0.9999")

@@ -55,6 +55,7 @@ impl Model {
         &self,
         quantiles: &[f64],
     ) -> Result<&Forest<BinaryRule, Means>, Error> {
+        self.check_has_target("a quantile")?;
         let wrong = quantiles.iter().find(|&quantile| !(0.0..=1.0).contains(quantile));
         let wrong =
             wrong.map(f64::to_string).or_else(|| quantiles.is_empty().then(|| "empty".into()));
@@ -114,11 +115,13 @@ impl LeafFold for Quantiles<'_> {
         let pools = cells.chunks(self.trees.len()).zip((0..self.n_outputs).cycle());
         for ((cells, output), numbers) in pools.zip(numbers.chunks_mut(self.quantiles.len())) {
             runner.check()?;
-            let pool = selector.empty_pool();
-            for (tree, &held) in self.trees.iter().zip(cells) {
-                tree.leaves()
-                    .for_each_target(held, output, |value, share| pool.push((value, share)));
+            let leaves = self.trees.iter().map(DecisionTree::leaves).zip(cells);
+            let mut add =
+                selector.begin(leaves.clone().map(|(leaves, &held)| leaves.extent(held, output)));
+            for (leaves, &held) in leaves {
+                leaves.for_each_target(held, output, &mut add);
             }
+            drop(add);
             selector.select(self.trees.len() as f64, numbers);
         }
         Ok(())

@@ -5,11 +5,9 @@
 pub(super) struct Selector {
     /// Each quantile with its place in the answer, rising.
     asked: Vec<(f64, usize)>,
-    /// Each value with its weight.
-    pool: Vec<(f64, f64)>,
+    pool: Vec<Entry>,
     bins: Vec<Bin>,
-    /// For each value, the one before it in its bin.
-    earlier: Vec<u32>,
+    highest: f64,
     /// The values of one bin.
     sorted: Vec<(f64, f64)>,
 }
@@ -20,30 +18,59 @@ struct Bin {
     last: u32,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    value: f64,
+    weight: f64,
+    /// The one before it in its bin.
+    earlier: u32,
+}
+
 const NONE: u32 = u32::MAX;
 
 impl Selector {
     pub(super) fn new(quantiles: &[f64]) -> Self {
         let mut asked: Vec<_> = quantiles.iter().copied().zip(0..).collect();
         asked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Self { asked, pool: vec![], bins: vec![], earlier: vec![], sorted: vec![] }
+        Self { asked, pool: vec![], bins: vec![], highest: 0.0, sorted: vec![] }
     }
 
-    /// Room for the next values and their weights.
-    pub(super) fn empty_pool(&mut self) -> &mut Vec<(f64, f64)> {
-        self.pool.clear();
-        &mut self.pool
+    /// Begins a pool of some lists, given the lowest value, the highest and the length of each.
+    /// Returns what takes each of their values, with its weight.
+    #[inline(always)]
+    pub(super) fn begin(
+        &mut self,
+        extents: impl Iterator<Item = (f64, f64, usize)>,
+    ) -> impl FnMut(f64, f64) {
+        let (mut lowest, mut highest, mut n_values) = (f64::INFINITY, f64::NEG_INFINITY, 0);
+        for (low, high, len) in extents {
+            lowest = if low < lowest { low } else { lowest };
+            highest = if high > highest { high } else { highest };
+            n_values += len;
+        }
+        let n_bins = (n_values / 2).clamp(1, 512);
+        self.highest = highest;
+        self.pool.resize(n_values.max(self.pool.len()), Entry::default());
+        self.bins.clear();
+        self.bins.resize(n_bins, Bin { weight: 0.0, last: NONE });
+        let (pool, bins) = (&mut self.pool[..], &mut self.bins[..n_bins]);
+        let (scale, mut at) = (n_bins as f64 / (highest - lowest), 0);
+        move |value, weight| {
+            let bin = &mut bins[(((value - lowest) * scale) as u32 as usize).min(n_bins - 1)];
+            pool[at as usize] = Entry { value, weight, earlier: bin.last };
+            *bin = Bin { weight: bin.weight + weight, last: at };
+            at += 1;
+        }
     }
 
     /// The quantiles of the pool, which weighs `total`.
     pub(super) fn select(&mut self, total: f64, answers: &mut [f64]) {
         /// Weights may be in single precision, and one that ends exactly at a quantile must reach it.
         const ROUNDING: f64 = 2e-7;
-        let (lowest, highest) = self.range();
-        self.fill_bins(lowest, highest);
+        let highest = self.highest;
         let (mut bin, mut below, mut sorted_bin) = (0, 0.0, None);
         for &(quantile, place) in &self.asked {
-            if quantile == 1.0 || lowest == highest {
+            if quantile == 1.0 {
                 answers[place] = highest;
                 continue;
             }
@@ -56,8 +83,9 @@ impl Selector {
                 self.sorted.clear();
                 let mut at = self.bins[bin].last;
                 while at != NONE {
-                    self.sorted.push(self.pool[at as usize]);
-                    at = self.earlier[at as usize];
+                    let Entry { value, weight, earlier } = self.pool[at as usize];
+                    self.sorted.push((value, weight));
+                    at = earlier;
                 }
                 self.sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
             }
@@ -68,25 +96,5 @@ impl Selector {
             });
             answers[place] = found.or(self.sorted.last()).map_or(highest, |&(value, _)| value);
         }
-    }
-
-    fn range(&self) -> (f64, f64) {
-        let widen = |(low, high), &(value, _): &(f64, f64)| {
-            (if value < low { value } else { low }, if value > high { value } else { high })
-        };
-        self.pool.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
-    }
-
-    fn fill_bins(&mut self, lowest: f64, highest: f64) {
-        let n_bins = (self.pool.len() / 2).clamp(1, 1024);
-        self.bins.clear();
-        self.bins.resize(n_bins, Bin { weight: 0.0, last: NONE });
-        let scale = n_bins as f64 / (highest - lowest);
-        self.earlier.clear();
-        self.earlier.extend(self.pool.iter().enumerate().map(|(at, &(value, weight))| {
-            let bin = &mut self.bins[(((value - lowest) * scale) as u32 as usize).min(n_bins - 1)];
-            bin.weight += weight;
-            std::mem::replace(&mut bin.last, at as u32)
-        }));
     }
 }

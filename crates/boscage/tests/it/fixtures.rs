@@ -1,9 +1,9 @@
 //! Models that were saved in each version of the format still open, and predict as they did.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use boscage::{CategorySplits, Examples, FORMAT_VERSION, Learner, Model};
+use boscage::{CategorySplits, Examples, FORMAT_VERSION, Learner, Model, Runner, Table};
 
 use crate::random_tables::RandomTable;
 use crate::tables::values;
@@ -25,26 +25,80 @@ fn kinds() -> [(&'static str, Learner, Examples<'static>); 5] {
     ]
 }
 
+fn path(version: u32, kind: &str, ending: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/v{version}-{kind}.{ending}"))
+}
+
+/// Every answer that a model of a format version can give.
+fn spell(model: &Model, table: &Table<'_>, version: u32) -> String {
+    let mut text = format!("{:?}\n", values(model, table));
+    if version >= 2 {
+        let runner = Runner::new();
+        let quantiles = model.predict_quantiles(table, &[0.3], &runner).map(Vec::from_iter);
+        let ends = model.predict_interval(table, 0.6, &runner).map(Vec::from_iter);
+        let sets =
+            model.predict_set(table, 0.6, &runner).map(|sets| Vec::from_iter(sets.mapv(u8::from)));
+        let outliers = model.isolation().map(|isolation| isolation.threshold);
+        text += &format!("{:?}\n{:?}\n{:?}\n{outliers:?}\n", quantiles.ok(), ends.ok(), sets.ok());
+    }
+    text
+}
+
+/// Opens and checks the fixtures of a kind, which has them `since` a version.
+fn opened(kind: &str, since: u32, table: &Table<'_>, fit: impl Fn() -> Model) -> Vec<Model> {
+    let newest = |ending| path(FORMAT_VERSION, kind, ending);
+    if std::env::var_os("BOSCAGE_ADD_FIXTURES").is_some() && !newest("bsc").exists() {
+        let model = fit();
+        model.save(newest("bsc")).unwrap();
+        fs::write(newest("txt"), spell(&model, table, FORMAT_VERSION)).unwrap();
+    }
+    let open = |version| {
+        let model = Model::load(path(version, kind, "bsc")).unwrap();
+        let expected = fs::read_to_string(path(version, kind, "txt")).unwrap();
+        assert_eq!(spell(&model, table, version), expected, "{kind}");
+        model
+    };
+    (since..=FORMAT_VERSION).map(open).collect()
+}
+
 #[test]
 fn z4_the_models_of_every_format_version_predict_as_they_did() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
     for (kind, learner, examples) in kinds() {
-        let spell = |model: &Model| format!("{:?}\n", values(model, examples.table()));
-        let path = |version: u32, ending| folder.join(format!("v{version}-{kind}.{ending}"));
-        if std::env::var_os("BOSCAGE_ADD_FIXTURES").is_some()
-            && !path(FORMAT_VERSION, "bsc").exists()
-        {
-            let model = learner.fit(&examples).unwrap();
-            model.save(path(FORMAT_VERSION, "bsc")).unwrap();
-            fs::write(path(FORMAT_VERSION, "txt"), spell(&model)).unwrap();
-        }
-        for version in
-            (1..=FORMAT_VERSION).filter(|&version| version == 1 || path(version, "bsc").exists())
-        {
-            let model = Model::load(path(version, "bsc")).unwrap();
-            assert_eq!(spell(&model), fs::read_to_string(path(version, "txt")).unwrap(), "{kind}");
+        for model in opened(kind, 1, examples.table(), || learner.fit(&examples).unwrap()) {
             assert_eq!(model.n_rows(), examples.n_rows());
             assert_eq!(model.out_of_bag().is_some(), model.n_trees() > 1);
         }
+    }
+}
+
+#[test]
+fn z4_isolation_forests_and_weighted_leaves_do_too() {
+    let [_, (_, _, examples), ..] = kinds();
+    let table = examples.table();
+    let isolate = || {
+        let mut model = Learner::isolation().n_trees(3).isolate(table, None).unwrap();
+        model.set_contamination(table, 0.1, &Runner::new()).unwrap();
+        model
+    };
+    assert!(opened("isolation", 2, table, isolate).iter().all(|model| model.isolation().is_some()));
+    let weighted =
+        examples.clone().weights((1..100).map(|row| f64::from(row).sqrt()).collect()).unwrap();
+    opened("weighted", 2, table, || Learner::tree().max_depth(2).fit(&weighted).unwrap());
+}
+
+#[test]
+fn a_model_of_format_1_gives_quantiles_only_if_its_leaves_are_pure() {
+    let [_, (_, _, mixed), _, _, (_, _, pure)] = kinds();
+    let median = |kind, examples: &Examples<'_>| {
+        let model = Model::load(path(1, kind, "bsc")).unwrap();
+        let saved_again = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+        [model, saved_again]
+            .map(|model| model.predict_quantiles(examples.table(), &[0.5], &Runner::new()))
+    };
+    for found in median("doubles", &pure) {
+        assert_eq!(Vec::from_iter(found.unwrap()), [1.0, 2.0, 3.0]);
+    }
+    for found in median("numbers", &mixed) {
+        assert!(found.unwrap_err().to_string().contains("train it again"));
     }
 }

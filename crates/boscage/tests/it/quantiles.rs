@@ -132,6 +132,8 @@ fn what_cannot_be_answered_is_refused() {
     }
     let bare = Model::from_bytes(&model.without_quantiles().to_bytes().unwrap()).unwrap();
     assert!(refusal(&bare, &[0.5]).contains("train it again"));
+    let isolation = Learner::isolation().isolate(&table, None).unwrap();
+    assert!(refusal(&isolation, &[0.5]).contains("isolation forest"));
     let classes = Examples::classification(table.clone(), vec![1, 2, 3]).unwrap();
     assert!(refusal(&Learner::tree().fit(&classes).unwrap(), &[0.5]).contains("predicts classes"));
 }

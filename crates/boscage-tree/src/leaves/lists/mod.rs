@@ -122,10 +122,21 @@ impl Means {
         }
     }
 
-    /// Visits each target that a leaf [holds](Self::held), rising, with its share of the leaf's weight.
+    /// The lowest and the highest of the targets that a leaf [holds](Self::held), and their number.
     #[inline]
+    pub fn extent(&self, held: Held, output: usize) -> (f64, f64, usize) {
+        let Lists { grid, places, .. } = &self.lists[output];
+        let value = |entry: u32| grid[usize::from(places[entry as usize])];
+        match held {
+            Held::One(value) => (value, value, 1),
+            Held::Several(start, end) => (value(start), value(end - 1), (end - start) as usize),
+        }
+    }
+
+    /// Visits each target that a leaf [holds](Self::held), rising, with its share of the leaf's weight.
+    #[inline(always)]
     pub fn for_each_target(&self, held: Held, output: usize, mut visit: impl FnMut(f64, f64)) {
-        #[inline]
+        #[inline(always)]
         fn spell<W: Copy + Into<f64>>(
             values: impl Iterator<Item = f64>,
             weights: &[W],
