@@ -17,6 +17,9 @@ mod manual {
     #[doc = include_str!("../../README.md")]
     struct Readme;
 
+    #[doc = include_str!("../../docs/explaining.md")]
+    struct Explaining;
+
     #[doc = include_str!("../../docs/extending.md")]
     struct Extending;
 

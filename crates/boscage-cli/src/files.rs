@@ -42,7 +42,7 @@ pub(crate) fn save_model(model: &mut Model, spelling: Spelling, path: &Path) -> 
 /// A model, with what is needed to read a table by its schema.
 pub(crate) struct Opened {
     pub(crate) model: Model,
-    names: Vec<String>,
+    pub(crate) names: Vec<String>,
     spelling: Spelling,
 }
 

@@ -11,6 +11,7 @@
 mod args;
 mod cv;
 mod evaluate;
+mod explain;
 mod export;
 mod failure;
 mod files;
@@ -53,6 +54,7 @@ enum Command {
     Cv(cv::Cv),
     Score(score::Score),
     Show(show::Show),
+    Explain(Box<explain::Explain>),
     Export(export::Export),
     Report(html_report::HtmlReport),
     Recommend(Box<recommend::Recommend>),
@@ -67,6 +69,7 @@ impl Command {
             Self::Cv(command) => command.run(),
             Self::Score(command) => command.run(),
             Self::Show(command) => command.run(),
+            Self::Explain(command) => command.run(),
             Self::Export(command) => command.run(),
             Self::Report(command) => command.run(),
             Self::Recommend(command) => command.run(),

@@ -14,9 +14,9 @@ use crate::progress::Progress;
 use crate::report;
 
 /// Bounds the memory of predictions, in which each row has a number for each class.
-const NUMBERS_AT_ONCE: usize = 1 << 22;
+pub(crate) const NUMBERS_AT_ONCE: usize = 1 << 22;
 
-type Columns = Vec<(String, Column<'static>)>;
+pub(crate) type Columns = Vec<(String, Column<'static>)>;
 
 /// Predict each row of a table, in order and in constant memory
 #[derive(Args)]
@@ -122,7 +122,10 @@ impl Predict {
 }
 
 /// The features and kept columns of a batch, in pieces of at most `most` rows.
-fn pieces(batch: Batch, most: usize) -> Box<dyn Iterator<Item = (Table<'static>, Columns)>> {
+pub(crate) fn pieces(
+    batch: Batch,
+    most: usize,
+) -> Box<dyn Iterator<Item = (Table<'static>, Columns)>> {
     let Batch { table, kept, .. } = batch;
     let n_rows = table.n_rows();
     if n_rows <= most {
@@ -140,7 +143,7 @@ fn pieces(batch: Batch, most: usize) -> Box<dyn Iterator<Item = (Table<'static>,
     }))
 }
 
-fn side_by_side(kept: Columns, predictions: Columns) -> Result<Table<'static>> {
+pub(crate) fn side_by_side(kept: Columns, predictions: Columns) -> Result<Table<'static>> {
     Table::from_columns(kept.into_iter().chain(predictions)).map_err(|error| match error {
         data::Error::RepeatedColumn(name) => {
             Failure::Usage(format!("--keep would give the output two columns `{name}`"))

@@ -8,6 +8,7 @@
 
 mod arrow;
 mod error;
+mod explain;
 mod importance;
 mod isolation;
 mod metrics;
@@ -26,6 +27,9 @@ mod watch;
 mod _boscage {
     #[pymodule_export]
     use crate::{model::PyModel, nodes::PyNodes, table::PyTable, training::train};
+
+    #[pymodule_export]
+    use crate::explain::PyExplainer;
 
     #[pymodule_export]
     use crate::isolation::{anomaly_scores, isolate, isolation_of, tree_samples};

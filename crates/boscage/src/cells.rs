@@ -1,7 +1,6 @@
 //! A model's columns as the user's table has them.
 
-use boscage_data::{Column, Lookup, Table};
-use jiff::civil::{DateTime, Time, date};
+use boscage_data::{Column, Lookup, Table, spell_time};
 
 use crate::{Error, Model};
 
@@ -36,15 +35,5 @@ pub fn spell_cell(column: &Column<'_>, row: usize) -> String {
         Column::Boolean(_) => (number != 0.0).to_string(),
         Column::Categorical(categories) => categories.level(row).unwrap_or_default().into(),
         Column::Time(_) => spell_time(number),
-    }
-}
-
-/// To the second, and a midnight as its date alone.
-pub(crate) fn spell_time(seconds: f64) -> String {
-    const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
-    match EPOCH.checked_add(jiff::SignedDuration::from_secs(seconds.floor() as i64)) {
-        Ok(time) if time.time() == Time::midnight() => time.date().to_string(),
-        Ok(time) => time.to_string(),
-        Err(_) => seconds.to_string(),
     }
 }

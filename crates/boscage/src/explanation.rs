@@ -5,12 +5,13 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use boscage_cpu::Runner;
-use boscage_data::{Column, ColumnKind, Inputs, Lookup, Table, Unseen, likeliest};
+use boscage_data::{
+    Categories, Column, ColumnKind, Inputs, Lookup, Table, Unseen, likeliest, spell_time,
+};
 use boscage_ensemble::Ensemble;
 use boscage_explain::Places;
 use ndarray::{Array2, Array3, Axis};
 
-use crate::cells::spell_time;
 use crate::{Error, Model, Output, spell_cell, with_forest};
 
 /// Which number of each prediction is explained. The default is the first output, and for classes
@@ -104,8 +105,9 @@ impl Model {
         Ok(all.rows().into_iter().filter_map(|row| row.to_slice()).map(choose).unzip())
     }
 
-    /// Where the numbers of the subject's output start in a prediction.
-    fn first_place(&self, Subject { output, class }: Subject) -> Result<usize, Error> {
+    /// Where the numbers of the subject's output start in a prediction. Fails if the model has no
+    /// such output or class.
+    pub fn first_place(&self, Subject { output, class }: Subject) -> Result<usize, Error> {
         let wrong = |name, value: usize, end: usize| {
             Err(boscage_split::Error::setting(name, value, format!("below {end}")).into())
         };
@@ -211,6 +213,30 @@ impl<'a> Explanation<'a> {
         columns.into_iter().take(top).map(reason).collect()
     }
 
+    /// The rows as named columns: `prediction`, or `class` and its `probability`; `expected_value`;
+    /// `shap_NAME` for each of the model's columns; and `reasons`, the `top` ones in words.
+    pub fn columns(&self, top: usize) -> Vec<(String, Column<'static>)> {
+        let (rows, mut columns) = (0..self.values.nrows(), Vec::new());
+        let mut push = |name: &str, column| columns.push((name.to_owned(), column));
+        if self.output.classes.is_empty() {
+            push("prediction", self.predictions.clone().into());
+        } else {
+            let classes = rows.clone().map(|row| self.class(row));
+            push("class", Categories::from_keys(classes, |&class| class.into()).into());
+            push("probability", self.predictions.clone().into());
+        }
+        push(
+            "expected_value",
+            Vec::from_iter(rows.clone().map(|row| self.expected_value(row))).into(),
+        );
+        for (column, values) in self.values.columns().into_iter().enumerate() {
+            push(&format!("shap_{}", self.model.schema().name(column)), values.to_vec().into());
+        }
+        let reasons = rows.map(|row| Some(in_words(&self.reasons(row, top))));
+        push("reasons", Categories::from_keys(reasons, String::clone).into());
+        columns
+    }
+
     /// A row's prediction and its `top` reasons, as in `Survived is 1 with probability 0.93, against
     /// 0.38 on average: Sex is female (+0.31), Pclass is 1 (+0.15)`.
     pub fn sentence(&self, row: usize, top: usize) -> String {
@@ -220,15 +246,14 @@ impl<'a> Explanation<'a> {
             reasons.iter().map(|r| r.effect.abs()).fold((prediction - expected).abs(), f64::max);
         let [prediction, expected] = [prediction, expected].map(|number| match self.output.kind {
             _ if self.class(row).is_some() => rounded(number, 0.1),
-            ColumnKind::Time => spell_time(number),
+            ColumnKind::Time => spell_time(number.round()),
             _ => rounded(number, if scale > 0.0 { scale } else { number }),
         });
         let class =
             self.class(row).map_or(String::new(), |class| format!("{class} with probability "));
         let head =
             format!("{} is {class}{prediction}, against {expected} on average", self.output.name);
-        let reasons: Vec<_> = reasons.iter().map(Reason::to_string).collect();
-        if reasons.is_empty() { head } else { format!("{head}: {}", reasons.join(", ")) }
+        if reasons.is_empty() { head } else { format!("{head}: {}", in_words(&reasons)) }
     }
 }
 
@@ -238,6 +263,10 @@ impl fmt::Display for Reason {
         let sign = if *effect > 0.0 { "+" } else { "" };
         write!(f, "{column} is {value} ({sign}{})", rounded(*effect, *effect))
     }
+}
+
+fn in_words(reasons: &[Reason]) -> String {
+    Vec::from_iter(reasons.iter().map(Reason::to_string)).join(", ")
 }
 
 /// A number with the decimals that show three digits of `scale`, less any zeros at the end.

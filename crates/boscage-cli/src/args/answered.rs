@@ -14,15 +14,15 @@ use crate::report;
 pub(crate) struct Answered {
     /// The column of right answers [default: the one that the model was trained on]
     #[arg(short, long, value_name = "COL")]
-    target: Option<String>,
+    pub(crate) target: Option<String>,
 
     /// The column of each row's weight. Training rows are known again only with their weights
     #[arg(long, value_name = "COL")]
-    weight: Option<String>,
+    pub(crate) weight: Option<String>,
 
     /// The column of each row's group, if these are the training rows and `train` was given one
     #[arg(long, value_name = "COL")]
-    group: Option<String>,
+    pub(crate) group: Option<String>,
 }
 
 impl Answered {
@@ -63,7 +63,7 @@ impl Answered {
     }
 
     /// The weights are a column of the table: an extra one, which is taken out, or a feature.
-    fn weights(
+    pub(crate) fn weights(
         &self,
         table: &mut Table<'_>,
         is_extra: bool,

@@ -15,7 +15,7 @@ use crate::terminal::PlainLines;
 pub(crate) struct Writing {
     /// Write to this file: Parquet if it ends in .parquet, otherwise CSV [default: standard output]
     #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    pub(crate) output: Option<PathBuf>,
 
     /// Do not put `'` before text that a spreadsheet would run as a formula
     #[arg(long)]

@@ -5,7 +5,7 @@ mod confusion;
 mod grid;
 mod insight;
 mod tuned;
-mod words;
+pub(crate) mod words;
 
 use std::path::Path;
 
@@ -89,7 +89,7 @@ impl Report {
     }
 
     /// Adds a quiet line to the last paragraph.
-    fn line(&mut self, text: &str) {
+    pub(crate) fn line(&mut self, text: &str) {
         self.paragraphs.last_mut().into_iter().for_each(|last| {
             *last += &format!("\n{}", style(text).dim());
         });

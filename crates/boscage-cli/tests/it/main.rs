@@ -3,6 +3,7 @@
 mod bad_input;
 mod cases;
 mod desk;
+mod explain;
 mod export;
 mod insight;
 mod isolation;

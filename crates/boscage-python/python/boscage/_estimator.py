@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 from . import _boscage, _parameters, _targets
 from ._boscage import Model, Table
 from ._columns import Array
+from ._explaining import Explaining
 from ._importance import Importance
 from ._nodes import decision_paths
 from ._onnx import OnnxMixin
@@ -20,7 +21,7 @@ from ._tables import table_for, table_of
 from ._targets import Classes, Examples, Values
 
 
-class Estimator(OnnxMixin, MultiOutputMixin, BaseEstimator):
+class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
     """A tree or a forest, for either task."""
 
     _method: ClassVar[str]

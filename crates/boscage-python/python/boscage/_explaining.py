@@ -1,0 +1,211 @@
+"""SHAP values, reasons in words and partial dependence, for every estimator."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import Bunch
+
+from . import _targets
+from ._boscage import Explainer, Model, Table
+from ._columns import Array, array_of, column_of_array
+
+
+class Reason(NamedTuple):
+    """What one cell of a row did to its prediction."""
+
+    column: str
+    value: str
+    """The cell in words."""
+    effect: float
+    """Its SHAP value."""
+
+
+class Explanation(NamedTuple):
+    """One row's prediction with its top reasons. It prints as its sentence."""
+
+    sentence: str
+    label: Any
+    """The class whose probability is explained; `None` for regression."""
+    prediction: float
+    expected_value: float
+    reasons: list[Reason]
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+class Explaining:
+    """What an estimator says of why it predicts as it does."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def _model(self) -> Model: ...
+        @property
+        def _n_jobs(self) -> int | None: ...
+        def _table(self, X: Any) -> Table: ...
+
+    @property
+    def expected_value_(self) -> Any:
+        """The mean prediction for the training rows, from which `shap_values` start.
+
+        It is a number, or has one for each class or output, as a row of a prediction does.
+        """
+        values = self._like_a_prediction(Explainer.expected_value(self._model))
+        return float(values) if isinstance(values, np.ndarray) and values.ndim == 0 else values
+
+    def shap_values(self, X: Any) -> Any:
+        """What each column adds to each row's prediction: exact path-dependent SHAP values.
+
+        With `expected_value_`, a row's values add up to `predict`, or for classes `predict_proba`.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+            The columns are those of `X` in its order, with zeros for any that the model does not
+            read. Classes or several outputs add a last axis; with both there is a list of arrays.
+        """
+        explainer, positions, n_columns = self._explainer(X)
+        values = explainer.shap_values()
+        if positions != list(range(n_columns)):
+            in_model_order, values = values, np.zeros((len(values), n_columns, values.shape[2]))
+            values[:, positions] = in_model_order
+        return self._like_a_prediction(values)
+
+    def reasons(
+        self, X: Any, top: int = 3, *, label: Any = None, output: int = 0
+    ) -> list[Explanation]:
+        """Each row's prediction, with the cells that moved it most.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+        top : int, default=3
+            The most reasons for a row.
+        label : optional
+            The class whose probability is explained; by default each row's predicted class.
+        output : int, default=0
+            Which of several outputs is explained.
+
+        Returns
+        -------
+        list of (sentence, label, prediction, expected_value, reasons)
+            Each prints as its sentence. A reason is a `(column, value, effect)`.
+        """
+        outputs = self._model.outputs
+        _check("top", top, top >= 0, "at least 0")
+        _check("output", output, 0 <= output < len(outputs), f"from 0 to {len(outputs) - 1}")
+        texts = outputs[output]["labels"]
+        labels = list(self._classes(output)) if texts else []
+        _check("label", label, label is None or label in labels, "one of the model's classes")
+        chosen = None if label is None else labels.index(label)
+        label_of = dict(zip(texts, labels, strict=True))
+        rows = Explainer(self._model, self._table(X), self._n_jobs).reasons(top, output, chosen)
+        return [
+            Explanation(words, label_of.get(text), number, start, list(map(Reason._make, reasons)))
+            for words, text, number, start, reasons in rows
+        ]
+
+    def partial_dependence(
+        self,
+        X: Any,
+        feature: str | int,
+        *,
+        grid_resolution: int = 100,
+        values: Any = None,
+        sample_weight: Any = None,
+    ) -> Bunch:
+        """The mean prediction for the rows when all are given each value of one column in turn.
+
+        It is what `sklearn.inspection.partial_dependence` gives with `method="brute"`.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+        feature : str or int
+            The column's name, or its position in `X`.
+        grid_resolution : int, default=100
+            A column with more values gets this many: numbers evenly spaced from the 5th to the 95th
+            percentile, times that occur, or the commonest levels. A missing value comes last.
+        values : array-like of shape (n_points,), optional
+            The grid, in place of that one.
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        Bunch
+            `grid_values` is a list of the one grid, with levels as text. `average` has shape
+            (n_outputs, n_points) or (n_classes, n_points), and of two classes only the second's
+            row. For several outputs of classes it is a list of such arrays.
+        """
+        _check("grid_resolution", grid_resolution, grid_resolution >= 2, "at least 2")
+        explainer, positions, _ = self._explainer(X)
+        names = self._model.names or _names_of(X)
+        known: list[Any] = names if isinstance(feature, str) else positions
+        _check("feature", feature, feature in known, "the name or position of a model's column")
+        column = known.index(feature)
+        given = None if values is None else self._grid(values, column)
+        weights = _targets.weights_of(sample_weight, explainer.n_rows)
+        kind, grid, means = explainer.partial_dependence(column, given, grid_resolution, weights)
+        average = [
+            each.T[1:] if each.shape[1] == 2 and self._model.task == "classification" else each.T
+            for each in self._by_classes(means)
+        ]
+        return Bunch(
+            grid_values=[_array_of_grid(kind, grid)],
+            average=average if len(average) > 1 else average[0],
+        )
+
+    def _explainer(self, X: Any) -> tuple[Explainer, list[int], int]:
+        """Also where `X` has each of the model's columns, and how many it has."""
+        table = self._table(X)
+        explainer = Explainer(self._model, table, self._n_jobs)
+        positions = explainer.positions()
+        if not ((read := table.names) and (given := _names_of(X))):
+            return explainer, positions, table.shape[1]
+        # The table leaves out columns that the model does not read.
+        position_of = {name: at for at, name in enumerate(given)}
+        return explainer, [position_of[read[at]] for at in positions], len(given)
+
+    def _grid(self, values: Any, column: int) -> Table:
+        array, as_levels = array_of(values), column in self._model.categorical
+        _check("values", values, array.ndim == 1, "a list of the column's values")
+        return Table.from_columns([column_of_array(array, "values", as_levels)], None, [])
+
+    def _classes(self, output: int) -> Array:
+        classes: Any = vars(self)["classes_"]
+        labels: Array = classes[output] if isinstance(classes, list) else classes
+        return labels
+
+    def _by_classes(self, values: Array) -> list[Array]:
+        """The last axis cut into the classes of each output. Outputs of numbers stay together."""
+        n_classes = [len(output["labels"]) for output in self._model.outputs]
+        return np.split(values, np.cumsum(n_classes[:-1]), axis=-1) if n_classes[0] else [values]
+
+    def _like_a_prediction(self, values: Array) -> Any:
+        if self._model.task == "regression" and values.shape[-1] == 1:
+            return values[..., 0]
+        parts = self._by_classes(values)
+        return parts if len(parts) > 1 else parts[0]
+
+
+def _check(name: str, value: Any, is_right: bool, expected: str) -> None:
+    if not is_right:
+        raise ValueError(f"{name} is {value!r}; expected {expected}")
+
+
+def _names_of(X: Any) -> list[str]:
+    """The names of all the columns of a frame."""
+    return list(
+        map(str, getattr(X, "column_names" if hasattr(X, "column_names") else "columns", []))
+    )
+
+
+def _array_of_grid(kind: str, values: list[Any]) -> Array:
+    if kind == "time":
+        return np.asarray(np.round(np.array(values) * 1e6), "datetime64[us]")
+    return np.array(values, object if kind == "categorical" else None)
