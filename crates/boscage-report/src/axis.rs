@@ -36,6 +36,7 @@ impl Axis {
             _ => 1.0,
         };
         let (low, high) = (low - margin, high + margin);
+        let size = low.abs().max(high.abs());
         let least_step = (high - low) / f64::from(n_ticks);
         let unit = 10_f64.powf(least_step.log10().floor());
         let steps = [1.0, 2.0, 5.0].map(|factor| factor * unit);
