@@ -34,6 +34,9 @@ mod manual {
 
     #[doc = include_str!("../../docs/report.md")]
     struct Report;
+
+    #[doc = include_str!("../../docs/uncertainty.md")]
+    struct Uncertainty;
 }
 
 #[cfg(test)]
