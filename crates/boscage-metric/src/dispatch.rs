@@ -104,9 +104,9 @@ impl NamedMetric {
     }
 
     /// The state after these rows, to be merged with the states of others. Classes must be numbered
-    /// alike everywhere.
+    /// alike everywhere. There may be no rows, or none with any weight.
     pub fn partial(&self, rows: &Rows, runner: &Runner) -> Result<Partial, Error> {
-        self.run(rows, runner, Fold)
+        self.run(&rows.none_if_weightless(), runner, Fold)
     }
 
     fn run<J: Job>(&self, given: &Rows, runner: &Runner, job: J) -> Result<J::Output, Error> {

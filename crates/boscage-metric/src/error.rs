@@ -19,6 +19,8 @@ pub enum Error {
     NotBinary { metric: String, n_classes: usize, advice: &'static str },
     #[error("the states are of different metrics, and cannot be merged")]
     DifferentMetrics,
+    #[error("the parts have different labels; give each part the values of the whole tables")]
+    DifferentLabels,
     #[error("{name} is {value}; expected {expected}")]
     Setting { name: &'static str, value: f64, expected: &'static str },
     #[error("{what} have {found} values; expected {expected}")]

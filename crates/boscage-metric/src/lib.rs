@@ -55,4 +55,6 @@ pub use partial::Partial;
 pub use probability::{Forecast, ProbabilityLoss};
 pub use rating::{Explained, RatingLoss, Spreads};
 pub use rows::Rows;
-pub use score::{ClassReport, LabelScores, ModelReport, Report, Score, Scoring, UserReport, Users};
+pub use score::{
+    ClassReport, LabelScores, ModelReport, PartialReport, Report, Score, Scoring, UserReport, Users,
+};

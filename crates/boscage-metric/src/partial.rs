@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Accuracy, Agreement, Averaged, BinnedArea, ClassTotals, Error, Explained, Mean, Metric,
-    ProbabilityLoss, Ranking, RatingLoss, ScoreBins, Spreads,
+    Accuracy, Agreement, Averaged, BinnedArea, ClassTotals, Coverage, Error, Explained, Mean,
+    Metric, ProbabilityLoss, Ranking, RatingLoss, ScoreBins, Spreads,
 };
 
 /// A built-in metric with its state after some of the rows. It is small whatever their number.
@@ -64,7 +64,8 @@ macro_rules! built_in {
 
 built_in!(
     RatingLoss: Mean, Explained: Spreads, Accuracy: Mean, Agreement: ClassTotals,
-    Averaged: ClassTotals, ProbabilityLoss: Mean, BinnedArea: ScoreBins, Ranking: Mean
+    Averaged: ClassTotals, ProbabilityLoss: Mean, BinnedArea: ScoreBins, Ranking: Mean,
+    Coverage: Mean
 );
 
 impl Partial {

@@ -82,6 +82,22 @@ impl<'a> Rows<'a> {
         Ok(confusion)
     }
 
+    /// These rows or, if all their weights are 0, none of the same form.
+    pub(crate) fn none_if_weightless(self) -> Self {
+        if !self.weights.is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0)) {
+            return self;
+        }
+        Self {
+            n_rows: 0,
+            values: self.values.map(|_| Pair::new(&[][..], &[][..])),
+            actual: self.actual.map(|_| &[][..]),
+            predicted: self.predicted.map(|_| &[][..]),
+            probabilities: self.probabilities.map(|_| &[][..]),
+            weights: None,
+            ..self
+        }
+    }
+
     pub(crate) fn evaluator(&self, runner: &'a Runner) -> Result<Evaluator<'a>, Error> {
         runner.check()?;
         let rows = Evaluator::new(self.n_rows, runner);

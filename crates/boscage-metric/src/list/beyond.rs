@@ -5,6 +5,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 use super::{LEFT_OUT, List, Listed, PerUser, per_user_metric};
 use crate::Metric;
 
@@ -119,7 +121,7 @@ impl PerUser for Beyond<'_> {
 per_user_metric!(Beyond<'_>);
 
 /// How much of what was asked for got an answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Coverage {
     /// The share of the users with graded items who got a list of at least this length.
     Users(usize),

@@ -4,18 +4,21 @@ mod ids;
 mod join;
 mod lists;
 mod paired;
+mod parts;
 mod report;
 mod run;
 mod source;
 mod text;
 
 use boscage_cpu::Runner;
-use boscage_data::Table;
+use boscage_data::{Column, Table};
 
+pub use parts::PartialReport;
 pub use report::{ClassReport, LabelScores, ModelReport, Report, Score, UserReport, Users};
 
 use self::run::Run;
 use self::source::Source;
+use crate::named::ListKind;
 use crate::{
     Error, NamedMetric, Partial, Ranking, RankingScore, Ties, UsersWithoutRelevant, ZeroDivision,
 };
@@ -65,6 +68,7 @@ pub struct Scoring<'t> {
     with_intervals: bool,
     by_class: bool,
     by_user: bool,
+    whole_values: Vec<Column<'static>>,
 }
 
 impl<'t> Scoring<'t> {
@@ -89,6 +93,7 @@ impl<'t> Scoring<'t> {
             with_intervals: true,
             by_class: false,
             by_user: false,
+            whole_values: Vec::new(),
         }
     }
 
@@ -181,6 +186,13 @@ impl<'t> Scoring<'t> {
         Self { by_user, ..self }
     }
 
+    /// For [`partial`](Self::partial): the distinct values of each whole table, the actual one
+    /// first, so that every part numbers the labels alike. Where a table holds scores, any one
+    /// with a fraction stands for them all.
+    pub fn whole_values(self, columns: impl IntoIterator<Item = Column<'static>>) -> Self {
+        Self { whole_values: columns.into_iter().collect(), ..self }
+    }
+
     /// Scores each named table of predictions, and tests each later one against the first.
     ///
     /// Rating and label metrics use the rows that every table has. List metrics use all rows.
@@ -193,6 +205,26 @@ impl<'t> Scoring<'t> {
         Run::new(self, actual, predicted, runner)?.report()
     }
 
+    /// As [`score`](Self::score), for a part of the tables: all the rows of some keys or, for list
+    /// metrics, of some users. It may be empty.
+    ///
+    /// Label metrics need a threshold or the [`whole_values`](Self::whole_values). Of the metrics
+    /// beyond accuracy, only `user_coverage` and `prediction_coverage` can be taken in parts.
+    pub fn partial(
+        &self,
+        actual: &Table,
+        predicted: &[(&str, &Table)],
+        runner: &Runner,
+    ) -> Result<PartialReport, Error> {
+        for metric in &self.metrics {
+            if let Some(ListKind::Quality(..) | ListKind::CatalogueCoverage(_)) = metric.list_kind()
+            {
+                return Err(metric.unusable("it needs the whole tables on one machine"));
+            }
+        }
+        Run::new(self, actual, predicted, runner)?.partial()
+    }
+
     /// The mergeable state of each metric, all of them ranking metrics, for tables that hold all
     /// the rows of some of the users.
     pub fn partial_rankings(
@@ -201,7 +233,13 @@ impl<'t> Scoring<'t> {
         predicted: &Table,
         runner: &Runner,
     ) -> Result<Vec<Partial>, Error> {
-        Run::new(self, actual, &[("the predicted table", predicted)], runner)?.partial_rankings()
+        let is_ranking =
+            |metric: &&NamedMetric| matches!(metric.list_kind(), Some(ListKind::Ranking(..)));
+        if let Some(other) = self.metrics.iter().find(|metric| !is_ranking(metric)) {
+            return Err(other.unusable("it is not a ranking metric"));
+        }
+        let report = self.partial(actual, &[("the predicted table", predicted)], runner)?;
+        Ok(report.models.into_iter().flat_map(|model| model.states).collect())
     }
 
     fn ranking(&self, score: RankingScore, k: usize) -> Ranking {

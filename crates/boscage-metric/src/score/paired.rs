@@ -8,7 +8,7 @@ use super::ids::{Ids, number};
 use super::join::Shared;
 use super::report::ClassReport;
 use super::source::Field;
-use crate::{Error, Evaluation, Input, NamedMetric, Rows};
+use crate::{Error, Evaluation, Input, NamedMetric, Partial, Rows};
 
 /// The value columns of all the tables, the actual one first, in the forms that are needed.
 pub(super) struct Paired<'s> {
@@ -82,16 +82,20 @@ impl<'s> Paired<'s> {
     fn labels_as_given(&self, needs_classes: bool) -> Result<Labels, Error> {
         let (fields, runner) = (self.fields, self.runner);
         let is_numeric = |field: &Field| field.column.kind() == ColumnKind::Numeric;
-        let fraction = |field: &Field| field.find(|value| value as i64 as f64 != value, runner);
+        let whole = |table: usize| self.scoring.whole_values.get(table);
+        let is_fraction = |value: f64| value as i64 as f64 != value;
+        let has_fraction = |table: usize| match whole(table) {
+            Some(values) => values.to_numbers().into_iter().any(is_fraction),
+            None => fields[table].find(is_fraction, runner).is_some(),
+        };
         let holds_labels = |table: &usize| {
             let is_cut = self.scoring.predicted_threshold.is_some();
-            *table == 0
-                || needs_classes
-                    && !is_cut
-                    && (fraction(&fields[*table]).is_none() || fraction(&fields[0]).is_some())
+            *table == 0 || needs_classes && !is_cut && (!has_fraction(*table) || has_fraction(0))
         };
         let labelled: Vec<usize> = (0..fields.len()).filter(holds_labels).collect();
-        let columns: Vec<&Column> = labelled.iter().map(|&table| &*fields[table].column).collect();
+        let mut columns: Vec<&Column> =
+            labelled.iter().map(|&table| &*fields[table].column).collect();
+        columns.extend(labelled.iter().filter_map(|&table| whole(table)));
         let ids = Ids::quick(&columns, runner)?;
 
         // Classes are numbered without gaps, so that two labels make a binary task.
@@ -109,14 +113,14 @@ impl<'s> Paired<'s> {
             classes[table] = Some(codes);
         }
         // Numbers against words, none of them equal, are two codings and not a perfect miss.
-        for &table in &labelled[1..] {
+        let all_codes = &ids.codes[ids.codes.len() - labelled.len()..];
+        for (&table, codes) in labelled.iter().zip(all_codes).skip(1) {
             let mut is_actual = vec![false; ids.n_codes];
-            ids.codes[0].iter().for_each(|&code| is_actual[code as usize] = true);
-            let is_foreign = ids.codes[labelled.partition_point(|&t| t < table)]
-                .iter()
-                .all(|&code| !is_actual[code as usize]);
+            all_codes[0].iter().for_each(|&code| is_actual[code as usize] = true);
+            let is_foreign = codes.iter().all(|&code| !is_actual[code as usize]);
             let has_words = || names.iter().any(|name| number(name).is_none());
-            if is_foreign && is_numeric(&fields[0]) != is_numeric(&fields[table]) && has_words() {
+            let is_mixed = is_numeric(&fields[0]) != is_numeric(&fields[table]);
+            if is_foreign && is_mixed && has_words() && fields[table].column.n_rows() > 0 {
                 return Err(fields[table].wrong(0, "labels spelled as the actual ones are"));
             }
         }
@@ -197,17 +201,32 @@ impl<'s> Paired<'s> {
         rows.weights(self.weights.as_deref()).zero_division(self.scoring.zero_division)
     }
 
+    pub(super) fn labels(&self) -> &[String] {
+        &self.labels.names
+    }
+
     pub(super) fn evaluate(&self, metric: &NamedMetric, table: usize) -> Result<Evaluation, Error> {
+        self.run(metric, table, |rows| match self.scoring.with_intervals {
+            true => metric.evaluate(&rows, self.runner),
+            false => metric.value(&rows, self.runner).map(Evaluation::bare),
+        })
+    }
+
+    pub(super) fn partial(&self, metric: &NamedMetric, table: usize) -> Result<Partial, Error> {
+        self.run(metric, table, |rows| metric.partial(&rows, self.runner))
+    }
+
+    fn run<T>(
+        &self,
+        metric: &NamedMetric,
+        table: usize,
+        work: impl FnOnce(Rows) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         if metric.input() == Input::Probabilities && self.labels.positive.is_none() {
             return Err(metric.not_binary(self.labels.names.len()));
         }
-        let rows = self.rows(metric.input(), table);
-        let evaluation = match self.scoring.with_intervals {
-            true => metric.evaluate(&rows, self.runner),
-            false => metric.value(&rows, self.runner).map(Evaluation::bare),
-        };
         // A wrong value is shown where the user's own table has it.
-        evaluation.map_err(|error| match error {
+        work(self.rows(metric.input(), table)).map_err(|error| match error {
             Error::Value { what, row, expected, .. } => {
                 let table = if what == crate::rows::ACTUAL_VALUE { 0 } else { table };
                 self.fields[table].wrong(self.shared.row(table, row), expected)

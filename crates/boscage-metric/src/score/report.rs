@@ -1,6 +1,6 @@
 //! What scoring tables found.
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
     ClassScore, Comparison, Confusion, ConfusionCell, Error, Evaluation, Interval, NamedMetric,
@@ -28,8 +28,22 @@ pub struct Report {
     pub models: Vec<ModelReport>,
 }
 
+impl Report {
+    pub(super) fn new(
+        models: Vec<ModelReport>,
+        confidence: f64,
+        (n_actual, n_scored): (usize, Option<usize>),
+        positive: Option<String>,
+        users: Option<Users>,
+    ) -> Self {
+        let first = models.iter().take(1).flat_map(|model| &model.scores);
+        let metrics = first.map(|score| (score.metric.name().into(), score.interval.value));
+        Self { metrics: metrics.collect(), confidence, n_actual, n_scored, positive, users, models }
+    }
+}
+
 /// The users of all the tables together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Users {
     /// How many there are.
@@ -89,6 +103,10 @@ pub struct Score {
     pub interval: Interval,
     /// For every table but the first, its paired test against the first.
     pub versus_first: Option<Comparison>,
+    /// The most by which the value can differ from the exact one: 0, but for an area that was
+    /// [merged from parts](crate::PartialReport).
+    #[serde(skip_serializing_if = "is_zero")]
+    pub error_bound: f64,
 }
 
 impl Score {
@@ -103,8 +121,13 @@ impl Score {
             higher_is_better: metric.higher_is_better(),
             interval: evaluation.interval(confidence)?,
             versus_first: first.map(|first| evaluation.versus(first, confidence)).transpose()?,
+            error_bound: 0.0,
         })
     }
+}
+
+fn is_zero(number: &f64) -> bool {
+    *number == 0.0
 }
 
 /// The scores of each label, and the confusion matrix. It displays as tables for a terminal.

@@ -7,11 +7,12 @@ use super::ids::Order;
 use super::join::{ABSENT, Keys, Shared, Sorted, partners};
 use super::lists::{Lists, Scored, Side, occurring, with_features, with_history};
 use super::paired::Paired;
+use super::parts::{PartialModel, PartialReport};
 use super::source::{Field, Source};
 use super::{ModelReport, Report, Score, Scoring, UserReport, Users};
 use crate::named::ListKind;
 use crate::partial::BuiltIn;
-use crate::{Catalogue, Error, Evaluation, Input, NamedMetric, Partial, Quality, Ties};
+use crate::{Catalogue, Error, Evaluation, Input, NamedMetric, Quality, Ties};
 
 /// Checked and joined tables. They are numbered from the actual one, which is 0.
 pub(super) struct Run<'s> {
@@ -168,9 +169,6 @@ impl<'s> Run<'s> {
     /// that all share, if a metric needs them.
     fn pair(&self) -> Result<(Vec<usize>, Option<Shared>), Error> {
         let n_actual = self.tables[0].table.n_rows();
-        if n_actual == 0 {
-            return Err(Error::from(boscage_data::Error::NoRows).within(self.tables[0].name));
-        }
         let Some((actual, predicted)) = self.sorted.split_first() else {
             return match self.tables.iter().find(|source| source.table.n_rows() != n_actual) {
                 Some(other) => {
@@ -187,15 +185,42 @@ impl<'s> Run<'s> {
         let n_matched: Vec<_> =
             partners.iter().map(|rows| rows.iter().filter(|&&row| row != ABSENT).count()).collect();
         let shared = self.needs_pairs().then(|| Shared::by_key(actual, partners, self.runner));
-        if let (Some(keys), Some(Shared { n_rows: 0, .. })) = (&self.keys, &shared) {
-            let tables =
-                self.tables.iter().enumerate().map(|(table, source)| match source.table.n_rows() {
-                    0 => format!("{} is empty", source.name),
-                    _ => format!("{} starts with {}", source.name, keys.show(0, table, 0)),
-                });
-            return Err(Error::NothingShared(tables.collect::<Vec<_>>().join("; ")));
-        }
         Ok((n_matched, shared))
+    }
+
+    /// Fails if there is nothing to score, as there may be in a part but not in whole tables.
+    fn check_not_empty(&self, shared: Option<&Shared>) -> Result<(), Error> {
+        if self.tables[0].table.n_rows() == 0 {
+            return Err(Error::from(boscage_data::Error::NoRows).within(self.tables[0].name));
+        }
+        let (Some(keys), Some(Shared { n_rows: 0, .. })) = (&self.keys, shared) else {
+            return Ok(());
+        };
+        let tables =
+            self.tables.iter().enumerate().map(|(table, source)| match source.table.n_rows() {
+                0 => format!("{} is empty", source.name),
+                _ => format!("{} starts with {}", source.name, keys.show(0, table, 0)),
+            });
+        Err(Error::NothingShared(tables.collect::<Vec<_>>().join("; ")))
+    }
+
+    fn paired(&'s self, shared: Option<&'s Shared>) -> Result<Option<Paired<'s>>, Error> {
+        let (scoring, actual) = (self.scoring, self.tables[0]);
+        let weights = scoring.weight_column.as_ref();
+        let weights = weights.map(|name| actual.field(actual.position(name)?, self.runner));
+        let weights = weights.transpose()?;
+        let paired = |shared| {
+            Paired::new(scoring, &self.metrics, &self.fields, weights, shared, self.runner)
+        };
+        shared.map(paired).transpose()
+    }
+
+    fn users(&self, users: &[u32], lists: &[Scored]) -> Option<Users> {
+        lists.first().map(|scored| Users {
+            n_users: users.len(),
+            n_without_relevant: scored.n_without_relevant,
+            without_relevant: self.scoring.without_relevant,
+        })
     }
 
     /// The users, and the list metrics of each predicted table.
@@ -234,34 +259,54 @@ impl<'s> Run<'s> {
         Ok((lists.users, scored))
     }
 
-    pub(super) fn partial_rankings(&self) -> Result<Vec<Partial>, Error> {
-        let rankings = self.metrics.iter().map(|metric| match metric.list_kind() {
-            Some(ListKind::Ranking(score, k)) => Ok(self.scoring.ranking(score, k)),
-            _ => Err(metric.unusable("it is not a ranking metric")),
-        });
-        let rankings: Vec<_> = rankings.collect::<Result<_, _>>()?;
-        let values = self.score_lists()?.1.into_iter().flat_map(|scored| scored.metrics);
-        Ok(rankings
-            .into_iter()
-            .zip(values)
-            .map(|(ranking, values)| ranking.with_state(values.mean()))
-            .collect())
+    pub(super) fn partial(self) -> Result<PartialReport, Error> {
+        let (n_matched, shared) = self.pair()?;
+        let (users, lists) = self.score_lists()?;
+        let paired = self.paired(shared.as_ref())?;
+        let mut models = Vec::new();
+        for (model, (source, n_matched)) in self.tables[1..].iter().zip(n_matched).enumerate() {
+            let scored = lists.get(model);
+            let mut means = scored.iter().flat_map(|all| &all.metrics).map(|values| values.mean());
+            let states = self.metrics.iter().map(|metric| {
+                match (metric.list_kind().and_then(|kind| Some((kind, means.next()?))), &paired) {
+                    (Some((ListKind::Ranking(score, k), mean)), _) => {
+                        Ok(self.scoring.ranking(score, k).with_state(mean))
+                    }
+                    (Some((ListKind::Coverage(coverage), mean)), _) => {
+                        Ok(coverage.with_state(mean))
+                    }
+                    (None, Some(paired)) => paired.partial(metric, model + 1),
+                    _ => Err(metric.lacks_input()),
+                }
+            });
+            models.push(PartialModel {
+                name: source.name.into(),
+                n_rows: source.table.n_rows(),
+                n_matched,
+                n_without_list: scored.map_or(0, |scored| scored.n_without_list),
+                states: states.collect::<Result<_, _>>()?,
+            });
+        }
+        Ok(PartialReport {
+            metrics: self.metrics.clone(),
+            confidence: self.scoring.confidence,
+            labels: paired.as_ref().map_or(Vec::new(), |paired| paired.labels().to_vec()),
+            positive: paired.as_ref().and_then(Paired::positive),
+            n_actual: self.tables[0].table.n_rows(),
+            n_scored: shared.as_ref().map(|shared| shared.n_rows),
+            users: self.users(&users, &lists),
+            models,
+        })
     }
 
     pub(super) fn report(mut self) -> Result<Report, Error> {
         let (scoring, runner) = (self.scoring, self.runner);
+        self.check_not_empty(None)?;
         let (n_matched, shared) = self.pair()?;
+        self.check_not_empty(shared.as_ref())?;
         let (users, lists) = self.score_lists()?;
         self.sorted = Vec::new();
-        let weights = scoring
-            .weight_column
-            .as_ref()
-            .map(|name| self.tables[0].field(self.tables[0].position(name)?, runner));
-        let weights = weights.transpose()?;
-        let paired = shared.as_ref().map(|shared| {
-            Paired::new(scoring, &self.metrics, &self.fields, weights, shared, runner)
-        });
-        let paired = paired.transpose()?;
+        let paired = self.paired(shared.as_ref())?;
 
         let n_actual = self.tables[0].table.n_rows();
         let mut models = Vec::new();
@@ -303,23 +348,9 @@ impl<'s> Run<'s> {
             }
             n_list_metrics += usize::from(metric.input() == Input::Lists);
         }
-        Ok(Report {
-            metrics: models[0]
-                .scores
-                .iter()
-                .map(|score| (score.metric.name().into(), score.interval.value))
-                .collect(),
-            confidence: scoring.confidence,
-            n_actual,
-            n_scored: shared.as_ref().map(|shared| shared.n_rows),
-            positive: paired.as_ref().and_then(Paired::positive),
-            users: lists.first().map(|scored| Users {
-                n_users: users.len(),
-                n_without_relevant: scored.n_without_relevant,
-                without_relevant: scoring.without_relevant,
-            }),
-            models,
-        })
+        let counts = (n_actual, shared.as_ref().map(|shared| shared.n_rows));
+        let positive = paired.as_ref().and_then(Paired::positive);
+        Ok(Report::new(models, scoring.confidence, counts, positive, self.users(&users, &lists)))
     }
 
     fn by_user(&self, users: &[u32], scored: &Scored) -> UserReport {

@@ -23,6 +23,17 @@ impl Report {
             if let Some(n_users @ 1..) = model.n_users_without_list {
                 notes.push(format!("{}: users with no list, counted as 0: {n_users}.", model.name));
             }
+            notes.extend(model.scores.iter().filter(|score| score.error_bound > 0.0).map(
+                |score| {
+                    format!(
+                        "{}: {} is from binned scores, and within {:.1e} of the exact value.",
+                        model.name,
+                        score.metric,
+                        // Rounding to two digits must not take the bound below its value.
+                        score.error_bound * 1.05
+                    )
+                },
+            ));
         }
         if let Some(n_scored) = self.n_scored.filter(|&n_scored| n_scored < self.n_actual) {
             notes.push(format!(

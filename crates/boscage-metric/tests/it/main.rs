@@ -3,6 +3,7 @@
 mod cases;
 mod laws;
 mod oracles;
+mod parts;
 mod tables;
 
 use boscage_cpu::Runner;
