@@ -150,6 +150,14 @@ pub struct ForestHead {
 }
 
 impl<R: Rule, L: Leaves> Forest<R, L> {
+    /// A forest to [`merge`](Self::merge) others into. It cannot predict until it has a tree.
+    pub fn empty(schema: Schema, outputs: Outputs, voting: Voting) -> Self {
+        Self {
+            head: ForestHead { schema, outputs, voting, origins: Vec::new() },
+            trees: Vec::new(),
+        }
+    }
+
     /// The bag that a tree was grown on, drawn again from the same sampler and data.
     pub fn bag(&self, tree: usize, sampler: &(impl Sampler + ?Sized), data: &Dataset) -> Bag {
         self.head.origins[tree].bag(sampler, data)

@@ -10,6 +10,7 @@ mod id3;
 mod importance;
 mod isolation;
 mod kits;
+mod merging;
 mod quantiles;
 mod random_tables;
 mod records;
