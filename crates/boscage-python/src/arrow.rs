@@ -2,11 +2,13 @@
 
 #![expect(unsafe_code, reason = "the interface hands over a raw pointer")]
 
+use std::borrow::Cow;
+
 use arrow_array::cast::AsArray;
 use arrow_array::ffi_stream::RecordBatchStreamReader;
 use arrow_array::types::{self as t, ArrowPrimitiveType, Float32Type, Float64Type};
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, downcast_integer};
-use arrow_schema::{ArrowError, DataType, TimeUnit};
+use arrow_schema::{ArrowError, DataType, FieldRef, TimeUnit};
 use boscage::{Categories, Column};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -14,12 +16,8 @@ use pyo3::types::PyCapsule;
 
 use crate::table::Owners;
 
-/// Each column of a frame, with its name. `is_levels(position, name)` asks for a categorical one.
-pub(crate) fn columns(
-    frame: &Bound<'_, PyAny>,
-    is_levels: &Bound<'_, PyAny>,
-    owners: &mut Owners,
-) -> PyResult<Vec<(String, Column<'static>)>> {
+/// The field and the chunks of each column of a frame.
+pub(crate) fn chunks(frame: &Bound<'_, PyAny>) -> PyResult<Vec<(FieldRef, Vec<ArrayRef>)>> {
     let unreadable = |error: ArrowError| {
         PyValueError::new_err(format!("the Arrow data cannot be read as a table: {error}"))
     };
@@ -30,11 +28,19 @@ pub(crate) fn columns(
     let reader = reader.map_err(unreadable)?;
     let schema = reader.schema();
     let batches: Vec<RecordBatch> = reader.collect::<Result<_, _>>().map_err(unreadable)?;
+    let chunks = (0..).map(|at| batches.iter().map(|batch| batch.column(at).clone()).collect());
+    Ok(schema.fields().iter().cloned().zip(chunks).collect())
+}
 
+/// Each column of a frame, with its name. `is_levels(position, name)` asks for a categorical one.
+pub(crate) fn columns(
+    frame: &Bound<'_, PyAny>,
+    is_levels: &Bound<'_, PyAny>,
+    owners: &mut Owners,
+) -> PyResult<Vec<(String, Column<'static>)>> {
     let mut columns = Vec::new();
-    for (at, field) in schema.fields().iter().enumerate() {
+    for (at, (field, chunks)) in chunks(frame)?.into_iter().enumerate() {
         let (name, kind) = (field.name(), field.data_type());
-        let chunks: Vec<ArrayRef> = batches.iter().map(|batch| batch.column(at).clone()).collect();
         let as_levels = is_levels.call1((at, name))?.is_truthy()?;
         let column = frame.py().detach(|| {
             if as_levels {
@@ -48,7 +54,13 @@ pub(crate) fn columns(
                 "column `{name}` has the type {kind}; expected numbers, text, booleans or dates"
             )
         };
-        columns.push((name.clone(), column.ok_or_else(|| PyTypeError::new_err(problem()))?));
+        // Training clones the table, which copies the numbers that it owns but not those it borrows.
+        let column = match column.ok_or_else(|| PyTypeError::new_err(problem()))? {
+            Column::F64(Cow::Owned(values)) => Column::F64(owners.keep(values).into()),
+            Column::F32(Cow::Owned(values)) => Column::F32(owners.keep(values).into()),
+            other => other,
+        };
+        columns.push((name.clone(), column));
     }
     Ok(columns)
 }

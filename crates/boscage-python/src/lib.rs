@@ -15,12 +15,15 @@ mod metrics;
 mod model;
 mod nodes;
 mod onnx;
+mod partial;
 mod recommend;
 mod report;
 mod settings;
+mod spark;
 mod table;
 mod target;
 mod training;
+mod vectors;
 mod watch;
 
 #[pyo3::pymodule]
@@ -44,10 +47,19 @@ mod _boscage {
     use crate::onnx::to_onnx;
 
     #[pymodule_export]
+    use crate::partial::{PyPartial, PyPartialReport, describe_metric};
+
+    #[pymodule_export]
     use crate::recommend::{PyInteractions, PyRecommender};
 
     #[pymodule_export]
     use crate::report::{PyDrawing, PyReport};
+
+    #[pymodule_export]
+    use crate::spark::{PyDealer, PyPlan, PySurvey};
+
+    #[pymodule_export]
+    use crate::spark::{count_nodes, merge_models, model_bytes, model_text};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

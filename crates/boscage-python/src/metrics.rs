@@ -1,7 +1,9 @@
 //! Metrics of arrays and of tables, for `boscage.metrics`.
 
-use boscage::metric::{ClassScore, Error, Rows, Scoring, Ties, UsersWithoutRelevant, ZeroDivision};
-use boscage::{NamedMetric, Runner};
+use boscage::metric::{
+    ClassScore, Error, Report, Rows, Scoring, Ties, UsersWithoutRelevant, ZeroDivision,
+};
+use boscage::{NamedMetric, Runner, Table};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -30,6 +32,11 @@ impl PyRows<'_> {
         py: Python<'_>,
         work: impl FnOnce(&Rows, &Runner) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
+        let rows = self.read()?;
+        py.detach(|| work(&rows, &Runner::new())).map_err(exception)
+    }
+
+    pub(crate) fn read(&self) -> PyResult<Rows<'_>> {
         let mut rows = Rows::default();
         if let Some((actual, predicted)) = &self.values {
             rows = Rows::values(actual.as_slice()?, predicted.as_slice()?);
@@ -50,8 +57,7 @@ impl PyRows<'_> {
             rows = rows.averaged_over(classes);
         }
         let weights = self.weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
-        let rows = rows.weights(weights).zero_division(zero_division(self.zero_division)?);
-        py.detach(|| work(&rows, &Runner::new())).map_err(exception)
+        Ok(rows.weights(weights).zero_division(zero_division(self.zero_division)?))
     }
 }
 
@@ -120,6 +126,42 @@ pub(crate) struct Settings<'py> {
     n_jobs: Option<isize>,
 }
 
+impl Settings<'_> {
+    pub(crate) fn scoring(&self) -> PyResult<Scoring<'_>> {
+        let ties = [("mean", Ties::Mean), ("by_item", Ties::ByItem)];
+        let fates =
+            [("leave_out", UsersWithoutRelevant::LeaveOut), ("zero", UsersWithoutRelevant::Zero)];
+        Ok(Scoring::new(NamedMetric::parse_all(&self.metrics).map_err(exception)?)
+            .on(&self.on)
+            .actual_column(self.actual_column.as_deref())
+            .predicted_column(self.predicted_column.as_deref())
+            .weight_column(self.weight_column.as_deref())
+            .threshold(self.threshold)
+            .predicted_threshold(self.predicted_threshold)
+            .positive(self.positive.as_deref())
+            .zero_division(zero_division(self.zero_division)?)
+            .ties(either("ties", &self.ties, ties)?)
+            .users_without_relevant(either("without_relevant", &self.without_relevant, fates)?)
+            .history(self.history.as_ref().map(|table| table.get().get()))
+            .items(self.items.as_ref().map(|table| table.get().get()))
+            .confidence(self.confidence)
+            .intervals(self.intervals)
+            .by_class(self.by_class)
+            .by_user(self.by_user))
+    }
+}
+
+pub(crate) fn named_tables<'t>(
+    tables: &'t [(String, Bound<'_, PyTable>)],
+) -> Vec<(&'t str, &'t Table<'t>)> {
+    tables.iter().map(|(name, table)| (&**name, table.get().get())).collect()
+}
+
+/// A report as JSON, as text, and its notes.
+pub(crate) fn exported(report: &Report) -> (String, String, Vec<String>) {
+    (serde_json::json!(report).to_string(), report.to_string(), report.notes())
+}
+
 /// The report on some named tables of predictions: as JSON, as text, and its notes.
 #[pyfunction]
 pub(crate) fn score_tables(
@@ -128,32 +170,11 @@ pub(crate) fn score_tables(
     predicted: Vec<(String, Bound<'_, PyTable>)>,
     settings: Settings<'_>,
 ) -> PyResult<(String, String, Vec<String>)> {
-    let ties = [("mean", Ties::Mean), ("by_item", Ties::ByItem)];
-    let fates =
-        [("leave_out", UsersWithoutRelevant::LeaveOut), ("zero", UsersWithoutRelevant::Zero)];
-    let scoring = Scoring::new(NamedMetric::parse_all(&settings.metrics).map_err(exception)?)
-        .on(&settings.on)
-        .actual_column(settings.actual_column.as_deref())
-        .predicted_column(settings.predicted_column.as_deref())
-        .weight_column(settings.weight_column.as_deref())
-        .threshold(settings.threshold)
-        .predicted_threshold(settings.predicted_threshold)
-        .positive(settings.positive.as_deref())
-        .zero_division(zero_division(settings.zero_division)?)
-        .ties(either("ties", &settings.ties, ties)?)
-        .users_without_relevant(either("without_relevant", &settings.without_relevant, fates)?)
-        .history(settings.history.as_ref().map(|table| table.get().get()))
-        .items(settings.items.as_ref().map(|table| table.get().get()))
-        .confidence(settings.confidence)
-        .intervals(settings.intervals)
-        .by_class(settings.by_class)
-        .by_user(settings.by_user);
-    let tables: Vec<_> =
-        predicted.iter().map(|(name, table)| (&**name, table.get().get())).collect();
+    let (scoring, tables) = (settings.scoring()?, named_tables(&predicted));
     let n_rows =
         tables.iter().map(|(_, table)| table.n_rows()).sum::<usize>() + actual.get().n_rows();
     let score = |runner: &Runner| scoring.score(actual.get(), &tables, runner);
     let report =
         Work::new(settings.n_jobs, false)?.run_steps(py, n_rows, score)?.map_err(exception)?;
-    Ok((serde_json::json!(report).to_string(), report.to_string(), report.notes()))
+    Ok(exported(&report))
 }

@@ -169,6 +169,23 @@ impl PyTable {
         Self::finish(Table::from_columns(columns).map_err(exception)?, owners, None, &[])
     }
 
+    /// The table of the vectors in the first column of an object that has `__arrow_c_stream__`.
+    #[staticmethod]
+    fn from_vectors(
+        frame: &Bound<'_, PyAny>,
+        names: Option<Vec<String>>,
+        as_levels: Vec<usize>,
+    ) -> PyResult<Self> {
+        let Some((field, chunks)) = crate::arrow::chunks(frame)?.into_iter().next() else {
+            return Err(PyValueError::new_err("expected a column of vectors"));
+        };
+        let (mut owners, must_be_dense) = (Owners::default(), !as_levels.is_empty());
+        let table =
+            frame.py().detach(|| crate::vectors::matrix(&chunks, must_be_dense, &mut owners));
+        let wrong = |problem| PyValueError::new_err(format!("column `{}` {problem}", field.name()));
+        Self::finish(table.map_err(wrong)?, owners, names, &as_levels)
+    }
+
     /// The numbers of rows and of columns.
     #[getter]
     fn shape(&self) -> (usize, usize) {

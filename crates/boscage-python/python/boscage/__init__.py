@@ -42,6 +42,8 @@ __all__ = list(_MODULE_OF)
 def __getattr__(name: str) -> Any:
     if name in _SUBMODULES:
         return importlib.import_module(f".{name}", __name__)
+    if name == "spark":  # It is not listed, since `help(boscage)` would then need PySpark.
+        return importlib.import_module(".spark", __name__)
     if name in _MODULE_OF:
         return getattr(importlib.import_module(_MODULE_OF[name], __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

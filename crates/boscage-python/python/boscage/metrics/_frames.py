@@ -12,8 +12,8 @@ from .._columns import spell
 from .._keys import keyed_table, long_ids
 
 
-class Options(TypedDict, total=False):
-    """The keywords of `score` and `compare`."""
+class CommonOptions(TypedDict, total=False):
+    """The keywords of `score` and `compare` that `boscage.spark` takes too."""
 
     on: str | Iterable[str]
     actual_column: str | None
@@ -25,6 +25,11 @@ class Options(TypedDict, total=False):
     zero_division: float
     ties: Literal["mean", "by_item"]
     without_relevant: Literal["leave_out", "zero"]
+
+
+class Options(CommonOptions, total=False):
+    """The keywords of `score` and `compare`."""
+
     history: Any
     items: Any
     confidence: float
@@ -73,6 +78,12 @@ class Report(Mapping[str, float]):
 
     def __repr__(self) -> str:
         return self._text.rstrip()
+
+    @property
+    def error_bounds(self) -> dict[str, float]:
+        """The most by which each value can differ from the exact one: 0 but for areas in Spark."""
+        scores = self.details["models"][0]["scores"]
+        return {score["metric"]: score.get("error_bound", 0.0) for score in scores}
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each table and metric, to make a data frame of.
@@ -162,13 +173,20 @@ def compare(
     return _report(actual, predicted, metrics, options)
 
 
-def _report(actual: Any, predicted: Mapping[str, Any], metrics: Any, options: Options) -> Report:
-    if unknown := options.keys() - _DEFAULTS.keys():
-        raise TypeError(f"there is no parameter {min(unknown)!r}; see `boscage.metrics.compare`")
+def settings_of(metrics: Any, options: Mapping[str, Any], known: type, docs: str) -> dict[str, Any]:
+    """The settings that the compiled module reads, if all the options are among the `known`."""
+    if unknown := options.keys() - known.__annotations__.keys():
+        raise TypeError(f"there is no parameter {min(unknown)!r}; see `{docs}`")
     settings: dict[str, Any] = {**_DEFAULTS, **options, "metrics": _names(metrics)}
-    keys = settings["on"] = _names(settings["on"])
+    settings["on"] = _names(settings["on"])
     if settings["positive"] is not None:
         settings["positive"] = spell(settings["positive"])
+    return settings
+
+
+def _report(actual: Any, predicted: Mapping[str, Any], metrics: Any, options: Options) -> Report:
+    settings = settings_of(metrics, options, Options, "boscage.metrics.compare")
+    keys = settings["on"]
 
     def needed(column: str | None, *others: str | None) -> list[str] | None:
         """Where the column of values is named, the others need not even be readable."""
@@ -198,11 +216,16 @@ def _report(actual: Any, predicted: Mapping[str, Any], metrics: Any, options: Op
         if not any(long_ids(frame, keys) for frame, _ in frames):
             raise
         report = scored(exact=True)
+    warn_of_unscored_rows(report, stacklevel=4)
+    return report
+
+
+def warn_of_unscored_rows(report: Report, stacklevel: int = 3) -> None:
+    """Warns if a rating or label metric left rows out because a table lacks their key."""
     n_scored, models = report.details["n_scored"], report.details["models"]
     n_rows = max(report.details["n_actual"], *(model["n_rows"] for model in models))
     if n_scored is not None and n_scored < n_rows:
-        warnings.warn(" ".join(report.notes), stacklevel=3)
-    return report
+        warnings.warn(" ".join(report.notes), stacklevel=stacklevel)
 
 
 def _names(names: str | Iterable[str]) -> list[str]:

@@ -1,0 +1,229 @@
+"""The fitted models."""
+
+import os
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import pyarrow as pa
+from pyspark import Broadcast, SparkContext
+from pyspark.ml.base import PredictionModel
+from pyspark.ml.classification import ProbabilisticClassificationModel
+from pyspark.ml.functions import array_to_vector
+from pyspark.ml.linalg import DenseVector, Vector
+from pyspark.ml.regression import RegressionModel
+from pyspark.ml.util import MLReadable, MLWritable
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+from pyspark.sql.pandas.functions import arrow_udf
+
+from .._boscage import Model, count_nodes, isolation_of, model_text
+from ._answers import Classes, Numbers
+from ._files import ModelReader, ModelWriter
+from ._layout import Features, PlainFeatures, VectorFeatures, numbered
+from ._params import ClassifierParams, ForestParams, RegressorParams
+from ._transport import task
+
+
+class _Trees:
+    """A model, and its broadcast, which the copies that Spark makes of a stage all share."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._sent: tuple[SparkContext, Broadcast[Model]] | None = None
+
+    def broadcast(self, context: SparkContext) -> "Broadcast[Model]":
+        if self._sent is None or self._sent[0] is not context:
+            self._sent = context, context.broadcast(self.model)
+        return self._sent[1]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Trees, (self.model,)
+
+
+def predict(
+    model: "Broadcast[Model]",
+    features: Features,
+    answers: Classes | Numbers,
+    roles: list[str],
+    rows: pa.StructArray,
+) -> pa.StructArray:
+    """The columns for one batch. A worker opens the model when it first asks for its value."""
+    table = features.table(pa.Table.from_struct_array(rows))
+    values = model.value.predict_values(table, task().cpus())
+    return pa.StructArray.from_arrays([answers.column(role, values) for role in roles], roles)
+
+
+def _read_by_rows(frame: DataFrame, column: Column) -> DataFrame:
+    """The same rows, in a plan that a UDF can read.
+
+    Spark 4.3 fails if a UDF reads vectors straight from a columnar scan, such as Parquet's. A
+    filter that keeps every row comes between them, and lets other filters be pushed down.
+    """
+    has_vectors = '"type":"udt"' in frame.schema.json()
+    return frame.where(F.hash(column.isNull()) != 0) if has_vectors else frame
+
+
+class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWritable):
+    """What the two models have in common."""
+
+    _TASK: ClassVar[str]
+    _trees: _Trees
+    _n_noted_classes = 0
+
+    def _adopt(self, model: Model) -> Self:
+        if isolation_of(model) is not None:
+            raise ValueError(f"the model is an isolation forest; expected one for {self._TASK}")
+        if model.task != self._TASK or len(model.outputs) != 1:
+            found = f"{model.task} of {len(model.outputs)} output(s)"
+            raise ValueError(f"the model is for {found}; expected {self._TASK} of one")
+        self._trees = _Trees(model)
+        return self
+
+    def _answers(self) -> Classes | Numbers:
+        raise NotImplementedError
+
+    @classmethod
+    def fromFile(cls, path: str | os.PathLike[str]) -> Self:
+        """Opens a model's file on the driver, whether Rust, Python or the command saved it.
+
+        It reads the columns that it was trained on or, if they had no names, `featuresCol`.
+        """
+        model = Model.load(path)
+        return (
+            cls()._adopt(model)._setDefault(numTrees=model.n_trees, featuresCols=model.names or [])
+        )
+
+    def toFile(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model's file on the driver, for the command, `boscage.load` or Rust."""
+        self._trees.model.save(path)
+
+    def write(self) -> ModelWriter:
+        """What saves the model to a folder, on any file system that Spark can write."""
+        return ModelWriter(self)
+
+    @classmethod
+    def read(cls) -> ModelReader:
+        """What loads the model from a folder that it was saved to."""
+        return ModelReader(cls)
+
+    @property
+    def numFeatures(self) -> int:
+        """The number of plain columns, or the size of the vectors."""
+        return self._trees.model.n_columns
+
+    @property
+    def featureNames(self) -> list[str] | None:
+        """The name of each feature, if they had any."""
+        return self._trees.model.names
+
+    @property
+    def featureImportances(self) -> Vector:
+        """Each feature's share of the fall in impurity. It favours those with many values."""
+        return DenseVector(self._trees.model.impurity_importance())
+
+    @property
+    def getNumTrees(self) -> int:
+        """The number of trees. As on MLlib's models, it is not a method."""
+        return self._trees.model.n_trees
+
+    @property
+    def treeWeights(self) -> list[float]:
+        """The weight of each tree: 1."""
+        return [1.0] * self.getNumTrees
+
+    @property
+    def totalNumNodes(self) -> int:
+        """The number of nodes in all the trees."""
+        return count_nodes(self._trees.model)
+
+    @property
+    def toDebugString(self) -> str:
+        """Every tree as text."""
+        return model_text(self._trees.model)
+
+    def predict(self, value: Vector) -> Any:
+        """The prediction for one vector, on the driver."""
+        return self._answer("predictionCol", value)
+
+    def _answer(self, role: str, vector: Vector) -> Any:
+        table = VectorFeatures("value").table(pa.table({"value": [vector.toArray()]}))
+        values = self._trees.model.predict_values(table, 1)
+        return self._answers().column(role, values)[0].as_py()
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        answers, features = self._answers(), self._features()
+        fields = {role: field for role, field in answers.fields().items() if self._optional(role)}
+        names = [self.getOrDefault(role) for role in fields]
+        taken = [name.lower() for name in dataset.columns + names]
+        if repeated := [name for name in names if taken.count(name.lower()) > 1]:
+            raise ValueError(f"the column `{repeated[0]}` already exists")
+        if not fields:
+            return dataset
+        model = self._trees.broadcast(dataset.sparkSession.sparkContext)
+        kind = T.StructType([T.StructField(role, field.dataType) for role, field in fields.items()])
+        work = partial(predict, model, features, answers, list(fields))
+        # Only the features go to Python, and Spark makes the one call for all the columns.
+        call = arrow_udf(lambda rows: work(rows), kind)  # type: ignore[call-overload]
+        inputs = features.columns(dataset)
+        answer, dataset = call(F.struct(*numbered(inputs))), _read_by_rows(dataset, inputs[0])
+
+        def column(role: str, field: T.StructField) -> Column:
+            is_vector = isinstance(field.dataType, T.ArrayType)
+            values = array_to_vector(answer[role]) if is_vector else answer[role]
+            return values.alias(self.getOrDefault(role), metadata=field.metadata)
+
+        return dataset.select("*", *(column(role, field) for role, field in fields.items()))
+
+    def _features(self) -> Features:
+        model = self._trees.model
+        if not (names := self._plain_columns()):
+            return VectorFeatures(self.getFeaturesCol())
+        own = model.names or names
+        return PlainFeatures(names, frozenset(own[at] for at in model.categorical))
+
+    def __repr__(self) -> str:
+        sizes = f"numTrees={self.getNumTrees}, numFeatures={self.numFeatures}"
+        return f"{type(self).__name__}: uid={self.uid}, {sizes}"
+
+
+class RandomForestClassificationModel(
+    ForestModel, ProbabilisticClassificationModel, ClassifierParams
+):
+    """A fitted `RandomForestClassifier`.
+
+    `transform` adds the vectors `rawPrediction` and `probability`, in the order of `labels`, and
+    the `prediction`: a double, or text or a boolean if the labels were.
+    """
+
+    _TASK = "classification"
+
+    def _answers(self) -> Classes:
+        return Classes.of(self._trees.model, self._n_noted_classes, self._optional("thresholds"))
+
+    @property
+    def labels(self) -> list[Any]:
+        """The label at each place of the vectors. Small whole numbers are their own places."""
+        return self._answers().labels
+
+    @property
+    def numClasses(self) -> int:
+        """The size of the vectors."""
+        return len(self.labels)
+
+    def predictRaw(self, value: Vector) -> Vector:
+        """The sum of the trees' probabilities for one vector, on the driver."""
+        return DenseVector(self._answer("rawPredictionCol", value))
+
+    def predictProbability(self, value: Vector) -> Vector:
+        """The probability of each class for one vector, on the driver."""
+        return DenseVector(self._answer("probabilityCol", value))
+
+
+class RandomForestRegressionModel(ForestModel, RegressionModel[Vector], RegressorParams):
+    """A fitted `RandomForestRegressor`. `transform` adds the `prediction`."""
+
+    _TASK = "regression"
+
+    def _answers(self) -> Numbers:
+        return Numbers()
