@@ -136,10 +136,13 @@ def test_partial_dependence_is_that_of_scikit_learn(waves, task, n_classes):
     X, y = waves
     X, weights = X + np.outer(y, [0, 1, 0]), 1 + y
     forest = estimator("RandomForest", task).fit(X, (9 * weights).astype(int) % n_classes)
-    for column, options in [(0, {}), (1, {"grid_resolution": 9, "sample_weight": weights})]:
-        ours = forest.partial_dependence(X, column, **options)
-        theirs = partial_dependence(forest, X, [column], method="brute", **options)
-        assert_allclose(ours.grid_values, theirs.grid_values)
+    # scikit-learn 1.9 takes its percentiles in another way than 1.10, so it is given the grid.
+    spaced = np.linspace(*np.percentile(X[:, 1], [5, 95]), 20)
+    for column, grid, given in [(0, np.arange(17.0), None), (1, spaced, weights)]:
+        ours = forest.partial_dependence(X, column, grid_resolution=20, sample_weight=given)
+        options = {"method": "brute", "custom_values": {column: grid}, "sample_weight": given}
+        theirs = partial_dependence(forest, X, [column], **options)
+        assert_allclose(ours.grid_values, [grid])
         assert_allclose(ours.average, theirs.average, atol=1e-12)
 
 
