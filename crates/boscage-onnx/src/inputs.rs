@@ -63,7 +63,6 @@ impl Inputs {
         }
         let all = slots.of_features.values().flatten();
         all.zip(0..).for_each(|((slot, _), place)| places[*slot as usize] = place);
-        let second_axis = graph.constant(Tensor::integers([1]));
         let block = |(feature, slots): (usize, Vec<_>)| {
             let input = &self.names[schema.column_of(feature)];
             let numbers = match (schema.kind(feature), schema.time_part(feature)) {
@@ -74,7 +73,7 @@ impl Inputs {
                 (Time, _) => input.clone(),
                 _ => graph.cast(input, [self.given, self.precision]),
             };
-            graph.apply("Unsqueeze", &[&numbers, &second_axis], [])
+            graph.with("Unsqueeze", &numbers, Tensor::integers([1]))
         };
         let blocks: Vec<String> = slots.of_features.into_iter().map(block).collect();
         let blocks: Vec<&str> = blocks.iter().map(String::as_str).collect();

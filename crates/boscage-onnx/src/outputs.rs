@@ -43,7 +43,9 @@ pub(crate) fn declare(graph: &mut Graph, model: &Model, sums: &str, precisions: 
         };
         let score = score(graph, &mean, isolation, number);
         numbers(graph, "prediction", &score, None);
-        let is_outlier = graph.with("Greater", &score, number(isolation.threshold));
+        // Many rows may score just the threshold, and a runtime's rounding must not lift them over.
+        let margin = if inner == Precision::Double { 1e-13 } else { 2e-6 };
+        let is_outlier = graph.with("Greater", &score, number(isolation.threshold + margin));
         graph.output("outlier", &is_outlier, Element::Bool, None);
     }
 }

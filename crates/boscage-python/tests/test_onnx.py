@@ -33,6 +33,9 @@ ISOLATION = boscage.IsolationForest(n_estimators=20, contamination=0.1, random_s
 def run(file, X):
     """The outputs by name."""
     onnx.checker.check_model(file, full_check=True)
+    graph = onnx.load_from_string(file).graph
+    read = {name for node in graph.node for name in node.input}
+    assert all(constant.name in read for constant in graph.initializer), "onnxruntime would warn"
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(file, options)
@@ -176,6 +179,14 @@ def test_trees_of_one_leaf(column):
     assert_same(boscage.RandomForestClassifier(9, random_state=0).fit(X, [0, 1, 2, 2]), X)
     assert_same(boscage.RandomForestRegressor(9, random_state=0).fit(X, [1, 1, 1, 5]), X)
     assert_same(boscage.IsolationForest(max_samples=1).fit(X), X)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_rows_that_score_just_the_threshold_are_not_outliers(dtype):
+    for n_rows in range(20, 30):
+        X = pd.DataFrame({"x": np.resize(["a", "a", "b"], n_rows), "same": 1.0})
+        assert_same(boscage.IsolationForest(contamination=0.1).fit(X), X, dtype)
+        assert_same(boscage.IsolationForest().fit(X[["same"]]), X[["same"]], dtype)
 
 
 def test_columns_keep_names_that_the_graph_would_use():

@@ -44,4 +44,6 @@ fn what_needs_a_target_is_refused() {
     desk.refuses("train titanic.csv -t Survived --contamination 0.1", 2, &["--learner isolation"]);
     desk.refuses("cv titanic.csv --learner isolation", 2, &["isolation forest"]);
     desk.refuses("evaluate model titanic.csv", 1, &["isolation forest"]);
+    desk.refuses("predict model titanic.csv --quantiles 0.5", 1, &["isolation forest"]);
+    desk.refuses("predict model titanic.csv --interval 0.9", 1, &["isolation forest"]);
 }

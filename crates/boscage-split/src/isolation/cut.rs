@@ -123,22 +123,26 @@ fn of_levels(
     rng: &mut Rng,
     tables: &mut RuleTables,
 ) -> BinaryRule {
+    const MISSING: u32 = u32::MAX;
+    let level_of = |&value: &f64| if value.is_nan() { MISSING } else { value as u32 };
+    let mut levels: Vec<u32> = values.iter().map(level_of).collect();
+    levels.sort_unstable();
+    levels.dedup();
     loop {
-        let coins = Rng::new(rng.bits());
-        let goes_right = |value: f64| {
-            toss(&mut coins.child(if value.is_nan() { u64::MAX } else { value as u64 }))
-        };
-        let n_right = values.iter().filter(|&&value| goes_right(value)).count();
+        // Fair coins would halve many levels every time, and so make every row's path short.
+        let (coins, share) = (Rng::new(rng.bits()), rng.unit());
+        let goes_right = |level: u32| coins.child(level.into()).unit() < share;
+        let n_right = values.iter().filter(|value| goes_right(level_of(value))).count();
         if n_right == 0 || n_right == values.len() {
             continue;
         }
-        let has_missing = values.iter().any(|value| value.is_nan());
-        let missing_right =
-            if has_missing { goes_right(f64::NAN) } else { 2 * n_right <= values.len() };
-        let others = values.iter().filter(|&&value| goes_right(value) != missing_right);
-        let mut levels: Vec<u32> = others.map(|&level| level as u32).collect();
-        levels.sort_unstable();
-        levels.dedup();
+        let missing_right = match levels.last() {
+            Some(&MISSING) => goes_right(MISSING),
+            // Among ids, a new level is nothing unusual, so it goes as some row does.
+            _ if 2 * levels.len() > values.len() => rng.below(values.len()) < n_right,
+            _ => 2 * n_right <= values.len(),
+        };
+        levels.retain(|&level| goes_right(level) != missing_right);
         return BinaryRule::by_levels(feature, n_levels, levels, missing_right, tables);
     }
 }

@@ -12,7 +12,7 @@ const LANES: usize = 16;
 
 #[derive(Debug, Default)]
 pub(super) struct RowList {
-    /// Followed by a vector of rows that belong to no node.
+    /// Followed by a spare vector.
     rows: Vec<u32>,
     /// Those of the range that was last read.
     values: Vec<[f32; LANES]>,
@@ -36,8 +36,6 @@ impl RowList {
             self.rows[n_rows] = row;
             n_rows += usize::from(count > 0);
         }
-        let first = self.rows[0];
-        self.rows[n_rows..][..LANES].fill(first);
         self.values.resize(n_rows.div_ceil(LANES), [0.0; LANES]);
         self.rights.resize(n_rows + LANES, 0);
         n_rows
@@ -60,14 +58,16 @@ impl RowList {
             (f32x16::splat(simd, f32::INFINITY), f32x16::splat(simd, -f32::INFINITY));
         let mut missing = 0;
         for (at, values) in range.clone().step_by(LANES).zip(&mut self.values) {
-            for (value, &row) in values.iter_mut().zip(&self.rows[at..][..LANES]) {
+            // Spare lanes read the first row again: another node's would be more misses of the cache.
+            let rows = u32x16::from_slice(simd, &self.rows[at..][..LANES]);
+            let rows = first(simd, range.end - at).select(rows, u32x16::splat(simd, self.rows[at]));
+            for (value, row) in values.iter_mut().zip(rows.to_array()) {
                 *value = value_of(row);
             }
-            let (values, is_row) =
-                (f32x16::load_array_ref(simd, values), first(simd, range.end - at));
-            lowest = (is_row & values.simd_lt(lowest)).select(values, lowest);
-            highest = (is_row & values.simd_gt(highest)).select(values, highest);
-            missing |= (is_row & values.is_nan()).to_bitmask();
+            let values = f32x16::load_array_ref(simd, values);
+            lowest = values.simd_lt(lowest).select(values, lowest);
+            highest = values.simd_gt(highest).select(values, highest);
+            missing |= values.is_nan().to_bitmask();
         }
         Found {
             lowest: lowest.reduce_min(),

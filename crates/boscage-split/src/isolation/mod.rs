@@ -15,10 +15,11 @@ use crate::{BinaryRule, Bounds, Growth, NodeView, RuleTables, Split, Splitter};
 
 /// Draws a feature that varies in the node, and a way to divide it. It never reads the target.
 ///
-/// - A number is cut anywhere between the node's lowest and highest. Each level of a category
-///   tosses a coin for its side.
+/// - A number is cut anywhere between the node's lowest and highest. A category sends a random
+///   share of its levels to each side.
 /// - Missing values take a side at random. If the node has none, a missing number follows the
-///   larger child, and a level that the node never saw follows the smaller.
+///   larger child, and a level that the node never saw follows the smaller, unless most of
+///   the node's rows have a level of their own.
 /// - A node's [`Bounds`] start at its depth, which is the least that a path through it can be.
 /// - Every gain is 0. A cut that breaks the [`LeafLimits`](crate::LeafLimits) makes a leaf.
 #[derive(Clone, Debug)]

@@ -151,6 +151,7 @@ impl Learner {
         Ok(self.forest.fit_apart(schema.clone(), Outputs::Values(1), &self.runner, |rng| {
             let TreeSample { mut rows, features } = drawer.draw(&rng);
             let (bag, values) = (drawer.bag(&mut rows), Picked(table, &rows));
+            values.prefetch();
             let splitter =
                 IsolationSplitter::reading(&places, schema, &values).among(features.as_deref());
             Grower::new(&splitter, &PathLength, &limits)?.grow(&bag, rng.child(1), &self.runner)

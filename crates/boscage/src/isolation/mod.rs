@@ -44,7 +44,9 @@ impl Isolation {
 
     fn scores(self, path_lengths: impl IntoIterator<Item = f64>) -> impl Iterator<Item = f64> {
         let usual = self.usual_length();
-        let score = move |length: f64| if usual == 0.0 { 0.5 } else { libm::exp2(-length / usual) };
+        // Rounding must not make outliers of rows that no tree could split.
+        let is_usual = move |length: f64| (length - usual).abs() < 1e-9;
+        let score = move |length| if is_usual(length) { 0.5 } else { libm::exp2(-length / usual) };
         path_lengths.into_iter().map(score)
     }
 

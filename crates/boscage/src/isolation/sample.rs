@@ -143,6 +143,19 @@ impl<'a> Urn<'a> {
 /// Some of the rows of a table.
 pub(super) struct Picked<'a, R>(pub(super) &'a R, pub(super) &'a [usize]);
 
+impl<R: Rows> Picked<'_, R> {
+    /// Asks for short rows to be cached all at once, so that no node waits for its own.
+    pub(super) fn prefetch(&self) {
+        const MOST_BYTES: usize = 1 << 17;
+        let Some(table) = self.0.as_dense() else { return };
+        let cells =
+            |&row: &usize| &table.values()[row * table.n_features()..][..table.n_features()];
+        if self.1.len() * size_of_val(cells(&0)) <= MOST_BYTES {
+            self.1.iter().map(cells).for_each(boscage_cpu::simd::prefetch);
+        }
+    }
+}
+
 impl<R: Rows> Rows for Picked<'_, R> {
     fn n_rows(&self) -> usize {
         self.1.len()

@@ -120,6 +120,16 @@ fn rare_and_unseen_levels_rare_gaps_and_infinities_stand_out() {
 }
 
 #[test]
+fn ids_are_not_unusual_whether_new_or_known() {
+    let ids = Vec::from_iter((0..201).map(|id| format!("id {id}")));
+    let table = table_of(Vec::from_iter(ids.iter().map(String::as_str)));
+    let known = table.select(&Vec::from_iter(0..200));
+    let scores = scores(&Learner::isolation().n_trees(300).isolate(&known, None).unwrap(), &table);
+    let mean = scores[..200].iter().sum::<f64>() / 200.0;
+    assert!((mean - 0.5).abs() < 0.01 && (scores[200] - 0.5).abs() < 0.025, "{scores:?}");
+}
+
+#[test]
 fn rows_are_drawn_by_weight_even_if_one_has_nearly_all() {
     let table = table_of(Vec::from_iter(0..6));
     let weights = [1e12, 0.0, 1.0, 3.0, 0.0, 0.0];
@@ -149,7 +159,7 @@ fn the_threshold_gives_the_share_asked_for_and_is_saved() {
 fn tables_with_nothing_to_split_score_a_half() {
     for table in [table_of(vec![7.0]), table_of(vec![7.0; 300]), Table::without_columns(3)] {
         let model = Learner::isolation().isolate(&table, None).unwrap();
-        assert!(scores(&model, &table).iter().all(|score| (score - 0.5).abs() < 1e-12));
+        assert!(scores(&model, &table).iter().all(|score| *score == 0.5));
     }
 }
 
