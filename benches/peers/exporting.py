@@ -2,8 +2,8 @@
 
 python -m peers.exporting FOLDER [N_TREES] [SET,SET]
 
-Both use all cores, and get the same matrix of a numeric table. Of any other, boscage's time includes
-reading the data frame, and onnxruntime gets its arrays ready made.
+Both use all cores, and get the same matrix of a numeric table. Of any other, boscage's time
+includes reading the data frame, and onnxruntime gets its arrays ready made.
 """
 
 import os

@@ -108,7 +108,8 @@ impl TreeEnsemble {
         let measures = runner.map(forest.members(), |tree| {
             let terms = runner.check().map(|()| LeafTerms::new(forest, tree))?;
             let largest = terms.terms.iter().fold(0.0, |most, term| term.1.abs().max(most));
-            Ok::<_, Error>((terms.least_bytes(precision), largest))
+            let place_bytes = size_of::<f32>() * R::n_places(tree, forest.schema());
+            Ok::<_, Error>((terms.least_bytes(precision) + place_bytes, largest))
         });
         let measures = measures.into_iter().collect::<Result<Vec<_>, _>>()?;
         check_size(measures.iter().map(|(n_bytes, _)| n_bytes).sum())?;

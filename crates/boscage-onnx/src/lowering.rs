@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use boscage::ColumnKind;
+use boscage::data::Schema;
 use boscage::split::{BinaryRule, LevelTest, MultiwayRule, Rule};
 use boscage::tree::{DecisionTree, Leaves, Tree};
 use foldhash::HashMap;
@@ -64,6 +65,11 @@ pub(crate) trait Lower: Rule {
     /// What the tests of one tree share.
     type Shared;
 
+    /// The least number of places that [`share`](Self::share) adds to the slots.
+    fn n_places<L: Leaves>(_tree: &DecisionTree<Self, L>, _schema: &Schema) -> usize {
+        0
+    }
+
     fn share<L: Leaves>(tree: &DecisionTree<Self, L>, slots: &mut Slots<'_>) -> Self::Shared;
 
     /// A test that divides two or more branches, into those for which it holds and the rest.
@@ -102,32 +108,33 @@ pub(crate) fn lower<R: Lower, L: Leaves>(
 }
 
 impl Lower for BinaryRule {
-    /// For each feature and order of many levels, its slot and its keys, sorted.
+    /// For each feature and order of many levels, its slot and where it is cut.
     type Shared = HashMap<(usize, u32), (Slot, Vec<u32>)>;
 
+    fn n_places<L: Leaves>(tree: &DecisionTree<Self, L>, schema: &Schema) -> usize {
+        orders(tree).keys().map(|&(feature, _)| schema.levels(feature).len()).sum()
+    }
+
     fn share<L: Leaves>(tree: &DecisionTree<Self, L>, slots: &mut Slots<'_>) -> Self::Shared {
-        let (mut masks, mut orders) = (BTreeMap::<usize, Vec<u32>>::new(), Self::Shared::default());
+        let mut masks = BTreeMap::<usize, Vec<u32>>::new();
         for rule in (0..tree.n_splits()).map(|split| tree.rule(split)) {
-            let feature = rule.feature();
-            match rule.level_test(tree.tables()) {
-                Some(LevelTest::Mask(mask)) => masks.entry(feature).or_default().push(mask),
-                Some(LevelTest::Ordered { order, .. })
-                    if !orders.contains_key(&(feature, order)) =>
-                {
-                    let levels = 0..slots.n_levels(feature) as u32;
-                    let keys = levels.map(|level| rule.level_key(level, tree.tables()));
-                    let mut sorted: Vec<u32> = keys.clone().flatten().collect();
-                    sorted.sort_unstable();
-                    let place = |key| sorted.partition_point(|&other| other < key) as f32;
-                    let slot =
-                        slots.add(feature, keys.map(|key| key.map_or(f32::NAN, place)).collect());
-                    orders.insert((feature, order), (slot, sorted));
-                }
-                _ => {}
+            if let Some(LevelTest::Mask(mask)) = rule.level_test(tree.tables()) {
+                masks.entry(rule.feature()).or_default().push(mask);
             }
         }
         masks.into_iter().for_each(|(feature, masks)| slots.add_order_for(feature, masks));
-        orders
+        let mut shared = Self::Shared::default();
+        for ((feature, order), (rule, mut cuts)) in orders(tree) {
+            cuts.sort_unstable();
+            cuts.dedup();
+            // A level's place is the number of cuts before it.
+            let place = |key| cuts.partition_point(|&last_left| last_left < key) as f32;
+            let levels = 0..slots.n_levels(feature) as u32;
+            let keys = levels.map(|level| rule.level_key(level, tree.tables()));
+            let slot = slots.add(feature, keys.map(|key| key.map_or(f32::NAN, place)).collect());
+            shared.insert((feature, order), (slot, cuts));
+        }
+        shared
     }
 
     fn divide(
@@ -147,8 +154,8 @@ impl Lower for BinaryRule {
                 (Test::at_most(slots.own(feature), threshold, !missing_right), false)
             }
             Some(LevelTest::Ordered { order, last_left }) => {
-                let (slot, keys) = &orders[&(feature, order)];
-                before(*slot, keys.partition_point(|&key| key <= last_left), false)
+                let (slot, cuts) = &orders[&(feature, order)];
+                before(*slot, cuts.partition_point(|&cut| cut <= last_left), false)
             }
             Some(LevelTest::Mask(mask)) if let Some(run) = slots.run(feature, mask) => {
                 before(run.slot, run.cut as usize, run.is_first)
@@ -164,6 +171,19 @@ impl Lower for BinaryRule {
         };
         (test, if holds_on_the_right { [1..2, 0..1] } else { [0..1, 1..2] })
     }
+}
+
+/// For each feature and order of many levels that a tree has, one of its rules and all their cuts.
+fn orders<L: Leaves>(
+    tree: &DecisionTree<BinaryRule, L>,
+) -> BTreeMap<(usize, u32), (BinaryRule, Vec<u32>)> {
+    let mut orders = BTreeMap::new();
+    for &rule in (0..tree.n_splits()).map(|split| tree.rule(split)) {
+        if let Some(LevelTest::Ordered { order, last_left }) = rule.level_test(tree.tables()) {
+            orders.entry((rule.feature(), order)).or_insert((rule, Vec::new())).1.push(last_left);
+        }
+    }
+    orders
 }
 
 /// Any last branch for the other values is set apart, and then the rest are halved.

@@ -205,6 +205,13 @@ def test_size_follows_the_nodes_and_not_the_classes_or_nodes_times_levels():
     assert_same(forest, X[:500])
 
 
+def test_a_file_past_two_gigabytes_is_refused_before_it_is_made():
+    X = pd.DataFrame({"id": np.arange(50_000).astype(str)})
+    forest = boscage.RandomForestRegressor(12_000, max_samples=20, max_depth=1)
+    with pytest.raises(ValueError, match=r"at least 2\.40 GB"):
+        forest.fit(X, np.arange(50_000)).to_onnx()
+
+
 def test_what_cannot_be_exported_is_refused():
     tree = boscage.DecisionTreeRegressor()
     with pytest.raises(NotFittedError):

@@ -204,7 +204,7 @@ class IsolationForest(OutlierMixin, Drawings, Estimator):
         models = map(self._model.member, range(self._model.n_trees))
         members = tuple(self.estimator_._adopt(model) for model in models)
         for tree in members:
-            vars(tree).pop("feature_names_in_", None)
+            tree.__dict__.pop("feature_names_in_", None)
         return members
 
     @property
@@ -239,7 +239,7 @@ class IsolationForest(OutlierMixin, Drawings, Estimator):
             return _USUAL_SAMPLE
         if not isinstance(self.max_samples, Integral):
             return max(1, int(self.max_samples * n_rows))
-        if self.max_samples > n_rows:
+        if int(self.max_samples) > n_rows:
             warnings.warn(
                 f"max_samples ({self.max_samples}) is greater than the total number of samples "
                 f"({n_rows}). max_samples will be set to n_samples for estimation.",
