@@ -29,6 +29,9 @@ mod manual {
     #[doc = include_str!("../../docs/id3.md")]
     struct Id3;
 
+    #[doc = include_str!("../../docs/isolation.md")]
+    struct Isolation;
+
     #[doc = include_str!("../../docs/records.md")]
     struct Records;
 
