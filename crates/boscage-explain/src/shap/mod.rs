@@ -28,7 +28,7 @@ use boscage_data::{Inputs, with_rows};
 use boscage_ensemble::{Ensemble, Error, Forest};
 use boscage_split::Rule;
 use boscage_tree::{DecisionTree, Leaves};
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::dispatch;
 use ndarray::Array3;
 
 use self::block::{Block, ROWS};
@@ -96,7 +96,7 @@ fn shap_values_at<R: OneFeature, L: Leaves>(
             let blocks = sums.chunks_mut(block_rows * per_row).zip((0..).step_by(block_rows));
             let done = runner.map_with(blocks, Scratch::default, |scratch, (sums, first)| {
                 let rows = first..first + sums.len() / per_row;
-                dispatch!(level, simd => wave.add(simd, rows, sums, scratch))
+                wave.add(level, rows, sums, scratch)
             });
             done.into_iter().collect::<Result<(), _>>()?;
         }
@@ -181,10 +181,9 @@ struct Scratch {
 
 impl<R: OneFeature, L: Leaves> Wave<'_, '_, R, L> {
     /// Adds the trees' values for a block of rows to `sums`.
-    #[inline(always)]
-    fn add<S: Simd>(
+    fn add(
         &self,
-        simd: S,
+        level: Level,
         rows: Range<usize>,
         sums: &mut [f64],
         Scratch { buffer, block, followers, credits }: &mut Scratch,
@@ -195,19 +194,13 @@ impl<R: OneFeature, L: Leaves> Wave<'_, '_, R, L> {
         with_rows!(inputs.block(rows.clone(), buffer), rows => block.read(&rows, n_features));
         followers.resize_with(trees.len(), Vec::new);
         for ((tree, plan), followers) in trees.iter().zip(plans).zip(&mut *followers) {
-            block.follow(simd, tree, &plan.nodes, followers);
+            dispatch!(level, simd => block.follow(simd, tree, &plan.nodes, followers));
         }
-        let (mut walk, needed) = (Walk::new(simd, rows.len()), wanted.needed(rows.clone()));
+        let needed = wanted.needed(rows.clone());
         for place in (0..needed.len()).filter(|&place| needed[place]) {
             credits.clear();
             credits.resize(n_columns, Lanes([0.0; ROWS]));
-            for (plan, followers) in plans.iter().zip(&*followers) {
-                let terms = plan.terms(place);
-                for points in plan.passes.iter().filter(|_| !terms.is_empty()) {
-                    runner.check()?;
-                    walk.run(plan, followers, terms, points, credits);
-                }
-            }
+            walk_trees(level, plans, followers, (place, rows.len()), credits, runner)?;
             for (lane, sums) in sums.chunks_exact_mut(n_columns * wanted.n_slots).enumerate() {
                 for (slot, sign) in wanted.slots(rows.start + lane, place) {
                     let sums = sums[slot..].iter_mut().step_by(wanted.n_slots);
@@ -218,6 +211,29 @@ impl<R: OneFeature, L: Leaves> Wave<'_, '_, R, L> {
         runner.step();
         Ok(())
     }
+}
+
+/// Adds what each tree credits each column with, for one place of a block of `n_rows`. It is apart
+/// from the forest's types so that the walk is compiled only once for each SIMD level.
+fn walk_trees(
+    level: Level,
+    plans: &[Plan],
+    followers: &[Vec<u64>],
+    (place, n_rows): (usize, usize),
+    credits: &mut [Lanes],
+    runner: &Runner,
+) -> Result<(), Cancelled> {
+    dispatch!(level, simd => {
+        let mut walk = Walk::new(simd, n_rows);
+        for (plan, followers) in plans.iter().zip(followers) {
+            let terms = plan.terms(place);
+            for points in plan.passes.iter().filter(|_| !terms.is_empty()) {
+                runner.check()?;
+                walk.run(plan, followers, terms, points, credits);
+            }
+        }
+        Ok(())
+    })
 }
 
 #[cfg(test)]
