@@ -27,6 +27,7 @@ def examples(language, start=""):
 def checkout(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples/data", tmp_path / "examples/data")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
 
 
 @pytest.mark.parametrize("script", list(examples("sh", start="boscage ")))
@@ -43,5 +44,7 @@ def test_the_commands_of_a_page_succeed_in_order(script):
 
 @pytest.mark.parametrize("code", list(examples("python")))
 def test_the_python_of_a_page_runs_without_an_error_or_a_warning(code, recwarn):
-    exec(code, {})
-    assert not [warning.message for warning in recwarn if warning.category is UserWarning]
+    exec(code, {})  # noqa: S102
+    told = [str(warning.message) for warning in recwarn if warning.category is UserWarning]
+    # Plots have no window to open here.
+    assert not [message for message in told if "non-interactive" not in message]
