@@ -56,7 +56,8 @@ def beside_scikit_learn(data: Dataset) -> list[str]:
 
 
 def summary_cost(command: Path, folder: Path, entry: dict[str, Any]) -> list[str]:
-    arguments = [command, "train", folder / entry["file"], "--target", entry["target"], "--json"]
+    table = str(folder / entry["file"])
+    arguments = [str(command), "train", table, "--target", entry["target"], "--json"]
     arguments += ["--task", entry["task"]]
     arguments += [f"--categorical={name}" for name in entry.get("categorical", [])]
     runs = [json.loads(subprocess.check_output(arguments)) for _ in range(3)]
