@@ -91,7 +91,7 @@ impl Plan {
     /// The fewest shares of which each can be received, sorted and trained on in about `n_bytes`,
     /// not counting the trees.
     pub fn fewest_shares(survey: &Survey, n_bytes: usize) -> usize {
-        /// The rows as values, their codes, and the scratch space of coding came to 3.4 at most.
+        /// The rows as values, their codes, and the scratch space of coding were measured at 3.6.
         const N_COPIES: usize = 4;
         /// A row's answer, its key, and the splitter's working space.
         const ROW_BYTES: usize = 100;

@@ -20,10 +20,20 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*only among the actual rows")
 
 def mllib(name, rows):
     """One of MLlib's classes of metrics. Its Python wrapper would send each row through Python."""
-    package = rows.sparkSession._jvm.org.apache.spark.mllib
-    if name == "RankingMetrics":
-        return package.api.python.PythonMLLibAPI().newRankingMetrics(rows._jdf)
-    return getattr(package.evaluation, name)(rows._jdf)
+    return getattr(rows.sparkSession._jvm.org.apache.spark.mllib.evaluation, name)(rows._jdf)
+
+
+def mllib_rankings(spark, predicted, actual, grades):
+    """MLlib's `RankingMetrics`, whose Python wrapper drops the grades. Without any, all are 1."""
+    jvm, users = spark._jvm, spark._jvm.java.util.ArrayList()
+    for items, relevant, values in zip(predicted, actual, grades, strict=True):
+        doubles = spark.sparkContext._gateway.new_array(jvm.double, len(values))
+        for at, value in enumerate(values):
+            doubles[at] = value
+        arrays = [jvm.java.util.ArrayList(one).toArray() for one in (items, relevant)]
+        users.add(jvm.scala.Tuple3(*arrays, doubles))
+    rdd, kind = spark._jsc.parallelize(users, 1).rdd(), jvm.scala.reflect.ClassTag.AnyRef()
+    return jvm.org.apache.spark.mllib.evaluation.RankingMetrics(rdd, kind)
 
 
 def ratings(seed, n_users, value):
@@ -144,19 +154,18 @@ def test_labels_equal_mllib(frame):
     assert found == pytest.approx(expected["f1"], rel=1e-12)
 
 
-def test_rankings_equal_mllib(frame, small_batches):
+def test_rankings_equal_mllib(spark, frame, small_batches):
     actual, predicted = ratings(0, 30, stars), ratings(1, 28, guesses)
     actual = actual[actual["value"] > 3].assign(value=lambda table: table["value"] - 3.0)
-    actual = actual[actual["user"] > 1]
+    actual = actual[actual["user"] > 1].reset_index(drop=True)
 
     def lists(table, name):
         by_user = table.sort_values("value", ascending=False).groupby("user")[name].agg(list)
         return [by_user.get(user, []) for user in range(30)]
 
-    rows = frame(
-        {"p": lists(predicted, "item"), "a": lists(actual, "item"), "g": lists(actual, "value")}
-    )
-    theirs, graded = mllib("RankingMetrics", rows.drop("g")), mllib("RankingMetrics", rows)
+    items = lists(predicted, "item"), lists(actual, "item")
+    theirs = mllib_rankings(spark, *items, [[]] * 30)
+    graded = mllib_rankings(spark, *items, lists(actual, "value"))
     expected = {
         "precision@5": theirs.precisionAt(5),
         "precision@40": theirs.precisionAt(40),

@@ -159,3 +159,12 @@ def test_each_parameter_of_mllib_works_or_is_refused(spark, ours, theirs):
     for name, value in [("numTrees", 0), ("impurity", "mse"), ("featureSubsetStrategy", "1.5")]:
         with pytest.raises(ValueError, match=f"{name} is {value!r}; expected"):
             ours(**{name: value})
+
+
+def test_the_first_example_of_the_manual_runs(spark, titanic_path, tmp_path, capsys):
+    page = (titanic_path.parents[2] / "docs" / "spark.md").read_text(encoding="utf-8")
+    example = page.split("```python\n")[1].split("```")[0]
+    example = example.replace('"examples/data/titanic.csv"', repr(str(titanic_path)))
+    exec(example.replace('"survival"', repr(str(tmp_path / "survival"))), {})  # noqa: S102
+    assert float(capsys.readouterr().out) > 0.8
+    assert len(boscage.load(tmp_path / "survival" / "model.bsc").estimators_) == 100
