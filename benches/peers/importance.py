@@ -46,11 +46,13 @@ def beside_scikit_learn(data: Dataset) -> list[str]:
     model = fitted("boscage")
     ours, our_time = timed(type(model).permutation_importance, model)
     _, their_time = timed(permutation_importance, fitted("sklearn.ensemble"))
-    # The check gives scikit-learn our forest, so only the shuffles differ.
+    # The check gives scikit-learn our forest, so only the shuffles differ. A few repeats tell their
+    # own spread too poorly to judge by.
     checked, check_time = timed(permutation_importance, model)
-    spread = np.hypot(ours.importances_std, checked.importances_std)
-    allowed = 4 * spread / np.sqrt(N_REPEATS) + 2 / len(test)
-    assert (abs(ours.importances_mean - checked.importances_mean) <= allowed).all()
+    steady = model.permutation_importance(x[test], data.target[test], n_repeats=40, random_state=1)
+    allowed = 4 * steady.importances_std * np.sqrt(1 / N_REPEATS + 1 / 40) + 2 / len(test)
+    for found in (ours, checked):
+        assert (abs(found.importances_mean - steady.importances_mean) <= allowed).all()
     times = (f"{1000 * seconds:.1f}" for seconds in (our_time, their_time, check_time))
     return [f"{len(test)} x {x.shape[1]}", *times, f"{their_time / our_time:.0f}x"]
 

@@ -96,27 +96,52 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
     ///
     /// The squared error of a mean of `k` answers is that of an endless forest, plus their variance
     /// over `k`. That part is estimated without bias, and replaced with the variance over `n_trees`.
+    ///
+    /// Timid probabilities pick classes no worse than bold ones. So they are first stretched away from
+    /// the classes' shares, by the one factor that lowers the loss most.
     pub fn expected_losses(&self, n_trees: usize, runner: &Runner) -> Result<Vec<f64>, Error> {
         let loss = Loss::new(Measure::R2, self.data.target(), self.forest.outputs())
             .relative_to(self.weighted_rows());
-        let rows: Vec<usize> = self.weighted_rows().map(|(row, _)| row).collect();
+        let (rows, weights): (Vec<usize>, Vec<f64>) = self.weighted_rows().unzip();
+        let guess = loss.class_shares(self.weighted_rows());
         let block_rows = self.block_rows().min(rows.len().div_ceil(runner.n_threads()));
         let blocks = runner.map(rows.chunks(block_rows), |rows| {
             let mut apart = vec![0.0; rows.len()];
-            let (sums, counts) = self.follow(rows, runner, |Answer { at, own, .. }| {
+            let (mut sums, counts) = self.follow(rows, runner, |Answer { at, own, .. }| {
                 apart[at] += loss.of(rows[at], own, 1);
             })?;
-            let expected = |(at, sums): (usize, &[f64])| {
+            // At a stretch `s`, the loss is `expected + slope (s - 1) + curve (s - 1)²`.
+            let parabola = |(at, sums): (usize, &mut [f64])| {
                 let (together, k) = (loss.of(rows[at], sums, counts[at]), f64::from(counts[at]));
                 let variance = (apart[at] - k * together) / (k - 1.0);
-                let expected = together - variance / k + variance / n_trees as f64;
-                if counts[at] < 2 { f64::NAN } else { expected }
+                let excess = variance / k - variance / n_trees as f64;
+                let [slope, curve] = guess.as_ref().map_or([0.0; 2], |guess| {
+                    sums.iter_mut()
+                        .zip(guess)
+                        .for_each(|(sum, share)| *sum = 2.0 * *sum - k * share);
+                    let (none, twice) =
+                        (loss.of(rows[at], guess, 1), loss.of(rows[at], sums, counts[at]));
+                    [(twice - none) / 2.0 - 2.0 * excess, (twice + none) / 2.0 - together - excess]
+                });
+                (counts[at] >= 2).then_some([together - excess, slope, curve])
             };
-            Ok(sums.chunks(self.width()).enumerate().map(expected).collect())
+            Ok(sums.chunks_mut(self.width()).enumerate().map(parabola).collect())
         });
-        let blocks = blocks.into_iter().collect::<Result<Vec<Vec<_>>, Cancelled>>()?;
+        let parabolas = blocks.into_iter().collect::<Result<Vec<Vec<_>>, Cancelled>>()?.concat();
+        let total = |term: usize| -> f64 {
+            parabolas
+                .iter()
+                .zip(&weights)
+                .filter_map(|(row, weight)| Some(weight * (*row)?[term]))
+                .sum()
+        };
+        let more = if total(2) > 0.0 { (-total(1) / (2.0 * total(2))).max(0.0) } else { 0.0 };
         let mut losses = vec![f64::NAN; self.data.n_rows()];
-        rows.iter().zip(blocks.concat()).for_each(|(&row, loss)| losses[row] = loss);
+        for (&row, parabola) in rows.iter().zip(parabolas) {
+            if let Some([expected, slope, curve]) = parabola {
+                losses[row] = expected + more * (slope + more * curve);
+            }
+        }
         Ok(losses)
     }
 

@@ -83,6 +83,24 @@ impl<'a> Loss<'a> {
         self
     }
 
+    /// For classes, the prediction that gives each its share of some weighted rows.
+    pub(crate) fn class_shares(
+        &self,
+        rows: impl Iterator<Item = (usize, f64)>,
+    ) -> Option<Vec<f64>> {
+        let Target::Classes(outputs) = self.target else { return None };
+        let (mut shares, mut total) = (vec![0.0; self.class_ranges.last()?.end], 0.0);
+        for (row, weight) in rows {
+            total += weight;
+            for (labels, range) in outputs.iter().zip(&self.class_ranges) {
+                if let Some(share) = shares[range.clone()].get_mut(labels.classes[row] as usize) {
+                    *share += weight;
+                }
+            }
+        }
+        Some(shares.into_iter().map(|share| share / total).collect())
+    }
+
     /// The loss of predicting the mean of `n_answers` that add up to `sums`.
     #[inline]
     pub(crate) fn of(&self, row: usize, sums: &[f64], n_answers: u32) -> f64 {

@@ -241,6 +241,7 @@ impl<'a> Search<'a> {
         let (pilot, data) = (choice.applied_to(&self.pilot), self.data);
         let (trees, _) = pilot.grow(data, self.task)?;
         let losses = with_forest!(&trees, forest => HeldOut::new(forest, data)?
+            .weights(self.weights.as_deref())?
             .out_of_bag(&*pilot.sampling.sampler(), &pilot.runner)?
             .expected_losses(self.learner.forest.n_trees, &pilot.runner)?);
         self.pilots.push(choice);

@@ -60,7 +60,7 @@ fn the_options_that_tuning_shows_give_the_same_model() {
 
     let chosen = desk.json(&format!("{train} --tune --min-leaf 1 --category-splits mixed"));
     assert_eq!(Vec::from_iter(chosen["tuned"].as_object().unwrap().keys()), ["max_features"]);
-    desk.refuses("train titanic.csv --target Survived --learner tree --tune", 2, &["a forest"]);
+    desk.refuses("train titanic.csv --target Survived --learner tree --tune", 1, &["a forest"]);
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn needles(seed: u64) -> Examples<'static> {
 
 /// 200 shops of 20 rows, each with an effect of its own.
 fn shops() -> Examples<'static> {
-    let (x, noise) = generated((4000, 1), 0, |_, noise| noise);
+    let (x, noise) = generated((4000, 1), 0, |_, noise| 2.0 * noise);
     let names = Vec::from_iter((0..4000).map(|row| format!("shop {}", row % 200)));
     let y = Vec::from_iter((0..).zip(noise).map(|(row, noise)| Rng::new(row % 200).unit() + noise));
     let table = Table::from_columns([
@@ -101,6 +101,27 @@ fn a_small_forest_foretells_the_loss_of_a_large_one() {
     let foretold = losses.iter().sum::<f64>() / losses.len() as f64;
     assert!(loss(&small) > loss(&large) + 0.08);
     assert!((foretold - loss(&large)).abs() < 0.02, "{foretold}, not {}", loss(&large));
+}
+
+#[test]
+fn timid_probabilities_are_judged_as_if_stretched_by_the_best_factor() {
+    let (x, y) = generated((1500, 12), 0, |row, _| f64::from(row[0] + row[1] > 0.8));
+    let classes = Vec::from_iter(y.iter().map(|&y| y as u32));
+    let examples = Examples::classification(x, y.clone()).unwrap();
+    let data =
+        boscage::data::Dataset::new(examples.table(), boscage::data::Target::classes(classes));
+    let model = Learner::forest().max_features(MaxFeatures::Count(1)).max_depth(6).n_trees(30);
+    let (data, model) = (data.unwrap(), model.fit(&examples).unwrap());
+    let losses = with_forest!(model.trees(), forest => {
+        HeldOut::new(forest, &data).unwrap().expected_losses(30, &Runner::new()).unwrap()
+    });
+    let (y, shares) =
+        (boscage::ndarray::aview1(&y), model.predict(examples.table()).unwrap().values);
+    let prior = y.mean().unwrap();
+    let (actual, predicted) = (&y - prior, &shares.column(1) - prior);
+    let stretch = actual.dot(&predicted) / predicted.dot(&predicted);
+    let expected = (&actual - predicted * stretch).pow2().sum() / actual.pow2().sum();
+    assert!(stretch > 1.2 && (losses.iter().sum::<f64>() / 1500.0 - expected).abs() < 1e-9);
 }
 
 #[test]
