@@ -20,7 +20,7 @@ pub(crate) fn in_blocks<E: Ensemble, T: Clone + Default + Send>(
     + Sync,
 ) -> Result<Array2<T>, Error> {
     /// With fewer answers than this, another thread takes longer to wake than to help.
-    const MIN_ANSWERS: usize = 2048;
+    const MIN_ANSWERS: usize = 8192;
     let width = ensemble.outputs().width();
     let fewest_rows = MIN_ANSWERS.div_ceil(ensemble.members().len().max(1));
     // Each block reads every tree from memory again. For large trees that costs more than the rows

@@ -26,14 +26,20 @@ pub(super) fn head_start(
     }
 }
 
-/// The most splits that are tested on whole columns.
+/// The most splits of a large tree that are tested on whole columns.
 const MOST_BUSY: usize = 96;
 
 #[inline(always)]
 fn test_tiles<S: Simd>(simd: S, forks: &[Fork<BinaryRule>], tiles: &Tiles, nodes: &mut [u32]) {
     const VECTORS: usize = Tiles::ROWS / LANES;
-    let mut busy = [0; MOST_BUSY];
-    let n_busy = find_busy(simd, forks, tiles, nodes.len(), &mut busy);
+    let mut busy = [0; 2 * MOST_BUSY];
+    // Testing all of a small tree takes less than finding its busy part, the more so for few rows.
+    let n_busy = if forks.len() <= 48 + 128 / nodes.len().div_ceil(Tiles::ROWS).max(1) {
+        let testable = (0..).zip(forks).filter(|(_, fork)| is_testable(fork));
+        busy.iter_mut().zip(testable).map(|(slot, (split, _))| *slot = split).count()
+    } else {
+        find_busy(simd, forks, tiles, nodes.len(), &mut busy)
+    };
     for (tile, nodes) in tiles.iter().zip(nodes.chunks_mut(Tiles::ROWS)) {
         let mut reached = [u32x16::splat(simd, 0); VECTORS];
         for &split in &busy[..n_busy] {
@@ -57,7 +63,7 @@ fn find_busy<S: Simd>(
     forks: &[Fork<BinaryRule>],
     tiles: &Tiles,
     n_rows: usize,
-    busy: &mut [u32; MOST_BUSY],
+    busy: &mut [u32],
 ) -> usize {
     // A split pays if it saves more steps than it costs to find and then to test in each tile.
     let fewest_rows = 2 + (512 / n_rows.max(64)) as u32;
@@ -68,7 +74,7 @@ fn find_busy<S: Simd>(
         let (split, rows) = queue[n_seen];
         let fork = &forks[split as usize];
         n_seen += 1;
-        if fork.rule.tag >> KIND_SHIFT > MASK {
+        if !is_testable(fork) {
             continue;
         }
         (busy[n_busy], n_busy) = (split, n_busy + 1);
@@ -89,6 +95,12 @@ fn find_busy<S: Simd>(
         }
     }
     n_busy
+}
+
+/// Whether a rule needs none of its tree's tables.
+#[inline(always)]
+fn is_testable(fork: &Fork<BinaryRule>) -> bool {
+    fork.rule.tag >> KIND_SHIFT <= MASK
 }
 
 /// Gives `put` the child that each of a tile's first `N` vectors of rows would go to.
@@ -161,7 +173,7 @@ mod tests {
 
     #[test]
     fn rows_go_some_way_along_their_own_paths_at_every_simd_level() {
-        const N_SPLITS: usize = 255;
+        const N_SPLITS: usize = 127;
         let (mut rng, mut tables) = (Rng::new(0), RuleTables::default());
         let fork = |split: usize| {
             let (feature, missing_right, low) =
