@@ -162,6 +162,8 @@ def _column_of_objects(values: Sequence[Any], name: str, as_levels: bool) -> Col
 
 def _column_of_distinct(distinct: list[Any], codes: Array, name: str, as_levels: bool) -> Column:
     """A column of the kind that all its values have. If any is text, all are levels."""
+    if set(map(type, distinct)) == {str}:
+        return _levels(distinct, codes)
     present = [None if is_missing(value) else value for value in distinct]
     types = set(map(type, present)) - {type(None)}
 
@@ -190,6 +192,8 @@ def _column_of_distinct(distinct: list[Any], codes: Array, name: str, as_levels:
 
 def _levels(distinct: list[Any], codes: Array) -> Levels:
     """`None` among the distinct values is missing, and so is the code -1."""
+    if set(map(type, distinct)) == {str}:
+        return Levels(distinct, codes.astype(np.uint32))
     places = [-1 if value is None else place for place, value in enumerate(distinct)]
     levels = ["" if value is None else _level(value) for value in distinct]
     return Levels(levels, np.array([*places, -1]).astype(np.uint32)[codes])
