@@ -29,11 +29,17 @@ mod manual {
     #[doc = include_str!("../../docs/id3.md")]
     struct Id3;
 
+    #[doc = include_str!("../../docs/importance.md")]
+    struct Importance;
+
     #[doc = include_str!("../../docs/isolation.md")]
     struct Isolation;
 
     #[doc = include_str!("../../docs/records.md")]
     struct Records;
+
+    #[doc = include_str!("../../docs/tuning.md")]
+    struct Tuning;
 
     #[doc = include_str!("../../docs/report.md")]
     struct Report;

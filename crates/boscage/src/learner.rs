@@ -6,7 +6,8 @@ use boscage_sample::{BalancedByWeight, Sampler, Size};
 use boscage_split::{CategorySplits, Counting, MaxFeatures, Monotone, SplitOptions, Thresholds};
 use serde::{Deserialize, Serialize};
 
-use crate::{ClassWeights, CriterionKind, Error, Sampling, SetKind, Task, Tunable};
+use crate::tuning::Unset;
+use crate::{ClassWeights, CriterionKind, Error, Sampling, SetKind, Task};
 
 /// Which of the ready-made learners a [`Learner`] started as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,9 +58,8 @@ pub struct Learner {
     /// learner holds what was chosen, with this off.
     #[serde(skip)]
     pub tune: bool,
-    /// The settings whose setters were never called.
-    #[serde(skip, default = "Tunable::all")]
-    pub(crate) unset: Tunable,
+    #[serde(skip)]
+    pub(crate) unset: Unset,
     /// How rows are counted. It never changes the model.
     #[serde(skip)]
     pub counting: Counting,
@@ -77,7 +77,7 @@ macro_rules! setters {
         #[must_use]
         pub fn $name(mut self, $name: $type) -> Self {
             self.$($field).+ = $name.into();
-            $(self.unset.$tunable = false;)?
+            $(self.unset.0.$tunable = false;)?
             self
         }
     )*};
@@ -107,7 +107,7 @@ impl Learner {
             ccp_alpha: 0.0,
             out_of_bag: true,
             tune: false,
-            unset: Tunable::all(),
+            unset: Unset::default(),
             counting: Counting::Auto,
             sets: SetKind::Bitset,
             runner: Runner::new(),

@@ -25,9 +25,20 @@ pub struct Tunable {
     pub categories: bool,
 }
 
-impl Tunable {
-    pub(crate) fn all() -> Self {
-        Self { max_features: true, min_leaf: true, categories: true }
+/// The settings whose setters were never called.
+#[derive(Clone, Copy)]
+pub(crate) struct Unset(pub(crate) Tunable);
+
+impl Default for Unset {
+    fn default() -> Self {
+        Self(Tunable { max_features: true, min_leaf: true, categories: true })
+    }
+}
+
+/// How a learner came by its settings is not among them, so equal settings print alike.
+impl std::fmt::Debug for Unset {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("..")
     }
 }
 
@@ -35,9 +46,9 @@ impl Learner {
     /// The settings that tuning may change: those that were not set, even to their defaults.
     pub fn tunable(&self) -> Tunable {
         Tunable {
-            max_features: self.unset.max_features && self.max_features.is_none(),
-            min_leaf: self.unset.min_leaf && self.forest.limits.min_leaf == 1,
-            categories: self.unset.categories
+            max_features: self.unset.0.max_features && self.max_features.is_none(),
+            min_leaf: self.unset.0.min_leaf && self.forest.limits.min_leaf == 1,
+            categories: self.unset.0.categories
                 && self.categories == CategorySplits::Mixed
                 && self.method != Method::Id3,
         }
