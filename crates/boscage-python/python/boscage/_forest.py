@@ -1,8 +1,7 @@
 """Random forests and extra trees."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,13 +14,14 @@ from ._boscage import Model
 from ._columns import Array
 from ._docstrings import documented
 from ._estimator import Classifier, Estimator, Regressor
+from ._members import Members
 from ._report import Reports
 from ._targets import Classes, Examples
 from ._tree import DecisionTreeClassifier, DecisionTreeRegressor
 from ._uncertainty import Intervals, LabelSets, Quantiles
 
 
-class Forest(Reports, Estimator):
+class Forest(Reports, Members):
     """Many trees, each with random choices of its own."""
 
     _fixed: ClassVar = {"splitter": "best", "exact": False}
@@ -38,22 +38,12 @@ class Forest(Reports, Estimator):
         "oob_decision_function_",
     )
 
-    @property
-    def estimators_(self) -> tuple[Any, ...]:
-        """The trees, as fitted estimators. As in scikit-learn, their classes are numbers from 0."""
-        return self._members
-
-    @cached_property
-    def _members(self) -> tuple[Any, ...]:
-        members = []
-        for model in map(self._model.member, range(self._model.n_trees)):
-            tree = self.estimator_._adopt(model)
-            tree.random_state = _parameters.random_state_of(model.settings())
-            vars(tree).pop("feature_names_in_", None)
-            if isinstance(tree, Classifier):
-                tree._name_classes([np.arange(float(n)) for n in np.atleast_1d(tree.n_classes_)])
-            members.append(tree)
-        return tuple(members)
+    def _member(self, number: int) -> Any:
+        tree = super()._member(number)
+        tree.random_state = _parameters.random_state_of(tree._model.settings())
+        if isinstance(tree, Classifier):
+            tree._name_classes([np.arange(float(n)) for n in np.atleast_1d(tree.n_classes_)])
+        return tree
 
     @property
     def estimator(self) -> Any:
@@ -78,11 +68,6 @@ class Forest(Reports, Estimator):
         bags = self._model.bags(self._row_weights)
         return [np.repeat(np.arange(len(bag), dtype=np.int32), bag) for bag in bags]
 
-    @property
-    def _n_jobs(self) -> int | None:
-        n_jobs: int | None = self.n_jobs
-        return n_jobs
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the forest.
 
@@ -96,8 +81,11 @@ class Forest(Reports, Estimator):
         """
         earlier = self._model if self.warm_start and self.__sklearn_is_fitted__() else None
         examples = self._examples(X, y, sample_weight, earlier)
-        if earlier is not None and not self._has_more_to_do(earlier.n_trees):
-            return self
+        if earlier is not None:
+            self._check_more_trees(earlier.n_trees)
+            lacks_score = self.oob_score and not hasattr(self, "oob_score_")
+            if self.n_estimators == earlier.n_trees and not lacks_score:
+                return self
         if not self.bootstrap and self.max_samples is not None:
             raise ValueError(
                 "`max_sample` cannot be set if `bootstrap=False`. "
@@ -140,35 +128,8 @@ class Forest(Reports, Estimator):
         """
         return self._decision_paths(X)
 
-    def __len__(self) -> int:
-        return self._model.n_trees
-
-    def __bool__(self) -> bool:
-        return True
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.estimators_[index]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.estimators_)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_members"}
-
     def _settings(self, examples: Examples, earlier: Model | None) -> dict[str, Any]:
         return super()._settings(examples, earlier) | {"tune": _parameters.to_tune(self) or False}
-
-    def _has_more_to_do(self, n_trees: int) -> bool:
-        if self.n_estimators < n_trees:
-            raise ValueError(
-                f"n_estimators={self.n_estimators} must be larger or equal to "
-                f"len(estimators_)={n_trees} when warm_start==True"
-            )
-        if self.n_estimators == n_trees:
-            message = "Warm-start fitting without increasing n_estimators does not fit new trees."
-            warnings.warn(message, stacklevel=3)
-            return bool(self.oob_score) and not hasattr(self, "oob_score_")
-        return True
 
     def _score_out_of_bag(self, examples: Examples, predictions: Array) -> None:
         has_prediction = ~np.isnan(predictions[:, 0])

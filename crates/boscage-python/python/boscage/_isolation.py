@@ -1,8 +1,6 @@
 """Isolation forests."""
 
 import warnings
-from collections.abc import Iterator
-from functools import cached_property
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -15,6 +13,7 @@ from . import _boscage, _parameters, _targets
 from ._boscage import Model, Table
 from ._columns import Array
 from ._estimator import Estimator
+from ._members import Members
 from ._parameters import _UP_TO_ONE, _count, _number, one_of
 from ._report import Drawings
 from ._tables import table_of
@@ -23,7 +22,7 @@ from ._tree import DecisionTreeRegressor
 _USUAL_SAMPLE = 256
 
 
-class IsolationForest(OutlierMixin, Drawings, Estimator):
+class IsolationForest(OutlierMixin, Drawings, Members):
     """Finds unusual rows: random splits set them apart from the rest sooner than usual ones.
 
     Parameters
@@ -161,11 +160,6 @@ class IsolationForest(OutlierMixin, Drawings, Estimator):
         return DecisionTreeRegressor(splitter="random", max_features=1, max_depth=depth)
 
     @property
-    def estimators_(self) -> tuple[DecisionTreeRegressor, ...]:
-        """The trees. Each reads all the columns, and predicts a row's path length."""
-        return self._members
-
-    @property
     def estimators_features_(self) -> list[Array]:
         """For each tree, the features that it could split, in rising order."""
         samples = _boscage.tree_samples(self._model, getattr(self, "_row_weights", None))
@@ -179,38 +173,10 @@ class IsolationForest(OutlierMixin, Drawings, Estimator):
         samples = _boscage.tree_samples(self._model, self._row_weights)
         return [rows.view(np.intp) for rows, _ in samples]
 
-    def __len__(self) -> int:
-        return self._model.n_trees
-
-    def __bool__(self) -> bool:
-        return True
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.estimators_[index]
-
-    def __iter__(self) -> Iterator[DecisionTreeRegressor]:
-        return iter(self.estimators_)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_members"}
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = False
         return tags
-
-    @cached_property
-    def _members(self) -> tuple[DecisionTreeRegressor, ...]:
-        models = map(self._model.member, range(self._model.n_trees))
-        members = tuple(self.estimator_._adopt(model) for model in models)
-        for tree in members:
-            tree.__dict__.pop("feature_names_in_", None)
-        return members
-
-    @property
-    def _n_jobs(self) -> int | None:
-        n_jobs: int | None = self.n_jobs
-        return n_jobs
 
     def _adopt(self, model: Model) -> Self:
         isolation = _boscage.isolation_of(model)
@@ -223,16 +189,6 @@ class IsolationForest(OutlierMixin, Drawings, Estimator):
         self._check_not_empty(table)
         _parameters.check_categorical(self.categorical_features, table)
         return table
-
-    def _check_more_trees(self, n_trees: int) -> None:
-        if self.n_estimators < n_trees:
-            raise ValueError(
-                f"n_estimators={self.n_estimators} must be larger or equal to "
-                f"len(estimators_)={n_trees} when warm_start==True"
-            )
-        if self.n_estimators == n_trees:
-            message = "Warm-start fitting without increasing n_estimators does not fit new trees."
-            warnings.warn(message, stacklevel=3)
 
     def _sample_size(self, n_rows: int) -> int:
         if isinstance(self.max_samples, str):
