@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use boscage::{Answers, ColumnKind, Examples, Model, Scorer};
-use boscage_io::{Batch, Batches, Field, Source};
+use boscage::Scorer;
+use boscage_io::{Batches, Source};
 use clap::Args;
 use serde_json::json;
 
+use crate::args::answered::Answered;
 use crate::args::{Metrics, Reading};
 use crate::failure::{Failure, Result};
 use crate::files::{self, Opened};
@@ -56,26 +57,16 @@ impl Evaluate {
         let (model, runner, source) =
             (&opened.model, self.reading.runner(), Source::path(&self.data));
         model.check_has_target("scoring")?;
-        let output = &model.outputs()[0];
-        let target = self.target.as_ref().unwrap_or(&output.name);
-        let mut request = opened.request();
-        request.target = Some(Field { name: target, kind: output.kind, levels: &output.classes });
-        let is_feature = |name: &str| request.features.iter().any(|field| field.name == name);
-        let extra = self.weight.as_deref().filter(|name| !is_feature(name));
-        request.features.extend(extra.map(|name| Field {
-            name,
-            kind: ColumnKind::Numeric,
-            levels: &[],
-        }));
+        let answered = Answered { target: self.target, weight: self.weight, group: None };
+        let (output, target) = (&model.outputs()[0], answered.target(model));
 
         let (mut scorer, mut n_rows) = (Scorer::new(model, &runner), 0);
-        for batch in Batches::open(&source, request, &self.reading.options())? {
-            let mut batch = batch?;
+        for batch in Batches::open(&source, answered.request(&opened), &self.reading.options())? {
+            let batch = batch?;
             batch.notices.iter().for_each(|notice| progress.note(notice));
             n_rows += batch.table.n_rows();
-            let places = std::mem::take(&mut batch.places);
-            let examples = self.examples(model, target, batch, extra.is_some());
-            let added = examples.and_then(|examples| scorer.add(&examples));
+            let places = batch.places.clone();
+            let added = scorer.add(&answered.examples(&opened, batch, &source)?);
             added.map_err(|error| Failure::in_file(error, &source, &places))?;
             progress.say(format!("predicted {}", report::counted(n_rows, "row")));
         }
@@ -101,27 +92,5 @@ impl Evaluate {
             &[("evaluate", start.elapsed().as_secs_f64())],
         );
         report.print()
-    }
-
-    /// The examples in a batch, whose weights are a column of its table: an extra one, or a feature.
-    fn examples(
-        &self,
-        model: &Model,
-        target: &str,
-        Batch { mut table, target: answers, .. }: Batch,
-        weight_is_extra: bool,
-    ) -> Result<Examples<'static>, boscage::Error> {
-        let answers = answers.expect("a target was asked for");
-        let answers = Answers::new(target, &answers, Some(model.task()))?;
-        let Some(name) = &self.weight else { return Examples::new(table, [answers]) };
-        let weights = match weight_is_extra {
-            true => table.remove(name)?,
-            false => table.column(table.position(name)?).into_owned(),
-        };
-        if weights.kind() != ColumnKind::Numeric {
-            let needs = format!("numbers, but `{name}` is {}", weights.kind());
-            return Err(boscage::split::Error::needs("--weight", needs).into());
-        }
-        Examples::new(table, [answers])?.weights(weights.to_numbers())
     }
 }

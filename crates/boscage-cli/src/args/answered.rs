@@ -1,6 +1,6 @@
-//! A whole table with its right answers, read by a model's schema.
+//! A table with its right answers, read by a model's schema.
 
-use boscage::{Answers, ColumnKind, Examples, Table};
+use boscage::{Answers, ColumnKind, Examples, Model, Table};
 use boscage_io::{Batch, Batches, Field, Request, Source};
 use clap::Args;
 
@@ -26,7 +26,57 @@ pub(crate) struct Answered {
 }
 
 impl Answered {
-    /// Every row, with its answer and any weight and group.
+    /// The name of the column of answers.
+    pub(crate) fn target<'a>(&'a self, model: &'a Model) -> &'a str {
+        self.target.as_ref().unwrap_or(&model.outputs()[0].name)
+    }
+
+    /// The model's features, and any weight that is not one of them.
+    pub(crate) fn features_and_weight<'a>(&'a self, opened: &'a Opened) -> Request<'a> {
+        let mut request = opened.request();
+        let extra = self.weight.iter().filter(|name| !opened.names.contains(name));
+        request.features.extend(extra.map(|name| Field {
+            name,
+            kind: ColumnKind::Numeric,
+            levels: &[],
+        }));
+        request
+    }
+
+    /// All that [`examples`](Self::examples) needs.
+    pub(crate) fn request<'a>(&'a self, opened: &'a Opened) -> Request<'a> {
+        let (mut request, output) = (self.features_and_weight(opened), &opened.model.outputs()[0]);
+        request.target = Some(Field {
+            name: self.target(&opened.model),
+            kind: output.kind,
+            levels: &output.classes,
+        });
+        request.keep = self.group.as_slice();
+        request
+    }
+
+    /// The rows of a batch, each with its answer and any weight and group.
+    pub(crate) fn examples(
+        &self,
+        opened: &Opened,
+        batch: Batch,
+        source: &Source,
+    ) -> Result<Examples<'static>> {
+        let (Batch { mut table, target: answers, kept, places, .. }, model) =
+            (batch, &opened.model);
+        let convert = || {
+            let answers = answers.expect("a target was asked for");
+            let answers = Answers::new(self.target(model), &answers, Some(model.task()))?;
+            let weights = self.weights(opened, &mut table)?;
+            let examples = weights
+                .into_iter()
+                .try_fold(Examples::new(table, [answers])?, Examples::weights)?;
+            kept.iter().try_fold(examples, |examples, (_, groups)| examples.groups(groups))
+        };
+        convert().map_err(|error| Failure::in_file(error, source, &places))
+    }
+
+    /// The [`examples`](Self::examples) of a whole table.
     pub(crate) fn read(
         &self,
         opened: &Opened,
@@ -34,29 +84,9 @@ impl Answered {
         reading: &Reading,
         progress: &Progress,
     ) -> Result<Examples<'static>> {
-        let (model, mut request) = (&opened.model, opened.request());
-        let output = &model.outputs()[0];
-        let target = self.target.as_ref().unwrap_or(&output.name);
-        request.target = Some(Field { name: target, kind: output.kind, levels: &output.classes });
-        request.keep = self.group.as_slice();
-        let is_feature = |name: &str| request.features.iter().any(|field| field.name == name);
-        let extra = self.weight.as_deref().filter(|name| !is_feature(name));
-        let numbers = |name| Field { name, kind: ColumnKind::Numeric, levels: &[] };
-        request.features.extend(extra.map(numbers));
-
-        let Batch { mut table, target: answers, kept, places, .. } =
-            read_whole(request, source, reading, progress)?;
-        let examples = (|| {
-            let answers = answers.expect("a target was asked for");
-            let answers = Answers::new(target, &answers, Some(model.task()))?;
-            let weights = self.weights(&mut table, extra.is_some())?;
-            let mut examples = Examples::new(table, [answers])?;
-            if let Some(weights) = weights {
-                examples = examples.weights(weights)?;
-            }
-            kept.iter().try_fold(examples, |examples, (_, groups)| examples.groups(groups))
-        })();
-        let examples = examples.map_err(|error| Failure::in_file(error, source, &places))?;
+        let whole = read_whole(self.request(opened), source, reading, progress)?;
+        let (examples, target) =
+            (self.examples(opened, whole, source)?, self.target(&opened.model));
         let n_unanswered = examples.n_rows() - examples.answered_rows().count();
         report::unanswered(n_unanswered, target).inspect(|text| progress.note(text));
         Ok(examples)
@@ -65,13 +95,13 @@ impl Answered {
     /// The weights are a column of the table: an extra one, which is taken out, or a feature.
     pub(crate) fn weights(
         &self,
+        opened: &Opened,
         table: &mut Table<'_>,
-        is_extra: bool,
     ) -> Result<Option<Vec<f64>>, boscage::Error> {
         let Some(name) = &self.weight else { return Ok(None) };
-        let weights = match is_extra {
-            true => table.remove(name)?,
-            false => table.column(table.position(name)?).into_owned(),
+        let weights = match opened.names.contains(name) {
+            true => table.column(table.position(name)?).into_owned(),
+            false => table.remove(name)?,
         };
         if weights.kind() != ColumnKind::Numeric {
             let needs = format!("numbers, but `{name}` is {}", weights.kind());

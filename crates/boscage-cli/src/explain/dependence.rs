@@ -3,7 +3,7 @@
 use boscage::data::Inputs;
 use boscage::ndarray::{Array2, Axis};
 use boscage::{Column, ColumnKind, Model, Subject, Table, spell_cell};
-use boscage_io::{Batch, Field};
+use boscage_io::Batch;
 use clap::Args;
 use serde_json::{Map, Value, json};
 
@@ -43,17 +43,11 @@ impl Explain {
         let model = &opened.model;
         let (places, headings) = chosen_places(model, self.subject(model, &progress)?)?;
         let columns = self.chosen_columns(opened, &progress)?;
-        let mut request = opened.request();
-        let extra = self.answered.weight.as_ref().filter(|name| !opened.names.contains(name));
-        request.features.extend(extra.map(|name| Field {
-            name,
-            kind: ColumnKind::Numeric,
-            levels: &[],
-        }));
+        let request = self.answered.features_and_weight(opened);
         let Batch { mut table, places: lines, .. } =
             read_whole(request, &self.source(), &self.reading, &progress)?;
         let in_file = |error| Failure::in_file(error, &self.source(), &lines);
-        let weights = self.answered.weights(&mut table, extra.is_some()).map_err(in_file)?;
+        let weights = self.answered.weights(opened, &mut table).map_err(in_file)?;
         let inputs = Inputs::new(model.schema(), &table).map_err(|error| in_file(error.into()))?;
         report::unseen(inputs.unseen(), model.schema()).for_each(|text| progress.note(&text));
 
