@@ -1,7 +1,7 @@
 //! Any bytes with a right checksum are refused, or are a model that can be used.
 #![no_main]
 
-use boscage::{Categories, Column, ColumnKind, Model, Table};
+use boscage::{Categories, Column, ColumnKind, Model, Runner, Table};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let file = [bytes, &crc32fast::hash(bytes).to_le_bytes()].concat();
@@ -18,6 +18,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let table = Table::from_unnamed_columns((0..schema.n_columns()).map(column).collect()).unwrap();
     model.predict(&table).unwrap().labels(0);
     assert_eq!(model.impurity_importance().len(), schema.n_columns());
+    let runner = Runner::new();
+    _ = model.predict_quantiles(&table, &[0.0, 0.5, 1.0], &runner);
+    _ = model.predict_interval(&table, 0.5, &runner);
+    _ = model.predict_set(&table, 0.5, &runner);
     model.to_string();
     model.to_bytes().unwrap();
 });
