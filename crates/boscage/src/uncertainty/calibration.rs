@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Spreads;
 use crate::output::Given;
-use crate::{Error, Examples, Model, Predictions, Task, Trees};
+use crate::{Error, Examples, Model, Predictions, Sampling, Task, Trees};
 
 /// About this many rows are scored, which puts a coverage of 0.9 within 0.002.
 const MOST_ROWS: usize = 1 << 15;
@@ -46,6 +46,9 @@ impl Calibration {
             rows.iter().map(|&row| spreads.n_trees(row)).sum::<f64>() / rows.len() as f64;
         let limits = examples.answers.iter().enumerate().filter_map(|(output, answers)| {
             let Given::Values(targets) = &answers.given else { return None };
+            let rows = without_sure_rows(&rows, targets, |row| {
+                (spreads.mean(row, output), spreads.variance(row, output))
+            });
             let variances = rows.iter().map(|&row| spreads.variance(row, output));
             let typical = median(variances.filter(|&variance| variance > 0.0).collect());
             let least_variance = typical.map_or(1.0, |typical| typical / trees_a_row);
@@ -104,6 +107,25 @@ fn scored_rows(examples: &Examples<'_>, usable: impl Fn(usize) -> bool) -> Vec<u
         rows.truncate(MOST_ROWS);
     }
     rows
+}
+
+/// Leaves out rows that every tree gets exactly right, such as the zeros of a table of claims. Any
+/// interval covers them, and they would use up the coverage that the other rows need.
+fn without_sure_rows(
+    rows: &[usize],
+    targets: &[f64],
+    spread: impl Fn(usize) -> (f64, f64),
+) -> Vec<usize> {
+    /// So many are kept in any case, as a coverage of 0.99 needs.
+    const FEWEST_ROWS: usize = 100;
+    let ends = |end: fn(f64, f64) -> f64| rows.iter().map(|&row| targets[row]).fold(f64::NAN, end);
+    let rounding = 1e-7 * (ends(f64::max) - ends(f64::min));
+    let (sure, mut kept): (Vec<usize>, Vec<usize>) = rows.iter().partition(|&&row| {
+        let (mean, variance) = spread(row);
+        (targets[row] - mean).abs() + variance.sqrt() <= rounding
+    });
+    kept.extend(sure.iter().take(FEWEST_ROWS.saturating_sub(kept.len())));
+    kept
 }
 
 fn median(mut values: Vec<f64>) -> Option<f64> {
@@ -182,8 +204,16 @@ impl Model {
         })?;
         let asked = if self.task() == Task::Regression { "intervals" } else { "sets of labels" };
         let Some(Calibration(outputs)) = &self.calibration else {
-            let reason = "it has no out-of-bag calibration. Train it again as one forest, with a \
-                bootstrap and with out-of-bag scores (in Python, oob_score=True)";
+            let learner = self.learner();
+            let was_asked_for = learner.out_of_bag && learner.sampling != Sampling::AllRows;
+            let reason = if was_asked_for {
+                "it has no out-of-bag calibration. A model has none if it was merged, grown further \
+                 on other rows or saved in format version 1, or if weights put its heaviest rows in \
+                 every tree; --balanced, or class_weight=\"balanced_subsample\", avoids that"
+            } else {
+                "it has no out-of-bag calibration. Train it again as one forest, with a bootstrap \
+                 (--sampler bootstrap) and with out-of-bag scores (in Python, oob_score=True)"
+            };
             return Err(Error::Unavailable { asked, reason: reason.into() });
         };
         let too_few = |n_levels: usize| {

@@ -48,6 +48,20 @@ fn intervals_cover_what_they_say_and_widen_with_the_noise() {
 }
 
 #[test]
+fn rows_that_are_surely_zero_take_no_coverage_from_the_others() {
+    let claims = |n_rows, seed| {
+        let (table, x, y) = noisy(n_rows, seed);
+        let claim = |row: usize| if x[[row, 0]] > 0.85 { y[row].exp() } else { 0.0 };
+        (table, Vec::from_iter((0..n_rows).map(claim)))
+    };
+    let ((table, y), (new, truth)) = (claims(4000, 1), claims(6000, 0));
+    let model = crate::tables::regressor(&Learner::forest(), &table, &y);
+    let ends = model.predict_interval(&new, 0.9, &Runner::new()).unwrap();
+    assert!(covered(&ends, &truth, 0, |row| truth[row] > 0.0) > 0.85);
+    assert!(covered(&ends, &truth, 0, |row| truth[row] == 0.0) > 0.99);
+}
+
+#[test]
 fn few_rows_or_few_trees_err_on_the_safe_side() {
     let (table, _, y) = noisy(500, 0);
     for (n_rows, n_trees) in [(15, 40), (300, 1), (300, 2), (300, 5), (300, 10)] {
