@@ -168,3 +168,10 @@ def test_the_first_example_of_the_manual_runs(spark, titanic_path, tmp_path, cap
     exec(example.replace('"survival"', repr(str(tmp_path / "survival"))), {})  # noqa: S102
     assert float(capsys.readouterr().out) > 0.8
     assert len(boscage.load(tmp_path / "survival" / "model.bsc").estimators_) == 100
+
+
+def test_the_labels_1_and_2_are_two_classes(passengers):
+    forest = RandomForestClassifier(featuresCols=["Sex", "Age"], numTrees=4, maxDepth=3)
+    tables = [passengers.withColumn("label", passengers["Survived"] + first) for first in (0, 1)]
+    areas = [Evaluator(metricName="roc_auc").evaluate(forest.fit(t).transform(t)) for t in tables]
+    assert areas[1] == pytest.approx(areas[0], abs=0.02)

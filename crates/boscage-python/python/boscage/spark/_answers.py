@@ -8,10 +8,12 @@ import pyarrow as pa
 from pyspark.sql import types as T
 
 from .._boscage import Model
-from .._columns import Array
+from .._columns import Array, spell
 
 # The key under which a column of probabilities lists its labels.
 LABELS = "labels"
+# The key under which it names the second of two classes.
+POSITIVE = "positive"
 
 # Labels up to here are places in the vectors, as in MLlib, even if most of them never occur.
 _MAX_SPARSE_LABEL = 100
@@ -65,7 +67,10 @@ class Classes:
     def fields(self) -> dict[str, T.StructField]:
         """The columns, by the parameters that name them."""
         kind = {bool: T.BooleanType(), float: T.DoubleType()}.get(type(self.labels[0]))
-        noted = {"ml_attr": {"num_attrs": len(self.labels)}, LABELS: self.labels}
+        noted: dict[str, Any] = {"ml_attr": {"num_attrs": len(self.labels)}, LABELS: self.labels}
+        if len(self.places) == 2:
+            # Labels such as 1 and 2 leave a place unused, and are two classes all the same.
+            noted[POSITIVE] = spell(self.labels[self.places[1]])
         return {
             "rawPredictionCol": T.StructField("", _VECTOR, metadata=noted),
             "probabilityCol": T.StructField("", _VECTOR, metadata=noted),

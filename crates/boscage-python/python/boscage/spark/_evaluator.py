@@ -20,7 +20,7 @@ from .._boscage import Partial, describe_metric
 from .._columns import spell
 from ..metrics._frames import CommonOptions, settings_of
 from ..metrics._rows import Rows
-from ._answers import LABELS
+from ._answers import LABELS, POSITIVE
 from ._layout import field_of, named, plain
 from ._params import Keywords, getter, param, setter
 from ._scoring import Side, key_cells, report_on
@@ -115,7 +115,8 @@ class Evaluator(
         if self._optional("threshold") is not None:
             raise ValueError("a threshold is for ratings, but probabilityCol holds vectors")
         vectors = named(self.getProbabilityCol())
-        labels = field_of(frame, self.getProbabilityCol()).metadata.get(LABELS)
+        noted = field_of(frame, self.getProbabilityCol()).metadata
+        labels = noted.get(LABELS)
         [actual] = plain(frame, [self.getLabelCol()])
         is_text = labels is not None and isinstance(labels[0], str)
         weight = named(name) if (name := self._optional("weightCol")) else F.lit(1)
@@ -124,7 +125,7 @@ class Evaluator(
             vector_to_array(vectors).alias("probabilities"),
             weight.cast("double").alias("weight"),
         )
-        positive = self._optional("positiveLabel")
+        positive = self._optional("positiveLabel") or noted.get(POSITIVE)
         state = fold(rows, partial(_fold_vectors, self.getMetricName(), labels, positive))
         if state is None:
             raise ValueError("the DataFrame has no rows")
