@@ -85,11 +85,22 @@ fn neighbours_agree(
         }
         *last = Some((row as u32, last.is_none()));
     }
-    let mut lower = None;
-    for (row, is_alone) in last.into_iter().skip(1).flatten() {
-        let lower = lower.replace(row as usize).filter(|_| !column.is_categorical());
+    // Levels that occur once have only that in common, so they are paired in the rows' random order.
+    let is_single =
+        |code: u32| code > 0 && last[code as usize].is_some_and(|(_, is_alone)| is_alone);
+    let in_order: Vec<(u32, bool)> = match column.is_categorical() {
+        true => rows
+            .iter()
+            .filter(|&&row| is_single(column.code(row)))
+            .map(|&row| (row as u32, true))
+            .collect(),
+        false => last[1..].iter().copied().flatten().collect(),
+    };
+    let mut before = None;
+    for (row, is_alone) in in_order {
+        let before = before.replace(row as usize);
         if is_alone {
-            total += lower.map_or(chance, |lower| gap(lower, row as usize));
+            total += before.map_or(chance, |before| gap(before, row as usize));
             n_pairs += 1;
         }
     }
