@@ -5,6 +5,11 @@ use boscage_data::{Column, Lookup, Table, spell_time};
 use crate::{Error, Model};
 
 impl Model {
+    /// What explanations call a predicted number. An isolation forest's is not its score.
+    pub fn name_of_prediction(&self) -> &'static str {
+        if self.isolation().is_some() { "path_length" } else { "prediction" }
+    }
+
     /// Where each of the model's columns is in a table: by name if both have names.
     pub fn positions_in(&self, table: &Table<'_>) -> Result<Vec<usize>, Error> {
         let (found, expected) = (table.n_columns(), self.schema().n_columns());

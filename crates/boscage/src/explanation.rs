@@ -219,7 +219,7 @@ impl<'a> Explanation<'a> {
         let (rows, mut columns) = (0..self.values.nrows(), Vec::new());
         let mut push = |name: &str, column| columns.push((name.to_owned(), column));
         if self.output.classes.is_empty() {
-            push("prediction", self.predictions.clone().into());
+            push(self.model.name_of_prediction(), self.predictions.clone().into());
         } else {
             let classes = rows.clone().map(|row| self.class(row));
             push("class", Categories::from_keys(classes, |&class| class.into()).into());
