@@ -69,6 +69,7 @@ impl HtmlReport {
             (report::Report::new(self.json), examples.answered_rows().count());
         summary.title(model.task(), &model.outputs()[0].name, n_rows, examples.n_rows() - n_rows);
         summary.field("scored_on", json!(page.scored_on().to_string()));
+        summary.field("cautions", json!(page.cautions()));
         summary.scores(&format!("On {}", page.scored_on()), "metrics", page.scores());
         let seconds = [("report", start.elapsed().as_secs_f64())];
         summary.footer(&report::learner(model.learner()), &seconds);

@@ -49,6 +49,12 @@ def test_a_warm_start_keeps_the_first_choice(titanic):
     assert len(model) == 20
 
 
+def test_tuning_cannot_begin_on_a_warm_start(titanic):
+    model = RandomForestClassifier(10, warm_start=True).fit(*titanic)
+    with pytest.raises(ValueError, match="cannot begin on a warm start"):
+        model.set_params(n_estimators=20, tune=True).fit(*titanic)
+
+
 @pytest.mark.parametrize("tune", ["max_features", ["max_depth"], 1.5])
 def test_a_wrong_tune_is_refused(tune, noisy):
     with pytest.raises(ValueError, match="'tune' parameter"):

@@ -19,6 +19,8 @@ pub enum Basis {
     TrainingRows,
     /// As many rows as training had, but not those. They were judged as new.
     Unrecognised,
+    /// Rows that were judged as new, but of which some seem to be training rows.
+    Familiar,
 }
 
 impl Basis {
@@ -29,6 +31,10 @@ impl Basis {
             Self::TrainingRows => Some(
                 "every tree saw these rows, so a column that only helped to memorise them looks \
                  important; give new rows",
+            ),
+            Self::Familiar => Some(
+                "some of these rows seem to be training rows, on which a column that only helped \
+                 to memorise them looks important; give only new rows, or the whole training table",
             ),
             Self::Unrecognised => Some(
                 "these are as many rows as training had, but are taken as new; to be scored out of \
@@ -44,6 +50,7 @@ impl fmt::Display for Basis {
             Self::OutOfBag => "out-of-bag rows",
             Self::NewRows | Self::Unrecognised => "new rows",
             Self::TrainingRows => "training rows",
+            Self::Familiar => "rows that the trees may have seen",
         })
     }
 }
@@ -112,6 +119,7 @@ impl Model {
                 return Err(boscage_split::Error::needs("scoring out of bag", needs).into());
             }
             (None, None) if is_as_long => Basis::Unrecognised,
+            (None, None) if self.is_familiar_with(examples, runner)? => Basis::Familiar,
             (None, _) => Basis::NewRows,
         };
         let data = self.code_new_rows(examples, runner)?;
@@ -119,6 +127,14 @@ impl Model {
             HeldOut::new(forest, &data)?.permutation_importance(shuffling, runner)?
         });
         Ok(Importances::new(basis, shuffled))
+    }
+
+    fn is_familiar_with(&self, examples: &Examples<'_>, runner: &Runner) -> Result<bool, Error> {
+        if self.check_assessable(examples).is_err() {
+            return Ok(false);
+        }
+        Ok(self.has_training_rows_in(examples, runner)?
+            || self.does_too_well(examples, &self.evaluate(examples, &[], runner)?.0, runner)?)
     }
 }
 
@@ -161,6 +177,14 @@ impl TrainingRows<'_> {
         shuffling: &Shuffling,
         runner: &Runner,
     ) -> Result<Importances, Error> {
+        if self.has_heavy_rows() {
+            let needs = "trees that leave each row out, but weights put the heaviest rows in nearly \
+                         every tree. Give new rows, or balance the classes within each bag \
+                         (--balanced, or class_weight=\"balanced_subsample\")";
+            return Err(
+                boscage_split::Error::needs("importance on the training rows", needs).into()
+            );
+        }
         let shuffled = with_forest!(self.model.trees(), forest => {
             self.held_out(forest, n_trees, runner)?.permutation_importance(shuffling, runner)?
         });

@@ -6,7 +6,7 @@ use boscage_data::Dataset;
 use ndarray::{Array2, ArrayView1};
 
 use crate::uncertainty::{Calibration, Spreads};
-use crate::{Error, Examples, Learner, Sampling, Scores, Training, Trees, with_forest};
+use crate::{Error, Examples, Learner, Sampling, Scores, Size, Training, Trees, with_forest};
 
 /// The most rows times classes that are predicted out of bag or in cross-validation.
 pub const MAX_SCORED_CELLS: usize = 500_000_000;
@@ -36,6 +36,22 @@ impl fmt::Display for Unscored {
 }
 
 impl Learner {
+    /// Whether rows with over a tenth of the weight are out of a bag with less than this `chance`.
+    /// A bootstrap draws rows by their weight, so it seldom leaves heavy ones out.
+    pub(crate) fn seldom_leaves_out(&self, data: &Dataset, chance: f64) -> bool {
+        let (Sampling::Bootstrap(size), Some(weights)) = (self.sampling, data.weights()) else {
+            return false;
+        };
+        let n_rows = data.weighty_rows().count() as f64;
+        let n_draws = match size {
+            Size::Fraction(share) => share * n_rows,
+            Size::Count(count) => count as f64,
+        };
+        let total: f64 = weights.iter().sum();
+        let least_heavy = total / n_draws.min(n_rows) * -libm::log(chance);
+        weights.iter().filter(|&&weight| weight > least_heavy).sum::<f64>() > 0.1 * total
+    }
+
     /// Gives a training its out-of-bag predictions and its model their scores and
     /// calibration, or says why not.
     pub(crate) fn score_out_of_bag(

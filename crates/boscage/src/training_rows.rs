@@ -95,6 +95,14 @@ impl TrainingRows<'_> {
         self.model.learner().sampling != Sampling::AllRows
     }
 
+    /// Whether weights put rows that matter in nearly every bag. Too few trees are then left to judge
+    /// them, and what is measured out of bag is mostly about the light rows.
+    pub fn has_heavy_rows(&self) -> bool {
+        const ENOUGH_TREES: f64 = 10.0;
+        let chance = (ENOUGH_TREES / self.model.n_trees() as f64).min(0.05);
+        self.model.learner().seldom_leaves_out(&self.data, chance)
+    }
+
     /// For each of the [`Examples::answered_rows`], the prediction of the trees that did not see it,
     /// or NaN if all did.
     pub fn out_of_bag(&self, runner: &Runner) -> Result<Array2<f64>, Error> {

@@ -119,6 +119,8 @@ impl Learner {
         let sampling = match self.sampling {
             Sampling::AllRows if data.groups().is_some() => Sampling::ByGroup(Size::default()),
             Sampling::AllRows => Sampling::Subsample(Size::Fraction(0.7)),
+            // A subsample leaves heavy rows out as often as light ones, and they keep their weight.
+            _ if self.seldom_leaves_out(data, 0.2) => Sampling::Subsample(Size::Fraction(0.7)),
             sampling => sampling,
         };
         let quiet = Arc::new(OnlyCancelling(self.runner.clone()));
@@ -205,7 +207,10 @@ impl<'a> Search<'a> {
             min_leaf if min_leaf <= most => Choice { min_leaf, ..best },
             _ => best,
         };
-        self.climb(up, |best| Choice { min_leaf: (best.min_leaf / 2).max(1), ..best })
+        self.climb(up, |best| Choice { min_leaf: (best.min_leaf / 2).max(1), ..best })?;
+        // On noisy data one step may gain too little to tell from chance, where two do not.
+        while self.offer(up(up(self.best)))? {}
+        Ok(())
     }
 
     fn try_categories(&mut self) -> Result<(), Error> {

@@ -57,6 +57,7 @@ impl Options {
 
 impl Explain {
     pub(super) fn permutation(&self, opened: &Opened, progress: Progress) -> Result {
+        opened.model.check_has_target("permutation importance")?;
         let (source, shuffling) = (self.source(), self.permutation.shuffling());
         let examples = self.answered.read(opened, &source, &self.reading, &progress)?;
         let runner = progress.watch(self.reading.runner(), 1);
@@ -74,6 +75,7 @@ impl Explain {
         report.field("method", json!("permutation"));
         report.field("rows", json!(n_rows));
         report.field("basis", json!(basis.to_string()));
+        report.field("cautions", basis.caution().into_iter().collect());
         report.field("measure", json!(measure.to_string()));
         report.field("score", json!(score));
         report.field("columns", ranked.iter().copied().map(to_json).collect());

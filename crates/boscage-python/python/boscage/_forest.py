@@ -83,6 +83,8 @@ class Forest(Reports, Members):
         examples = self._examples(X, y, sample_weight, earlier)
         if earlier is not None:
             self._check_more_trees(earlier.n_trees)
+            if _parameters.to_tune(self) and not hasattr(self, "tuned_params_"):
+                raise ValueError("tune cannot begin on a warm start, whose trees are not tuned")
             lacks_score = self.oob_score and not hasattr(self, "oob_score_")
             if self.n_estimators == earlier.n_trees and not lacks_score:
                 return self

@@ -50,7 +50,7 @@ class Importance:
         scoring : {"accuracy", "r2"}, optional
             By default that of `score`. For classes, "r2" is the Brier skill score.
         groups : dict, optional
-            The names or positions of columns to shuffle together, under a name for each group.
+            The columns to shuffle together, by name or position in training, under a name each.
             Every other column stands alone.
         sample_weight : array-like of shape (n_samples,), optional
         max_samples : int or float
@@ -63,7 +63,8 @@ class Importance:
         -------
         Bunch
             `importances_mean`, `importances_std` and `importances` as from scikit-learn;
-            `standard_error`, over rows; the `names` of the columns and groups; the unshuffled
+            `standard_error`, over rows; the `names` of the columns and groups, in the order of
+            training; the unshuffled
             `score`; and the `basis`, such as "out-of-bag rows".
         """
         _parameters.check(locals(), _FORMS, "permutation_importance")

@@ -10,7 +10,7 @@ mod parts;
 mod rows;
 mod scores;
 mod shap;
-mod suspicion;
+
 mod trial;
 
 use std::io::Write;

@@ -9,7 +9,7 @@ use boscage::{
 };
 
 use super::parts::largest_first;
-use super::{rows, suspicion};
+use super::rows;
 use crate::words::{count, counted};
 
 /// Bounds the memory of predictions, in which each row has a number for each class.
@@ -75,7 +75,7 @@ impl Trial {
             return Err(data::Error::ZeroWeights.into());
         }
         let Some(training_rows) = model.training_rows(examples, runner)? else {
-            if !model.has_training_rows_in(examples.table(), runner)? {
+            if !model.has_training_rows_in(examples, runner)? {
                 return Self::on_new_rows(model, examples, present, runner);
             }
             let why = "This table seems to hold the training rows, but in another order, among \
@@ -106,7 +106,10 @@ impl Trial {
         training_rows: &TrainingRows<'_>,
         runner: &Runner,
     ) -> Result<Option<Self>, Error> {
-        if !training_rows.has_bags() || model.n_rows() * width(model) > MAX_SCORED_CELLS {
+        if !training_rows.has_bags()
+            || training_rows.has_heavy_rows()
+            || model.n_rows() * width(model) > MAX_SCORED_CELLS
+        {
             return Ok(None);
         }
         let assessment = model.assess(examples, training_rows.out_of_bag(runner)?, runner)?;
@@ -138,8 +141,9 @@ impl Trial {
              If training had some of these rows, the scores flatter the model.",
             rows::some_of(scores.map_or(0, |scores| scores.n_rows), n_rows)
         );
-        let cautions = scores
-            .map_or(Ok(vec![]), |scores| suspicion::cautions(model, examples, scores, runner))?;
+        let caution =
+            scores.map_or(Ok(None), |scores| suspicion(model, examples, scores, runner))?;
+        let cautions = Vec::from_iter(caution.map(String::from));
         let kept = model.out_of_bag().cloned();
         Ok(Self { cautions, kept, ..Self::of(ScoredOn::NewRows, account, measured) })
     }
@@ -236,6 +240,29 @@ impl Measured {
         };
         Ok(Self { on, assessment, importances })
     }
+}
+
+/// What to tell the reader of scores on rows that pass for new, if they may not be.
+fn suspicion(
+    model: &Model,
+    examples: &Examples<'_>,
+    scores: &Scores,
+    runner: &Runner,
+) -> Result<Option<&'static str>, Error> {
+    Ok(match (model.does_too_well(examples, scores, runner)?, model.out_of_bag()) {
+        (true, Some(_)) => Some(
+            "These scores are far better than those out of bag. Some of these rows may be training \
+             rows; if so, go by the out-of-bag scores.",
+        ),
+        (true, None) => Some(
+            "The model knows these rows by heart. If they are some of its training rows, these \
+             scores say nothing of new ones: give the whole training table.",
+        ),
+        (false, _) => (examples.answered_rows().count() == model.n_rows()).then_some(
+            "This table has as many rows as training had. If they are those rows, give them with \
+             the same order, weights and groups.",
+        ),
+    })
 }
 
 /// The length of a prediction.

@@ -81,7 +81,7 @@ fn new_rows_are_not_taken_for_training_rows() {
             let model = learner.n_trees(10).fit(&noise(n_rows, seed)).unwrap();
             for n_new in [n_rows / 2, n_rows, 3 * n_rows, 40 * n_rows] {
                 let new = noise(n_new, 100 + seed);
-                assert!(!model.has_training_rows_in(new.table(), &Runner::new()).unwrap());
+                assert!(!model.has_training_rows_in(&new, &Runner::new()).unwrap());
             }
         }
     }
@@ -90,6 +90,44 @@ fn new_rows_are_not_taken_for_training_rows() {
         (report(&model, &new), model.evaluate(&new, &[], &Runner::new()).unwrap());
     assert_eq!((page.scored_on(), page.scores()), (ScoredOn::NewRows, Some(&scores)));
     assert!(page.cautions().is_empty());
+}
+
+#[test]
+fn the_training_features_with_other_answers_are_new_rows() {
+    let table = noise(300, 1).table().clone();
+    let x = table.column(0).to_numbers();
+    let answers = |sign: f64, task| {
+        let y = x
+            .iter()
+            .map(|x| if task == Task::Regression { sign * x } else { (sign * (x - 0.5)).signum() });
+        Examples::new(
+            table.clone(),
+            [Answers::new("y", &Vec::from_iter(y).into(), Some(task)).unwrap()],
+        )
+        .unwrap()
+    };
+    for task in [Task::Classification, Task::Regression] {
+        let (model, reversed) =
+            (Learner::forest().fit(&answers(1.0, task)).unwrap(), answers(-1.0, task));
+        let page = report(&model, &reversed);
+        let expected = model.evaluate(&reversed, &[], &Runner::new()).unwrap().0.metrics[0].value;
+        assert_eq!(page.scored_on(), ScoredOn::NewRows);
+        assert!((page.scores().unwrap().metrics[0].value - expected).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn a_rare_class_that_is_in_every_bag_is_scored_on_held_out_rows() {
+    let table = noise(1000, 1).table().clone();
+    let rare = Vec::from_iter((0..1000).map(|row| row % 40 == 0));
+    let examples = Examples::classification(table, rare).unwrap();
+    let model =
+        Learner::forest().class_weights(boscage::ClassWeights::Balanced).fit(&examples).unwrap();
+    let page = report(&model, &examples);
+    assert_eq!(page.scored_on(), ScoredOn::HeldOut);
+    assert!(page.scores().unwrap().get("balanced_accuracy").unwrap() < 0.7);
+    let refusal = model.permutation_importance(&examples, &Default::default(), &Runner::new());
+    assert!(refusal.unwrap_err().to_string().contains("the heaviest rows"));
 }
 
 #[test]

@@ -247,7 +247,7 @@ fn only_the_same_rows_and_weights_are_the_training_rows() {
     for (other, basis) in [
         (plain, Basis::Unrecognised),
         (weighted.select(&Vec::from_iter((0..90).rev())), Basis::Unrecognised),
-        (weighted.select(&Vec::from_iter(0..89)), Basis::NewRows),
+        (weighted.select(&Vec::from_iter(0..89)), Basis::Familiar),
     ] {
         assert_eq!(importances(&model, &other, &Shuffling::default()).basis, basis);
         assert!(model.permutation_importance(&other, &insisting, &runner).is_err());
@@ -328,6 +328,22 @@ fn a_column_that_gives_the_answer_away_is_a_leak_and_an_id_is_not() {
     let is_large = Vec::from_iter(y.iter().map(|&y| i32::from(y > 50.0)));
     let found = leaks(&Examples::classification(table, is_large).unwrap());
     assert_eq!(found, ["logarithm", "only_if_large"]);
+}
+
+#[test]
+fn a_text_that_only_one_class_has_is_a_leak() {
+    let reasons = (0..300).map(|row| (row % 3 == 0).then_some(row));
+    let reasons = boscage::Categories::from_keys(reasons, i32::to_string);
+    let table = Table::from_columns([("reason", reasons.into())]).unwrap();
+    let left = Vec::from_iter((0..300).map(|row| row % 3 == 0));
+    assert_eq!(leaks(&Examples::classification(table, left).unwrap()), ["reason"]);
+}
+
+#[test]
+fn a_table_with_the_training_rows_among_others_is_familiar() {
+    let all = mixed(400, Task::Regression, 1);
+    let model = Learner::forest().fit(&all.select(&Vec::from_iter(0..300))).unwrap();
+    assert_eq!(importances(&model, &all, &Shuffling::default()).basis, Basis::Familiar);
 }
 
 #[test]

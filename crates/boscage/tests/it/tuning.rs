@@ -63,6 +63,22 @@ fn noise_gets_large_leaves_and_needles_get_more_features() {
 }
 
 #[test]
+fn a_rare_class_that_is_in_every_bag_still_steers_the_search() {
+    let rare = |seed| {
+        let mut rng = Rng::new(seed);
+        let x = Array2::from_shape_simple_fn((2000, 4), || rng.unit());
+        let y = Vec::from_iter(x.column(0).iter().map(|x| rng.unit() < 0.3 * x.powi(4)));
+        Examples::classification(x, y).unwrap()
+    };
+    let learner = Learner::forest().class_weights(boscage::ClassWeights::Balanced);
+    let [plain, tuned] = [false, true].map(|tune| {
+        let model = learner.clone().tune(tune).fit(&rare(0)).unwrap();
+        model.evaluate(&rare(1), &[], &Runner::new()).unwrap().0.get("balanced_accuracy").unwrap()
+    });
+    assert!(tuned > plain + 0.05, "{tuned} against {plain}");
+}
+
+#[test]
 fn what_was_set_stays_even_at_its_default() {
     let free = Learner::forest().tuned(&shops()).unwrap();
     assert!(free.forest.limits.min_leaf > 1 && free.categories != CategorySplits::Mixed);
