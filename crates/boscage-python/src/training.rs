@@ -56,11 +56,7 @@ pub(crate) fn train<'py>(
 ) -> PyResult<PyTraining<'py>> {
     let (label_type, examples) = (&examples.label_type, examples.read()?);
     let learner = settings.learner(examples.n_rows())?;
-    let n_steps = examples
-        .n_rows()
-        .saturating_mul(examples.table().n_columns())
-        .saturating_mul(learner.forest.n_trees);
-    let training = Work::new(n_jobs, verbose)?.run_steps(py, n_steps, |runner| {
+    let training = Work::new(n_jobs, verbose)?.run(py, |runner| {
         let learner = learner.runner(runner.clone());
         match earlier {
             Some(earlier) => learner.train_more(&earlier.0, &examples),
