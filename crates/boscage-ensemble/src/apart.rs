@@ -6,8 +6,7 @@ use boscage_sample::Rng;
 use boscage_split::Rule;
 use boscage_tree::DecisionTree;
 
-use crate::forest::Origin;
-use crate::{Error, Forest, ForestHead, ForestParams};
+use crate::{Error, Forest, ForestParams};
 
 impl ForestParams {
     /// Makes a forest of the trees that `grow` returns, one for each tree's random stream.
@@ -22,15 +21,7 @@ impl ForestParams {
         grow: impl Fn(Rng) -> Result<DecisionTree<R, L>, boscage_tree::Error> + Sync,
     ) -> Result<Forest<R, L>, Error> {
         self.check()?;
-        let numbers = (0..self.n_trees).map(|tree| self.first_tree.wrapping_add(tree));
-        let origins: Vec<_> = numbers.map(|number| Origin { seed: self.seed, number }).collect();
-        runner.begin("growing trees", self.n_trees);
-        let trees = runner.map(&origins, |origin| {
-            runner.check()?;
-            grow(origin.rng()).inspect(|_| runner.step())
-        });
-        let trees = trees.into_iter().collect::<Result<_, _>>()?;
-        Ok(Forest { head: ForestHead { schema, outputs, voting: self.voting, origins }, trees })
+        self.grow_each(schema, outputs, runner, || (), |(), origin| grow(origin.rng()))
     }
 }
 

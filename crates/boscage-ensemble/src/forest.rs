@@ -96,21 +96,31 @@ impl ForestParams {
             )
             .into());
         }
+        let grower = || Grower::new(splitter, leaf_model, &self.limits);
+        self.grow_each(data.schema().clone(), outputs, runner, grower, |grower, origin| {
+            let grower = grower.as_mut().map_err(|error| error.clone())?;
+            grow(grower, &origin.bag(sampler, data), origin.rng().child(1))
+        })
+    }
+
+    /// The forest of the tree that `grow` makes of each origin, with one `scratch` for each thread.
+    pub(crate) fn grow_each<R: Rule, L: Send, W>(
+        &self,
+        schema: Schema,
+        outputs: Outputs,
+        runner: &Runner,
+        scratch: impl Fn() -> W + Sync,
+        grow: impl Fn(&mut W, Origin) -> Result<DecisionTree<R, L>, boscage_tree::Error> + Sync,
+    ) -> Result<Forest<R, L>, Error> {
         let numbers = (0..self.n_trees).map(|tree| self.first_tree.wrapping_add(tree));
         let origins: Vec<_> = numbers.map(|number| Origin { seed: self.seed, number }).collect();
         runner.begin("growing trees", self.n_trees);
-        let grower = || Grower::new(splitter, leaf_model, &self.limits);
-        let trees = runner.map_with(&origins, grower, |grower, origin| {
+        let trees = runner.map_with(&origins, scratch, |scratch, &origin| {
             runner.check()?;
-            let grower = grower.as_mut().map_err(|error| error.clone())?;
-            let tree = grow(grower, &origin.bag(sampler, data), origin.rng().child(1));
-            runner.step();
-            tree
+            grow(scratch, origin).inspect(|_| runner.step())
         });
         let trees = trees.into_iter().collect::<Result<_, _>>()?;
-        let head =
-            ForestHead { schema: data.schema().clone(), outputs, voting: self.voting, origins };
-        Ok(Forest { head, trees })
+        Ok(Forest { head: ForestHead { schema, outputs, voting: self.voting, origins }, trees })
     }
 }
 
