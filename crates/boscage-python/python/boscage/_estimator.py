@@ -85,14 +85,18 @@ class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
         _parameters.check(vars(self), _parameters.FORMS | self._forms, owner)
         if y is None:
             raise ValueError(f"{owner} requires y to be passed, but the target y is None")
-        if earlier is None:
-            table = table_of(X, levels=_parameters.categorical_keys(self.categorical_features))
-            self._check_not_empty(table)
-            _parameters.check_categorical(self.categorical_features, table)
-        else:
-            table = self._table(X)
+        table = self._training_table(X, earlier)
         answers = self._answers(_targets.outputs_of(y))
         return Examples(table, answers, _targets.weights_of(sample_weight, table.shape[0]))
+
+    def _training_table(self, X: Any, earlier: Model | None) -> Table:
+        """The rows to learn from, read as any `earlier` model reads them."""
+        if earlier is not None:
+            return self._table(X)
+        table = table_of(X, levels=_parameters.categorical_keys(self.categorical_features))
+        self._check_not_empty(table)
+        _parameters.check_categorical(self.categorical_features, table)
+        return table
 
     def _settings(self, examples: Examples, earlier: Model | None) -> dict[str, Any]:
         settings = {"class_weight": None, **self._fixed, **vars(self), "method": self._method}

@@ -10,13 +10,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from . import _boscage, _parameters, _targets
-from ._boscage import Model, Table
+from ._boscage import Model
 from ._columns import Array
 from ._estimator import Estimator
 from ._members import Members
 from ._parameters import _UP_TO_ONE, _count, _number, one_of
 from ._report import Drawings
-from ._tables import table_of
 from ._tree import DecisionTreeRegressor
 
 _USUAL_SAMPLE = 256
@@ -109,7 +108,7 @@ class IsolationForest(OutlierMixin, Drawings, Members):
         """
         _parameters.check(vars(self), self._forms, type(self).__name__)
         earlier = self._model if self.warm_start and self.__sklearn_is_fitted__() else None
-        table = self._new_table(X) if earlier is None else self._table(X)
+        table = self._training_table(X, earlier)
         weights = _targets.weights_of(sample_weight, table.shape[0])
         if earlier is not None:
             self._check_more_trees(earlier.n_trees)
@@ -183,12 +182,6 @@ class IsolationForest(OutlierMixin, Drawings, Members):
         assert isolation is not None
         self.max_samples_, self.offset_ = isolation[0], -isolation[1]
         return super()._adopt(model)
-
-    def _new_table(self, X: Any) -> Table:
-        table = table_of(X, levels=_parameters.categorical_keys(self.categorical_features))
-        self._check_not_empty(table)
-        _parameters.check_categorical(self.categorical_features, table)
-        return table
 
     def _sample_size(self, n_rows: int) -> int:
         if isinstance(self.max_samples, str):
