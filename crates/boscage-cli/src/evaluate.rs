@@ -74,10 +74,10 @@ impl Evaluate {
         let (scores, unseen) = (scorer.finish(&self.metrics.metrics))
             .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;
         report::unanswered(n_unanswered, target).inspect(|text| progress.note(text));
-        report::unseen(&unseen, model.schema()).for_each(|text| progress.note(&text));
+        report::unseen(&unseen, model.schema()).for_each(|text| progress.note(text));
         if let [first, ..] = &scores.classes[output.classes.len()..] {
             let classes = report::counted(scores.classes.len() - output.classes.len(), "label");
-            progress.note(&format!(
+            progress.note(format!(
                 "`{target}` has {classes} that training never saw, such as `{first}`"
             ));
         }

@@ -80,7 +80,7 @@ impl Predict {
         let request = Request { keep: &self.keep, ..opened.request() };
         let batches = Batches::open(&Source::path(&self.data), request, &self.reading.options())?;
         let unseen = self.writing.write(|write| self.write(model, batches, write, &progress))?;
-        report::unseen(&unseen, model.schema()).for_each(|text| progress.note(&text));
+        report::unseen(&unseen, model.schema()).for_each(|text| progress.note(text));
         Ok(())
     }
 

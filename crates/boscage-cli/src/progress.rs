@@ -1,5 +1,6 @@
 //! The progress bar, which is drawn only on a terminal.
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -30,7 +31,7 @@ impl Progress {
         self.0.set_message(stage);
     }
 
-    pub(crate) fn note(&self, text: &str) {
+    pub(crate) fn note(&self, text: impl Display) {
         self.0.suspend(|| terminal::note(text));
     }
 

@@ -24,7 +24,7 @@ impl File {
         let source = Source::path(path).rereadable()?;
         let loaded = boscage_io::read(&source, &options)?;
         let name = terminal::plain(source.name()).into_owned();
-        loaded.notices.iter().for_each(|notice| progress.note(&format!("{name}: {notice}")));
+        loaded.notices.iter().for_each(|notice| progress.note(format!("{name}: {notice}")));
         Ok(Self { name, table: loaded.table, places: loaded.places, source, options })
     }
 

@@ -51,14 +51,14 @@ impl Show {
         let model = Model::load(&self.model)?;
         if self.tree.is_none() && model.n_trees() > 1 {
             let last = model.n_trees() - 1;
-            terminal::note(&format!("this is tree 0; --tree shows any other, up to {last}"));
+            terminal::note(format!("this is tree 0; --tree shows any other, up to {last}"));
         }
         let tree = self.tree.unwrap_or(0);
         let drawing = || -> Result<Drawing> {
             let drawing = Drawing::new(&model, tree, self.depth)?;
             if self.depth.is_none() && drawing.is_cut() {
                 let depth = drawing.depth();
-                terminal::note(&format!("the tree is cut at depth {depth}; --depth shows more"));
+                terminal::note(format!("the tree is cut at depth {depth}; --depth shows more"));
             }
             Ok(drawing)
         };

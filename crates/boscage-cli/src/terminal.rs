@@ -61,8 +61,9 @@ pub(crate) fn print_json(object: &serde_json::Value) -> Result {
 }
 
 /// Tells the user something on standard error.
-pub(crate) fn note(text: &str) {
-    _ = writeln!(io::stderr(), "{} {}", style("note:").for_stderr().yellow().bold(), plain(text));
+pub(crate) fn note(text: impl Display) {
+    let label = style("note:").for_stderr().yellow().bold();
+    _ = writeln!(io::stderr(), "{label} {}", plain(&text.to_string()));
 }
 
 pub(crate) fn error(text: &str) {

@@ -66,10 +66,10 @@ pub(crate) fn fit(lesson: &Lesson) -> Result<(boscage::Training, f64)> {
     let seconds = start.elapsed().as_secs_f64();
     drop(progress);
     for name in &training.left_out {
-        terminal::note(&format!("`{name}` is left out, because most of its values occur once"));
+        terminal::note(format!("`{name}` is left out, because most of its values occur once"));
     }
     if let Some(reason) = training.unscored {
-        terminal::note(&format!("there are no out-of-bag scores: {reason}"));
+        terminal::note(format!("there are no out-of-bag scores: {reason}"));
     }
     Ok((training, seconds))
 }

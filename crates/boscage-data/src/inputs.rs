@@ -7,7 +7,11 @@ use std::ops::Range;
 use ndarray::{ArrayView2, ArrayViewMut2, s};
 
 use crate::table::Cells;
-use crate::{Categories, Column, ColumnKind, DenseRows, Error, Lookup, Schema, SparseRows, Table};
+use crate::words::{counted, quoted};
+use crate::{
+    Categories, Column, ColumnKind, DenseRows, Error, Lookup, Notice, Schema, SparseRows, Table,
+    Topic,
+};
 
 /// The features that a [`Schema`] asks for, found in a [`Table`].
 #[derive(Debug)]
@@ -39,6 +43,23 @@ impl Unseen {
                 Err(at) => total.insert(at, unseen),
             }
         }
+    }
+
+    /// A notice for each of the first few columns, and one for the rest.
+    pub fn notices(all: &[Self], schema: &Schema) -> Vec<Notice> {
+        const MOST: usize = 10;
+        let each = all.iter().take(MOST).map(|Self { column, n_rows, example }| {
+            format!(
+                "`{}` is read as missing in {}, for levels that training never saw, such as {}",
+                schema.name(*column),
+                counted(*n_rows, "row"),
+                quoted(example)
+            )
+        });
+        let more = all.len().saturating_sub(MOST);
+        let rest =
+            (more > 0).then(|| format!("the same holds for {}", counted(more, "more column")));
+        each.chain(rest).map(|message| Topic::UnseenLevels.notice(message)).collect()
     }
 }
 

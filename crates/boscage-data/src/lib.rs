@@ -27,6 +27,7 @@ mod dataset;
 mod error;
 mod inputs;
 mod lookup;
+mod notice;
 mod records;
 mod row;
 mod schema;
@@ -37,6 +38,7 @@ mod target;
 #[cfg(feature = "testkit")]
 pub mod testkit;
 mod time;
+pub mod words;
 
 pub use by_column::{ByColumn, Strip, Tiles};
 pub use coded::{CodedColumn, Codes, SparseLayout};
@@ -45,6 +47,7 @@ pub use dataset::{Dataset, check_weights};
 pub use error::Error;
 pub use inputs::{Block, Inputs, Unseen};
 pub use lookup::Lookup;
+pub use notice::{Notice, Topic};
 pub use records::{Features, Number, RecordReader, Text, spell};
 pub use row::{DenseRows, Row, Rows, SparseRows};
 pub use schema::Schema;

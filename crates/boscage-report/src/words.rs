@@ -1,28 +1,7 @@
 //! Names and numbers, as people read them.
 
+pub use boscage::data::words::{count, counted, percent};
 use boscage::{Learner, Method};
-
-/// A whole number with commas between its thousands.
-pub fn count(count: usize) -> String {
-    let digits = count.to_string();
-    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-    groups.collect::<Vec<_>>().join(",")
-}
-
-/// A count and its noun: `1 row`, `1,200 classes`.
-pub fn counted(n: usize, noun: &str) -> String {
-    let plural = if noun.ends_with('s') { "es" } else { "s" };
-    format!("{} {noun}{}", count(n), if n == 1 { "" } else { plural })
-}
-
-/// A share in percent, which reads 0% or 100% only if it is.
-pub fn percent(share: f64) -> String {
-    match share {
-        _ if share > 0.0 && share < 0.005 => "<1%".into(),
-        _ if (0.995..1.0).contains(&share) => ">99%".into(),
-        _ => format!("{:.0}%", 100.0 * share),
-    }
-}
 
 /// Numbers with one count of decimals, enough to show four digits of the first.
 pub fn alike<const N: usize>(numbers: [f64; N]) -> [String; N] {
@@ -71,13 +50,5 @@ mod tests {
         assert_eq!(alike([48_213.7, 612.2, f64::NAN]), ["48214", "612", "undefined"]);
         assert_eq!(alike([1.0, 0.0]), ["1.0000", "0.0000"]);
         assert_eq!(alike([5e-10, 1e-11]), ["5.000e-10", "1.000e-11"]);
-    }
-
-    #[test]
-    fn only_all_and_none_read_as_all_and_none() {
-        assert_eq!(
-            [0.0, 0.001, 0.5, 0.999, 1.0].map(percent),
-            ["0%", "<1%", "50%", ">99%", "100%"]
-        );
     }
 }

@@ -54,7 +54,9 @@ mod warm_start;
 
 pub use assessment::Assessment;
 pub use boscage_cpu::{self as cpu, Monitor, Runner};
-pub use boscage_data::{self as data, Categories, Column, ColumnKind, Features, Table};
+pub use boscage_data::{
+    self as data, Categories, Column, ColumnKind, Features, Notice, Table, Topic,
+};
 pub use boscage_ensemble::{self as ensemble, Ensemble, Voting};
 pub use boscage_explain as explain;
 pub use boscage_explain::{Importance, Measure, Shuffling};

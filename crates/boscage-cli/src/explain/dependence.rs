@@ -49,7 +49,7 @@ impl Explain {
         let in_file = |error| Failure::in_file(error, &self.source(), &lines);
         let weights = self.answered.weights(opened, &mut table).map_err(in_file)?;
         let inputs = Inputs::new(model.schema(), &table).map_err(|error| in_file(error.into()))?;
-        report::unseen(inputs.unseen(), model.schema()).for_each(|text| progress.note(&text));
+        report::unseen(inputs.unseen(), model.schema()).for_each(|text| progress.note(text));
 
         let runner = progress.watch(self.reading.runner(), 1);
         let curve = |column| {
@@ -98,7 +98,7 @@ impl Explain {
             let gains = opened.model.impurity_importance();
             columns.sort_by(|&a, &b| gains[b].total_cmp(&gains[a]));
             columns.truncate(MOST_COLUMNS);
-            progress.note(&format!(
+            progress.note(format!(
                 "these are the {MOST_COLUMNS} columns that the trees gained most from; --columns picks others"
             ));
         }

@@ -137,7 +137,7 @@ impl Explain {
     fn subject(&self, model: &Model, progress: &Progress) -> Result<Subject> {
         let names = Vec::from_iter(model.outputs().iter().map(|output| &output.name));
         if self.of.is_none() && names.len() > 1 {
-            progress.note(&format!("this explains the output `{}`; --of picks another", names[0]));
+            progress.note(format!("this explains the output `{}`; --of picks another", names[0]));
         }
         let output = self.of.as_ref().map_or(Ok(0), |name| find("--of", name, &names))?;
         let class = self.class.as_ref().map(|label| model.outputs()[output].class(label));

@@ -99,7 +99,7 @@ impl Explain {
                 Unseen::merge(&mut unseen, explanation.unseen);
             }
         }
-        report::unseen(&unseen, model.schema()).for_each(|text| progress.note(&text));
+        report::unseen(&unseen, model.schema()).for_each(|text| progress.note(text));
         Ok((n_rows, sums.iter().map(|sum| sum / n_rows as f64).collect()))
     }
 }

@@ -42,7 +42,7 @@ impl Predict {
                 [predictions.n_new_users, predictions.n_new_items].into_iter().zip(ids)
             {
                 if n_rows > 0 {
-                    progress.note(&format!("`{name}` is new in {}", counted(n_rows, "row")));
+                    progress.note(format!("`{name}` is new in {}", counted(n_rows, "row")));
                 }
             }
             let mut columns = Vec::new();
@@ -95,8 +95,7 @@ impl Top {
             }
         };
         if let n_users @ 1.. = lists.n_new_users() {
-            progress
-                .note(&format!("the most popular items go to {}", counted(n_users, "new user")));
+            progress.note(format!("the most popular items go to {}", counted(n_users, "new user")));
         }
         let table = lists.to_table()?;
         drop(progress);

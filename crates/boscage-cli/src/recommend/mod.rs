@@ -63,7 +63,7 @@ impl File {
         let (source, categorical) = (Source::path(path), ids.iter().copied().cloned().collect());
         let Loaded { table, places, notices, .. } =
             boscage_io::read(&source, &ReadOptions { categorical, ..options })?;
-        notices.iter().for_each(|notice| progress.note(&format!("{}: {notice}", source.name())));
+        notices.iter().for_each(|notice| progress.note(format!("{}: {notice}", source.name())));
         Ok(Self { source, table, places })
     }
 

@@ -25,15 +25,5 @@ pub(crate) fn unanswered(n_rows: usize, target: &str) -> Option<String> {
 
 /// The notices for levels that training never saw.
 pub(crate) fn unseen(unseen: &[Unseen], schema: &Schema) -> impl Iterator<Item = String> {
-    const MOST: usize = 10;
-    let each = unseen.iter().take(MOST).map(|Unseen { column, n_rows, example }| {
-        format!(
-            "`{}` is read as missing in {}, for levels that training never saw, such as `{}`",
-            schema.name(*column),
-            counted(*n_rows, "row"),
-            name(example)
-        )
-    });
-    let more = unseen.len().saturating_sub(MOST);
-    each.chain((more > 0).then(|| format!("the same holds for {}", counted(more, "more column"))))
+    Unseen::notices(unseen, schema).into_iter().map(|notice| notice.message)
 }
