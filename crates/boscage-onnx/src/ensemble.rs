@@ -157,6 +157,19 @@ impl TreeEnsemble {
                 self.children[branch].push(child as u32);
                 self.are_leaves[branch].push(is_leaf);
             }
+            if is_root {
+                self.part_branches(root);
+            }
+        }
+    }
+
+    /// onnxruntime before 1.24 takes a root for a leaf if its branches have the same number, even
+    /// though one is a node's and the other a leaf's. The leaf then gets a copy, which has another.
+    fn part_branches(&mut self, root: usize) {
+        if self.children[0][root] == self.children[1][root] {
+            let leaf = &mut self.children[usize::from(self.are_leaves[1][root])][root];
+            self.leaves.push(self.leaves[*leaf as usize]);
+            *leaf = self.leaves.len() as u32 - 1;
         }
     }
 

@@ -10,11 +10,12 @@ import onnxruntime
 import pandas as pd
 import pytest
 from sklearn.base import is_classifier, is_outlier_detector
+from sklearn.datasets import load_iris
 from sklearn.exceptions import NotFittedError
 
 import boscage
 
-pytestmark = pytest.mark.filterwarnings("ignore:The tree leaves out")
+pytestmark = pytest.mark.filterwarnings("ignore::boscage.Notice")
 
 CLASSIFIERS = [
     boscage.RandomForestClassifier(8, random_state=0),
@@ -143,10 +144,23 @@ def test_rows_on_a_threshold_and_next_to_it(dtype):
         ([np.nan, np.nan, 1, 2, 8, 9], [6, 6, 0, 0, 6, 6]),
     ],
 )
-def test_e2_float32_keeps_close_values_and_the_side_of_missing_ones(x, y):
+def test_float32_keeps_close_values_and_the_side_of_missing_ones(x, y):
     X = np.array(x, np.float32)[:, None]
     stump = boscage.DecisionTreeRegressor(max_depth=1).fit(X, y)
     assert run(stump.to_onnx("float32"), X)["prediction"].tolist() == y
+
+
+def test_no_root_has_branches_of_one_number():
+    """onnxruntime 1.21 to 1.23 take such a root for a leaf."""
+    X, y = load_iris(return_X_y=True)
+    for seed in range(12):
+        forest = boscage.RandomForestClassifier(max_depth=3, random_state=seed).fit(X, y)
+        assert_same(forest, X)
+        nodes = onnx.load_from_string(forest.to_onnx()).graph.node
+        [trees] = [node for node in nodes if node.op_type == "TreeEnsemble"]
+        lists = {attribute.name: np.array(attribute.ints) for attribute in trees.attribute}
+        are_alike = lists["nodes_truenodeids"] == lists["nodes_falsenodeids"]
+        assert not are_alike[lists["tree_roots"]].any()
 
 
 @pytest.mark.parametrize(
