@@ -14,6 +14,7 @@ mod isolation;
 mod metrics;
 mod model;
 mod nodes;
+mod notices;
 mod onnx;
 mod partial;
 mod recommend;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use boscage::data::{Dataset, Target};
+use boscage::data::{Dataset, Inputs, Target, Unseen};
 use boscage::ndarray::Array2;
 use boscage::{ColumnKind, Ensemble, Model, Runner, Table, Task, Tree, with_forest};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
@@ -77,6 +77,12 @@ impl PyModel {
                 && table.n_columns() == schema.n_columns()
                 && schema.names().is_none()
         })
+    }
+
+    /// Warns of the levels in a table that training never saw.
+    fn warn_of_unseen(&self, py: Python<'_>, table: &PyTable) -> PyResult<()> {
+        let inputs = Inputs::new(self.0.schema(), table.get()).map_err(exception)?;
+        crate::notices::warn(py, &Unseen::notices(inputs.unseen(), self.0.schema()))
     }
 
     /// For each row, the probability of each class of each output, or a number for each output.

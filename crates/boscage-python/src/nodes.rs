@@ -88,20 +88,22 @@ impl PyNodes {
     }
 
     /// The mean prediction for each row of `grid`, which has the values of only some `columns`.
+    /// `None` is one that the model does not read.
     fn predict_given<'py>(
         &self,
         py: Python<'py>,
         grid: PyReadonlyArray2<'py, f64>,
-        columns: Vec<usize>,
+        columns: Vec<Option<usize>>,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let (grid, schema) = (grid.as_array(), self.model.get().0.schema());
         let is_numeric = |&at: &usize| schema.kind(at) == boscage::ColumnKind::Numeric;
-        if grid.ncols() != columns.len() || !columns.iter().all(is_numeric) {
+        if grid.ncols() != columns.len() || !columns.iter().flatten().all(is_numeric) {
             return Err(PyValueError::new_err("this needs numeric columns; use method='brute'"));
         }
         let mut means = Array2::zeros((grid.nrows(), self.nodes.values.ncols()));
         for (row, mut mean) in grid.rows().into_iter().zip(means.rows_mut()) {
-            let known = |feature| columns.iter().position(|&at| at == feature).map(|at| row[at]);
+            let known =
+                |feature| columns.iter().position(|&at| at == Some(feature)).map(|at| row[at]);
             mean.assign(&ArrayView1::from(&self.nodes.predict_given(known)));
         }
         Ok(means.into_pyarray(py))

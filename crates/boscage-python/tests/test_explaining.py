@@ -182,3 +182,18 @@ def test_an_isolation_forest_blames_the_odd_cell():
     [odd] = boscage.IsolationForest(random_state=0).fit(X).reasons(X[:1], top=1)
     assert odd.reasons[0][:2] == ("x1", "40")
     assert odd.prediction < odd.expected_value
+
+
+@pytest.mark.parametrize("feature", ["a", "c", ["c", "a"], "extra"], ids=str)
+def test_scikit_learns_partial_dependence_of_a_tree_finds_the_column_by_name(feature):
+    X = pd.DataFrame(np.random.default_rng(0).random((200, 3)), columns=["a", "b", "c"])
+    tree = boscage.DecisionTreeRegressor(max_depth=5).fit(X, 10 * X.a - 3 * X.c)
+    reordered = X.assign(extra=X.b)[["c", "extra", "a", "b"]]
+    found = partial_dependence(tree, reordered, feature, grid_resolution=5).average
+    if feature == "extra":
+        np.testing.assert_allclose(found, tree.predict(X).mean(), rtol=1e-5)
+    else:
+        assert np.array_equal(
+            found, partial_dependence(tree, X, feature, grid_resolution=5).average
+        )
+        assert np.ptp(found) > 1

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ._forest import RandomForestClassifier as RandomForestClassifier
     from ._forest import RandomForestRegressor as RandomForestRegressor
     from ._isolation import IsolationForest as IsolationForest
+    from ._notices import Notice as Notice
     from ._tree import DecisionTreeClassifier as DecisionTreeClassifier
     from ._tree import DecisionTreeRegressor as DecisionTreeRegressor
 
@@ -28,6 +29,7 @@ _MODULE_OF = {
     "ExtraTreesClassifier": "._forest",
     "ExtraTreesRegressor": "._forest",
     "IsolationForest": "._isolation",
+    "Notice": "._notices",
     "RandomForestClassifier": "._forest",
     "RandomForestRegressor": "._forest",
     "load": "._files",

@@ -1,7 +1,6 @@
 """What every estimator does: it converts its input, and calls the compiled model."""
 
 import os
-import warnings
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -16,7 +15,9 @@ from ._columns import Array
 from ._explaining import Explaining
 from ._importance import Importance
 from ._nodes import decision_paths
+from ._notices import notify, warn
 from ._onnx import OnnxMixin
+from ._snapshots import on_snapshot
 from ._tables import table_for, table_of
 from ._targets import Classes, Examples, Values
 
@@ -118,7 +119,7 @@ class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
         )
         if left_out := training["left_out"]:
             message = f"The tree leaves out {left_out}, in which most values occur only once."
-            warnings.warn(message, stacklevel=3)
+            notify("unused_column", message)
         self._adopt(training["model"])
         return training
 
@@ -141,11 +142,16 @@ class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
         model = self._model
         if (table := model.plain_table(X)) is not None:
             return table
-        names, owner = model.names, type(self).__name__
         table = table_for(model, X)
         self._check_not_empty(table)
-        if names is not None and table.names is not None:
-            return table
+        if model.names is None or table.names is None:
+            self._check_positions(table)
+        model.warn_of_unseen(table)
+        return table
+
+    def _check_positions(self, table: Table) -> None:
+        """For a table whose columns are matched by position."""
+        model, owner = self._model, type(self).__name__
         if table.shape[1] != model.n_columns:
             raise ValueError(
                 f"X has {table.shape[1]} features, "
@@ -153,17 +159,18 @@ class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
             )
         if table.names is not None:
             message = f"X has feature names, but {owner} was fitted without feature names"
-            warnings.warn(message, stacklevel=3)
+            warn(UserWarning(message))
         elif hasattr(self, "feature_names_in_"):
             message = (
                 f"X does not have valid feature names, but {owner} was fitted with feature names"
             )
-            warnings.warn(message, stacklevel=3)
-        return table
+            warn(UserWarning(message))
 
+    @on_snapshot
     def _apply(self, X: Any) -> Array:
         return self._model.apply(self._table(X), self._n_jobs).view(np.intp)
 
+    @on_snapshot
     def _decision_paths(self, X: Any) -> tuple[Any, Array]:
         return decision_paths(self._model, self._table(X), self._n_jobs)
 
@@ -181,6 +188,7 @@ class Classifier(ClassifierMixin, Importance, Estimator):
 
     _forms: ClassVar = {"criterion": [_parameters.one_of("gini", "entropy", "log_loss")]}
 
+    @on_snapshot
     def predict(self, X: Any) -> Array:
         """The likeliest class of each row.
 
@@ -202,6 +210,7 @@ class Classifier(ClassifierMixin, Importance, Estimator):
             labels = np.column_stack([classes[column] for classes, column in outputs])
         return labels
 
+    @on_snapshot
     def predict_proba(self, X: Any) -> Any:
         """The probability of each class for each row, in the order of `classes_`.
 
@@ -250,6 +259,7 @@ class Regressor(RegressorMixin, Importance, Estimator):
         "criterion": [_parameters.one_of("squared_error", "absolute_error", "poisson")]
     }
 
+    @on_snapshot
     def predict(self, X: Any) -> Array:
         """The predicted value of each row.
 
@@ -274,5 +284,5 @@ class Regressor(RegressorMixin, Importance, Estimator):
         super()._keep(arguments)
         if isinstance(arguments["criterion"], str) and arguments["criterion"] == "friedman_mse":
             message = 'Value `"friedman_mse"` for `criterion` is deprecated: it is "squared_error".'
-            warnings.warn(message, FutureWarning, stacklevel=3)
+            warn(FutureWarning(message))
             self.criterion = "squared_error"

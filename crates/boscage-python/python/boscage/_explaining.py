@@ -8,6 +8,7 @@ from sklearn.utils import Bunch
 from . import _targets
 from ._boscage import Explainer, Model, Table
 from ._columns import Array, array_of, column_of_array
+from ._snapshots import on_snapshot
 
 
 class Reason(NamedTuple):
@@ -46,6 +47,7 @@ class Explaining:
         def _table(self, X: Any) -> Table: ...
 
     @property
+    @on_snapshot
     def expected_value_(self) -> Any:
         """The mean prediction for the training rows, from which `shap_values` start.
 
@@ -54,6 +56,7 @@ class Explaining:
         values = self._like_a_prediction(Explainer.expected_value(self._model))
         return float(values) if isinstance(values, np.ndarray) and values.ndim == 0 else values
 
+    @on_snapshot
     def shap_values(self, X: Any) -> Any:
         """What each column adds to each row's prediction: exact path-dependent SHAP values.
 
@@ -76,6 +79,7 @@ class Explaining:
             values[:, positions] = in_model_order
         return self._like_a_prediction(values)
 
+    @on_snapshot
     def reasons(
         self, X: Any, top: int = 3, *, label: Any = None, output: int = 0
     ) -> list[Explanation]:
@@ -110,6 +114,7 @@ class Explaining:
             for words, text, number, start, reasons in rows
         ]
 
+    @on_snapshot
     def partial_dependence(
         self,
         X: Any,

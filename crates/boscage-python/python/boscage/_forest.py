@@ -1,6 +1,5 @@
 """Random forests and extra trees."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
@@ -15,7 +14,9 @@ from ._columns import Array
 from ._docstrings import documented
 from ._estimator import Classifier, Estimator, Regressor
 from ._members import Members
+from ._notices import notify, warn
 from ._report import Reports
+from ._snapshots import all_at_once, on_snapshot
 from ._targets import Classes, Examples
 from ._tree import DecisionTreeClassifier, DecisionTreeRegressor
 from ._uncertainty import Intervals, LabelSets, Quantiles
@@ -51,6 +52,7 @@ class Forest(Reports, Members):
         return self._tree_class(splitter="random" if self._method == "extra-trees" else "best")
 
     @property
+    @on_snapshot
     def estimator_(self) -> Any:
         """An unfitted tree with the parameters that it shares with the fitted forest."""
         check_is_fitted(self)
@@ -61,6 +63,7 @@ class Forest(Reports, Members):
         return tree
 
     @property
+    @on_snapshot
     def estimators_samples_(self) -> list[Array]:
         """For each tree, the rows that it drew: in rising order, each as often as it was drawn."""
         if self.__sklearn_is_fitted__() and not hasattr(self, "_row_weights"):
@@ -68,6 +71,7 @@ class Forest(Reports, Members):
         bags = self._model.bags(self._row_weights)
         return [np.repeat(np.arange(len(bag), dtype=np.int32), bag) for bag in bags]
 
+    @all_at_once
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the forest.
 
@@ -97,7 +101,7 @@ class Forest(Reports, Members):
             raise ValueError("Out of bag estimation only available if bootstrap=True")
         if len(examples.answers) == 1 and len(getattr(y, "shape", "1")) == 2:
             message = "A column-vector y was passed when a 1d array was expected."
-            warnings.warn(message, DataConversionWarning, stacklevel=2)
+            warn(DataConversionWarning(message))
         training = self._train(examples, earlier)
         self._row_weights = training["weights"] if self.bootstrap else None
         if tuned := _parameters.to_tune(self):
@@ -110,7 +114,7 @@ class Forest(Reports, Members):
         if (predictions := training["out_of_bag"]) is not None:
             self._score_out_of_bag(examples, predictions)
         if reason := training["unscored"]:
-            warnings.warn(f"There is no OOB score: {reason}.", stacklevel=2)
+            notify("score", f"There is no OOB score: {reason}.")
             if predictions is not None:
                 self.oob_score_ = np.nan
         return self
@@ -136,10 +140,10 @@ class Forest(Reports, Members):
     def _score_out_of_bag(self, examples: Examples, predictions: Array) -> None:
         has_prediction = ~np.isnan(predictions[:, 0])
         if not has_prediction.all():
-            warnings.warn(
+            notify(
+                "score",
                 "Some inputs do not have OOB scores: every tree saw them, so their predictions "
                 "are NaN and the score leaves them out. More trees would help.",
-                stacklevel=3,
             )
         given = [a.codes if isinstance(a, Classes) else a.values for a in examples.answers]
         actual = np.column_stack(given)[has_prediction]

@@ -1,6 +1,5 @@
 """Permutation importance."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
@@ -8,7 +7,9 @@ from typing import Any
 from sklearn.utils import Bunch
 
 from . import _boscage, _parameters
+from ._notices import notify
 from ._parameters import _BOOLEAN, _UP_TO_ONE, _count
+from ._snapshots import on_snapshot
 
 _FORMS = {
     "n_repeats": [_count(1)],
@@ -23,6 +24,7 @@ _FORMS = {
 class Importance:
     """A mixin for estimators that learn from answers."""
 
+    @on_snapshot
     def permutation_importance(
         self: Any,
         X: Any,
@@ -82,9 +84,7 @@ class Importance:
         }
         found = _boscage.permutation_importance(model, examples, shuffling, self._n_jobs)
         if (caution := found.pop("caution")) and oob is None:
-            warnings.warn(
-                f"Importances may mislead: {caution}. oob=False accepts that.", stacklevel=2
-            )
+            notify("score", f"Importances may mislead: {caution}. oob=False accepts that.")
         return Bunch(**found)
 
 

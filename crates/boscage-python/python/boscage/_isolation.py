@@ -1,6 +1,5 @@
 """Isolation forests."""
 
-import warnings
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -14,8 +13,10 @@ from ._boscage import Model
 from ._columns import Array
 from ._estimator import Estimator
 from ._members import Members
+from ._notices import warn
 from ._parameters import _UP_TO_ONE, _count, _number, one_of
 from ._report import Drawings
+from ._snapshots import all_at_once, on_snapshot
 from ._tree import DecisionTreeRegressor
 
 _USUAL_SAMPLE = 256
@@ -95,6 +96,7 @@ class IsolationForest(OutlierMixin, Drawings, Members):
     ) -> None:
         self._keep(locals())
 
+    @all_at_once
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Grow the forest.
 
@@ -128,6 +130,7 @@ class IsolationForest(OutlierMixin, Drawings, Members):
         self._row_weights = None if weights is None else weights.copy()
         return self
 
+    @on_snapshot
     def score_samples(self, X: Any) -> Array:
         """How usual each row is, from -1 to 0: the negative of the score in the original paper.
 
@@ -138,6 +141,7 @@ class IsolationForest(OutlierMixin, Drawings, Members):
         """
         return -_boscage.anomaly_scores(self._model, self._table(X), self.n_jobs)
 
+    @on_snapshot
     def decision_function(self, X: Any) -> Array:
         """`score_samples` less `offset_`, which is below 0 for an outlier."""
         return self.score_samples(X) - self.offset_
@@ -159,12 +163,14 @@ class IsolationForest(OutlierMixin, Drawings, Members):
         return DecisionTreeRegressor(splitter="random", max_features=1, max_depth=depth)
 
     @property
+    @on_snapshot
     def estimators_features_(self) -> list[Array]:
         """For each tree, the features that it could split, in rising order."""
         samples = _boscage.tree_samples(self._model, getattr(self, "_row_weights", None))
         return [np.array(features or range(self.n_features_in_)) for _, features in samples]
 
     @property
+    @on_snapshot
     def estimators_samples_(self) -> list[Array]:
         """For each tree, the rows that it drew."""
         if self.__sklearn_is_fitted__() and not hasattr(self, "_row_weights"):
@@ -189,11 +195,11 @@ class IsolationForest(OutlierMixin, Drawings, Members):
         if not isinstance(self.max_samples, Integral):
             return max(1, int(self.max_samples * n_rows))
         if int(self.max_samples) > n_rows:
-            warnings.warn(
+            message = (
                 f"max_samples ({self.max_samples}) is greater than the total number of samples "
-                f"({n_rows}). max_samples will be set to n_samples for estimation.",
-                stacklevel=3,
+                f"({n_rows}). max_samples will be set to n_samples for estimation."
             )
+            warn(UserWarning(message))
         return int(self.max_samples)
 
     def _features_of_a_tree(self, n_columns: int) -> int | None:

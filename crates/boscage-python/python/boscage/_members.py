@@ -1,11 +1,12 @@
 """What every forest does as a sequence of trees."""
 
-import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from ._estimator import Estimator
+from ._notices import warn
+from ._snapshots import on_snapshot
 
 
 class Members(Estimator):
@@ -17,6 +18,7 @@ class Members(Estimator):
         return self._members
 
     @cached_property
+    @on_snapshot
     def _members(self) -> tuple[Any, ...]:
         return tuple(map(self._member, range(self._model.n_trees)))
 
@@ -34,7 +36,7 @@ class Members(Estimator):
             )
         if self.n_estimators == n_trees:
             message = "Warm-start fitting without increasing n_estimators does not fit new trees."
-            warnings.warn(message, stacklevel=3)
+            warn(UserWarning(message))
 
     @property
     def _n_jobs(self) -> int | None:

@@ -80,7 +80,7 @@ class Tree:
 
     def apply(self, X: Any) -> Array:
         """The number of the leaf that each row ends in."""
-        return self._model.apply(table_for(self._model, X), None).view(np.intp)[:, 0]
+        return self._model.apply(self._table(X), None).view(np.intp)[:, 0]
 
     def predict(self, X: Any) -> Array:
         """The `value` of each row's leaf, without the axis of outputs if there is one."""
@@ -89,7 +89,7 @@ class Tree:
 
     def decision_path(self, X: Any) -> Any:
         """A sparse matrix of shape (n_samples, node_count) that marks the nodes each row passes."""
-        return decision_paths(self._model, table_for(self._model, X), None)[0]
+        return decision_paths(self._model, self._table(X), None)[0]
 
     def compute_feature_importances(self, normalize: bool = True) -> Array:
         """Each column's share of the fall in impurity, or without `normalize` the fall itself."""
@@ -107,6 +107,11 @@ class Tree:
     def left_levels(self, node: int) -> list[str]:
         """The levels that go left at a node that splits a category, as text."""
         return self._nodes.left_levels(node)
+
+    def _table(self, X: Any) -> Table:
+        table = table_for(self._model, X)
+        self._model.warn_of_unseen(table)
+        return table
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"tree_.{name} is read-only")

@@ -1,11 +1,12 @@
 """Drawings of trees, and the report."""
 
 import operator
-import warnings
 from typing import Any
 
 from ._boscage import Drawing, Report
 from ._estimator import Estimator
+from ._notices import notify
+from ._snapshots import on_snapshot
 
 
 class Drawings(Estimator):
@@ -35,6 +36,7 @@ class Drawings(Estimator):
 class Reports(Drawings):
     """The report, for an estimator that has a target."""
 
+    @on_snapshot
     def report(self, X: Any, y: Any, sample_weight: Any = None) -> Report:
         """A page of scores and charts, which a notebook shows and `save` writes as one HTML file.
 
@@ -54,5 +56,5 @@ class Reports(Drawings):
         examples = self._examples(X, y, sample_weight, self._model)
         report = Report(self._model, examples, self._n_jobs)
         for caution in report.cautions:
-            warnings.warn(caution, stacklevel=2)
+            notify("score", caution)
         return report

@@ -1,5 +1,7 @@
 """Single decision trees."""
 
+import inspect
+import traceback
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -13,6 +15,7 @@ from ._docstrings import documented
 from ._estimator import Classifier, Estimator, Regressor
 from ._nodes import Tree
 from ._report import Reports
+from ._snapshots import all_at_once, on_snapshot
 from ._uncertainty import Quantiles
 
 
@@ -42,6 +45,7 @@ class DecisionTree(Reports, Estimator):
         """How many features each node tries."""
         return self._model.max_features
 
+    @all_at_once
     def fit(self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True) -> Self:
         """Grow the tree.
 
@@ -153,10 +157,27 @@ class DecisionTreeRegressor(Quantiles, Regressor, DecisionTree):
         """The value of each row's leaf, of shape (n_samples,) or (n_samples, n_outputs)."""
         return Regressor.predict(self, X)
 
+    @on_snapshot
     def _compute_partial_dependence_recursion(self, grid: Any, target_features: Any) -> Array:
         """What `sklearn.inspection.partial_dependence` asks of a regression tree."""
-        columns = np.asarray(target_features).tolist()
+        columns: list[int | None] = np.asarray(target_features).tolist()
+        if (X := _rows_of_partial_dependence()) is not None:
+            column_at = {at: column for column, at in enumerate(self._explainer(X)[1])}
+            columns = [column_at.get(at) for at in target_features]
         return self.tree_._nodes.predict_given(np.asarray(grid, np.float64), columns)[:, 0]
+
+
+def _rows_of_partial_dependence() -> Any:
+    """The `X` that scikit-learn's `partial_dependence` was given, if that is the caller.
+
+    It passes on only positions in `X`, which say nothing to a model that finds columns by name.
+    """
+    from sklearn.inspection import partial_dependence  # It is slow to import, and seldom needed.
+
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        if frame.f_code is inspect.unwrap(partial_dependence).__code__:
+            return frame.f_locals["X"]
+    return None
 
 
 # `plot_tree` and `export_text` take only what scikit-learn counts as its own trees.

@@ -6,11 +6,13 @@ import numpy as np
 
 from ._columns import Array
 from ._estimator import Classifier, Regressor
+from ._snapshots import on_snapshot
 
 
 class Quantiles(Regressor):
     """Quantile regression, from the training targets that share a row's leaves."""
 
+    @on_snapshot
     def predict_quantiles(self, X: Any, quantiles: Any) -> Array:
         """Quantiles of each row's target (Meinshausen, 2006).
 
@@ -39,6 +41,7 @@ class Quantiles(Regressor):
 class Intervals(Regressor):
     """Prediction intervals, calibrated on out-of-bag rows."""
 
+    @on_snapshot
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
         """A range around each prediction, wider where the trees disagree. Needs `oob_score=True`.
 
@@ -60,6 +63,7 @@ class Intervals(Regressor):
 class LabelSets(Classifier):
     """Sets of labels, calibrated on out-of-bag rows."""
 
+    @on_snapshot
     def predict_set(self, X: Any, coverage: float = 0.9) -> Any:
         """Each row's likeliest class, and any other that is likely enough. Needs `oob_score=True`.
 
