@@ -9,6 +9,7 @@ const ORDER: &[&str] = &[
     "boscage-index",
     "boscage-data",
     "boscage-metric",
+    "boscage-score",
     "boscage-sample",
     "boscage-split",
     "boscage-tree",

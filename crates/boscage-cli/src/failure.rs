@@ -59,12 +59,17 @@ impl From<boscage::Error> for Failure {
                 Self::ClosedPipe
             }
             boscage::Error::Setting(boscage::split::Error::Setting { name, value, expected }) => {
-                let option = name.trim_start_matches("n_").replace('_', "-");
-                Self::Usage(format!("--{option} is {value}; expected {expected}"))
+                Self::Usage(format!("{} is {value}; expected {expected}", option(name)))
             }
+            boscage::Error::OutOfMemory(memory) => Self::Failed(memory.message(option)),
             other => Self::Failed(other.to_string()),
         }
     }
+}
+
+/// The option for one of the library's settings.
+fn option(setting: &str) -> String {
+    format!("--{}", setting.trim_start_matches("n_").replace('_', "-"))
 }
 
 impl From<boscage_io::Error> for Failure {

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use boscage::metric::{Error, Scoring, Ties, UsersWithoutRelevant, ZeroDivision};
+use boscage::metric::{
+    self, Scoring, ScoringError as Error, Ties, UsersWithoutRelevant, ZeroDivision,
+};
 use boscage_io::ReadOptions;
 use clap::Args;
 use serde_json::json;
@@ -80,7 +82,8 @@ pub(crate) struct Score {
     #[arg(long, value_name = "VALUE", help_heading = LABELS)]
     predicted_threshold: Option<f64>,
 
-    /// The label that is scored against the rest [default: the later of two]
+    /// The label that is scored against the rest [default: 1 or true; else a label of under a
+    /// quarter of the rows; else the later of two]
     #[arg(long, value_name = "LABEL", help_heading = LABELS)]
     positive: Option<String>,
 
@@ -91,6 +94,15 @@ pub(crate) struct Score {
     /// Add the scores of each label, and the confusion matrix
     #[arg(long, help_heading = LABELS)]
     by_class: bool,
+
+    /// The predictions are ranks, of which the lowest comes first [default: in a column named
+    /// `rank` or `position`]
+    #[arg(long, help_heading = LISTS)]
+    ranks: bool,
+
+    /// The predictions are scores, even if they run from 1 to k for every user
+    #[arg(long, conflicts_with = "ranks", help_heading = LISTS)]
+    no_ranks: bool,
 
     /// For equal scores, take the mean over all orders, or order by item as trec_eval does
     #[arg(long, value_name = "NAME", default_value = "mean", value_parser = one_of(TIES), help_heading = LISTS)]
@@ -159,7 +171,7 @@ impl Score {
         if !self.json {
             return terminal::print(report);
         }
-        report.notes().iter().for_each(|note| terminal::note(note));
+        report.notices().iter().for_each(terminal::note);
         terminal::print_json(&json!(report))
     }
 
@@ -178,6 +190,7 @@ impl Score {
             .predicted_threshold(self.predicted_threshold)
             .positive(self.positive.as_deref())
             .zero_division(self.zero_division)
+            .ranks((self.ranks || self.no_ranks).then_some(self.ranks))
             .ties(self.ties)
             .users_without_relevant(self.without_relevant)
             .confidence(self.confidence)
@@ -189,7 +202,7 @@ impl Score {
 /// The library's error with lines for its rows, and options for its ways out.
 fn failure<'f>(error: Error, file_named: impl Fn(&str) -> Option<&'f File>) -> Failure {
     let (file, cause) = match &error {
-        Error::Setting { name, .. } => {
+        Error::Metric(metric::Error::Setting { name, .. }) => {
             return Failure::Usage(error.to_string().replacen(name, &format!("--{name}"), 1));
         }
         Error::Within { table, error } => (file_named(table), &**error),
@@ -205,6 +218,9 @@ fn failure<'f>(error: Error, file_named: impl Fn(&str) -> Option<&'f File>) -> F
             format!("the key {key} is in both {first} and {second}")
         }
         Error::ValueColumns(_) => format!("{cause} (--actual-column, --predicted-column, --on)"),
+        Error::MaybeRanks => {
+            cause.to_string().replace("the option `ranks`", "--ranks or --no-ranks")
+        }
         Error::RowCount { .. } => format!("{cause} (--on)"),
         _ => cause.to_string(),
     };

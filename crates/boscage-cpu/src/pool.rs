@@ -1,28 +1,35 @@
-//! A thread pool that is kept between calls but not across a fork.
+//! Thread pools that are kept between calls but not across a fork.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-struct Kept {
-    process: u32,
-    n_asked: usize,
-    pool: Arc<ThreadPool>,
-}
+use crate::PerProcess;
+
+/// Callers that ask for different sizes side by side would otherwise start threads at every call.
+const MAX_KEPT: usize = 3;
+
+/// Each pool with the size that was asked for, the latest used last.
+type Kept = Vec<(usize, Arc<ThreadPool>)>;
 
 /// A pool of `n_threads`, or of fewer if the system will not start so many; `None` if it starts none.
 pub(crate) fn pool(n_threads: usize) -> Option<Arc<ThreadPool>> {
-    static KEPT: Mutex<Option<Kept>> = Mutex::new(None);
-    let process = std::process::id();
-    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    // A forked child has the parent's pool but none of its threads: dropping it could hang.
-    std::mem::forget(kept.take_if(|kept| kept.process != process));
-    if kept.as_ref().is_none_or(|kept| kept.n_asked != n_threads) {
-        let builder =
-            |n| ThreadPoolBuilder::new().num_threads(n).thread_name(|i| format!("boscage-{i}"));
-        let mut sizes = std::iter::successors(Some(n_threads), |&n| (n > 1).then_some(n.isqrt()));
-        let pool = Arc::new(sizes.find_map(|n| builder(n).build().ok())?);
-        *kept = Some(Kept { process, n_asked: n_threads, pool });
+    static KEPT: PerProcess<Mutex<Kept>> = PerProcess::new();
+    let mut kept = KEPT.get().lock().unwrap_or_else(PoisonError::into_inner);
+    let pool = match kept.iter().position(|&(n_asked, _)| n_asked == n_threads) {
+        Some(at) => kept.remove(at).1,
+        None => Arc::new(start(n_threads)?),
+    };
+    if kept.len() == MAX_KEPT {
+        kept.remove(0);
     }
-    kept.as_ref().map(|kept| Arc::clone(&kept.pool))
+    kept.push((n_threads, Arc::clone(&pool)));
+    Some(pool)
+}
+
+fn start(n_threads: usize) -> Option<ThreadPool> {
+    let builder =
+        |n| ThreadPoolBuilder::new().num_threads(n).thread_name(|i| format!("boscage-{i}"));
+    let mut sizes = std::iter::successors(Some(n_threads), |&n| (n > 1).then_some(n.isqrt()));
+    sizes.find_map(|n| builder(n).build().ok())
 }

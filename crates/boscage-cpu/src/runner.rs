@@ -1,8 +1,9 @@
 //! Spreading jobs over threads.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::Lazy;
 use crate::pool::pool;
 
 /// Watches long work. Its methods are called from any of the working threads.
@@ -53,8 +54,8 @@ impl Runner {
     /// The number of threads that work will use.
     pub fn n_threads(&self) -> usize {
         // Asking reads files under /proc, which is too slow to repeat for each prediction.
-        static N_CORES: LazyLock<usize> =
-            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        static N_CORES: Lazy<usize> =
+            Lazy::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         if self.n_threads == 0 { *N_CORES } else { self.n_threads }
     }
 

@@ -1,15 +1,15 @@
 //! The SIMD level that kernels run at, picked when the program runs.
 
-use std::sync::LazyLock;
-
 pub use fearless_simd::Level;
 use fearless_simd::{prelude::*, u32x16};
+
+use crate::Lazy;
 
 /// The best level of this processor, or the one that the environment variable `BOSCAGE_SIMD` names
 /// if it is among the [`levels`].
 #[inline]
 pub fn level() -> Level {
-    static LEVEL: LazyLock<Level> = LazyLock::new(|| {
+    static LEVEL: Lazy<Level> = Lazy::new(|| {
         let wanted = std::env::var("BOSCAGE_SIMD").unwrap_or_default();
         let named = levels().into_iter().find(|(name, _)| *name == wanted);
         named.map_or_else(Level::new, |(_, level)| level)

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use boscage_cpu::sort::ordered_bits;
 use serde::{Deserialize, Serialize};
 
 use crate::curve::Weights;
-use crate::sort::ordered_bits;
 use crate::{Area, Metric, Pair};
 
 /// An [`Area`] from at most `max_bins` bins of scores, which need no range to be known beforehand.
@@ -74,12 +74,12 @@ impl Area {
 impl BinnedArea {
     /// The most by which the value at `state` can differ from the exact area.
     pub fn error_bound(&self, state: &ScoreBins) -> f64 {
-        let (mut doubt, mut above) = (0.0, Weights::default());
+        let (mut slack, mut above) = (0.0, Weights::default());
         for bin in state.best_first() {
             let Weights { positive, negative } = bin.weights;
             if bin.is_mixed {
                 let precision = |more| above.plus(more).precision();
-                doubt += match self.area {
+                slack += match self.area {
                     Area::RocAuc => positive * negative / 2.0,
                     Area::AveragePrecision => {
                         let best = precision(Weights::one(true, positive));
@@ -90,9 +90,9 @@ impl BinnedArea {
             above = above.plus(bin.weights);
         }
         match self.area {
-            _ if doubt == 0.0 => 0.0,
-            Area::RocAuc => doubt / above.positive / above.negative,
-            Area::AveragePrecision => doubt / above.positive,
+            _ if slack == 0.0 => 0.0,
+            Area::RocAuc => slack / above.positive / above.negative,
+            Area::AveragePrecision => slack / above.positive,
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Areas under the curves that a moving threshold draws.
 
 use boscage_cpu::Runner;
+use boscage_cpu::sort::{ordered_bits, sorted};
 use serde::{Deserialize, Serialize};
 
-use crate::sort::{Record, ordered_bits, sorted};
 use crate::{Metric, Pair};
 
 /// How well scores put positive rows above negative ones. Higher is better.
@@ -68,9 +68,11 @@ impl Area {
     }
 }
 
+/// A key that falls with the score, and the row's number, doubled, plus 1 if it is positive.
+type Record = (u64, u64);
+
 /// Rows sorted by falling score.
 pub(crate) struct Curve<W> {
-    /// The payload is the row's number, doubled, plus 1 if it is positive.
     records: Vec<Record>,
     weight: W,
 }

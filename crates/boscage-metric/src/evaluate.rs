@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use boscage_cpu::Runner;
+use boscage_cpu::bulk::{self, CHUNK, chunks};
+use boscage_cpu::memory::zeroed;
 use serde::{Deserialize, Serialize};
 
-use crate::memory::zeroed;
+use crate::squares::Squares;
 use crate::{Error, Metric};
 
-/// The number of rows in a job that only copies or searches.
-pub(crate) const CHUNK: usize = 1 << 16;
 /// The jackknife leaves out one of this many groups at a time.
 const N_GROUPS: usize = 100;
 
@@ -34,16 +34,16 @@ pub struct Evaluation {
 
 impl Evaluation {
     /// A value whose error is unknown.
-    pub(crate) fn bare(value: f64) -> Self {
+    pub fn bare(value: f64) -> Self {
         Self { value, deviations: Vec::new(), n_units: 0 }
     }
 
     /// The value and its standard error.
     pub fn estimate(&self) -> Estimate {
-        let (n, squares) =
-            (self.n_units as f64, self.deviations.iter().map(|d| d * d).sum::<f64>());
+        let (n, mut squares) = (self.n_units as f64, Squares::default());
+        self.deviations.iter().for_each(|&deviation| squares.add(deviation, 1.0));
         let is_known = self.n_units > 1 && !self.value.is_nan();
-        let standard_error = if is_known { (squares * n / (n - 1.0)).sqrt() } else { f64::NAN };
+        let standard_error = if is_known { squares.root((n - 1.0) / n) } else { f64::NAN };
         Estimate { value: self.value, standard_error }
     }
 }
@@ -106,8 +106,7 @@ impl<'r> Evaluator<'r> {
 
     /// The first row that is not absent and is `wrong`.
     pub(crate) fn find(&self, wrong: impl Fn(usize) -> bool + Sync) -> Option<usize> {
-        let find = |mut rows: Range<usize>| rows.find(|&row| wrong(row) && self.weight(row) > 0.0);
-        self.runner.map(chunks(self.n_rows, 1 << 16, 64), find).into_iter().flatten().next()
+        bulk::find(self.n_rows, self.runner, |row| wrong(row) && self.weight(row) > 0.0)
     }
 
     /// The state of `metric` after all the observations.
@@ -204,43 +203,6 @@ fn leave_each_out<M: Metric>(
         |state, half: &[M::State]| half.iter().fold(state, |all, group| merged(metric, all, group));
     leave_each_out(metric, with(outside.clone(), right), left, values);
     leave_each_out(metric, with(outside, left), right, values);
-}
-
-/// Cuts `0..n` into at most `max_chunks` ranges. They depend on `n` alone, so sums over them are
-/// the same at any number of threads.
-pub(crate) fn chunks(
-    n: usize,
-    min_size: usize,
-    max_chunks: usize,
-) -> impl Iterator<Item = Range<usize>> + Clone + Send {
-    let size = n.div_ceil(max_chunks).max(min_size);
-    (0..n).step_by(size).map(move |start| start..n.min(start + size))
-}
-
-/// The value at each of `0..n`.
-pub(crate) fn filled<T: Clone + Default + Send>(
-    n: usize,
-    runner: &Runner,
-    value: impl Fn(usize) -> T + Sync,
-) -> Vec<T> {
-    let mut values = zeroed(n);
-    runner.map(values.chunks_mut(CHUNK).enumerate(), |(chunk, slots)| {
-        slots.iter_mut().zip(chunk * CHUNK..).for_each(|(slot, at)| *slot = value(at));
-    });
-    values
-}
-
-/// `change` applied to each of `items`. Free of indices, its loop is tighter than that of [`filled`].
-pub(crate) fn mapped<S: Copy + Sync, T: Clone + Default + Send>(
-    items: &[S],
-    runner: &Runner,
-    change: impl Fn(S) -> T + Copy + Sync,
-) -> Vec<T> {
-    let mut changed = zeroed(items.len());
-    runner.map(changed.chunks_mut(CHUNK).zip(items.chunks(CHUNK)), |(slots, items)| {
-        slots.iter_mut().zip(items.iter().copied().map(change)).for_each(|(slot, new)| *slot = new);
-    });
-    changed
 }
 
 /// Spreads consecutive numbers evenly and without pattern over all 64 bits.

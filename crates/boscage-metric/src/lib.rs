@@ -10,7 +10,7 @@
 //! # Ok::<(), boscage_metric::Error>(())
 //! ```
 //!
-//! [`Scoring`] joins tables on key columns, scores ranked lists and compares several models.
+//! The crate `boscage-score` joins tables on key columns, and compares several models by these.
 //!
 //! To add a metric of your own, implement [`Metric`]. An [`Evaluator`] then gives it threads and a
 //! standard error.
@@ -24,15 +24,14 @@ mod evaluate;
 mod inference;
 mod label;
 mod list;
-mod memory;
 mod metric;
 mod named;
 mod partial;
+mod positive;
 mod probability;
 mod rating;
 mod rows;
-mod score;
-mod sort;
+mod squares;
 #[cfg(feature = "testkit")]
 pub mod testkit;
 
@@ -46,15 +45,13 @@ pub use label::{
     Accuracy, Agreement, Average, Averaged, ClassScore, ClassTotal, ClassTotals, ZeroDivision,
 };
 pub use list::{
-    Beyond, Catalogue, CatalogueCoverage, Coverage, Gain, List, Listed, Quality, Ranking,
+    Beyond, Catalogue, CatalogueCoverage, Coverage, Gain, List, Listed, PerUser, Quality, Ranking,
     RankingScore, Ties, UsersWithoutRelevant,
 };
 pub use metric::{Mean, Metric, Pair};
-pub use named::{Input, NamedMetric};
+pub use named::{Input, ListMetric, NamedMetric};
 pub use partial::Partial;
+pub use positive::{find_label, label_number, positive_class};
 pub use probability::{Forecast, ProbabilityLoss};
-pub use rating::{Explained, RatingLoss, Spreads};
-pub use rows::Rows;
-pub use score::{
-    ClassReport, LabelScores, ModelReport, PartialReport, Report, Score, Scoring, UserReport, Users,
-};
+pub use rating::{Explained, Losses, RatingLoss, Spreads};
+pub use rows::{ACTUAL_VALUE, Rows};

@@ -45,21 +45,25 @@ pub(crate) enum Kind {
     Class(ClassScore, Option<Average>),
     Probability(ProbabilityLoss),
     Area(Area),
-    List(ListKind),
+    List(ListMetric),
 }
 
-/// A list metric, with its k.
+/// A built-in metric of ranked lists. Each number is its k.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum ListKind {
+pub enum ListMetric {
+    /// How well the first k places hold the relevant items.
     Ranking(RankingScore, usize),
+    /// What the first k places are like, apart from being right.
     Quality(Quality, usize),
+    /// How much of what was asked for got an answer.
     Coverage(Coverage),
+    /// The share of all items that are in the first k places of some list.
     CatalogueCoverage(usize),
 }
 
-impl ListKind {
+impl ListMetric {
     /// How many places of a list the metric reads.
-    pub(crate) fn depth(&self) -> usize {
+    pub fn depth(&self) -> usize {
         match *self {
             Self::Ranking(_, k)
             | Self::Quality(_, k)
@@ -70,9 +74,9 @@ impl ListKind {
     }
 }
 
-fn at_k(k: usize) -> [(&'static str, ListKind); 14] {
-    let ranking = |score| ListKind::Ranking(score, k);
-    let quality = |quality| ListKind::Quality(quality, k);
+fn at_k(k: usize) -> [(&'static str, ListMetric); 14] {
+    let ranking = |score| ListMetric::Ranking(score, k);
+    let quality = |quality| ListMetric::Quality(quality, k);
     [
         ("precision", ranking(RankingScore::Precision)),
         ("recall", ranking(RankingScore::Recall)),
@@ -82,8 +86,8 @@ fn at_k(k: usize) -> [(&'static str, ListKind); 14] {
         ("mrr", ranking(RankingScore::ReciprocalRank)),
         ("ndcg", ranking(RankingScore::Ndcg(Gain::Linear))),
         ("ndcg_exp", ranking(RankingScore::Ndcg(Gain::Exponential))),
-        ("catalogue_coverage", ListKind::CatalogueCoverage(k)),
-        ("user_coverage", ListKind::Coverage(Coverage::Users(k))),
+        ("catalogue_coverage", ListMetric::CatalogueCoverage(k)),
+        ("user_coverage", ListMetric::Coverage(Coverage::Users(k))),
         ("novelty", quality(Quality::Novelty)),
         ("diversity", quality(Quality::Diversity)),
         ("serendipity", quality(Quality::Serendipity)),
@@ -105,7 +109,7 @@ const PLAIN: [(&str, Kind); 14] = [
     ("average_precision", Kind::Area(Area::AveragePrecision)),
     ("log_loss", Kind::Probability(ProbabilityLoss::Log)),
     ("brier", Kind::Probability(ProbabilityLoss::Brier)),
-    ("prediction_coverage", Kind::List(ListKind::Coverage(Coverage::Predictions))),
+    ("prediction_coverage", Kind::List(ListMetric::Coverage(Coverage::Predictions))),
 ];
 
 const AVERAGES: [(&str, Average); 3] =
@@ -148,7 +152,7 @@ impl NamedMetric {
             self.kind,
             Kind::Rating(_)
                 | Kind::Probability(_)
-                | Kind::List(ListKind::Quality(Quality::PopularityBias, _))
+                | Kind::List(ListMetric::Quality(Quality::PopularityBias, _))
         )
     }
 
@@ -162,15 +166,24 @@ impl NamedMetric {
         }
     }
 
-    pub(crate) fn list_kind(&self) -> Option<ListKind> {
+    /// Whether the value depends on which class is [positive](crate::positive_class), so that it
+    /// should be shown with that class's label.
+    pub fn has_positive_class(&self) -> bool {
+        matches!(self.kind, Kind::Class(_, None) | Kind::Area(_))
+    }
+
+    /// The metric, if it is one of lists.
+    pub fn list_metric(&self) -> Option<ListMetric> {
         if let Kind::List(kind) = self.kind { Some(kind) } else { None }
     }
 
-    pub(crate) fn unusable(&self, reason: &'static str) -> Error {
+    /// The error that says why this metric cannot be used.
+    pub fn unusable(&self, reason: &'static str) -> Error {
         Error::Unusable { metric: self.name.clone(), reason }
     }
 
-    pub(crate) fn not_binary(&self, n_classes: usize) -> Error {
+    /// The error for scoring one of `n_classes` against the rest when none is named.
+    pub fn not_binary(&self, n_classes: usize) -> Error {
         let advice = match self.kind {
             Kind::Class(..) => {
                 "add _macro, _micro or _weighted to its name, or name the positive class; a threshold turns ratings into two"
@@ -180,7 +193,8 @@ impl NamedMetric {
         Error::NotBinary { metric: self.name.clone(), n_classes, advice }
     }
 
-    pub(crate) fn lacks_input(&self) -> Error {
+    /// The error for rows that lack this metric's [`input`](Self::input).
+    pub fn lacks_input(&self) -> Error {
         Error::Needs { metric: self.name.clone(), needs: self.input() }
     }
 }
@@ -237,7 +251,7 @@ fn row_kind(name: &str) -> Option<Kind> {
 fn list_kind(name: &str, k: usize) -> Option<Kind> {
     let name = name.replace("catalog_", "catalogue_");
     let known = at_k(k).into_iter().find(|(known, _)| *known == name).map(|(_, kind)| kind);
-    known.or_else(|| Some(ListKind::Ranking(RankingScore::F(beta(&name)?), k))).map(Kind::List)
+    known.or_else(|| Some(ListMetric::Ranking(RankingScore::F(beta(&name)?), k))).map(Kind::List)
 }
 
 /// Without a k, any list covers a user, and the metrics that do not divide by k read whole lists.

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Accuracy, Agreement, Averaged, BinnedArea, ClassTotals, Coverage, Error, Explained, Mean,
-    Metric, ProbabilityLoss, Ranking, RatingLoss, ScoreBins, Spreads,
+    Accuracy, Agreement, Averaged, BinnedArea, ClassTotals, Coverage, Error, Explained, Losses,
+    Mean, Metric, ProbabilityLoss, Ranking, RatingLoss, ScoreBins, Spreads,
 };
 
 /// A built-in metric with its state after some of the rows. It is small whatever their number.
@@ -38,6 +38,12 @@ macro_rules! built_in {
             fn with_state(self, state: $state) -> Partial {
                 Partial(Any::$metric(self, state))
             }
+        }
+
+        impl From<($metric, $state)> for Partial {
+            fn from((metric, state): ($metric, $state)) -> Self {
+                metric.with_state(state)
+            }
         })*
 
         impl Partial {
@@ -63,7 +69,7 @@ macro_rules! built_in {
 }
 
 built_in!(
-    RatingLoss: Mean, Explained: Spreads, Accuracy: Mean, Agreement: ClassTotals,
+    RatingLoss: Losses, Explained: Spreads, Accuracy: Mean, Agreement: ClassTotals,
     Averaged: ClassTotals, ProbabilityLoss: Mean, BinnedArea: ScoreBins, Ranking: Mean,
     Coverage: Mean
 );

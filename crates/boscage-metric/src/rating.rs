@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Mean, Metric, Pair};
+use crate::squares::Squares;
+use crate::{Metric, Pair};
 
 /// The size of the errors in predicted numbers. Lower is better.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,29 +30,51 @@ impl RatingLoss {
     }
 }
 
+/// The state of a [`RatingLoss`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Losses {
+    weight: f64,
+    sum: f64,
+    /// For RMSE, whose value is in range even where the sum is not.
+    squares: Squares,
+}
+
 impl Metric for RatingLoss {
     type Observation<'a> = Pair<f64>;
-    type State = Mean;
+    type State = Losses;
 
     #[inline]
-    fn update(&self, state: &mut Mean, row: Pair<f64>, weight: f64) {
-        state.add(self.term(row), weight);
+    fn update(&self, state: &mut Losses, row: Pair<f64>, weight: f64) {
+        state.weight += weight;
+        match self {
+            Self::Rmse => state.squares.add(row.actual - row.predicted, weight),
+            _ => state.sum += self.term(row) * weight,
+        }
     }
 
-    fn merge(&self, state: &mut Mean, other: &Mean) {
-        state.merge(other);
+    fn merge(&self, state: &mut Losses, other: &Losses) {
+        state.weight += other.weight;
+        state.sum += other.sum;
+        state.squares.merge(&other.squares);
     }
 
     #[inline]
-    fn finish(&self, state: &Mean) -> f64 {
-        if *self == Self::Rmse { state.value().sqrt() } else { state.value() }
+    fn finish(&self, state: &Losses) -> f64 {
+        if *self == Self::Rmse {
+            state.squares.root(state.weight)
+        } else {
+            state.sum / state.weight
+        }
     }
 
     #[inline]
-    fn influence(&self, state: &Mean, row: Pair<f64>) -> Option<f64> {
-        let on_mean = state.influence(self.term(row));
-        let is_root = *self == Self::Rmse && on_mean != 0.0;
-        Some(if is_root { on_mean / (2.0 * self.finish(state)) } else { on_mean })
+    fn influence(&self, state: &Losses, row: Pair<f64>) -> Option<f64> {
+        let (value, error) = (self.finish(state), row.actual - row.predicted);
+        Some(match self {
+            Self::Rmse if value == 0.0 => 0.0,
+            Self::Rmse => (error * (error / value) - value) / (2.0 * state.weight),
+            _ => (self.term(row) - value) / state.weight,
+        })
     }
 }
 
@@ -79,29 +102,37 @@ pub struct Spreads {
 struct Spread {
     weight: f64,
     mean: f64,
-    squares: f64,
+    squares: Squares,
 }
 
 impl Spread {
+    /// Adds rows that all have this value.
     #[inline]
-    fn merge(&mut self, other: Self) {
+    fn add(&mut self, value: f64, weight: f64) {
+        let (gap, share) = (value - self.mean, weight / (self.weight + weight));
+        self.squares.add(gap, self.weight * share);
+        self.mean += gap * share;
+        self.weight += weight;
+    }
+
+    fn merge(&mut self, other: &Self) {
         if other.weight > 0.0 {
-            let (gap, share) =
-                (other.mean - self.mean, other.weight / (self.weight + other.weight));
-            self.squares += other.squares + self.weight * share * gap * gap;
-            self.mean += gap * share;
-            self.weight += other.weight;
+            self.add(other.mean, other.weight);
+            self.squares.merge(&other.squares);
         }
     }
 }
 
 impl Explained {
     /// The point that errors are measured from, and the sum of their squares about it.
-    fn unexplained(self, error: &Spread) -> (f64, f64) {
-        match self {
-            Self::R2 => (0.0, error.squares + error.weight * error.mean * error.mean),
-            Self::Variance => (error.mean, error.squares),
+    #[inline]
+    fn unexplained(self, error: &Spread) -> (f64, Squares) {
+        let mut squares = error.squares;
+        if self == Self::Variance {
+            return (error.mean, squares);
         }
+        squares.add(error.mean, error.weight);
+        (0.0, squares)
     }
 }
 
@@ -112,30 +143,32 @@ impl Metric for Explained {
     #[inline]
     fn update(&self, state: &mut Spreads, row: Pair<f64>, weight: f64) {
         state.n_rows += 1;
-        state.actual.merge(Spread { weight, mean: row.actual, squares: 0.0 });
-        state.error.merge(Spread { weight, mean: row.actual - row.predicted, squares: 0.0 });
+        state.actual.add(row.actual, weight);
+        state.error.add(row.actual - row.predicted, weight);
     }
 
     fn merge(&self, state: &mut Spreads, other: &Spreads) {
         state.n_rows += other.n_rows;
-        state.actual.merge(other.actual);
-        state.error.merge(other.error);
+        state.actual.merge(&other.actual);
+        state.error.merge(&other.error);
     }
 
     fn finish(&self, state: &Spreads) -> f64 {
         let (_, unexplained) = self.unexplained(&state.error);
+        let (factor, total) = state.actual.squares.scaled();
         match (self, state.n_rows) {
             (_, 0) | (Self::R2, 1) => f64::NAN,
-            _ if state.actual.squares == 0.0 => f64::from(unexplained == 0.0),
-            _ => 1.0 - unexplained / state.actual.squares,
+            _ if total == 0.0 => f64::from(unexplained.is_zero()),
+            _ => 1.0 - unexplained.times(factor) / total,
         }
     }
 
     #[inline]
     fn influence(&self, state: &Spreads, row: Pair<f64>) -> Option<f64> {
         let (centre, unexplained) = self.unexplained(&state.error);
-        let error = row.actual - row.predicted - centre;
-        let (actual, total) = (row.actual - state.actual.mean, state.actual.squares);
-        Some((actual * actual * (unexplained / total) - error * error) / total)
+        let (factor, total) = state.actual.squares.scaled();
+        let error = (row.actual - row.predicted - centre) * factor;
+        let actual = (row.actual - state.actual.mean) * factor;
+        Some((actual * actual * (unexplained.times(factor) / total) - error * error) / total)
     }
 }

@@ -7,8 +7,8 @@ use boscage_cpu::Runner;
 use crate::curve::Curve;
 use crate::{Area, Confusion, Error, Evaluation, Evaluator, Forecast, Pair, ZeroDivision};
 
-/// What messages call a wrong actual value.
-pub(crate) const ACTUAL_VALUE: &str = "actual value";
+/// The `what` of an [`Error::Value`] that is about an actual value and not a prediction.
+pub const ACTUAL_VALUE: &str = "actual value";
 
 /// Actual and predicted values or classes, paired by position.
 ///
@@ -54,10 +54,10 @@ impl<'a> Rows<'a> {
         Self { weights: weights.into(), ..self }
     }
 
-    /// The class that `precision`, `roc_auc` and the like score against the rest. With two classes
-    /// the default is 1.
-    pub fn positive(self, class: u32) -> Self {
-        Self { positive: Some(class), ..self }
+    /// The class that `precision`, `roc_auc` and the like score against the rest, which
+    /// [`positive_class`](crate::positive_class) can choose. Of two classes, `None` means 1.
+    pub fn positive(self, class: impl Into<Option<u32>>) -> Self {
+        Self { positive: class.into(), ..self }
     }
 
     /// Averages over these classes, rather than over those that are seen on either side.

@@ -3,7 +3,7 @@
 use boscage::metric::{
     ClassScore, Error, Report, Rows, Scoring, Ties, UsersWithoutRelevant, ZeroDivision,
 };
-use boscage::{NamedMetric, Runner, Table};
+use boscage::{NamedMetric, Runner, Table, Topic};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -115,6 +115,7 @@ pub(crate) struct Settings<'py> {
     predicted_threshold: Option<f64>,
     positive: Option<String>,
     zero_division: f64,
+    ranks: Option<bool>,
     ties: String,
     without_relevant: String,
     history: Option<Bound<'py, PyTable>>,
@@ -140,6 +141,7 @@ impl Settings<'_> {
             .predicted_threshold(self.predicted_threshold)
             .positive(self.positive.as_deref())
             .zero_division(zero_division(self.zero_division)?)
+            .ranks(self.ranks)
             .ties(either("ties", &self.ties, ties)?)
             .users_without_relevant(either("without_relevant", &self.without_relevant, fates)?)
             .history(self.history.as_ref().map(|table| table.get().get()))
@@ -157,24 +159,31 @@ pub(crate) fn named_tables<'t>(
     tables.iter().map(|(name, table)| (&**name, table.get().get())).collect()
 }
 
-/// A report as JSON, as text, and its notes.
-pub(crate) fn exported(report: &Report) -> (String, String, Vec<String>) {
-    (serde_json::json!(report).to_string(), report.to_string(), report.notes())
+/// A report as JSON, as text, and its notices.
+pub(crate) type Exported = (String, String, Vec<String>);
+
+/// Warns of a report's likely mistakes. Its other notices show when it is printed.
+pub(crate) fn exported(py: Python<'_>, report: &Report) -> PyResult<Exported> {
+    let mut notices = report.notices();
+    let messages = notices.iter().map(ToString::to_string).collect();
+    notices.retain(|notice| notice.topic != Topic::Score);
+    crate::notices::warn(py, &notices)?;
+    Ok((serde_json::json!(report).to_string(), report.to_string(), messages))
 }
 
-/// The report on some named tables of predictions: as JSON, as text, and its notes.
+/// The report on some named tables of predictions.
 #[pyfunction]
 pub(crate) fn score_tables(
     py: Python<'_>,
     actual: &PyTable,
     predicted: Vec<(String, Bound<'_, PyTable>)>,
     settings: Settings<'_>,
-) -> PyResult<(String, String, Vec<String>)> {
+) -> PyResult<Exported> {
     let (scoring, tables) = (settings.scoring()?, named_tables(&predicted));
     let n_rows =
         tables.iter().map(|(_, table)| table.n_rows()).sum::<usize>() + actual.get().n_rows();
     let score = |runner: &Runner| scoring.score(actual.get(), &tables, runner);
     let report =
         Work::new(settings.n_jobs, false)?.run_steps(py, n_rows, score)?.map_err(exception)?;
-    Ok(exported(&report))
+    exported(py, &report)
 }

@@ -20,6 +20,12 @@ pub enum Error {
     /// A metric is unknown, or does not suit the task.
     #[error(transparent)]
     Metric(#[from] boscage_metric::Error),
+    /// Tables of predictions cannot be scored.
+    #[error(transparent)]
+    Scoring(#[from] boscage_score::ScoringError),
+    /// The work needs more memory than the process can get.
+    #[error(transparent)]
+    OutOfMemory(#[from] boscage_cpu::OutOfMemory),
     /// The target cannot be learned or scored as asked.
     #[error("the target `{name}` {problem}")]
     Target {

@@ -61,7 +61,7 @@ pub use boscage_ensemble::{self as ensemble, Ensemble, Voting};
 pub use boscage_explain as explain;
 pub use boscage_explain::{Importance, Measure, Shuffling};
 pub use boscage_index::{self as index, IndexSet};
-pub use boscage_metric::{self as metric, Metric, NamedMetric};
+pub use boscage_metric::{Metric, NamedMetric};
 pub use boscage_sample::{self as sample, Sampler, Size};
 pub use boscage_split::{
     self as split, CategorySplits, Counting, MaxFeatures, Monotone, Splitter, Thresholds,
@@ -93,3 +93,9 @@ pub use training_rows::TrainingRows;
 pub use tuning::Tunable;
 pub use uncertainty::Uncertainty;
 pub use validation::Folds;
+
+/// Metrics, and the scoring of tables by them.
+pub mod metric {
+    pub use boscage_metric::*;
+    pub use boscage_score::*;
+}

@@ -5,11 +5,12 @@ mod ranking;
 
 use std::cmp::Reverse;
 
+use boscage_cpu::sort::ordered_bits;
+
 pub use beyond::{Beyond, Catalogue, CatalogueCoverage, Coverage, Quality};
 pub use ranking::{Gain, Ranking, RankingScore, Ties, UsersWithoutRelevant};
 
 use crate::Error;
-use crate::sort::ordered_bits;
 
 /// An item in a [`List`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,14 +82,16 @@ impl List {
         self.n_relevant
     }
 
-    /// Becomes the list of other pairs, which are sorted by item. It keeps the first `depth`
-    /// places, at least one, and whatever ties with the last of them.
-    pub(crate) fn refill(
+    /// Becomes the list of other pairs, reusing its memory. Unlike [`new`](Self::new) it checks
+    /// nothing: the pairs must be sorted by item, with no repeat and no NaN. It keeps the first
+    /// `depth` places, at least one, and whatever ties with the last of them.
+    pub fn refill(
         &mut self,
         grades: impl ExactSizeIterator<Item = (u32, f64)> + Clone,
         scores: impl Iterator<Item = (u32, f64)>,
         depth: usize,
     ) {
+        let depth = depth.max(1);
         self.listed.clear();
         self.listed.extend(scores.map(|(item, score)| Listed { item, score, grade: 0.0 }));
         (self.n_graded, self.n_graded_and_scored) = (grades.len(), 0);
@@ -127,7 +130,7 @@ impl List {
 }
 
 /// A metric that is a weighted mean over users.
-pub(crate) trait PerUser {
+pub trait PerUser {
     /// A user's value, and how much it counts: 0 if the user is left out.
     fn term(&self, list: &List) -> (f64, f64);
 }

@@ -1,7 +1,6 @@
 //! How well the first k places of a list hold the relevant items.
 
-use std::sync::OnceLock;
-
+use boscage_cpu::Lazy;
 use serde::{Deserialize, Serialize};
 
 use super::{LEFT_OUT, List, Listed, PerUser, per_user_metric};
@@ -165,10 +164,11 @@ impl Ranking {
 
 /// 1 / log₂(rank + 1), for a place counted from 0.
 fn discount(place: usize) -> f64 {
-    let compute = |place: usize| 1.0 / libm::log2(place as f64 + 2.0);
-    static FIRST: OnceLock<Vec<f64>> = OnceLock::new();
-    let first = FIRST.get_or_init(|| (0..1000).map(compute).collect());
-    first.get(place).copied().unwrap_or_else(|| compute(place))
+    fn compute(place: usize) -> f64 {
+        1.0 / libm::log2(place as f64 + 2.0)
+    }
+    static FIRST: Lazy<[f64; 1000]> = Lazy::new(|| std::array::from_fn(compute));
+    FIRST.get(place).copied().unwrap_or_else(|| compute(place))
 }
 
 impl PerUser for Ranking {

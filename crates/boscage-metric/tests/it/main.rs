@@ -3,12 +3,9 @@
 mod cases;
 mod laws;
 mod oracles;
-mod parts;
-mod tables;
 
 use boscage_cpu::Runner;
-use boscage_data::Table;
-use boscage_metric::{Error, NamedMetric, Report, Rows, Scoring};
+use boscage_metric::{NamedMetric, Rows};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
@@ -27,30 +24,4 @@ fn named(name: &str) -> NamedMetric {
 
 fn value(name: &str, rows: Rows) -> f64 {
     named(name).value(&rows, &Runner::new()).unwrap()
-}
-
-/// A table of `user`, `item` and `value` from rows such as `"u a 3, u b 1"`.
-fn triples(rows: &str) -> Table<'static> {
-    let cells = |at| rows.split(',').map(move |row| row.split_whitespace().nth(at).unwrap());
-    let values: Vec<f64> = cells(2).map(|value| value.parse().unwrap()).collect();
-    let [users, items] = [0, 1].map(|at| cells(at).collect::<Vec<_>>().into());
-    Table::from_columns([("user", users), ("item", items), ("value", values.into())]).unwrap()
-}
-
-fn keyed(names: &str) -> Scoring<'static> {
-    Scoring::new(names.split(' ').map(named)).on(["user", "item"])
-}
-
-fn score(scoring: &Scoring, actual: &Table, predicted: &Table) -> Result<Report, Error> {
-    scoring.score(actual, &[("mine", predicted)], &Runner::new())
-}
-
-#[track_caller]
-fn assert_scores(scoring: Scoring, actual: &str, predicted: &str, expected: &[f64]) -> Report {
-    let report = score(&scoring, &triples(actual), &triples(predicted)).unwrap();
-    assert_eq!(report.metrics.len(), expected.len());
-    for ((_, found), expected) in report.metrics.iter().zip(expected) {
-        assert_close(*found, *expected);
-    }
-    report
 }

@@ -180,6 +180,7 @@ class PartialReport:
         actual: Table,
         predicted: list[tuple[str, Table]],
         whole_values: list[Table],
+        whole_weights: list[float] | None,
         settings: dict[str, Any],
     ) -> PartialReport: ...
     def merge(self, other: PartialReport) -> None: ...

@@ -1,7 +1,6 @@
 //! The leaves of an isolation tree.
 
-use std::sync::LazyLock;
-
+use boscage_cpu::Lazy;
 use boscage_data::Target;
 use boscage_split::{Error, NodeView};
 use boscage_tree::{LeafModel, Means};
@@ -24,7 +23,7 @@ impl PathLength {
                 _ => 2.0 * (libm::log(others) + std::f64::consts::EULER_GAMMA) - 2.0 * others / n,
             }
         }
-        static OF_FEW: LazyLock<[f64; 257]> = LazyLock::new(|| std::array::from_fn(approximate));
+        static OF_FEW: Lazy<[f64; 257]> = Lazy::new(|| std::array::from_fn(approximate));
         OF_FEW.get(n_rows).copied().unwrap_or_else(|| approximate(n_rows))
     }
 }

@@ -2,7 +2,6 @@
 
 import json
 import math
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal, TypedDict, Unpack
@@ -23,6 +22,7 @@ class CommonOptions(TypedDict, total=False):
     predicted_threshold: float | None
     positive: Any
     zero_division: float
+    ranks: bool | None
     ties: Literal["mean", "by_item"]
     without_relevant: Literal["leave_out", "zero"]
 
@@ -78,6 +78,12 @@ class Report(Mapping[str, float]):
 
     def __repr__(self) -> str:
         return self._text.rstrip()
+
+    @property
+    def positive(self) -> str | None:
+        """The label that was scored against the rest, if any."""
+        label: str | None = self.details["positive"]
+        return label
 
     @property
     def error_bounds(self) -> dict[str, float]:
@@ -151,9 +157,14 @@ def compare(
         Ratings are good, and relevant in lists, from this value up. The second is for predictions
         on another scale.
     positive : optional
-        The label that is scored against the rest. By default the later of two.
+        The label that is scored against the rest. By default 1 or true; else a label of under a
+        quarter of the rows; else the later of two.
     zero_division : {0, 1, nan}
         What a precision, recall or F-score of 0/0 counts as.
+    ranks : bool, optional
+        Whether the predictions in lists are ranks, lowest first, or scores, highest first. By
+        default a column named `rank` or `position` holds ranks, and in any other, values that run
+        from 1 to k for every user are refused.
     ties : {"mean", "by_item"}
         Equal scores give the mean over all their orders, or are ordered as by trec_eval.
     without_relevant : {"leave_out", "zero"}
@@ -210,22 +221,12 @@ def _report(actual: Any, predicted: Mapping[str, Any], metrics: Any, options: Op
         return Report(*score_tables(tables[2], named, settings | sides))
 
     try:
-        report = scored(exact=False)
+        return scored(exact=False)
     except ValueError:
         # Looking for long ids takes a pass over every key, so it waits until they are refused.
         if not any(long_ids(frame, keys) for frame, _ in frames):
             raise
-        report = scored(exact=True)
-    warn_of_unscored_rows(report, stacklevel=4)
-    return report
-
-
-def warn_of_unscored_rows(report: Report, stacklevel: int = 3) -> None:
-    """Warns if a rating or label metric left rows out because a table lacks their key."""
-    n_scored, models = report.details["n_scored"], report.details["models"]
-    n_rows = max(report.details["n_actual"], *(model["n_rows"] for model in models))
-    if n_scored is not None and n_scored < n_rows:
-        warnings.warn(" ".join(report.notes), stacklevel=stacklevel)
+        return scored(exact=True)
 
 
 def _names(names: str | Iterable[str]) -> list[str]:

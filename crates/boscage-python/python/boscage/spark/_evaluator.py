@@ -23,7 +23,7 @@ from ..metrics._rows import Rows
 from ._answers import LABELS, POSITIVE
 from ._layout import field_of, named, plain
 from ._params import Keywords, getter, param, setter
-from ._scoring import Side, key_cells, report_on
+from ._scoring import Side, by_user, key_cells, report_on
 from ._transport import Batches, fold
 
 _text = TypeConverters.toString
@@ -106,7 +106,7 @@ class Evaluator(
         ]
         rows = dataset.select(*key_cells(dataset, settings), *sides[0].cells(0), *sides[1].cells(1))
         if reads == "lists":
-            rows = rows.repartition("k0").sortWithinPartitions("k0")
+            rows = by_user(rows)
         report = report_on(rows, sides, settings)
         [name] = report
         return report[name], report.error_bounds[name]

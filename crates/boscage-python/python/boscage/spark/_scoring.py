@@ -14,7 +14,7 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from .._boscage import PartialReport, Table, describe_metric
-from ..metrics._frames import CommonOptions, Report, settings_of, warn_of_unscored_rows
+from ..metrics._frames import CommonOptions, Report, settings_of
 from ._layout import plain, table_of
 from ._transport import Batches, fold
 
@@ -55,9 +55,7 @@ def compare(
         )
     sides = [Side.of("actual", actual, settings, is_actual=True)]
     sides += [Side.of(str(name), frame, settings) for name, frame in predicted.items()]
-    report = report_on(_joined(sides, settings), sides, settings)
-    warn_of_unscored_rows(report)
-    return report
+    return report_on(_joined(sides, settings), sides, settings)
 
 
 @dataclass(frozen=True)
@@ -110,10 +108,14 @@ def _joined(sides: list[Side], settings: dict[str, Any]) -> DataFrame:
     union = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
     n_keys = len(settings["on"])
     keys, cells = union.columns[:n_keys], union.columns[n_keys:]
-    if "lists" in _inputs(settings):
-        union = union.repartition(keys[0])
     gathered = [(F.count if name[0] == "n" else F.max)(name).alias(name) for name in cells]
-    return union.groupBy(*keys).agg(*gathered).sortWithinPartitions(*keys)
+    joined = union.groupBy(*keys).agg(*gathered)
+    return by_user(joined) if "lists" in _inputs(settings) else joined
+
+
+def by_user(rows: DataFrame) -> DataFrame:
+    """Brings each user's rows together. It must come last: Spark may shuffle for any other step."""
+    return rows.repartition("k0").sortWithinPartitions("k0")
 
 
 def report_on(joined: DataFrame, sides: list[Side], settings: dict[str, Any]) -> Report:
@@ -128,7 +130,8 @@ def report_on(joined: DataFrame, sides: list[Side], settings: dict[str, Any]) ->
 
 
 def _whole_values(sides: list[Side], settings: dict[str, Any]) -> list[pa.Table]:
-    """The distinct values of each side, if they are needed to number the labels."""
+    """The distinct values of each side, if they are needed to number the labels. The actual ones
+    have their weights beside them, from which the positive label is chosen."""
     if not all(side.columns for side in sides) or settings["threshold"] is not None:
         return []
     values = [
@@ -138,7 +141,9 @@ def _whole_values(sides: list[Side], settings: dict[str, Any]) -> list[pa.Table]
     inputs = _inputs(settings) or ({"values"} if is_numeric else {"classes"})
     if not inputs & {"classes", "probabilities"}:
         return []
-    found = [_distinct(sides[0], values[0])]
+    value, *weights = plain(sides[0].frame, sides[0].columns)
+    weight = F.sum((weights or [F.lit(1)])[0].cast("double")).alias("weight")
+    found = [_collect(sides[0], sides[0].frame.groupBy(value.alias("value")).agg(weight))]
     has_fractions = is_numeric and np.any(found[0]["value"].cast("double").to_numpy() % 1)
     for side, frame in zip(sides[1:], values[1:], strict=True):
         if "classes" not in inputs or settings["predicted_threshold"] is not None:
@@ -146,12 +151,12 @@ def _whole_values(sides: list[Side], settings: dict[str, Any]) -> list[pa.Table]
         elif isinstance(frame.schema[0].dataType, T.FractionalType) and not has_fractions:
             # These are scores if any has a fraction, and then one stands for them all.
             frame = frame.selectExpr("if(value % 1 = 0, value, 0.5) AS value")
-        found.append(_distinct(side, frame))
+        found.append(_collect(side, frame.distinct()))
     return found
 
 
-def _distinct(side: Side, values: DataFrame) -> pa.Table:
-    found = values.dropna().distinct().limit(MAX_LABELS + 1).toArrow()
+def _collect(side: Side, values: DataFrame) -> pa.Table:
+    found = values.dropna().limit(MAX_LABELS + 1).toArrow()
     if len(found) > MAX_LABELS:
         raise ValueError(
             f"{side.name}: column `{side.columns[0]}` has over {MAX_LABELS} labels; "
@@ -185,8 +190,9 @@ class _Scorer:
             return table_of(own.rename_columns(keys + columns), long_ids)
 
         tables = [(name, table(at, columns)) for at, (name, columns) in enumerate(self.sides)]
-        whole_values = list(map(table_of, self.whole_values))
-        return PartialReport.of(tables[0][1], tables[1:], whole_values, self.settings)
+        values = [table_of(whole.select(["value"])) for whole in self.whole_values]
+        weights = self.whole_values[0]["weight"].to_pylist() if values else None
+        return PartialReport.of(tables[0][1], tables[1:], values, weights, self.settings)
 
 
 def _are_long(ids: pa.ChunkedArray) -> bool:

@@ -1,11 +1,13 @@
 //! What scoring tables found.
 
-use serde::{Deserialize, Serialize, Serializer};
-
-use crate::{
-    ClassScore, Comparison, Confusion, ConfusionCell, Error, Evaluation, Interval, NamedMetric,
+use boscage_data::Notice;
+use boscage_metric::{
+    ClassScore, Comparison, Confusion, ConfusionCell, Evaluation, Interval, NamedMetric,
     UsersWithoutRelevant, ZeroDivision,
 };
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::error::Error;
 
 /// The scores of one or more tables of predictions. It displays as a table for a terminal.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -29,7 +31,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new(
+    pub(crate) fn new(
         models: Vec<ModelReport>,
         confidence: f64,
         (n_actual, n_scored): (usize, Option<usize>),
@@ -70,6 +72,8 @@ pub struct ModelReport {
     pub n_only_predicted: usize,
     /// The number of users with relevant items who got no list, if there were list metrics.
     pub n_users_without_list: Option<usize>,
+    #[serde(skip)]
+    pub(crate) maybe_ranks: Option<Notice>,
     /// One for each metric, in the order asked.
     pub scores: Vec<Score>,
     /// The details for each label, if they were asked for.
@@ -110,7 +114,7 @@ pub struct Score {
 }
 
 impl Score {
-    pub(super) fn new(
+    pub(crate) fn new(
         metric: &NamedMetric,
         evaluation: &Evaluation,
         first: Option<&Evaluation>,

@@ -4,31 +4,47 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use boscage_cpu::Runner;
+use boscage_cpu::bulk::{CHUNK, chunks};
 use boscage_data::Column;
+use boscage_metric::{
+    Catalogue, CatalogueCoverage, Evaluation, Evaluator, List, ListMetric, Mean, Metric, PerUser,
+};
 use foldhash::HashMap;
 
-use super::Scoring;
-use super::join::{Keys, Sorted};
-use super::source::Source;
-use crate::evaluate::{CHUNK, chunks};
-use crate::list::PerUser;
-use crate::metric::mean_metric;
-use crate::named::ListKind;
-use crate::{Catalogue, CatalogueCoverage, Error, Evaluation, Evaluator, List, Mean, Metric};
+use crate::error::Error;
+use crate::join::{Keys, Sorted};
+use crate::ranks::{Positions, is_position_list};
+use crate::scoring::Scoring;
+use crate::source::Source;
 
 /// One table's rows, sorted by user and item, with their grades or scores.
-pub(super) struct Side<'s> {
+pub(crate) struct Side<'s> {
     sorted: &'s Sorted,
     values: Vec<f64>,
 }
 
 impl<'s> Side<'s> {
-    pub(super) fn new(
+    pub(crate) fn new(
         sorted: &'s Sorted,
         value: impl Fn(usize) -> f64 + Copy + Sync,
         runner: &Runner,
     ) -> Self {
         Self { sorted, values: sorted.map_rows(runner, value) }
+    }
+
+    /// Stops at the first list that does not count its places, which is nearly always the first.
+    pub(crate) fn positions(&self, keys: &Keys) -> Positions {
+        let (mut start, mut n_rows) = (0, 0);
+        while start < self.values.len() {
+            let user = keys.user(self.sorted.key(start));
+            let list = &self.values[start..self.sorted.skip(start, |key| keys.user(key) == user)];
+            if !is_position_list(list) {
+                return Positions(None);
+            }
+            n_rows += if list.len() > 1 { list.len() } else { 0 };
+            start += list.len();
+        }
+        Positions(Some(n_rows))
     }
 
     /// The (item, value) pairs of `user`, which start at `next`; moves `next` past them.
@@ -47,7 +63,7 @@ impl<'s> Side<'s> {
 
 /// One metric of one table's lists.
 #[derive(Clone, Default)]
-pub(super) struct UserValues {
+pub(crate) struct UserValues {
     values: Vec<f64>,
     /// How much each user counts: 0 if left out.
     counts: Vec<f64>,
@@ -59,16 +75,29 @@ pub(super) struct UserValues {
 /// The mean of values that are already computed.
 struct Computed;
 
-impl Computed {
-    fn term(&self, value: f64) -> f64 {
-        value
+impl Metric for Computed {
+    type Observation<'a> = f64;
+    type State = Mean;
+
+    fn update(&self, state: &mut Mean, value: f64, weight: f64) {
+        state.add(value, weight);
+    }
+
+    fn merge(&self, state: &mut Mean, other: &Mean) {
+        state.merge(other);
+    }
+
+    fn finish(&self, state: &Mean) -> f64 {
+        state.value()
+    }
+
+    fn influence(&self, state: &Mean, value: f64) -> Option<f64> {
+        Some(state.influence(value))
     }
 }
 
-mean_metric!(Computed, f64);
-
 impl UserValues {
-    pub(super) fn evaluate(&self, runner: &Runner) -> Result<Evaluation, Error> {
+    pub(crate) fn evaluate(&self, runner: &Runner) -> Result<Evaluation, Error> {
         if self.counts.iter().all(|&count| count == 0.0) {
             return Ok(Evaluation::bare(
                 self.coverage.map_or(f64::NAN, |metric| metric.finish(&self.shown)),
@@ -78,40 +107,42 @@ impl UserValues {
         Ok(users.evaluate(&Computed, |user| self.values[user]))
     }
 
-    pub(super) fn mean(&self) -> Mean {
+    pub(crate) fn mean(&self) -> Mean {
         let mut mean = Mean::default();
         self.values.iter().zip(&self.counts).for_each(|(&value, &count)| mean.add(value, count));
         mean
     }
 
     /// Each user's value, or NaN; nothing if the metric has no value for each user.
-    pub(super) fn by_user(&self) -> Option<Vec<f64>> {
+    pub(crate) fn by_user(&self) -> Option<Vec<f64>> {
         let value = |(&value, &count): (&f64, &f64)| if count > 0.0 { value } else { f64::NAN };
         self.coverage.is_none().then(|| self.values.iter().zip(&self.counts).map(value).collect())
     }
 }
 
 /// The values of each metric for one table's lists, and the users that lack something.
-pub(super) struct Scored {
-    pub(super) metrics: Vec<UserValues>,
-    pub(super) n_without_relevant: usize,
-    pub(super) n_without_list: usize,
+#[derive(Default)]
+pub(crate) struct Scored {
+    pub(crate) positions: Positions,
+    pub(crate) metrics: Vec<UserValues>,
+    pub(crate) n_without_relevant: usize,
+    pub(crate) n_without_list: usize,
 }
 
 /// What the lists of all the predicted tables are scored against.
-pub(super) struct Lists<'s> {
-    pub(super) scoring: &'s Scoring<'s>,
-    pub(super) kinds: Vec<ListKind>,
-    pub(super) keys: &'s Keys<'s>,
+pub(crate) struct Lists<'s> {
+    pub(crate) scoring: &'s Scoring<'s>,
+    pub(crate) kinds: Vec<ListMetric>,
+    pub(crate) keys: &'s Keys<'s>,
     /// Every user of any table, so that the tables can be paired.
-    pub(super) users: Vec<u32>,
-    pub(super) grades: Side<'s>,
-    pub(super) catalogue: Catalogue,
-    pub(super) runner: &'s Runner,
+    pub(crate) users: Vec<u32>,
+    pub(crate) grades: Side<'s>,
+    pub(crate) catalogue: Catalogue,
+    pub(crate) runner: &'s Runner,
 }
 
 /// The codes that occur in any of `columns`, in order.
-pub(super) fn occurring(columns: &[Vec<u32>], n_codes: usize, runner: &Runner) -> Vec<u32> {
+pub(crate) fn occurring(columns: &[Vec<u32>], n_codes: usize, runner: &Runner) -> Vec<u32> {
     let occurs: Vec<_> = (0..n_codes).map(|_| AtomicBool::new(false)).collect();
     runner.map(columns.iter().flat_map(|codes| codes.chunks(CHUNK)), |codes| {
         // Reading first spares the threads a fight over lines of the cache.
@@ -122,10 +153,10 @@ pub(super) fn occurring(columns: &[Vec<u32>], n_codes: usize, runner: &Runner) -
 }
 
 impl Lists<'_> {
-    pub(super) fn score(&self, scores: &Side) -> Result<Scored, Error> {
+    pub(crate) fn score(&self, scores: &Side) -> Result<Scored, Error> {
         self.runner.check()?;
-        let start = |kind: &ListKind| match *kind {
-            ListKind::CatalogueCoverage(k) => {
+        let start = |kind: &ListMetric| match *kind {
+            ListMetric::CatalogueCoverage(k) => {
                 let n_items =
                     occurring(&self.keys.items, self.keys.n_item_codes, self.runner).len();
                 UserValues {
@@ -139,7 +170,7 @@ impl Lists<'_> {
         let parts = self.runner.map(chunks(self.users.len(), 64, 64), |users| {
             self.score_users(&self.users[users], scores, empty.clone())
         });
-        let mut all = Scored { metrics: empty, n_without_relevant: 0, n_without_list: 0 };
+        let mut all = Scored { metrics: empty, ..Scored::default() };
         for part in parts {
             all.n_without_relevant += part.n_without_relevant;
             all.n_without_list += part.n_without_list;
@@ -154,10 +185,10 @@ impl Lists<'_> {
 
     fn score_users(&self, users: &[u32], scores: &Side, metrics: Vec<UserValues>) -> Scored {
         let keys = self.keys;
-        let depth = self.kinds.iter().map(ListKind::depth).max().unwrap_or(1);
+        let depth = self.kinds.iter().map(ListMetric::depth).max().unwrap_or(1);
         let first = |side: &Side| side.sorted.search(|key| keys.user(key) < users[0]);
         let (mut next_grade, mut next_score) = (first(&self.grades), first(scores));
-        let mut scored = Scored { metrics, n_without_relevant: 0, n_without_list: 0 };
+        let mut scored = Scored { metrics, ..Scored::default() };
         let mut list = List::default();
         for &user in users {
             let grades = self.grades.take(keys, user, &mut next_grade);
@@ -166,10 +197,10 @@ impl Lists<'_> {
             scored.n_without_list += usize::from(list.n_relevant() > 0 && list.listed().is_empty());
             for (kind, metric) in self.kinds.iter().zip(&mut scored.metrics) {
                 let (value, count) = match *kind {
-                    ListKind::Ranking(score, k) => self.scoring.ranking(score, k).term(&list),
-                    ListKind::Quality(quality, k) => quality.at(k, &self.catalogue).term(&list),
-                    ListKind::Coverage(coverage) => coverage.term(&list),
-                    ListKind::CatalogueCoverage(_) => {
+                    ListMetric::Ranking(score, k) => self.scoring.ranking(score, k).term(&list),
+                    ListMetric::Quality(quality, k) => quality.at(k, &self.catalogue).term(&list),
+                    ListMetric::Coverage(coverage) => coverage.term(&list),
+                    ListMetric::CatalogueCoverage(_) => {
                         metric
                             .coverage
                             .inspect(|coverage| coverage.update(&mut metric.shown, &list, 1.0));
@@ -185,7 +216,7 @@ impl Lists<'_> {
 }
 
 /// Adds the popularity of the items in table number `table`. A pair that repeats counts once.
-pub(super) fn with_history(
+pub(crate) fn with_history(
     catalogue: Catalogue,
     keys: &Keys,
     table: usize,
@@ -202,7 +233,7 @@ pub(super) fn with_history(
 
 /// Adds the features in the item table: numbers as they are, and a flag for each word of a text
 /// column, where `|` parts the words.
-pub(super) fn with_features(
+pub(crate) fn with_features(
     catalogue: Catalogue,
     keys: &Keys,
     source: Source,

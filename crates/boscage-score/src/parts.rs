@@ -1,48 +1,52 @@
 //! Scoring tables that are spread over machines, a part at a time.
 
+use boscage_metric::{Evaluation, NamedMetric, Partial};
 use serde::{Deserialize, Serialize};
 
-use super::{ModelReport, Report, Score, Users};
-use crate::{Error, Evaluation, NamedMetric, Partial};
+use crate::error::Error;
+use crate::ranks::Positions;
+use crate::report::{ModelReport, Report, Score, Users};
 
-/// What [`Scoring::partial`](super::Scoring::partial) found in some parts of the tables. Its size
+/// What [`Scoring::partial`](crate::Scoring::partial) found in some parts of the tables. Its size
 /// does not grow with their rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PartialReport {
-    pub(super) metrics: Vec<NamedMetric>,
-    pub(super) confidence: f64,
+    pub(crate) metrics: Vec<NamedMetric>,
+    pub(crate) confidence: f64,
     /// The labels, in the order of their numbers in the states.
-    pub(super) labels: Vec<String>,
-    pub(super) positive: Option<String>,
-    pub(super) n_actual: usize,
-    pub(super) n_scored: Option<usize>,
-    pub(super) users: Option<Users>,
-    pub(super) models: Vec<PartialModel>,
+    pub(crate) labels: Vec<String>,
+    pub(crate) positive: Option<String>,
+    pub(crate) n_actual: usize,
+    pub(crate) n_scored: Option<usize>,
+    pub(crate) users: Option<Users>,
+    pub(crate) models: Vec<PartialModel>,
 }
 
 /// The part of a [`PartialReport`] that concerns one table of predictions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct PartialModel {
-    pub(super) name: String,
-    pub(super) n_rows: usize,
-    pub(super) n_matched: usize,
-    pub(super) n_without_list: usize,
+pub(crate) struct PartialModel {
+    pub(crate) name: String,
+    pub(crate) n_rows: usize,
+    pub(crate) n_matched: usize,
+    pub(crate) n_without_list: usize,
+    pub(crate) positions: Positions,
     /// One for each metric.
-    pub(super) states: Vec<Partial>,
+    pub(crate) states: Vec<Partial>,
 }
 
 impl PartialReport {
     /// Adds what the same scoring found in other parts.
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
         if self.metrics != other.metrics || self.models.len() != other.models.len() {
-            return Err(Error::DifferentMetrics);
+            return Err(boscage_metric::Error::DifferentMetrics.into());
         }
-        if self.labels != other.labels {
+        if self.labels != other.labels || self.positive != other.positive {
             return Err(Error::DifferentLabels);
         }
         for (ours, theirs) in self.models.iter_mut().zip(&other.models) {
             let mut states = ours.states.iter_mut().zip(&theirs.states);
             states.try_for_each(|(state, other)| state.merge(other))?;
+            ours.positions.merge(theirs.positions);
             ours.n_rows += theirs.n_rows;
             ours.n_matched += theirs.n_matched;
             ours.n_without_list += theirs.n_without_list;
@@ -91,6 +95,7 @@ impl PartialReport {
             n_only_predicted: model.n_rows - model.n_matched,
             n_users_without_list: self.users.map(|_| model.n_without_list),
             scores: self.metrics.iter().zip(&model.states).map(score).collect::<Result<_, _>>()?,
+            maybe_ranks: model.positions.check(&model.name)?,
             by_class: None,
             by_user: None,
         })

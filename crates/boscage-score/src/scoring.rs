@@ -1,74 +1,36 @@
-//! Scoring tables of predictions against a table of what happened.
+//! The settings of a scoring.
 
-mod ids;
-mod join;
-mod lists;
-mod paired;
-mod parts;
-mod report;
-mod run;
-mod source;
-mod text;
-
-use boscage_cpu::Runner;
 use boscage_data::{Column, Table};
-
-pub use parts::PartialReport;
-pub use report::{ClassReport, LabelScores, ModelReport, Report, Score, UserReport, Users};
-
-use self::run::Run;
-use self::source::Source;
-use crate::named::ListKind;
-use crate::{
-    Error, NamedMetric, Partial, Ranking, RankingScore, Ties, UsersWithoutRelevant, ZeroDivision,
+use boscage_metric::{
+    NamedMetric, Ranking, RankingScore, Ties, UsersWithoutRelevant, ZeroDivision,
 };
 
+use crate::source::Source;
+
 /// How to score tables of predictions: the metrics, the columns and the conventions.
-///
-/// ```
-/// use boscage_cpu::Runner;
-/// use boscage_data::Table;
-/// use boscage_metric::{NamedMetric, Scoring};
-///
-/// let actual = Table::from_columns([
-///     ("user", vec!["ann", "ann"].into()),
-///     ("item", vec![1.0, 2.0].into()),
-///     ("rating", vec![5.0, 2.0].into()),
-/// ])?;
-/// let predicted = Table::from_columns([
-///     ("user", vec!["ann", "ann", "ann"].into()),
-///     ("item", vec!["2", "3", "1"].into()),
-///     ("rating", vec![3.0, 4.5, 4.0].into()),
-/// ])?;
-/// let scoring = Scoring::new(NamedMetric::parse_all(["rmse", "mrr@10"])?).on(["user", "item"]);
-/// let report = scoring.score(&actual, &[("mine", &predicted)], &Runner::new())?;
-///
-/// let mine = &report.models[0];
-/// assert_eq!((mine.value("rmse"), mine.value("mrr@10")), (Some(1.0), Some(0.5)));
-/// assert_eq!(mine.n_only_predicted, 1);
-/// # Ok::<(), boscage_metric::Error>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct Scoring<'t> {
-    metrics: Vec<NamedMetric>,
-    on: Vec<String>,
-    actual_name: String,
-    actual_column: Option<String>,
-    predicted_column: Option<String>,
-    weight_column: Option<String>,
-    threshold: Option<f64>,
-    predicted_threshold: Option<f64>,
-    positive: Option<String>,
-    zero_division: ZeroDivision,
-    ties: Ties,
-    without_relevant: UsersWithoutRelevant,
-    history: Option<Source<'t>>,
-    items: Option<Source<'t>>,
-    confidence: f64,
-    with_intervals: bool,
-    by_class: bool,
-    by_user: bool,
-    whole_values: Vec<Column<'static>>,
+    pub(crate) metrics: Vec<NamedMetric>,
+    pub(crate) on: Vec<String>,
+    pub(crate) actual_name: String,
+    pub(crate) actual_column: Option<String>,
+    pub(crate) predicted_column: Option<String>,
+    pub(crate) weight_column: Option<String>,
+    pub(crate) threshold: Option<f64>,
+    pub(crate) predicted_threshold: Option<f64>,
+    pub(crate) positive: Option<String>,
+    pub(crate) zero_division: ZeroDivision,
+    pub(crate) ranks: Option<bool>,
+    pub(crate) ties: Ties,
+    pub(crate) without_relevant: UsersWithoutRelevant,
+    pub(crate) history: Option<Source<'t>>,
+    pub(crate) items: Option<Source<'t>>,
+    pub(crate) confidence: f64,
+    pub(crate) with_intervals: bool,
+    pub(crate) by_class: bool,
+    pub(crate) by_user: bool,
+    pub(crate) whole_values: Vec<Column<'static>>,
+    pub(crate) whole_weights: Option<Vec<f64>>,
 }
 
 impl<'t> Scoring<'t> {
@@ -85,6 +47,7 @@ impl<'t> Scoring<'t> {
             predicted_threshold: None,
             positive: None,
             zero_division: ZeroDivision::default(),
+            ranks: None,
             ties: Ties::default(),
             without_relevant: UsersWithoutRelevant::default(),
             history: None,
@@ -94,6 +57,7 @@ impl<'t> Scoring<'t> {
             by_class: false,
             by_user: false,
             whole_values: Vec::new(),
+            whole_weights: None,
         }
     }
 
@@ -136,7 +100,8 @@ impl<'t> Scoring<'t> {
         Self { predicted_threshold: threshold.into(), ..self }
     }
 
-    /// The label that is scored against the rest. Of two labels, the default is the later in order.
+    /// The label that is scored against the rest. Of two labels, the default is the
+    /// [`positive_class`](boscage_metric::positive_class) of the actual table.
     pub fn positive<'n>(self, label: impl Into<Option<&'n str>>) -> Self {
         Self { positive: label.into().map(String::from), ..self }
     }
@@ -144,6 +109,14 @@ impl<'t> Scoring<'t> {
     /// Sets what a precision, recall or F-score of 0/0 counts as.
     pub fn zero_division(self, zero_division: ZeroDivision) -> Self {
         Self { zero_division, ..self }
+    }
+
+    /// Whether the predictions in lists are ranks, lowest first, or scores, highest first.
+    ///
+    /// By default a column named `rank` or `position` holds ranks and any other scores, but values
+    /// that run from 1 to k for every user are refused.
+    pub fn ranks(self, are_ranks: impl Into<Option<bool>>) -> Self {
+        Self { ranks: are_ranks.into(), ..self }
     }
 
     /// Sets how equal scores in a list are ordered. Items are compared as text.
@@ -193,56 +166,13 @@ impl<'t> Scoring<'t> {
         Self { whole_values: columns.into_iter().collect(), ..self }
     }
 
-    /// Scores each named table of predictions, and tests each later one against the first.
-    ///
-    /// Rating and label metrics use the rows that every table has. List metrics use all rows.
-    pub fn score(
-        &self,
-        actual: &Table,
-        predicted: &[(&str, &Table)],
-        runner: &Runner,
-    ) -> Result<Report, Error> {
-        Run::new(self, actual, predicted, runner)?.report()
+    /// The rows, or the weight, that each of the actual [`whole_values`](Self::whole_values) has in
+    /// the whole table, so that every part takes the same label for positive. By default 1 each.
+    pub fn whole_weights(self, weights: impl Into<Option<Vec<f64>>>) -> Self {
+        Self { whole_weights: weights.into(), ..self }
     }
 
-    /// As [`score`](Self::score), for a part of the tables: all the rows of some keys or, for list
-    /// metrics, of some users. It may be empty.
-    ///
-    /// Label metrics need a threshold or the [`whole_values`](Self::whole_values). Of the metrics
-    /// beyond accuracy, only `user_coverage` and `prediction_coverage` can be taken in parts.
-    pub fn partial(
-        &self,
-        actual: &Table,
-        predicted: &[(&str, &Table)],
-        runner: &Runner,
-    ) -> Result<PartialReport, Error> {
-        for metric in &self.metrics {
-            if let Some(ListKind::Quality(..) | ListKind::CatalogueCoverage(_)) = metric.list_kind()
-            {
-                return Err(metric.unusable("it needs the whole tables on one machine"));
-            }
-        }
-        Run::new(self, actual, predicted, runner)?.partial()
-    }
-
-    /// The mergeable state of each metric, all of them ranking metrics, for tables that hold all
-    /// the rows of some of the users.
-    pub fn partial_rankings(
-        &self,
-        actual: &Table,
-        predicted: &Table,
-        runner: &Runner,
-    ) -> Result<Vec<Partial>, Error> {
-        let is_ranking =
-            |metric: &&NamedMetric| matches!(metric.list_kind(), Some(ListKind::Ranking(..)));
-        if let Some(other) = self.metrics.iter().find(|metric| !is_ranking(metric)) {
-            return Err(other.unusable("it is not a ranking metric"));
-        }
-        let report = self.partial(actual, &[("the predicted table", predicted)], runner)?;
-        Ok(report.models.into_iter().flat_map(|model| model.states).collect())
-    }
-
-    fn ranking(&self, score: RankingScore, k: usize) -> Ranking {
+    pub(crate) fn ranking(&self, score: RankingScore, k: usize) -> Ranking {
         score.at(k).ties(self.ties).users_without_relevant(self.without_relevant)
     }
 }

@@ -2,16 +2,19 @@
 
 use boscage_cpu::Runner;
 use boscage_data::{Column, ColumnKind};
+use boscage_metric::{
+    ACTUAL_VALUE, Evaluation, Input, NamedMetric, Partial, Rows, find_label, positive_class,
+};
 
-use super::Scoring;
-use super::ids::{Ids, number};
-use super::join::Shared;
-use super::report::ClassReport;
-use super::source::Field;
-use crate::{Error, Evaluation, Input, NamedMetric, Partial, Rows};
+use crate::error::Error;
+use crate::ids::{Ids, number};
+use crate::join::Shared;
+use crate::report::ClassReport;
+use crate::scoring::Scoring;
+use crate::source::Field;
 
 /// The value columns of all the tables, the actual one first, in the forms that are needed.
-pub(super) struct Paired<'s> {
+pub(crate) struct Paired<'s> {
     scoring: &'s Scoring<'s>,
     fields: &'s [Field<'s>],
     shared: &'s Shared,
@@ -19,6 +22,8 @@ pub(super) struct Paired<'s> {
     weights: Option<Vec<f64>>,
     /// Empty for a table whose numbers no metric reads.
     numbers: Vec<Vec<f64>>,
+    /// The probabilities of the positive label, for a table that gives those of the other.
+    complements: Vec<Option<Vec<f64>>>,
     labels: Labels,
 }
 
@@ -31,7 +36,7 @@ struct Labels {
 }
 
 impl<'s> Paired<'s> {
-    pub(super) fn new(
+    pub(crate) fn new(
         scoring: &'s Scoring<'s>,
         metrics: &[NamedMetric],
         fields: &'s [Field<'s>],
@@ -40,20 +45,23 @@ impl<'s> Paired<'s> {
         runner: &'s Runner,
     ) -> Result<Self, Error> {
         let needs = |input| metrics.iter().any(|metric| metric.input() == input);
-        let weights = weights.map(|field| {
+        let all_weights = weights.as_ref().map(|field| {
             let weights = field.finite_numbers(runner)?;
             match weights.iter().position(|&weight| weight < 0.0) {
                 Some(row) => Err(field.wrong(row, "a weight that is not negative")),
-                None => Ok(shared.gather(0, &weights, runner)),
+                None => Ok(weights),
             }
         });
-        let (weights, numbers, labels) = (weights.transpose()?, Vec::new(), Labels::default());
-        let mut paired = Self { scoring, fields, shared, runner, weights, numbers, labels };
+        let all_weights = all_weights.transpose()?;
+        let weights = all_weights.as_ref().map(|all| shared.gather(0, all, runner));
+        let (numbers, complements, labels) = Default::default();
+        let mut paired =
+            Self { scoring, fields, shared, runner, weights, numbers, complements, labels };
         let needs_classes = needs(Input::Classes) || scoring.by_class;
         if needs_classes || needs(Input::Probabilities) {
             paired.labels = match scoring.threshold {
                 Some(threshold) => paired.good_and_bad(threshold)?,
-                None => paired.labels_as_given(needs_classes)?,
+                None => paired.labels_as_given(needs_classes, all_weights.as_deref())?,
             };
         }
         for table in 0..fields.len() {
@@ -61,12 +69,25 @@ impl<'s> Paired<'s> {
             let is_read =
                 needs(Input::Values) || table > 0 && needs(Input::Probabilities) || holds_scores;
             paired.numbers.push(if is_read { paired.numbers_of(table)? } else { Vec::new() });
+            let is_of_other = paired.scored_class(table, &paired.labels) != paired.labels.positive;
+            let complement = || paired.numbers[table].iter().map(|share| 1.0 - share).collect();
+            paired.complements.push(is_of_other.then(complement));
         }
         Ok(paired)
     }
 
     fn numbers_of(&self, table: usize) -> Result<Vec<f64>, Error> {
         Ok(self.shared.gather(table, &self.fields[table].numbers()?, self.runner))
+    }
+
+    /// The class that a table's scores are of: the positive one, unless its column is named for
+    /// the other of two, as `probability_good` is.
+    fn scored_class(&self, table: usize, labels: &Labels) -> Option<u32> {
+        let name = &self.fields[table].name;
+        let label =
+            ["probability_", "proba_", "prob_", "p_"].iter().find_map(|p| name.strip_prefix(p));
+        let label = label.filter(|_| table > 0 && labels.names.len() == 2);
+        label.and_then(|label| find_label(&labels.names, label).ok()).or(labels.positive)
     }
 
     fn good_and_bad(&self, threshold: f64) -> Result<Labels, Error> {
@@ -76,10 +97,15 @@ impl<'s> Paired<'s> {
             Ok(Some(self.numbers_of(table)?.iter().map(is_good).collect()))
         });
         let classes = classes.collect::<Result<_, Error>>()?;
-        self.with_positive(vec!["bad".into(), "good".into()], classes)
+        // A threshold says what is looked for, however rare the rest is.
+        self.with_positive(vec!["bad".into(), "good".into()], classes, Some(1))
     }
 
-    fn labels_as_given(&self, needs_classes: bool) -> Result<Labels, Error> {
+    fn labels_as_given(
+        &self,
+        needs_classes: bool,
+        weights: Option<&[f64]>,
+    ) -> Result<Labels, Error> {
         let (fields, runner) = (self.fields, self.runner);
         let is_numeric = |field: &Field| field.column.kind() == ColumnKind::Numeric;
         let whole = |table: usize| self.scoring.whole_values.get(table);
@@ -134,7 +160,15 @@ impl<'s> Paired<'s> {
                 _ => {}
             }
         }
-        let mut labels = self.with_positive(names, classes)?;
+        let mut totals = vec![0.0; names.len()];
+        let weights =
+            if whole(0).is_some() { self.scoring.whole_weights.as_deref() } else { weights };
+        for (row, &code) in all_codes[0].iter().enumerate() {
+            let weight = weights.and_then(|weights| weights.get(row)).unwrap_or(&1.0);
+            totals[class_of[code as usize].unwrap_or(0) as usize] += weight;
+        }
+        let by_default = positive_class(&names, &totals);
+        let mut labels = self.with_positive(names, classes, by_default)?;
         for table in (1..fields.len()).filter(|table| needs_classes && !labelled.contains(table)) {
             labels.classes[table] = Some(self.cut_scores(table, &labels)?);
         }
@@ -145,7 +179,7 @@ impl<'s> Paired<'s> {
     /// otherwise as probabilities.
     fn cut_scores(&self, table: usize, labels: &Labels) -> Result<Vec<u32>, Error> {
         let (field, cut) = (&self.fields[table], self.scoring.predicted_threshold);
-        let positive = labels.positive.filter(|_| labels.names.len() == 2);
+        let positive = self.scored_class(table, labels).filter(|_| labels.names.len() == 2);
         let is_wrong = |score: f64| match positive {
             Some(_) => cut.is_none() && !(0.0..=1.0).contains(&score),
             None => cut.is_some() || score.fract() != 0.0,
@@ -165,54 +199,43 @@ impl<'s> Paired<'s> {
         &self,
         names: Vec<String>,
         classes: Vec<Option<Vec<u32>>>,
+        by_default: Option<u32>,
     ) -> Result<Labels, Error> {
-        let Some(wanted) = &self.scoring.positive else {
-            return Ok(Labels { positive: (names.len() == 2).then_some(1), names, classes });
-        };
-        let same_number = |name: &String| number(name).is_some() && number(name) == number(wanted);
-        match boscage_data::Lookup::new(&names)
-            .find(wanted)
-            .or_else(|| names.iter().position(same_number))
-        {
-            Some(class) => Ok(Labels { positive: Some(class as u32), names, classes }),
-            None => Err(Error::UnknownLabel {
-                label: wanted.clone(),
-                known: names[..names.len().min(20)].join("`, `"),
-            }),
-        }
+        let named = self.scoring.positive.as_ref().map(|wanted| find_label(&names, wanted));
+        Ok(Labels { positive: named.transpose()?.or(by_default), names, classes })
     }
 
     /// The label that is scored against the rest, if there is one.
-    pub(super) fn positive(&self) -> Option<String> {
+    pub(crate) fn positive(&self) -> Option<String> {
         self.labels.positive.map(|class| self.labels.names[class as usize].clone())
     }
 
     fn rows(&self, input: Input, table: usize) -> Rows<'_> {
         let Labels { names, positive, classes } = &self.labels;
         let classes = |table: usize| classes[table].as_deref().unwrap_or_default();
-        let mut rows = match input {
+        let scores = self.complements[table].as_ref().unwrap_or(&self.numbers[table]);
+        let rows = match input {
             Input::Values => Rows::values(&self.numbers[0], &self.numbers[table]),
             Input::Classes => Rows::classes(classes(0), names.len()).predicted(classes(table)),
-            _ => Rows::classes(classes(0), names.len()).probabilities(&self.numbers[table]),
+            _ => Rows::classes(classes(0), names.len()).probabilities(scores),
         };
-        if let Some(class) = *positive {
-            rows = rows.positive(class);
-        }
-        rows.weights(self.weights.as_deref()).zero_division(self.scoring.zero_division)
+        rows.positive(*positive)
+            .weights(self.weights.as_deref())
+            .zero_division(self.scoring.zero_division)
     }
 
-    pub(super) fn labels(&self) -> &[String] {
+    pub(crate) fn labels(&self) -> &[String] {
         &self.labels.names
     }
 
-    pub(super) fn evaluate(&self, metric: &NamedMetric, table: usize) -> Result<Evaluation, Error> {
+    pub(crate) fn evaluate(&self, metric: &NamedMetric, table: usize) -> Result<Evaluation, Error> {
         self.run(metric, table, |rows| match self.scoring.with_intervals {
             true => metric.evaluate(&rows, self.runner),
             false => metric.value(&rows, self.runner).map(Evaluation::bare),
         })
     }
 
-    pub(super) fn partial(&self, metric: &NamedMetric, table: usize) -> Result<Partial, Error> {
+    pub(crate) fn partial(&self, metric: &NamedMetric, table: usize) -> Result<Partial, Error> {
         self.run(metric, table, |rows| metric.partial(&rows, self.runner))
     }
 
@@ -220,22 +243,22 @@ impl<'s> Paired<'s> {
         &self,
         metric: &NamedMetric,
         table: usize,
-        work: impl FnOnce(Rows) -> Result<T, Error>,
+        work: impl FnOnce(Rows) -> Result<T, boscage_metric::Error>,
     ) -> Result<T, Error> {
         if metric.input() == Input::Probabilities && self.labels.positive.is_none() {
-            return Err(metric.not_binary(self.labels.names.len()));
+            return Err(metric.not_binary(self.labels.names.len()).into());
         }
         // A wrong value is shown where the user's own table has it.
         work(self.rows(metric.input(), table)).map_err(|error| match error {
-            Error::Value { what, row, expected, .. } => {
-                let table = if what == crate::rows::ACTUAL_VALUE { 0 } else { table };
+            boscage_metric::Error::Value { what, row, expected, .. } => {
+                let table = if what == ACTUAL_VALUE { 0 } else { table };
                 self.fields[table].wrong(self.shared.row(table, row), expected)
             }
-            other => other,
+            other => other.into(),
         })
     }
 
-    pub(super) fn by_class(&self, table: usize) -> Result<ClassReport, Error> {
+    pub(crate) fn by_class(&self, table: usize) -> Result<ClassReport, Error> {
         let confusion = self.rows(Input::Classes, table).confusion(self.runner)?;
         Ok(ClassReport::new(&self.labels.names, &confusion, self.scoring.zero_division))
     }

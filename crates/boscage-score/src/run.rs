@@ -1,21 +1,77 @@
-//! One call of [`Scoring::score`], from tables to a report.
+//! From tables to a report.
 
 use boscage_cpu::Runner;
 use boscage_data::{ColumnKind, Table};
+use boscage_metric::{
+    Catalogue, Evaluation, Input, ListMetric, NamedMetric, Partial, Quality, Ties,
+};
 
-use super::ids::Order;
-use super::join::{ABSENT, Keys, Shared, Sorted, partners};
-use super::lists::{Lists, Scored, Side, occurring, with_features, with_history};
-use super::paired::Paired;
-use super::parts::{PartialModel, PartialReport};
-use super::source::{Field, Source};
-use super::{ModelReport, Report, Score, Scoring, UserReport, Users};
-use crate::named::ListKind;
-use crate::partial::BuiltIn;
-use crate::{Catalogue, Error, Evaluation, Input, NamedMetric, Quality, Ties};
+use crate::error::Error;
+use crate::ids::Order;
+use crate::join::{ABSENT, Keys, Shared, Sorted, partners};
+use crate::lists::{Lists, Scored, Side, occurring, with_features, with_history};
+use crate::paired::Paired;
+use crate::parts::{PartialModel, PartialReport};
+use crate::ranks::{Positions, is_named_for_ranks};
+use crate::report::{ModelReport, Report, Score, UserReport, Users};
+use crate::scoring::Scoring;
+use crate::source::{Field, Source};
+
+impl Scoring<'_> {
+    /// Scores each named table of predictions, and tests each later one against the first.
+    ///
+    /// Rating and label metrics use the rows that every table has. List metrics use all rows.
+    pub fn score(
+        &self,
+        actual: &Table,
+        predicted: &[(&str, &Table)],
+        runner: &Runner,
+    ) -> Result<Report, Error> {
+        Run::new(self, actual, predicted, runner)?.report()
+    }
+
+    /// As [`score`](Self::score), for a part of the tables: all the rows of some keys or, for list
+    /// metrics, of some users. It may be empty.
+    ///
+    /// Label metrics need a threshold or the [`whole_values`](Self::whole_values). Of the metrics
+    /// beyond accuracy, only `user_coverage` and `prediction_coverage` can be taken in parts.
+    pub fn partial(
+        &self,
+        actual: &Table,
+        predicted: &[(&str, &Table)],
+        runner: &Runner,
+    ) -> Result<PartialReport, Error> {
+        for metric in &self.metrics {
+            if let Some(ListMetric::Quality(..) | ListMetric::CatalogueCoverage(_)) =
+                metric.list_metric()
+            {
+                return Err(metric.unusable("it needs the whole tables on one machine").into());
+            }
+        }
+        Run::new(self, actual, predicted, runner)?.partial()
+    }
+
+    /// The mergeable state of each metric, all of them ranking metrics, for tables that hold all
+    /// the rows of some of the users.
+    pub fn partial_rankings(
+        &self,
+        actual: &Table,
+        predicted: &Table,
+        runner: &Runner,
+    ) -> Result<Vec<Partial>, Error> {
+        let is_ranking =
+            |metric: &&NamedMetric| matches!(metric.list_metric(), Some(ListMetric::Ranking(..)));
+        if let Some(other) = self.metrics.iter().find(|metric| !is_ranking(metric)) {
+            return Err(other.unusable("it is not a ranking metric").into());
+        }
+        let report = self.partial(actual, &[("the predicted table", predicted)], runner)?;
+        report.models.iter().try_for_each(|model| model.positions.check(&model.name).map(drop))?;
+        Ok(report.models.into_iter().flat_map(|model| model.states).collect())
+    }
+}
 
 /// Checked and joined tables. They are numbered from the actual one, which is 0.
-pub(super) struct Run<'s> {
+struct Run<'s> {
     scoring: &'s Scoring<'s>,
     runner: &'s Runner,
     metrics: Vec<NamedMetric>,
@@ -28,7 +84,7 @@ pub(super) struct Run<'s> {
 }
 
 impl<'s> Run<'s> {
-    pub(super) fn new(
+    fn new(
         scoring: &'s Scoring<'s>,
         actual: &'s Table,
         predicted: &[(&'s str, &'s Table)],
@@ -66,8 +122,8 @@ impl<'s> Run<'s> {
         Ok(run)
     }
 
-    fn list_metrics(&self) -> impl Iterator<Item = (&NamedMetric, ListKind)> {
-        self.metrics.iter().filter_map(|metric| Some((metric, metric.list_kind()?)))
+    fn list_metrics(&self) -> impl Iterator<Item = (&NamedMetric, ListMetric)> {
+        self.metrics.iter().filter_map(|metric| Some((metric, metric.list_metric()?)))
     }
 
     fn needs_pairs(&self) -> bool {
@@ -87,7 +143,8 @@ impl<'s> Run<'s> {
             .flatten()
             .find(|t| t.is_nan())
         {
-            return Err(Error::Setting { name: "threshold", value, expected: "a number" });
+            let (name, expected) = ("threshold", "a number");
+            return Err(boscage_metric::Error::Setting { name, value, expected }.into());
         }
         if let Some(large) =
             self.tables.iter().find(|source| source.table.n_rows() >= ABSENT as usize)
@@ -98,22 +155,22 @@ impl<'s> Run<'s> {
         }
         for (metric, kind) in self.list_metrics() {
             let reason = match kind {
-                _ if scoring.on.len() < 2 => return Err(metric.lacks_input()),
+                _ if scoring.on.len() < 2 => return Err(metric.lacks_input().into()),
                 _ if scoring.weight_column.is_some() => {
                     "it is a mean over users, and takes no row weights"
                 }
-                ListKind::Quality(Quality::Diversity, _) if scoring.items.is_none() => {
+                ListMetric::Quality(Quality::Diversity, _) if scoring.items.is_none() => {
                     "it needs a table of item features"
                 }
-                ListKind::Quality(Quality::Diversity, _) => continue,
-                ListKind::Quality(..)
+                ListMetric::Quality(Quality::Diversity, _) => continue,
+                ListMetric::Quality(..)
                     if scoring.history.is_none_or(|history| history.table.n_rows() == 0) =>
                 {
                     "it needs the history: the interactions that the model was trained on"
                 }
                 _ => continue,
             };
-            return Err(metric.unusable(reason));
+            return Err(metric.unusable(reason).into());
         }
         Ok(())
     }
@@ -121,7 +178,7 @@ impl<'s> Run<'s> {
     fn join(&mut self) -> Result<(), Error> {
         let scoring = self.scoring;
         let describes_lists = self.list_metrics().any(|(_, kind)| {
-            matches!(kind, ListKind::Quality(..) | ListKind::CatalogueCoverage(_))
+            matches!(kind, ListMetric::Quality(..) | ListMetric::CatalogueCoverage(_))
         });
         let order = if describes_lists || scoring.ties == Ties::ByItem {
             Order::Text
@@ -231,7 +288,7 @@ impl<'s> Run<'s> {
             return Ok(Default::default());
         };
         let mut catalogue = Catalogue::default();
-        if kinds.iter().any(|kind| matches!(kind, ListKind::Quality(..))) {
+        if kinds.iter().any(|kind| matches!(kind, ListMetric::Quality(..))) {
             if scoring.history.is_some() {
                 catalogue = with_history(catalogue, keys, self.tables.len(), runner);
             }
@@ -252,14 +309,19 @@ impl<'s> Run<'s> {
         let predicted =
             self.fields[self.fields.len() + 1 - self.tables.len()..].iter().zip(&self.sorted[1..]);
         let scored = predicted.map(|(field, sorted)| {
-            let (scores, sign) = (&*field.numbers()?, if is_rank(field) { -1.0 } else { 1.0 });
-            lists.score(&Side::new(sorted, move |row| sign * scores[row], runner))
+            let are_ranks = scoring.ranks.or(is_named_for_ranks(&field.name).then_some(true));
+            let (scores, sign) =
+                (&*field.numbers()?, if are_ranks == Some(true) { -1.0 } else { 1.0 });
+            let side = Side::new(sorted, move |row| sign * scores[row], runner);
+            let positions =
+                if are_ranks.is_none() { side.positions(keys) } else { Positions(None) };
+            Ok(Scored { positions, ..lists.score(&side)? })
         });
-        let scored = scored.collect::<Result<_, _>>()?;
+        let scored = scored.collect::<Result<_, Error>>()?;
         Ok((lists.users, scored))
     }
 
-    pub(super) fn partial(self) -> Result<PartialReport, Error> {
+    fn partial(self) -> Result<PartialReport, Error> {
         let (n_matched, shared) = self.pair()?;
         let (users, lists) = self.score_lists()?;
         let paired = self.paired(shared.as_ref())?;
@@ -268,15 +330,15 @@ impl<'s> Run<'s> {
             let scored = lists.get(model);
             let mut means = scored.iter().flat_map(|all| &all.metrics).map(|values| values.mean());
             let states = self.metrics.iter().map(|metric| {
-                match (metric.list_kind().and_then(|kind| Some((kind, means.next()?))), &paired) {
-                    (Some((ListKind::Ranking(score, k), mean)), _) => {
-                        Ok(self.scoring.ranking(score, k).with_state(mean))
+                match (metric.list_metric().and_then(|kind| Some((kind, means.next()?))), &paired) {
+                    (Some((ListMetric::Ranking(score, k), mean)), _) => {
+                        Ok((self.scoring.ranking(score, k), mean).into())
                     }
-                    (Some((ListKind::Coverage(coverage), mean)), _) => {
-                        Ok(coverage.with_state(mean))
+                    (Some((ListMetric::Coverage(coverage), mean)), _) => {
+                        Ok((coverage, mean).into())
                     }
                     (None, Some(paired)) => paired.partial(metric, model + 1),
-                    _ => Err(metric.lacks_input()),
+                    _ => Err(metric.lacks_input().into()),
                 }
             });
             models.push(PartialModel {
@@ -284,6 +346,7 @@ impl<'s> Run<'s> {
                 n_rows: source.table.n_rows(),
                 n_matched,
                 n_without_list: scored.map_or(0, |scored| scored.n_without_list),
+                positions: scored.map_or(Positions(None), |scored| scored.positions),
                 states: states.collect::<Result<_, _>>()?,
             });
         }
@@ -299,7 +362,7 @@ impl<'s> Run<'s> {
         })
     }
 
-    pub(super) fn report(mut self) -> Result<Report, Error> {
+    fn report(mut self) -> Result<Report, Error> {
         let (scoring, runner) = (self.scoring, self.runner);
         self.check_not_empty(None)?;
         let (n_matched, shared) = self.pair()?;
@@ -319,6 +382,8 @@ impl<'s> Run<'s> {
                 n_only_actual: n_actual - n_matched,
                 n_only_predicted: source.table.n_rows() - n_matched,
                 n_users_without_list: scored.map(|scored| scored.n_without_list),
+                maybe_ranks: scored
+                    .map_or(Ok(None), |scored| scored.positions.check(source.name))?,
                 scores: Vec::new(),
                 by_class: paired
                     .as_ref()
@@ -363,9 +428,4 @@ impl<'s> Run<'s> {
                 .collect(),
         }
     }
-}
-
-/// In a column of ranks the lowest comes first; taken as scores they would turn each list around.
-fn is_rank(field: &Field) -> bool {
-    field.name.eq_ignore_ascii_case("rank")
 }

@@ -4,19 +4,19 @@
 //! order that does not depend on the one they came in.
 
 use boscage_cpu::Runner;
+use boscage_cpu::bulk::{CHUNK, filled, find, mapped};
+use boscage_cpu::memory::zeroed;
+use boscage_cpu::sort::{sorted, sorted_within};
 
-use super::ids::{Ids, Order};
-use super::source::{Field, Source};
-use crate::evaluate::{CHUNK, filled, mapped};
-use crate::memory::zeroed;
-use crate::sort::{sorted, sorted_within};
-use crate::{Error, Evaluator};
+use crate::error::Error;
+use crate::ids::{Ids, Order};
+use crate::source::{Field, Source};
 
 /// The partner of a row that has none.
-pub(super) const ABSENT: u32 = u32::MAX;
+pub(crate) const ABSENT: u32 = u32::MAX;
 
 /// A table's keys in order, each with its row.
-pub(super) struct Sorted {
+pub(crate) struct Sorted {
     /// Each key with its row in the low bits, which halves the bytes to move.
     words: Vec<u64>,
     n_row_bits: u32,
@@ -47,23 +47,23 @@ impl Sorted {
         Self { words, n_row_bits: 0, rows: Some(rows) }
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.words.len()
     }
 
     #[inline]
-    pub(super) fn key(&self, at: usize) -> u64 {
+    pub(crate) fn key(&self, at: usize) -> u64 {
         self.words[at] >> self.n_row_bits
     }
 
     #[inline]
-    pub(super) fn row(&self, at: usize) -> u32 {
+    pub(crate) fn row(&self, at: usize) -> u32 {
         let in_word = || (self.words[at] & ((1 << self.n_row_bits) - 1)) as u32;
         self.rows.as_ref().map_or_else(in_word, |rows| rows[at])
     }
 
     /// The `value` of each row, in the order of the keys.
-    pub(super) fn map_rows<T: Clone + Default + Send>(
+    pub(crate) fn map_rows<T: Clone + Default + Send>(
         &self,
         runner: &Runner,
         value: impl Fn(usize) -> T + Copy + Sync,
@@ -76,13 +76,13 @@ impl Sorted {
     }
 
     /// The place of the first key that is not `before`.
-    pub(super) fn search(&self, before: impl Fn(u64) -> bool) -> usize {
+    pub(crate) fn search(&self, before: impl Fn(u64) -> bool) -> usize {
         self.words.partition_point(|word| before(word >> self.n_row_bits))
     }
 
     /// As [`search`](Self::search), for a place that is at or shortly after `start`.
     #[inline]
-    pub(super) fn skip(&self, start: usize, before: impl Fn(u64) -> bool) -> usize {
+    pub(crate) fn skip(&self, start: usize, before: impl Fn(u64) -> bool) -> usize {
         start
             + self.words[start..].iter().take_while(|&word| before(word >> self.n_row_bits)).count()
     }
@@ -95,19 +95,19 @@ fn n_bits(n: usize) -> u32 {
 
 /// The keys of several tables, numbered alike. The first key column is the user, and the others
 /// together are the item.
-pub(super) struct Keys<'t> {
+pub(crate) struct Keys<'t> {
     /// For each key column, the field of each table that has it.
     fields: Vec<Vec<Field<'t>>>,
-    pub(super) users: Ids,
+    pub(crate) users: Ids,
     /// For each table, each row's item; empty if there is only one key column.
-    pub(super) items: Vec<Vec<u32>>,
-    pub(super) n_item_codes: usize,
+    pub(crate) items: Vec<Vec<u32>>,
+    pub(crate) n_item_codes: usize,
     n_item_bits: u32,
 }
 
 impl<'t> Keys<'t> {
     /// `item_table`, which has no user column, gets the place after `tables`.
-    pub(super) fn new(
+    pub(crate) fn new(
         on: &[String],
         tables: &[Source<'t>],
         item_table: Option<Source<'t>>,
@@ -142,16 +142,16 @@ impl<'t> Keys<'t> {
     }
 
     #[inline]
-    pub(super) fn user(&self, key: u64) -> u32 {
+    pub(crate) fn user(&self, key: u64) -> u32 {
         (key >> self.n_item_bits) as u32
     }
 
     #[inline]
-    pub(super) fn item(&self, key: u64) -> u32 {
+    pub(crate) fn item(&self, key: u64) -> u32 {
         (key & ((1 << self.n_item_bits) - 1)) as u32
     }
 
-    pub(super) fn sorted(&self, table: usize, runner: &Runner) -> Sorted {
+    pub(crate) fn sorted(&self, table: usize, runner: &Runner) -> Sorted {
         let (users, n_item_bits) = (&self.users.codes[table][..], self.n_item_bits);
         let items = self.items.get(table).map_or(&[][..], Vec::as_slice);
         let key = move |row: usize| {
@@ -161,11 +161,12 @@ impl<'t> Keys<'t> {
     }
 
     /// As [`sorted`](Self::sorted), for a table in which no key may repeat.
-    pub(super) fn sorted_distinct(&self, table: usize, runner: &Runner) -> Result<Sorted, Error> {
+    pub(crate) fn sorted_distinct(&self, table: usize, runner: &Runner) -> Result<Sorted, Error> {
         runner.check()?;
         let sorted = self.sorted(table, runner);
-        let neighbours = Evaluator::new(sorted.len().saturating_sub(1), runner);
-        match neighbours.find(|at| sorted.key(at) == sorted.key(at + 1)) {
+        match find(sorted.len().saturating_sub(1), runner, |at| {
+            sorted.key(at) == sorted.key(at + 1)
+        }) {
             Some(at) => {
                 Err(self.repeated(0, table, [at, at + 1].map(|at| sorted.row(at) as usize)))
             }
@@ -174,13 +175,13 @@ impl<'t> Keys<'t> {
     }
 
     /// The error for two rows that are equal in the key columns from `first_column` on.
-    pub(super) fn repeated(&self, first_column: usize, table: usize, rows: [usize; 2]) -> Error {
+    pub(crate) fn repeated(&self, first_column: usize, table: usize, rows: [usize; 2]) -> Error {
         let key = self.show(first_column, table, rows[0]);
         Error::RepeatedKey { key, rows }.within(self.fields[first_column][table].table)
     }
 
     /// A row's key, such as `(user, item) = (u, a)`.
-    pub(super) fn show(&self, first_column: usize, table: usize, row: usize) -> String {
+    pub(crate) fn show(&self, first_column: usize, table: usize, row: usize) -> String {
         let fields = self.fields[first_column..].iter().map(|fields| &fields[table]);
         let (names, ids): (Vec<_>, Vec<_>) =
             fields.map(|field| (&*field.name, field.text(row).unwrap_or_default())).unzip();
@@ -199,7 +200,7 @@ fn number_pairs(firsts: &[Vec<u32>], seconds: &[Vec<u32>]) -> (Vec<Vec<u32>>, us
 }
 
 /// For each of `actual`, the row of `predicted` with the same key, or [`ABSENT`].
-pub(super) fn partners(actual: &Sorted, predicted: &Sorted, runner: &Runner) -> Vec<u32> {
+pub(crate) fn partners(actual: &Sorted, predicted: &Sorted, runner: &Runner) -> Vec<u32> {
     let mut partners = zeroed(actual.len());
     runner.map(partners.chunks_mut(CHUNK).enumerate(), |(chunk, partners)| {
         let mut next = predicted.search(|key| key < actual.key(chunk * CHUNK));
@@ -215,18 +216,18 @@ pub(super) fn partners(actual: &Sorted, predicted: &Sorted, runner: &Runner) -> 
 }
 
 /// The rows that every table has, in one order.
-pub(super) struct Shared {
-    pub(super) n_rows: usize,
+pub(crate) struct Shared {
+    pub(crate) n_rows: usize,
     /// For each table, the actual one first, its rows; `None` if rows pair by position.
     rows: Option<Vec<Vec<u32>>>,
 }
 
 impl Shared {
-    pub(super) fn by_position(n_rows: usize) -> Self {
+    pub(crate) fn by_position(n_rows: usize) -> Self {
         Self { n_rows, rows: None }
     }
 
-    pub(super) fn by_key(actual: &Sorted, mut partners: Vec<Vec<u32>>, runner: &Runner) -> Self {
+    pub(crate) fn by_key(actual: &Sorted, mut partners: Vec<Vec<u32>>, runner: &Runner) -> Self {
         partners.insert(0, actual.map_rows(runner, |row| row as u32));
         if partners[1..].iter().any(|rows| rows.contains(&ABSENT)) {
             let is_shared =
@@ -240,12 +241,12 @@ impl Shared {
     }
 
     /// The row of `table` that is shared row number `at`.
-    pub(super) fn row(&self, table: usize, at: usize) -> usize {
+    pub(crate) fn row(&self, table: usize, at: usize) -> usize {
         self.rows.as_ref().map_or(at, |rows| rows[table][at] as usize)
     }
 
     /// The shared rows of a column of `table`.
-    pub(super) fn gather<T>(&self, table: usize, values: &[T], runner: &Runner) -> Vec<T>
+    pub(crate) fn gather<T>(&self, table: usize, values: &[T], runner: &Runner) -> Vec<T>
     where
         T: Copy + Default + Send + Sync,
     {

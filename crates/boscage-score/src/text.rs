@@ -2,59 +2,80 @@
 
 use std::fmt;
 
-use super::{ClassReport, Report};
-use crate::{Interval, UsersWithoutRelevant};
+use boscage_data::{Notice, Topic};
+use boscage_metric::{Interval, UsersWithoutRelevant};
+use console::{Alignment, measure_text_width, pad_str};
+
+use crate::report::{ClassReport, ModelReport, Report, Score};
 
 /// A confusion matrix of more classes than this is too wide to read.
 const MAX_MATRIX_CLASSES: usize = 12;
 
 impl Report {
-    /// A sentence for each thing that a reader of the values should know: rows on one side only,
-    /// users left out, and the positive label.
-    pub fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        for model in &self.models {
-            if model.n_only_actual + model.n_only_predicted > 0 {
-                notes.push(format!(
-                    "{}: {} matched, {} only among the actual rows, {} only among the predicted rows.",
-                    model.name, model.n_matched, model.n_only_actual, model.n_only_predicted
-                ));
-            }
-            if let Some(n_users @ 1..) = model.n_users_without_list {
-                notes.push(format!("{}: users with no list, counted as 0: {n_users}.", model.name));
-            }
-            notes.extend(model.scores.iter().filter(|score| score.error_bound > 0.0).map(
-                |score| {
-                    format!(
-                        "{}: {} is from binned scores, and within {:.1e} of the exact value.",
-                        model.name,
-                        score.metric,
-                        // Rounding to two digits must not take the bound below its value.
-                        score.error_bound * 1.05
-                    )
-                },
-            ));
-        }
+    /// What a reader of the values should know. Those on [`Topic::Score`] describe any scoring,
+    /// such as its positive label; the others point to a likely mistake.
+    pub fn notices(&self) -> Vec<Notice> {
+        let mut notices: Vec<_> = self.models.iter().flat_map(|m| self.notices_on(m)).collect();
         if let Some(n_scored) = self.n_scored.filter(|&n_scored| n_scored < self.n_actual) {
-            notes.push(format!(
+            notices.push(Topic::UnusedRows.notice(format!(
                 "Rating and label metrics use the rows that every table has: {n_scored} of {}.",
                 self.n_actual
-            ));
+            )));
         }
         if let Some(users) = self.users.filter(|users| users.n_without_relevant > 0) {
             let fate = match users.without_relevant {
                 UsersWithoutRelevant::LeaveOut => "left out",
                 UsersWithoutRelevant::Zero => "counted as 0",
             };
-            notes.push(format!(
+            notices.push(Topic::Score.notice(format!(
                 "Users with no relevant item, {fate}: {} of {}.",
                 users.n_without_relevant, users.n_users
-            ));
+            )));
         }
-        notes.extend(
-            self.positive.iter().map(|label| format!("The positive label is `{}`.", plain(label))),
-        );
-        notes
+        let positive = |label| Topic::Score.notice(format!("The positive label is `{label}`."));
+        notices.extend(self.positive.iter().map(positive));
+        notices
+    }
+
+    fn notices_on(&self, model: &ModelReport) -> Vec<Notice> {
+        let ModelReport { name, n_matched, n_only_actual, n_only_predicted, .. } = model;
+        let mut notices = Vec::from_iter(model.maybe_ranks.clone());
+        let mut add = |topic: Topic, text| notices.push(topic.notice(format!("{name}: {text}.")));
+        if n_only_actual + n_only_predicted > 0 {
+            // Lists use every row, and seldom have the same ones on both sides.
+            let topic = if self.n_scored.is_some() { Topic::UnusedRows } else { Topic::Score };
+            add(
+                topic,
+                format!(
+                    "{n_matched} matched, {n_only_actual} only among the actual rows, {n_only_predicted} only among the predicted rows"
+                ),
+            );
+        }
+        if let Some(n_users @ 1..) = model.n_users_without_list {
+            add(Topic::Score, format!("users with no list, counted as 0: {n_users}"));
+        }
+        for Score { metric, error_bound, interval, .. } in &model.scores {
+            if *error_bound > 0.0 {
+                // Rounding to two digits must not take the bound below its value.
+                let bound = error_bound * 1.05;
+                add(
+                    Topic::Score,
+                    format!(
+                        "{metric} is from binned scores, and within {bound:.1e} of the exact value"
+                    ),
+                );
+            }
+            let is_reversed = metric.name().to_lowercase().ends_with("auc") && interval.high < 0.5;
+            if let Some(label) = self.positive.as_ref().filter(|_| is_reversed) {
+                add(
+                    Topic::Target,
+                    format!(
+                        "the scores are taken to rise with `{label}`, but fall with it; if they are of another label, name that as the positive one"
+                    ),
+                );
+            }
+        }
+        notices
     }
 }
 
@@ -83,13 +104,13 @@ impl fmt::Display for Report {
         }
         header.truncate(rows.iter().map(Vec::len).max().unwrap_or(0));
         rows.insert(0, header.into_iter().map(String::from).collect());
-        write_table(f, &rows, 2)?;
+        writeln!(f, "{}", aligned(&rows, "<<>"))?;
         for model in &self.models {
             if let Some(by_class) = &model.by_class {
                 write!(f, "\n{}\n{by_class}", plain(&model.name))?;
             }
         }
-        let notes = self.notes();
+        let notes: Vec<_> = self.notices().iter().map(|notice| plain(&notice.message)).collect();
         if notes.is_empty() { Ok(()) } else { writeln!(f, "\n{}", notes.join("\n")) }
     }
 }
@@ -104,7 +125,7 @@ impl fmt::Display for ClassReport {
             let scores = [class.precision, class.recall, class.f1].map(fixed);
             [plain(&class.label)].into_iter().chain(scores).chain([weight(class.support)]).collect()
         }));
-        write_table(f, &rows, 1)?;
+        writeln!(f, "{}", aligned(&rows, "<>"))?;
         if self.labels.len() > MAX_MATRIX_CLASSES {
             return Ok(());
         }
@@ -121,7 +142,7 @@ impl fmt::Display for ClassReport {
             }
         }
         writeln!(f)?;
-        write_table(f, &rows, 1)
+        writeln!(f, "{}", aligned(&rows, "<>"))
     }
 }
 
@@ -141,21 +162,27 @@ fn number(value: f64) -> String {
 
 /// A user's text, which must not steer the terminal.
 fn plain(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.replace(|c: char| c.is_control() || reorders(c), "\u{fffd}")
 }
 
-/// Writes aligned columns: the first `n_left` to the left, the others to the right.
-fn write_table(f: &mut fmt::Formatter<'_>, rows: &[Vec<String>], n_left: usize) -> fmt::Result {
-    let width = |at| {
-        rows.iter().filter_map(|row| Some(row.get(at).map(String::as_str)?.chars().count())).max()
+/// Rows as lines of columns, aligned by the width that each cell takes on a terminal.
+///
+/// `alignments` has `<` or `>` for each column, and its last holds for any further ones.
+pub fn aligned(rows: &[Vec<String>], alignments: &str) -> String {
+    let widest = |at| {
+        rows.iter()
+            .filter_map(|row| row.get(at).map(|cell: &String| measure_text_width(cell)))
+            .max()
     };
-    let widths: Vec<usize> = (0..).map_while(width).collect();
-    for row in rows {
-        let cells = row.iter().zip(&widths).enumerate().map(|(at, (cell, width))| {
-            let padding = " ".repeat(width - cell.chars().count());
-            if at < n_left { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
-        });
-        writeln!(f, "{}", cells.collect::<Vec<_>>().join("  "))?;
-    }
-    Ok(())
+    let widths: Vec<usize> = (0..).map_while(widest).collect();
+    let pad = |(at, cell): (usize, &String)| {
+        let is_left = alignments.bytes().take(at + 1).next_back() == Some(b'<');
+        let alignment = if is_left { Alignment::Left } else { Alignment::Right };
+        pad_str(cell, widths[at], alignment, None).into_owned()
+    };
+    let line = |row: &Vec<String>| {
+        row.iter().enumerate().map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }

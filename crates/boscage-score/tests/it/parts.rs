@@ -2,7 +2,7 @@
 
 use boscage_cpu::Runner;
 use boscage_data::{Column, Table};
-use boscage_metric::{Error, PartialReport, Report, Scoring};
+use boscage_score::{PartialReport, Report, Scoring, ScoringError as Error};
 use rand::RngExt;
 
 use crate::{assert_close, keyed, rng, score, triples};
@@ -50,12 +50,14 @@ fn parts_give_the_values_and_the_notes_of_the_whole() {
     let stars = |_, unit: f64| (unit * 6.0).floor();
     let by_user = |user, unit: f64| f64::from(user / 5) + unit.round();
     let coin = |user, unit: f64| if user < 3 { 0.0 } else { unit.round() };
+    let rare = |user, unit: f64| if user < 3 && unit < 0.9 { 2.0 } else { 3.0 };
     let chance = |user, unit: f64| if user < 3 { unit.round() } else { unit };
     let lists = "rmse r2 f1 ndcg@3 map@5 recall@2 user_coverage@10 prediction_coverage";
     let cases = [
         (keyed(lists).threshold(5.0), table(1, 20, stars), table(2, 24, |_, unit| 6.0 * unit)),
         (keyed("mae ndcg@3"), table(1, 24, stars), table(2, 20, stars)),
         (keyed("f1_macro kappa accuracy"), table(1, 20, by_user), table(2, 20, by_user)),
+        (keyed("recall"), table(1, 20, rare), table(2, 20, rare)),
         (keyed("recall").positive("2"), table(1, 20, by_user), table(2, 20, by_user)),
         (
             keyed("f1 roc_auc log_loss").weight_column("weight"),
@@ -65,7 +67,10 @@ fn parts_give_the_values_and_the_notes_of_the_whole() {
     ];
     for (scoring, actual, predicted) in cases {
         let [whole, merged] = both_ways(scoring, &actual, &predicted);
-        assert_eq!((merged.notes(), merged.metrics.len()), (whole.notes(), whole.metrics.len()));
+        assert_eq!(
+            (merged.notices(), merged.metrics.len()),
+            (whole.notices(), whole.metrics.len())
+        );
         merged.metrics.iter().zip(&whole.metrics).for_each(|(a, b)| assert_close(a.1, b.1));
     }
 }
@@ -77,7 +82,7 @@ fn an_area_of_many_scores_says_how_exact_it_is() {
     let [whole, merged] = both_ways(keyed("roc_auc"), &actual, &predicted);
     let bound = merged.models[0].scores[0].error_bound;
     assert!((merged.metrics[0].1 - whole.metrics[0].1).abs() <= bound && bound < 1e-4, "{bound}");
-    assert!(merged.notes()[0].contains("roc_auc is from binned scores, and within"));
+    assert!(merged.notices()[0].message.contains("roc_auc is from binned scores, and within"));
 }
 
 #[test]
@@ -92,7 +97,7 @@ fn what_cannot_be_scored_in_parts_is_refused() {
     );
     assert_eq!(
         first.merge(&part("kappa", "v a 1", "v a 2").unwrap()),
-        Err(Error::DifferentMetrics)
+        Err(boscage_metric::Error::DifferentMetrics.into())
     );
     assert!(matches!(
         part("mae", "u a 1", "u b 1").unwrap().finish(),

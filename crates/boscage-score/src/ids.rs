@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use boscage_cpu::Runner;
+use boscage_cpu::bulk::{chunks, mapped};
 use boscage_data::{Categories, Column, ColumnKind};
 use foldhash::{HashMap, HashSet};
 
-use crate::Error;
-use crate::evaluate::{chunks, mapped};
+use crate::error::Error;
 
 /// From here on, different whole numbers can be read as the same `f64`.
-pub(super) const EXACT_LIMIT: f64 = (1u64 << 53) as f64;
+pub(crate) const EXACT_LIMIT: f64 = (1u64 << 53) as f64;
 
 /// Adding this rounds a number under a third of its size, and leaves it in the low bits. Unlike a
 /// cast, an addition vectorises.
@@ -51,11 +51,11 @@ impl Span {
 }
 
 /// The same number for the same id in every column. The numbers do not depend on the order of rows.
-pub(super) struct Ids {
+pub(crate) struct Ids {
     /// For each column, each row's number.
-    pub(super) codes: Vec<Vec<u32>>,
+    pub(crate) codes: Vec<Vec<u32>>,
     /// Every number is below this.
-    pub(super) n_codes: usize,
+    pub(crate) n_codes: usize,
     spelling: Spelling,
 }
 
@@ -66,7 +66,7 @@ enum Spelling {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Order {
+pub(crate) enum Order {
     /// By value if every id is a number, and otherwise by text.
     Natural,
     Text,
@@ -74,12 +74,12 @@ pub(super) enum Order {
 
 impl Ids {
     /// Numbers `columns`, which have no missing values. Some numbers may go unused.
-    pub(super) fn quick(columns: &[&Column], runner: &Runner) -> Result<Self, Error> {
+    pub(crate) fn quick(columns: &[&Column], runner: &Runner) -> Result<Self, Error> {
         Self::by_offset(columns, runner)
             .map_or_else(|| Self::dense(columns, Order::Natural, runner), Ok)
     }
 
-    pub(super) fn text(&self, code: u32) -> String {
+    pub(crate) fn text(&self, code: u32) -> String {
         match &self.spelling {
             Spelling::Offset(offset) => (offset + i64::from(code)).to_string(),
             Spelling::Texts(texts) => texts[code as usize].clone(),
@@ -112,7 +112,7 @@ impl Ids {
     }
 
     /// Numbers `columns`, which have no missing values, using every number.
-    pub(super) fn dense(columns: &[&Column], order: Order, runner: &Runner) -> Result<Self, Error> {
+    pub(crate) fn dense(columns: &[&Column], order: Order, runner: &Runner) -> Result<Self, Error> {
         let has = |kind| columns.iter().any(|column| column.kind() == kind);
         let categories = runner.map(columns, |column| column.to_categories());
         let mut levels = runner.map(&categories, |categories| used_levels(categories));
@@ -154,7 +154,7 @@ fn used_levels(categories: &Categories) -> Vec<Option<&str>> {
 }
 
 /// The number that a text stands for, where true is 1.
-pub(super) fn number(text: &str) -> Option<f64> {
+pub(crate) fn number(text: &str) -> Option<f64> {
     match text.trim() {
         text if text.eq_ignore_ascii_case("true") => Some(1.0),
         text if text.eq_ignore_ascii_case("false") => Some(0.0),

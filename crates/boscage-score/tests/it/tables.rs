@@ -103,7 +103,8 @@ fn labels_pair_by_position_and_by_value() {
 fn bad_input_names_its_cause_and_place() {
     let actual = triples("u a 1, u b 0");
     for (scoring, predicted, expected) in [
-        (keyed("rmse"), "u b NaN", "mine: column `value` has nothing in row 0"),
+        (keyed("rmse"), "u b NaN", "mine: column `value` has a missing value in row 0"),
+        (keyed("rmse"), "u b NaN, u a NaN", "mine: column `value` has no values"),
         (keyed("rmse"), "u b inf, u a 1", "`inf` in row 0"),
         (keyed("log_loss"), "u b 1.5, u a 1", "`1.5` in row 0"),
         (keyed("rmse"), "v a 1", "mine starts with (user, item) = (v, a)"),
@@ -158,4 +159,43 @@ fn rankings_of_separate_users_merge() {
     let mut all = part("u a 1, v a 1", "u a 1, v a 1");
     all.merge(&part("w b 1", "w a 2, w b 1")).unwrap();
     assert_close(all.value(), 2.5 / 3.0);
+}
+
+fn loans(n_bad: usize) -> Table<'static> {
+    single((0..20).map(|row| if row < n_bad { "bad" } else { "good" }).collect::<Vec<_>>())
+}
+
+#[test]
+fn a_rare_label_is_the_positive_one_and_is_named() {
+    for (scoring, n_bad, label, recall) in [
+        (unkeyed("recall"), 1, "bad", 0.0),
+        (unkeyed("recall"), 5, "good", 1.0),
+        (unkeyed("recall").positive("good"), 1, "good", 1.0),
+    ] {
+        let report = score(&scoring, &loans(n_bad), &loans(0)).unwrap();
+        assert_eq!((report.positive.as_deref(), report.metrics[0].1), (Some(label), recall));
+        assert!(report.to_string().contains(&format!("positive label is `{label}`")));
+    }
+}
+
+#[test]
+fn probabilities_are_of_the_label_that_their_column_names() {
+    let scored = |column| {
+        let of_good = (0..20).map(|row| if row < 2 { 0.2 } else { 0.9 }).collect::<Vec<_>>();
+        score(&unkeyed("roc_auc recall"), &loans(2), &table([(column, of_good.into())])).unwrap()
+    };
+    assert_eq!(
+        scored("probability_good").metrics,
+        [("roc_auc".into(), 1.0), ("recall".into(), 1.0)]
+    );
+    assert!(scored("y").notices()[0].message.contains("rise with `bad`, but fall"));
+}
+
+#[test]
+fn wide_characters_keep_the_columns_aligned() {
+    let labels = single(vec!["猫猫猫猫", "dog"]);
+    let report = score(&unkeyed("accuracy").by_class(true), &labels, &labels).unwrap();
+    let text = report.models[0].by_class.as_ref().unwrap().to_string();
+    let widths: Vec<_> = text.lines().take(3).map(|line| line.replace('猫', "..").len()).collect();
+    assert_eq!(widths, [widths[0]; 3], "{text}");
 }

@@ -1,12 +1,12 @@
-//! The radix sort under joins and areas.
+//! The stable radix sort under the coding of columns, joins and the areas under curves.
 
-use boscage_cpu::Runner;
-
-use crate::evaluate::chunks;
+use crate::Runner;
+use crate::bulk::chunks;
 use crate::memory::zeroed;
 
 /// What can be sorted. The default is all zeros, which the system hands out untouched.
-pub(crate) trait Keyed: Copy + Default + Send {
+pub trait Keyed: Copy + Default + Send {
+    /// What it is sorted by.
     fn key(&self) -> u64;
 }
 
@@ -17,13 +17,11 @@ impl Keyed for u64 {
     }
 }
 
-/// A key to sort by, and what travels with it.
-pub(crate) type Record = (u64, u64);
-
-impl Keyed for Record {
+/// A key, and what travels with it.
+impl<K: Copy + Default + Send + Into<u64>, T: Copy + Default + Send> Keyed for (K, T) {
     #[inline]
     fn key(&self) -> u64 {
-        self.0
+        self.0.into()
     }
 }
 
@@ -36,7 +34,7 @@ const MAX_LOCAL_BITS: u32 = 14;
 
 /// A key that orders as the number does, with both zeros equal.
 #[inline]
-pub(crate) fn ordered_bits(number: f64) -> u64 {
+pub fn ordered_bits(number: f64) -> u64 {
     let bits = (number + 0.0).to_bits();
     bits ^ (((bits as i64 >> 63) as u64) | 1 << 63)
 }
@@ -67,7 +65,7 @@ fn key_range(keys: impl Iterator<Item = u64>) -> (u64, u64) {
 }
 
 /// The record of each row, sorted by key. Equal keys keep the order of their rows.
-pub(crate) fn sorted<R: Keyed>(
+pub fn sorted<R: Keyed>(
     n_rows: usize,
     record: impl Fn(usize) -> R + Sync,
     runner: &Runner,
@@ -83,7 +81,7 @@ pub(crate) fn sorted<R: Keyed>(
 }
 
 /// As [`sorted`], for keys that are known to lie in `range`, ends included.
-pub(crate) fn sorted_within<R: Keyed>(
+pub fn sorted_within<R: Keyed>(
     range: (u64, u64),
     n_rows: usize,
     record: impl Fn(usize) -> R + Copy + Sync,
@@ -119,7 +117,7 @@ pub(crate) fn sorted_within<R: Keyed>(
     let mut rest = records.as_mut_slice();
     let size = |bucket: usize| counts.iter().map(|counts| counts[bucket]).sum();
     let buckets: Vec<_> = (0..digit.n_values).map(|bucket| take(&mut rest, size(bucket))).collect();
-    runner.map_with(buckets, Vec::new, |spare, bucket| sort(bucket, spare));
+    runner.map_with(buckets, Vec::new, |spare, bucket| high_digits_first(bucket, spare));
     records
 }
 
@@ -130,8 +128,52 @@ fn take<'a, T>(rest: &mut &'a mut [T], n: usize) -> &'a mut [T] {
     first
 }
 
-/// A stable sort. Each level settles at least five bits of the key, which bounds the recursion.
-fn sort<R: Keyed>(records: &mut [R], spare: &mut Vec<R>) {
+/// Sorts by key on this thread, with `spare` as working space. Equal keys keep their order.
+///
+/// # Panics
+/// If there are 2³² records or more.
+pub fn sort<R: Keyed>(records: &mut Vec<R>, spare: &mut Vec<R>) {
+    let first = records.first().map_or(0, Keyed::key);
+    let varying = records.iter().fold(0, |bits, record| bits | (record.key() ^ first));
+    // A few passes without a branch beat recursion, but wide keys would need too many. Wider
+    // digits mean fewer passes, and more counters to clear and add up in each.
+    match varying.unbounded_shr(varying.trailing_zeros() + 33) {
+        0 if records.len() < 4096 => low_digits_first::<R, 256>(records, spare, varying),
+        0 => low_digits_first::<R, 2048>(records, spare, varying),
+        _ => high_digits_first(records, spare),
+    }
+}
+
+/// Copies records in the order of their `digit`. `ends`, all zeros, becomes where each digit ends.
+#[inline(always)]
+fn distribute<R: Keyed>(from: &[R], to: &mut [R], ends: &mut [u32], digit: impl Fn(u64) -> usize) {
+    assert!(u32::try_from(from.len()).is_ok(), "too many records to count in 32 bits");
+    from.iter().for_each(|record| ends[digit(record.key())] += 1);
+    ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start));
+    for &record in from {
+        let end = &mut ends[digit(record.key())];
+        to[*end as usize] = record;
+        *end += 1;
+    }
+}
+
+/// One pass for each digit that has a `varying` bit.
+fn low_digits_first<R: Keyed, const BASE: usize>(
+    records: &mut Vec<R>,
+    spare: &mut Vec<R>,
+    mut varying: u64,
+) {
+    spare.resize(records.len(), R::default());
+    while varying != 0 {
+        let shift = varying.trailing_zeros();
+        distribute(records, spare, &mut [0; BASE], |key| (key >> shift) as usize % BASE);
+        std::mem::swap(records, spare);
+        varying &= !((BASE as u64 - 1) << shift);
+    }
+}
+
+/// Each level settles at least five bits of the key, which bounds the recursion.
+fn high_digits_first<R: Keyed>(records: &mut [R], spare: &mut Vec<R>) {
     if records.len() > FEW {
         if records.is_sorted_by_key(|record| record.key()) {
             return;
@@ -139,19 +181,13 @@ fn sort<R: Keyed>(records: &mut [R], spare: &mut Vec<R>) {
         let n_bits = (records.len().ilog2() + 1).min(MAX_LOCAL_BITS);
         let digit = Digit::new(key_range(records.iter().map(|record| record.key())), n_bits);
         let mut ends = vec![0; digit.n_values];
-        records.iter().for_each(|record| ends[digit.of(record.key())] += 1);
-        ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start));
         spare.clear();
         spare.extend_from_slice(records);
-        for &record in spare.iter() {
-            let end = &mut ends[digit.of(record.key())];
-            records[*end] = record;
-            *end += 1;
-        }
+        distribute(spare, records, &mut ends, |key| digit.of(key));
         let mut start = 0;
-        for end in ends {
+        for end in ends.into_iter().map(|end| end as usize) {
             if end - start > FEW {
-                sort(&mut records[start..end], spare);
+                high_digits_first(&mut records[start..end], spare);
             }
             start = end;
         }
@@ -170,17 +206,30 @@ fn sort<R: Keyed>(records: &mut [R], spare: &mut Vec<R>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::evaluate::scramble;
+
+    fn scramble(number: u64) -> u64 {
+        let mixed = number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
 
     #[test]
     fn equals_a_stable_comparison_sort() {
-        let shapes: [fn(u64) -> u64; 5] =
-            [|x| x, |x| x % 7, |x| x >> (x % 64), |_| 3, |x| (x % 3) << 62 | x >> 50];
+        let shapes: [fn(u64) -> u64; 6] = [
+            |x| x,
+            |x| x % 7,
+            |x| x >> (x % 64),
+            |_| 3,
+            |x| x >> 31 << 9,
+            |x| (x % 3) << 62 | x >> 50,
+        ];
         for n_rows in [0, 1, 32, 33, 1000, 140_000] {
             for shape in shapes {
                 let record = |row: usize| (shape(scramble(row as u64)), row as u64);
                 let mut expected: Vec<_> = (0..n_rows).map(record).collect();
+                let mut in_place = expected.clone();
                 expected.sort_by_key(|record| record.0);
+                sort(&mut in_place, &mut Vec::new());
+                assert_eq!(in_place, expected);
                 assert_eq!(sorted(n_rows, record, &Runner::new().threads(2)), expected);
             }
         }

@@ -5,22 +5,22 @@ use std::fmt::Debug;
 use std::ops::Deref;
 
 use boscage_cpu::Runner;
+use boscage_cpu::bulk::{self, CHUNK};
 use boscage_data::{Column, Table};
 
-use super::ids::EXACT_LIMIT;
-use crate::evaluate::CHUNK;
-use crate::{Error, Evaluator};
+use crate::error::Error;
+use crate::ids::EXACT_LIMIT;
 
 /// A table, and what messages call it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Source<'t> {
-    pub(super) name: &'t str,
-    pub(super) table: &'t dyn AnyTable,
+pub(crate) struct Source<'t> {
+    pub(crate) name: &'t str,
+    pub(crate) table: &'t dyn AnyTable,
 }
 
 /// A [`Table`] with its lifetime hidden. That lifetime is invariant, so tables that borrow from
 /// different places could not otherwise be listed together.
-pub(super) trait AnyTable: Debug + Sync {
+pub(crate) trait AnyTable: Debug + Sync {
     fn n_rows(&self) -> usize;
     fn n_columns(&self) -> usize;
     fn name(&self, column: usize) -> Cow<'_, str>;
@@ -54,7 +54,7 @@ impl AnyTable for Table<'_> {
 }
 
 /// As `Cow<Column>`, but covariant.
-pub(super) enum AnyColumn<'t> {
+pub(crate) enum AnyColumn<'t> {
     Borrowed(&'t Column<'t>),
     Owned(Column<'t>),
 }
@@ -71,19 +71,19 @@ impl<'t> Deref for AnyColumn<'t> {
 }
 
 /// One column of a [`Source`], without missing values.
-pub(super) struct Field<'t> {
-    pub(super) table: &'t str,
-    pub(super) name: String,
-    pub(super) column: AnyColumn<'t>,
+pub(crate) struct Field<'t> {
+    pub(crate) table: &'t str,
+    pub(crate) name: String,
+    pub(crate) column: AnyColumn<'t>,
 }
 
 impl<'t> Source<'t> {
-    pub(super) fn position(&self, column: &str) -> Result<usize, Error> {
+    pub(crate) fn position(&self, column: &str) -> Result<usize, Error> {
         self.table.position(column).map_err(|error| Error::from(error).within(self.name))
     }
 
     /// The positions of the columns that are not among `taken`.
-    pub(super) fn other_columns(&self, taken: &[&String]) -> Vec<usize> {
+    pub(crate) fn other_columns(&self, taken: &[&String]) -> Vec<usize> {
         let taken: Vec<_> =
             taken.iter().filter_map(|name| self.table.position(name).ok()).collect();
         (0..self.table.n_columns()).filter(|column| !taken.contains(column)).collect()
@@ -93,16 +93,21 @@ impl<'t> Source<'t> {
         Field { table: self.name, name: self.table.name(at).into(), column: self.table.column(at) }
     }
 
-    pub(super) fn field(&self, at: usize, runner: &Runner) -> Result<Field<'t>, Error> {
+    pub(crate) fn field(&self, at: usize, runner: &Runner) -> Result<Field<'t>, Error> {
         let field = self.unchecked(at);
         match field.find(f64::is_nan, runner) {
+            Some(0)
+                if field.column.n_missing() == field.column.n_rows() && self.table.n_rows() > 1 =>
+            {
+                Err(Error::AllMissing(field.name).within(self.name))
+            }
             Some(row) => Err(field.wrong(row, "a value")),
             None => Ok(field),
         }
     }
 
     /// A column of ids, which must not have lost digits on the way here.
-    pub(super) fn key(&self, name: &str, runner: &Runner) -> Result<Field<'t>, Error> {
+    pub(crate) fn key(&self, name: &str, runner: &Runner) -> Result<Field<'t>, Error> {
         let field = self.unchecked(self.position(name)?);
         let limit = match *field.column {
             Column::F32(_) => (1 << f32::MANTISSA_DIGITS) as f64,
@@ -120,7 +125,7 @@ impl<'t> Source<'t> {
 
 impl Field<'_> {
     /// The first row whose [number](Column::number) is `wrong`.
-    pub(super) fn find(
+    pub(crate) fn find(
         &self,
         wrong: impl Fn(f64) -> bool + Sync,
         runner: &Runner,
@@ -133,26 +138,26 @@ impl Field<'_> {
                 return None;
             }
         }
-        Evaluator::new(self.column.n_rows(), runner).find(|row| wrong(self.column.number(row)))
+        bulk::find(self.column.n_rows(), runner, |row| wrong(self.column.number(row)))
     }
 
-    pub(super) fn text(&self, row: usize) -> Option<String> {
+    pub(crate) fn text(&self, row: usize) -> Option<String> {
         self.column.select(&[row]).to_categories().level(0).map(String::from)
     }
 
-    pub(super) fn wrong(&self, row: usize, expected: &'static str) -> Error {
-        let found = self.text(row).map_or("nothing".into(), |text| format!("`{text}`"));
+    pub(crate) fn wrong(&self, row: usize, expected: &'static str) -> Error {
+        let found = self.text(row).map_or("a missing value".into(), |text| format!("`{text}`"));
         Error::Cell { column: self.name.clone(), row, found, expected }.within(self.table)
     }
 
     /// The values as numbers, where true is 1.
-    pub(super) fn numbers(&self) -> Result<Cow<'_, [f64]>, Error> {
+    pub(crate) fn numbers(&self) -> Result<Cow<'_, [f64]>, Error> {
         let rows = 0..self.column.n_rows();
         match &*self.column {
             Column::F64(values) => Ok(Cow::Borrowed(values)),
             Column::Categorical(categories) => {
                 let numbers: Vec<_> =
-                    categories.levels().iter().map(|text| super::ids::number(text)).collect();
+                    categories.levels().iter().map(|text| crate::ids::number(text)).collect();
                 let number = |row| {
                     numbers[categories.codes()[row] as usize]
                         .ok_or_else(|| self.wrong(row, "a number"))
@@ -164,7 +169,7 @@ impl Field<'_> {
     }
 
     /// The [`numbers`](Self::numbers), if all are finite.
-    pub(super) fn finite_numbers(&self, runner: &Runner) -> Result<Cow<'_, [f64]>, Error> {
+    pub(crate) fn finite_numbers(&self, runner: &Runner) -> Result<Cow<'_, [f64]>, Error> {
         match self.find(f64::is_infinite, runner) {
             Some(row) => Err(self.wrong(row, "a finite number")),
             None => self.numbers(),
