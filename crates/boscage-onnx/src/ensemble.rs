@@ -163,7 +163,7 @@ impl TreeEnsemble {
         }
     }
 
-    /// onnxruntime before 1.24 takes a root for a leaf if its branches have the same number, even
+    /// onnxruntime 1.21 to 1.23 take a root for a leaf if its branches have the same number, even
     /// though one is a node's and the other a leaf's. The leaf then gets a copy, which has another.
     fn part_branches(&mut self, root: usize) {
         if self.children[0][root] == self.children[1][root] {
@@ -175,8 +175,8 @@ impl TreeEnsemble {
 
     fn add_test(&mut self, Test { slot, holds_for, holds_for_missing }: &Test) {
         let (mode, threshold) = match (holds_for, self.precision) {
-            (Values::Among(members), _) => {
-                self.members.extend(members.iter().chain(&[f64::NAN]));
+            (Values::Among { places, .. }, _) => {
+                self.members.extend(places.iter().chain(&[f64::NAN]));
                 (BRANCH_MEMBER, 0.0)
             }
             // The nearest single may be above the threshold, and must then not pass.

@@ -20,8 +20,11 @@ pub(crate) struct Test {
 
 pub(crate) enum Values {
     AtMost(f64),
-    /// Never none.
-    Among(Vec<f64>),
+    /// Some levels of a feature, never none, by their places in its own slot.
+    Among {
+        feature: usize,
+        places: Vec<f64>,
+    },
 }
 
 impl Test {
@@ -37,7 +40,8 @@ impl Test {
             [] => Self::at_most(slot, -1.0, false),
             _ if levels.len() == slots.n_levels(feature) => Self::present(slot),
             _ => {
-                Self { slot, holds_for: Values::Among(places.collect()), holds_for_missing: false }
+                let holds_for = Values::Among { feature, places: places.collect() };
+                Self { slot, holds_for, holds_for_missing: false }
             }
         }
     }
@@ -104,7 +108,28 @@ pub(crate) fn lower<R: Lower, L: Leaves>(
         });
         forks.push(Fork { test, next });
     }
+    limit_copies(&mut forks, slots);
     forks
+}
+
+/// Some releases of onnxruntime load a test of a set by copying all below its first branch for each
+/// member, which compounds with depth. A test that would cost many copies gets a slot instead.
+fn limit_copies(forks: &mut [Fork], slots: &mut Slots<'_>) {
+    const MAX_COPIED_NODES: usize = 1024;
+    let mut n_nodes = vec![0; forks.len()];
+    for (at, Fork { test, next }) in forks.iter_mut().enumerate().rev() {
+        let [first, second] = next.map(|next| match next {
+            Next::Fork(fork) => n_nodes[fork],
+            Next::Leaf(_) => 1,
+        });
+        n_nodes[at] = 1 + first + second;
+        if let Values::Among { feature, places } = &test.holds_for {
+            match (places.len() - 1) * (1 + first) {
+                n_copied @ ..=MAX_COPIED_NODES => n_nodes[at] += n_copied,
+                _ => *test = Test::at_most(slots.of_set(*feature, places), 0.0, false),
+            }
+        }
+    }
 }
 
 impl Lower for BinaryRule {

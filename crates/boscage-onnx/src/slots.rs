@@ -35,14 +35,15 @@ pub(crate) struct Slots<'a> {
     pub(crate) of_features: BTreeMap<usize, Vec<(Slot, Places)>>,
     own: HashMap<usize, Slot>,
     runs: HashMap<(usize, u32), Run>,
+    sets: HashMap<(usize, Vec<usize>), Slot>,
     pub(crate) n_slots: usize,
     pub(crate) n_bytes: usize,
 }
 
 impl<'a> Slots<'a> {
     pub(crate) fn new(schema: &'a Schema) -> Self {
-        let (of_features, own, runs) = Default::default();
-        Self { schema, of_features, own, runs, n_slots: 0, n_bytes: 0 }
+        let (of_features, own, runs, sets) = Default::default();
+        Self { schema, of_features, own, runs, sets, n_slots: 0, n_bytes: 0 }
     }
 
     pub(crate) fn add(&mut self, feature: usize, places: Places) -> Slot {
@@ -67,6 +68,19 @@ impl<'a> Slots<'a> {
     pub(crate) fn own_place(&self, feature: usize, level: u32) -> f64 {
         let is_category = self.schema.kind(feature) == ColumnKind::Categorical;
         f64::from(level + if is_category { FIRST_PLACE } else { 0 })
+    }
+
+    /// A slot that is 0 for the levels with these [own places](Self::own_place), and else 1.
+    pub(crate) fn of_set(&mut self, feature: usize, own_places: &[f64]) -> Slot {
+        let level = |&place: &f64| place as usize - FIRST_PLACE as usize;
+        let set = (feature, own_places.iter().map(level).collect::<Vec<_>>());
+        self.sets.get(&set).copied().unwrap_or_else(|| {
+            let mut places = vec![1.0; self.n_levels(feature)];
+            set.1.iter().for_each(|&level| places[level] = 0.0);
+            let slot = self.add(feature, places);
+            self.sets.insert(set, slot);
+            slot
+        })
     }
 
     pub(crate) fn n_levels(&self, feature: usize) -> usize {

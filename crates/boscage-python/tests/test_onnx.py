@@ -150,15 +150,40 @@ def test_float32_keeps_close_values_and_the_side_of_missing_ones(x, y):
     assert run(stump.to_onnx("float32"), X)["prediction"].tolist() == y
 
 
+def lists_of_trees(model):
+    nodes = onnx.load_from_string(model.to_onnx()).graph.node
+    [trees] = [node for node in nodes if node.op_type == "TreeEnsemble"]
+    return {
+        own.name: onnx.numpy_helper.to_array(own.t) if own.HasField("t") else np.array(own.ints)
+        for own in trees.attribute
+    }
+
+
+def test_a_tree_stays_small_when_its_sets_are_unrolled():
+    """Old releases of onnxruntime copy the first branch of a set's test for each member."""
+    tree = boscage.DecisionTreeRegressor(random_state=0).fit(*mixed(2500, 0))
+    lists = lists_of_trees(tree)
+    ends = np.flatnonzero(np.isnan(lists["membership_values"]))
+    n_members = np.ones(len(lists["nodes_modes"]), int)
+    n_members[lists["nodes_modes"] == 6] = np.diff(ends, prepend=-1) - 1
+
+    def n_nodes(node):
+        first, second = (
+            1 if lists[f"nodes_{side}leafs"][node] else n_nodes(lists[f"nodes_{side}nodeids"][node])
+            for side in ("true", "false")
+        )
+        return int(n_members[node]) * (1 + first) + second
+
+    assert n_nodes(0) < 50 * tree.tree_.node_count
+
+
 def test_no_root_has_branches_of_one_number():
     """onnxruntime 1.21 to 1.23 take such a root for a leaf."""
     X, y = load_iris(return_X_y=True)
     for seed in range(12):
         forest = boscage.RandomForestClassifier(max_depth=3, random_state=seed).fit(X, y)
         assert_same(forest, X)
-        nodes = onnx.load_from_string(forest.to_onnx()).graph.node
-        [trees] = [node for node in nodes if node.op_type == "TreeEnsemble"]
-        lists = {attribute.name: np.array(attribute.ints) for attribute in trees.attribute}
+        lists = lists_of_trees(forest)
         are_alike = lists["nodes_truenodeids"] == lists["nodes_falsenodeids"]
         assert not are_alike[lists["tree_roots"]].any()
 
