@@ -1,4 +1,7 @@
-"""Real Spark, on this machine alone. The tests share a session, as starting one takes seconds."""
+"""Real Spark, on this machine alone. The tests share a session, as starting one takes seconds.
+
+With BOSCAGE_TEST_CONNECT set, they reach it through Spark Connect.
+"""
 
 import importlib.util
 import os
@@ -9,6 +12,7 @@ import sys
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import boscage
@@ -53,6 +57,7 @@ def start_spark(tmp_path_factory):
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
         "spark.driver.extraJavaOptions": java_options,
         "spark.executor.extraJavaOptions": java_options,
         "spark.executorEnv.PYTHONPATH": str(Path(boscage.__file__).resolve().parents[1]),
@@ -66,7 +71,11 @@ def start_spark(tmp_path_factory):
         if master not in running:
             while running:
                 running.popitem()[1].stop()
-            running[master] = SparkSession.builder.master(master).config(map=settings).getOrCreate()
+            builder = SparkSession.builder.config(map=settings)
+            is_remote = os.environ.get("BOSCAGE_TEST_CONNECT")
+            running[master] = (builder.remote if is_remote else builder.master)(
+                master
+            ).getOrCreate()
         return running[master]
 
     with pytest.MonkeyPatch.context() as patch:
@@ -85,7 +94,19 @@ def spark(start_spark):
 @pytest.fixture
 def frame(spark):
     """Makes a DataFrame of a pandas frame or a dict of columns."""
-    return lambda columns: spark.createDataFrame(pa.table(columns))
+    if not spark.version.startswith("3."):
+        return lambda columns: spark.createDataFrame(pa.table(columns))
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    def from_rows(columns):
+        table, zone = pa.table(columns), spark.conf.get("spark.sql.session.timeZone")
+        for at, field in enumerate(table.schema):
+            if pa.types.is_timestamp(field.type) and not field.type.tz:
+                table = table.set_column(at, field.name, pc.assume_timezone(table[at], zone))
+        rows = list(zip(*table.to_pydict().values(), strict=True))
+        return spark.createDataFrame(rows, from_arrow_schema(table.schema))
+
+    return from_rows
 
 
 @pytest.fixture

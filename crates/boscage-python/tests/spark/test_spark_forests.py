@@ -10,20 +10,21 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pyspark.errors import PythonException
-from pyspark.ml.functions import vector_to_array
+from pyspark.ml.functions import array_to_vector, vector_to_array
 from pyspark.ml.linalg import Vectors
 from pyspark.sql import functions as F
 from scipy import sparse
 
 import boscage
-from boscage.spark import RandomForestClassifier, RandomForestRegressor, _models
+from boscage.spark import RandomForestClassifier, RandomForestRegressor, _models, _training
+from boscage.spark._transport import collected
 
 
 def column(predicted, name="prediction"):
     """A column in the order of `id`, as a vector or a matrix."""
     values = F.col(name) if name == "prediction" else vector_to_array(name)
     return np.array(
-        predicted.select("id", values.alias("it")).toArrow().sort_by("id")["it"].to_pylist()
+        collected(predicted.select("id", values.alias("it"))).sort_by("id")["it"].to_pylist()
     )
 
 
@@ -150,26 +151,38 @@ def test_a_column_of_ids_keeps_only_the_levels_that_repeat(spark, tmp_path):
     assert (tmp_path / "model").stat().st_size < 2000
 
 
-def test_a_worker_opens_the_model_once(spark, monkeypatch, small_batches, tmp_path):
-    rows = spark.range(0, 1200, numPartitions=6).selectExpr(
-        "array(id, null) AS features", "id AS label"
-    )
-    model, predict = RandomForestRegressor(numTrees=2).fit(rows.coalesce(1)), _models.predict
+@pytest.mark.parametrize("features", ["vector", "array", "plain"])
+def test_the_model_is_opened_once_in_a_worker_and_run_once_for_a_row(
+    spark, monkeypatch, small_batches, tmp_path, features
+):
+    rows = spark.range(0, 1200, numPartitions=6).selectExpr("id", "id % 2 AS label")
+    if features != "plain":
+        values = F.array("id", "label")
+        rows = rows.withColumn(
+            "features", array_to_vector(values) if features == "vector" else values
+        )
+    model, predict = RandomForestClassifier(numTrees=2).fit(rows.coalesce(1)), _models.predict
 
     def noting(sent, *args):
-        # The attribute lasts as long as the worker keeps this broadcast's value.
-        if not hasattr(sent, "is_noted"):
-            sent.is_noted = True
-            with (tmp_path / "openings").open("a") as openings:
-                print(os.getpid(), file=openings)
+        # The attribute lasts as long as the worker keeps this model open.
+        with (tmp_path / "calls").open("a") as calls:
+            print(os.getpid(), int(not hasattr(sent, "is_noted")), len(args[-1]), file=calls)
+        sent.is_noted = True
         return predict(sent, *args)
 
     monkeypatch.setattr(_models, "predict", noting)
-    for copy in (model, model.copy()):
-        assert len(copy.transform(rows).toArrow()) == 1200
-    workers = (tmp_path / "openings").read_text().split()
-    assert len(workers) == len(set(workers)) < 12
+    assert len(model.transform(rows).select(rows["id"], "prediction").collect()) == 1200
+    # The first filter is applied before the model, and the second does not run it again.
+    assert len(model.copy().transform(rows).where("id < 900 AND prediction >= 0").collect()) == 900
+    calls = pd.read_csv(tmp_path / "calls", sep=" ", names=["worker", "opened", "n_rows"])
+    assert calls.n_rows.sum() == 2100 and set(calls.groupby("worker").opened.sum()) == {1}
     assert model.transform(rows.limit(0)).collect() == []
+
+
+def test_each_job_has_a_partition_of_its_own(spark):
+    keys = spark.createDataFrame(enumerate(_training._hash_keys(37)), "job int, key int")
+    placed = keys.repartition(37, "key").select("job", F.spark_partition_id())
+    assert sorted(map(tuple, placed.collect())) == [(job, job) for job in range(37)]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from pyspark.ml.evaluation import BinaryClassificationEvaluator, MulticlassClass
 from pyspark.ml.feature import StringIndexer, VectorAssembler
 from pyspark.ml.linalg import Vectors
 from pyspark.ml.tuning import CrossValidator, CrossValidatorModel, ParamGridBuilder
+from pyspark.sql.utils import is_remote
 
 import boscage
 from boscage.spark import (
@@ -23,6 +24,7 @@ from boscage.spark import (
     RandomForestRegressor,
 )
 from boscage.spark._params import UNSUPPORTED
+from boscage.spark._transport import collected
 
 
 @pytest.fixture
@@ -97,13 +99,16 @@ def test_a_saved_model_opens_in_the_command_and_back(passengers, titanic_path, t
         labelCol="Sex", featuresCols=["Age", "Embarked", "Survived"], numTrees=3
     )
     model, path = forest.fit(passengers), tmp_path / "saved"
-    expected = model.transform(passengers).select("prediction").toArrow()[0].to_pylist()
+    expected = collected(model.transform(passengers).select("prediction"))[0].to_pylist()
     model.save(str(path))
-    command = [sys.executable, "-m", "boscage", "predict", path / "model.bsc", titanic_path]
+    file = path / "model.bsc"
+    if is_remote():
+        RandomForestClassificationModel.load(str(path)).toFile(file := tmp_path / "model.bsc")
+    command = [sys.executable, "-m", "boscage", "predict", file, titanic_path]
     printed = subprocess.run(command, capture_output=True, check=True).stdout
     assert pd.read_csv(io.BytesIO(printed))["prediction"].tolist() == expected
-    opened = RandomForestClassificationModel.fromFile(path / "model.bsc")
-    assert opened.transform(passengers).select("prediction").toArrow()[0].to_pylist() == expected
+    opened = RandomForestClassificationModel.fromFile(file)
+    assert collected(opened.transform(passengers).select("prediction"))[0].to_pylist() == expected
 
     with pytest.raises(Exception, match="already exists"):
         model.save(str(path))
@@ -112,7 +117,7 @@ def test_a_saved_model_opens_in_the_command_and_back(passengers, titanic_path, t
     with pytest.raises(ValueError, match="not a RandomForestRegressionModel"):
         RandomForestRegressionModel.load(str(path))
     with pytest.raises(ValueError, match="is for classification"):
-        RandomForestRegressionModel.fromFile(path / "model.bsc")
+        RandomForestRegressionModel.fromFile(file)
 
 
 def test_labels_are_places_in_the_vectors_and_thresholds_move_the_prediction(frame, tmp_path):

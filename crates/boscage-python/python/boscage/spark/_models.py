@@ -1,11 +1,11 @@
 """The fitted models."""
 
 import os
+import uuid
 from functools import partial
 from typing import Any, ClassVar, Self
 
 import pyarrow as pa
-from pyspark import Broadcast, SparkContext
 from pyspark.ml.base import PredictionModel
 from pyspark.ml.classification import ProbabilisticClassificationModel
 from pyspark.ml.functions import array_to_vector
@@ -15,43 +15,26 @@ from pyspark.ml.util import MLReadable, MLWritable
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from pyspark.sql.pandas.functions import arrow_udf
 
 from .._boscage import Model, count_nodes, isolation_of, model_text
 from ._answers import Classes, Numbers
 from ._files import ModelReader, ModelWriter
 from ._layout import Features, PlainFeatures, VectorFeatures, numbered
 from ._params import ClassifierParams, ForestParams, RegressorParams
-from ._transport import task
-
-
-class _Trees:
-    """A model, and its broadcast, which the copies that Spark makes of a stage all share."""
-
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self._sent: tuple[SparkContext, Broadcast[Model]] | None = None
-
-    def broadcast(self, context: SparkContext) -> "Broadcast[Model]":
-        if self._sent is None or self._sent[0] is not context:
-            self._sent = context, context.broadcast(self.model)
-        return self._sent[1]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Trees, (self.model,)
+from ._releases import batch_column
+from ._transport import SentModel, task
 
 
 def predict(
-    model: "Broadcast[Model]",
+    sent: SentModel,
     features: Features,
     answers: Classes | Numbers,
     roles: list[str],
-    rows: pa.StructArray,
-) -> pa.StructArray:
-    """The columns for one batch. A worker opens the model when it first asks for its value."""
-    table = features.table(pa.Table.from_struct_array(rows))
-    values = model.value.predict_values(table, task().cpus())
-    return pa.StructArray.from_arrays([answers.column(role, values) for role in roles], roles)
+    rows: pa.Table,
+) -> pa.Table:
+    """The columns for one batch."""
+    values = sent.model.predict_values(features.table(rows), task().cpus())
+    return pa.table({role: answers.column(role, values) for role in roles})
 
 
 def _read_by_rows(frame: DataFrame, column: Column) -> DataFrame:
@@ -68,7 +51,7 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
     """What the two models have in common."""
 
     _TASK: ClassVar[str]
-    _trees: _Trees
+    _trees: SentModel
     _n_noted_classes = 0
 
     def _adopt(self, model: Model) -> Self:
@@ -77,7 +60,7 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
         if model.task != self._TASK or len(model.outputs) != 1:
             found = f"{model.task} of {len(model.outputs)} output(s)"
             raise ValueError(f"the model is for {found}; expected {self._TASK} of one")
-        self._trees = _Trees(model)
+        self._trees = SentModel(model)
         return self
 
     def _answers(self) -> Classes | Numbers:
@@ -160,20 +143,21 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
             raise ValueError(f"the column `{repeated[0]}` already exists")
         if not fields:
             return dataset
-        model = self._trees.broadcast(dataset.sparkSession.sparkContext)
         kind = T.StructType([T.StructField(role, field.dataType) for role, field in fields.items()])
-        work = partial(predict, model, features, answers, list(fields))
-        # Only the features go to Python, and Spark makes the one call for all the columns.
-        call = arrow_udf(lambda rows: work(rows), kind)  # type: ignore[call-overload]
+        work = partial(predict, self._trees, features, answers, list(fields))
         inputs = features.columns(dataset)
-        answer, dataset = call(F.struct(*numbered(inputs))), _read_by_rows(dataset, inputs[0])
+        answer = batch_column(work, dataset, numbered(inputs), kind)
+        # Spark repeats a UDF wherever its result is used, but never a generator. Filters on the
+        # other columns still pass below one.
+        own = f"answer_{uuid.uuid4().hex}"
+        rows = _read_by_rows(dataset, inputs[0]).select("*", F.explode(F.array(answer)).alias(own))
 
         def column(role: str, field: T.StructField) -> Column:
             is_vector = isinstance(field.dataType, T.ArrayType)
-            values = array_to_vector(answer[role]) if is_vector else answer[role]
+            values = array_to_vector(F.col(own)[role]) if is_vector else F.col(own)[role]
             return values.alias(self.getOrDefault(role), metadata=field.metadata)
 
-        return dataset.select("*", *(column(role, field) for role, field in fields.items()))
+        return rows.select("*", *(column(role, field) for role, field in fields.items())).drop(own)
 
     def _features(self) -> Features:
         model = self._trees.model

@@ -16,7 +16,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from .._boscage import PartialReport, Table, describe_metric
 from ..metrics._frames import CommonOptions, Report, settings_of
 from ._layout import plain, table_of
-from ._transport import Batches, fold
+from ._transport import Batches, collected, fold
 
 # Each task gets all the labels. Far more than this are ids or measurements.
 MAX_LABELS = 100_000
@@ -156,7 +156,7 @@ def _whole_values(sides: list[Side], settings: dict[str, Any]) -> list[pa.Table]
 
 
 def _collect(side: Side, values: DataFrame) -> pa.Table:
-    found = values.dropna().limit(MAX_LABELS + 1).toArrow()
+    found = collected(values.dropna().limit(MAX_LABELS + 1))
     if len(found) > MAX_LABELS:
         raise ValueError(
             f"{side.name}: column `{side.columns[0]}` has over {MAX_LABELS} labels; "

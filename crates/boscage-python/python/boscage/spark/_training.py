@@ -4,7 +4,7 @@ Three steps: each partition is packed and surveyed, the packs go to the tasks th
 each task grows its trees. The driver sees only the survey and the trees.
 """
 
-import warnings
+import itertools
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -13,12 +13,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import StorageLevel
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from .._boscage import Model, Plan, Survey, merge_models, model_bytes
+from .._notices import notify
 from ._layout import Layout, plain, table_of
-from ._transport import CELLS, Batches, cell, merged, packed, state_cells, task, unpacked
+from ._transport import CELLS, Batches, cell, collected, merged, packed, state_cells, task, unpacked
 
 # The number of a cell that holds rows. Those of the partitions, from 0, hold their surveys.
 _ROWS = -1
@@ -41,16 +42,18 @@ def train(frame: DataFrame, layout: Layout, settings: dict[str, Any]) -> Model:
 
 
 def _grown(packs: DataFrame, layout: Layout, survey: Survey, settings: dict[str, Any]) -> Model:
-    context = packs.sparkSession.sparkContext
-    n_slots = context.defaultParallelism // int(context.getConf().get("spark.task.cpus", "1"))
     n_shares = settings["numShares"] or survey.fewest_shares(settings["taskMemoryInMB"] << 20)
-    plan = Plan.of(settings, survey, n_shares, settings["numTasks"] or n_slots)
+    plan = Plan.of(settings, survey, n_shares, settings["numTasks"] or _n_slots(packs.sparkSession))
     if survey.n_unanswered:
-        _warn(f"{survey.n_unanswered} row(s) have no `{layout.label}`, and are left out")
+        notify(
+            "unused_rows",
+            f"{survey.n_unanswered} row(s) have no `{layout.label}`, and are left out",
+        )
     if n_shares > settings["numTrees"]:
-        _warn(
+        notify(
+            "unused_rows",
             f"the rows make {n_shares} shares, but {settings['numTrees']} trees can use only that "
-            "many of them; to use every row, raise numTrees or taskMemoryInMB"
+            "many of them; to use every row, raise numTrees or taskMemoryInMB",
         )
     n_jobs = len(plan.shares)
     if n_shares == 1:
@@ -58,12 +61,30 @@ def _grown(packs: DataFrame, layout: Layout, survey: Survey, settings: dict[str,
         sent = packs.select(jobs.alias("number"), "bytes")
     else:
         sent = packs.mapInArrow(partial(deal, plan), CELLS)
-    received = sent.repartitionById(n_jobs, F.col("number"))
+    keys = ", ".join(map(str, _hash_keys(n_jobs)))
+    received = sent.repartition(n_jobs, F.expr(f"array({keys})[number]"))
     grown = received.mapInArrow(partial(grow, layout, plan), CELLS)
     files = {row["number"]: row["bytes"] for row in grown.collect()}
     if len(files) < n_jobs:
         raise ValueError(f"one of the {n_shares} shares got no rows; lower numShares")
     return merge_models([files[job] for job in range(n_jobs)])
+
+
+def _n_slots(session: SparkSession) -> int:
+    """How many tasks can run at once."""
+    # A range has a partition for each core, and its only row is in the last.
+    n_cores: int = session.range(1).select(F.spark_partition_id()).collect()[0][0] + 1
+    return max(1, int(n_cores / float(session.conf.get("spark.task.cpus", "1") or 1)))
+
+
+def _hash_keys(n_partitions: int) -> list[int]:
+    """For each partition, an integer that Spark's hash sends there."""
+    from sklearn.utils import murmurhash3_32  # It is slow to import, and no worker needs it.
+
+    found: dict[int, int] = {}
+    for key in itertools.takewhile(lambda _: len(found) < n_partitions, itertools.count()):
+        found.setdefault(murmurhash3_32(key, seed=42) % n_partitions, key)
+    return [found[partition] for partition in range(n_partitions)]
 
 
 def _keep_common_levels(survey: Survey, column: int, frame: DataFrame, layout: Layout) -> None:
@@ -73,16 +94,13 @@ def _keep_common_levels(survey: Survey, column: int, frame: DataFrame, layout: L
     counts = answered.select(values.alias("level")).dropna().groupBy("level").count()
     # Among levels that are as common, a hash favours none.
     ranked = counts.where("count > 1").orderBy(F.desc("count"), F.xxhash64("level"), "level")
-    levels = ranked.limit(Survey.MAX_LEVELS).select("level").toArrow()
+    levels = collected(ranked.limit(Survey.MAX_LEVELS).select("level"))
     survey.keep_levels(column, table_of(levels, ["level"]))
-    _warn(
+    notify(
+        "unused_column",
         f"column `{name}` has over {Survey.MAX_LEVELS} levels; the {len(levels)} commonest of "
-        "those that repeat are kept, and the rest count as missing"
+        "those that repeat are kept, and the rest count as missing",
     )
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, stacklevel=2)
 
 
 def pack(layout: Layout, batches: Batches) -> Iterator[pa.RecordBatch]:
@@ -113,15 +131,24 @@ def deal(plan: Plan, batches: Batches) -> Iterator[pa.RecordBatch]:
 
 def grow(layout: Layout, plan: Plan, batches: Batches) -> Iterator[pa.RecordBatch]:
     """The file of the trees of the job whose cells these are."""
-    parts = [unpacked(cells) for cells in batches]
+    parts = []
+    for cells in batches:
+        job = cells["number"][0].as_py()
+        assert pc.all(pc.equal(cells["number"], job)).as_py(), "a task has the rows of one job"
+        parts.append(unpacked(cells))
     if not parts:
         return
     # Each step frees the copy before it.
-    rows = pa.concat_tables(parts).combine_chunks()
+    rows = _with_long_offsets(pa.concat_tables(parts)).combine_chunks()
     del parts
     rows = rows.take(pc.sort_indices(rows, [(key, "ascending") for key in layout.sort_keys]))
     share = layout.share(rows)
     del rows
     pa.default_memory_pool().release_unused()
-    job = task().partitionId()
     yield cell(job, model_bytes(plan.grow(job, share, task().cpus())))
+
+
+def _with_long_offsets(rows: pa.Table) -> pa.Table:
+    """The rows with their text in a type whose one array holds over 2 GiB."""
+    types = {pa.string(): pa.large_string()}
+    return rows.cast(pa.schema(f.with_type(types.get(f.type, f.type)) for f in rows.schema))

@@ -1,12 +1,17 @@
-"""Moving batches of rows and mergeable states between tasks, each as one binary cell."""
+"""Moving batches of rows, mergeable states and models between the driver and the tasks."""
 
 import pickle
+import uuid
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import Any, Protocol, Self, TypeVar
 
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from .._boscage import Model, model_bytes
 
 Batches = Iterable[pa.RecordBatch]
 
@@ -51,6 +56,22 @@ def unpacked(cells: pa.RecordBatch) -> pa.Table:
     )
 
 
+def collected(frame: DataFrame) -> pa.Table:
+    """All the rows of a small DataFrame, on the driver."""
+    found = frame.mapInArrow(_pack_each, CELLS).collect()
+    tables = [pa.ipc.open_stream(row["bytes"]).read_all() for row in found]
+    return pa.concat_tables(tables) if tables else no_rows(frame)
+
+
+def no_rows(frame: DataFrame) -> pa.Table:
+    """An empty table with a DataFrame's columns."""
+    return to_arrow_schema(frame.schema).empty_table()
+
+
+def _pack_each(batches: Batches) -> Iterator[pa.RecordBatch]:
+    return (cell(0, packed(pa.table(batch))) for batch in batches)
+
+
 def merge_all(states: Iterable[S]) -> S | None:
     """The first state, with all the others merged into it."""
     merged = None
@@ -86,3 +107,29 @@ def merged(states: DataFrame) -> Any:
 def fold(frame: DataFrame, states_of: Callable[[Batches], Iterable[State]]) -> Any:
     """The merged states that each partition gives, or `None` if none gives any."""
     return merged(frame.mapInArrow(lambda batches: state_cells(states_of(batches)), CELLS))
+
+
+class SentModel:
+    """A model that travels with the functions that use it, and that a worker opens only once."""
+
+    def __init__(self, model: Model, key: str | None = None) -> None:
+        self.model, self._key = model, key or uuid.uuid4().hex
+
+    @cached_property
+    def _bytes(self) -> bytes:
+        return model_bytes(self.model)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _received, (self._key, self._bytes)
+
+
+# The models that this process has received, the latest last. A pipeline may use several at once.
+_RECEIVED: dict[str, SentModel] = {}
+_MOST_RECEIVED = 4
+
+
+def _received(key: str, data: bytes) -> SentModel:
+    sent = _RECEIVED[key] = _RECEIVED.pop(key, None) or SentModel(Model(data), key)
+    if len(_RECEIVED) > _MOST_RECEIVED:
+        del _RECEIVED[next(iter(_RECEIVED))]
+    return sent

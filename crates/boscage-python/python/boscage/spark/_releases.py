@@ -1,0 +1,58 @@
+"""What is done in one way on PySpark 3.5, and in another on 4.x or through Spark Connect."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pyarrow as pa
+import pyspark
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+from pyspark.sql.pandas import functions as udfs
+from pyspark.sql.pandas.types import to_arrow_schema
+
+RELEASE = tuple(map(int, pyspark.__version__.split(".")[:2]))
+
+
+def metadata_context(session: SparkSession) -> Any:
+    """What MLlib's writer and reader of metadata take."""
+    return session if RELEASE >= (4, 0) else session.sparkContext
+
+
+def batch_column(
+    work: Callable[[pa.Table], pa.Table], frame: DataFrame, inputs: list[Column], kind: T.StructType
+) -> Column:
+    """The column of structs that some work makes of each batch of the inputs."""
+    if RELEASE >= (4, 1):
+
+        def on_arrow(rows):  # type: ignore[no-untyped-def]
+            return work(pa.Table.from_struct_array(rows)).to_struct_array().combine_chunks()
+
+        return udfs.arrow_udf(on_arrow, kind)(F.struct(*inputs))  # type: ignore[call-overload, no-any-return]
+
+    fields = frame.select(*inputs).schema
+    carried = [
+        _carried(one, f.dataType).alias(f.name) for one, f in zip(inputs, fields, strict=True)
+    ]
+    wanted, sent = to_arrow_schema(fields), to_arrow_schema(frame.select(*carried).schema)
+
+    def restored(values: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+        if getattr(kind, "tz", None):
+            values = values.cast(pa.int64())
+        return values.cast(kind) if pa.types.is_primitive(kind) else values
+
+    def on_pandas(frame):  # type: ignore[no-untyped-def]
+        columns = pa.Table.from_pandas(frame, sent, preserve_index=False, nthreads=1).columns
+        return work(pa.table(list(map(restored, columns, wanted.types)), wanted.names)).to_pandas()
+
+    return udfs.pandas_udf(on_pandas, kind)(F.struct(*carried))  # type: ignore[call-overload, no-any-return]
+
+
+def _carried(column: Column, kind: T.DataType) -> Column:
+    """A column in a type that pandas leaves whole: it would round long integers beside a null,
+    refuse distant times, and confuse the two instants of an hour that the clocks repeat."""
+    if isinstance(kind, T.TimestampType):
+        return F.unix_micros(column).cast("string")
+    if isinstance(kind, T.LongType | T.TimestampNTZType):
+        return column.cast("string")
+    return F.unwrap_udt(column) if isinstance(kind, T.UserDefinedType) else column
