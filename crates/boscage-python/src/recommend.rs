@@ -9,6 +9,7 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::notices::warn;
 use crate::table::PyTable;
 use crate::watch::Work;
 
@@ -77,7 +78,7 @@ impl PyInteractions {
         let (user, item, rating, time) = names;
         let columns = Columns::new(&user, &item).rating(rating.as_deref()).time(time.as_deref());
         let within = |name| move |error| PyValueError::new_err(format!("{name}: {error}"));
-        py.detach(|| {
+        let data = py.detach(|| {
             let mut data = Interactions::new(table.get(), columns).map_err(exception)?;
             if let Some(items) = items {
                 data = data.with_items(items.get()).map_err(within("items"))?;
@@ -85,12 +86,10 @@ impl PyInteractions {
             if let Some(users) = users {
                 data = data.with_users(users.get()).map_err(within("users"))?;
             }
-            Ok(Self(data))
-        })
-    }
-
-    fn notices(&self) -> Vec<String> {
-        self.0.notices()
+            PyResult::Ok(data)
+        })?;
+        warn(py, &data.notices())?;
+        Ok(Self(data))
     }
 
     fn fit(
@@ -107,6 +106,7 @@ impl PyInteractions {
     /// The evaluation as JSON.
     fn evaluate(&self, py: Python<'_>, settings: Settings, k: usize) -> PyResult<String> {
         let evaluation = settings.run(py, |recipe| recipe.evaluate(&self.0, k))?;
+        warn(py, &evaluation.notices)?;
         Ok(serde_json::json!(evaluation).to_string())
     }
 
@@ -117,8 +117,9 @@ impl PyInteractions {
         settings: Settings,
         table: &PyTable,
     ) -> PyResult<Array<'py, bool>> {
-        let is_held = settings.run(py, |recipe| recipe.split(&self.0)?.1.contains(table.get()))?;
-        Ok(is_held.into_pyarray(py))
+        let parts = settings.run(py, |recipe| recipe.split(&self.0))?;
+        warn(py, &parts.notices)?;
+        Ok(py.detach(|| parts.mask(table.get())).map_err(exception)?.into_pyarray(py))
     }
 }
 
@@ -166,7 +167,9 @@ impl PyRecommender {
         let predict = |runner: &Runner| self.0.predict(pairs.get(), runner);
         let n_steps = pairs.get().n_rows() * STEPS;
         let predictions = Work::new(n_jobs, false)?.run_steps(py, n_steps, predict)?;
-        Ok(predictions.map_err(exception)?.values.into_pyarray(py))
+        let predictions = predictions.map_err(exception)?;
+        warn(py, &predictions.notices)?;
+        Ok(predictions.values.into_pyarray(py))
     }
 
     /// The columns of users, items, ranks and scores.
@@ -178,9 +181,11 @@ impl PyRecommender {
         n_jobs: Option<isize>,
     ) -> PyResult<(Ids<'py>, Ids<'py>, Array<'py, f64>, Array<'py, f64>)> {
         let users = users.map(PyTable::get);
-        let top = |runner: &Runner| self.0.top(users, k, runner)?.to_table();
+        let top = |runner: &Runner| self.0.top(users, k, runner);
         let n_steps = users.map_or(usize::MAX, |users| users.n_rows() * STEPS);
-        let table = Work::new(n_jobs, false)?.run_steps(py, n_steps, top)?.map_err(exception)?;
+        let lists = Work::new(n_jobs, false)?.run_steps(py, n_steps, top)?.map_err(exception)?;
+        warn(py, &lists.notices())?;
+        let table = py.detach(|| lists.to_table()).map_err(exception)?;
         let ids = |at| {
             let column = table.column(at);
             let ids = column.to_categories();

@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from boscage import metrics, recommend
+from boscage import Notice, metrics, recommend
 from boscage.recommend import Recommender
 
 
@@ -56,7 +56,8 @@ def test_a_saved_or_pickled_recommender_answers_alike(ratings, tmp_path):
     fitted.save(tmp_path / "model")
     for loaded in (recommend.load(tmp_path / "model"), pickle.loads(pickle.dumps(fitted))):
         np.testing.assert_array_equal(loaded.predict(ratings), fitted.predict(ratings))
-        pd.testing.assert_frame_equal(loaded.top([2**60 + 1, 7]), fitted.top([2**60 + 1, 7]))
+        with pytest.warns(Notice, match="1 new user"):
+            pd.testing.assert_frame_equal(loaded.top([2**60 + 1, 7]), fitted.top([2**60 + 1, 7]))
 
 
 def test_mistakes_are_named(ratings):
@@ -71,6 +72,18 @@ def test_mistakes_are_named(ratings):
         Recommender().fit(ratings, items=ratings[["item"]])
     with pytest.warns(UserWarning, match="pair has a later one: 1"):
         Recommender().held_out(pd.concat([ratings, ratings[:1]]))
+
+
+def test_a_split_by_time_holds_out_the_repeat_and_not_the_first_purchase():
+    rows = [(user, 0, 0) for user in range(200)] + [(user, 0, 2000) for user in range(100)]
+    rows += [(at % 200, 1 + at * 7 % 499, 1 + at) for at in range(1000)]
+    bought = pd.DataFrame(rows, columns=["user", "item", "time"])
+    recommender = Recommender(time="time", n_estimators=5)
+    with pytest.warns(Notice) as notices:
+        is_held, table = recommender.held_out(bought), recommender.evaluate(bought, k=1)
+    assert any("100 held-out rows" in str(notice.message) for notice in notices)
+    assert is_held.tolist() == (bought["time"] > 840).tolist()
+    assert table["popularity"]["ndcg@1"] < 0.02
 
 
 def test_the_example_runs():

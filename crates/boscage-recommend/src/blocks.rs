@@ -5,7 +5,7 @@ use std::ops::Range;
 use boscage::Runner;
 use boscage::cpu::Cancelled;
 
-use crate::Error;
+use crate::error::Error;
 
 /// Blocks depend on the count alone, so that sums over them are the same on any number of threads.
 pub(crate) const BLOCK: usize = 256;

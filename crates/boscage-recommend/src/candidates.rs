@@ -4,13 +4,13 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::interactions::Catalogue;
+use crate::affinity::{Measure, TagAffinity};
+use crate::error::Error;
+use crate::interactions::{Catalogue, Interactions};
 use crate::rater::Scale;
-use crate::recipe::Stream;
+use crate::recipe::{Recipe, Stream};
 use crate::simple::{Biases, Ease, Factors, Objective, similar_items, weighted_sum};
 use crate::sparse::{Cell, Sparse, Sum, at, highest};
-use crate::taste::{Measure, Taste};
-use crate::{Error, Interactions, Recipe};
 
 /// The models that propose items.
 pub(crate) const MODELS: [&str; 4] = ["popularity", "neighbours", "als", "ease"];
@@ -36,7 +36,7 @@ pub(crate) struct Models {
     factors: Factors<N_FACTORS>,
     /// It knows items by their place in the order of popularity.
     ease: Ease,
-    taste: Taste,
+    affinity: TagAffinity,
     /// The bias of each item's ratings; empty without ratings.
     merits: Vec<f32>,
     /// Empty without times.
@@ -56,11 +56,11 @@ struct Ages {
 
 impl Ages {
     fn of(data: &Interactions) -> Self {
-        let times = data.rows.iter().map(|row| row.time);
+        let times = data.with_repeats().map(|row| row.time);
         let (first, last) = times.fold((f64::MAX, f64::MIN), |(a, b), t| (a.min(t), b.max(t)));
         let (n_users, n_items) = data.catalogue.shape();
         let (mut users, mut items) = (vec![f32::NAN; n_users], vec![f32::NAN; n_items]);
-        for row in &data.rows {
+        for row in data.with_repeats() {
             let time = ((row.time - first) / (last - first).max(f64::MIN_POSITIVE)) as f32;
             let (user, item) = (&mut users[row.user as usize], &mut items[row.item as usize]);
             (*user, *item) = (user.max(time), item.min(time));
@@ -126,7 +126,7 @@ impl Models {
         let is_rated = data.columns().rating.is_some();
         let merits = is_rated.then(|| Biases::fit(&Scale::of(data).matrix(data)).items);
         Ok(Self {
-            taste: Taste::fit(both, &data.catalogue, Measure::Lift),
+            affinity: TagAffinity::fit(both, &data.catalogue, Measure::Lift),
             merits: merits.unwrap_or_default(),
             ages: if data.columns().time.is_some() { Ages::of(data) } else { Ages::default() },
 
@@ -143,7 +143,12 @@ impl Models {
     }
 
     /// What the models make of one user. Each proposes up to `depth` items.
-    pub(crate) fn outlook<'m>(&'m self, user: u32, depth: usize, near: &'m mut Sum) -> Outlook<'m> {
+    pub(crate) fn user_scores<'m>(
+        &'m self,
+        user: u32,
+        depth: usize,
+        near: &'m mut Sum,
+    ) -> UserScores<'m> {
         let Index { popularity, head_factors } = self.index.get_or_init(|| {
             let popularity = Popularity::of(&self.seen);
             let head = popularity.order.iter().take(N_ALS_ITEMS);
@@ -170,7 +175,7 @@ impl Models {
             of_head(&als),
             of_head(&ease),
         ];
-        Outlook { models: self, popularity, user, near, ease, proposals }
+        UserScores { models: self, popularity, user, near, ease, proposals }
     }
 
     pub(crate) fn has_history(&self, user: u32) -> bool {
@@ -182,7 +187,7 @@ impl Models {
         self.seen.is_sound(n_items)
             && self.similar.is_sound(n_items)
             && self.ease.is_sound()
-            && self.taste.is_sound(catalogue)
+            && self.affinity.is_sound(catalogue)
     }
 }
 
@@ -195,7 +200,7 @@ fn implicit(seen: &Sparse) -> Objective {
 }
 
 /// What the simple models make of one user.
-pub(crate) struct Outlook<'m> {
+pub(crate) struct UserScores<'m> {
     models: &'m Models,
     popularity: &'m Popularity,
     user: u32,
@@ -205,7 +210,7 @@ pub(crate) struct Outlook<'m> {
     pub(crate) proposals: [Vec<Cell>; MODELS.len()],
 }
 
-impl Outlook<'_> {
+impl UserScores<'_> {
     /// The items that any model proposes, the most popular first.
     pub(crate) fn candidates(&self) -> Vec<u32> {
         let mut items: Vec<_> = self.proposals.iter().flatten().map(|&(item, _)| item).collect();
@@ -241,6 +246,6 @@ impl Outlook<'_> {
             let debut = time(&models.ages.items, item);
             row.extend([debut, time(&models.ages.users, user) - debut]);
         }
-        models.taste.describe(catalogue, user, item, row);
+        models.affinity.describe(catalogue, user, item, row);
     }
 }

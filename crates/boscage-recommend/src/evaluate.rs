@@ -1,12 +1,16 @@
 //! The forest beside each simple model, on interactions that none of them saw.
 
 use boscage::metric::{Report, Scoring};
-use boscage::{Column, NamedMetric, Table};
+use boscage::{Column, NamedMetric, Notice, Table};
 use serde::Serialize;
 
-use crate::interactions::{Catalogue, Interaction};
-use crate::recommender::check_k;
-use crate::{Error, Interactions, Recipe, Recommender, Split, candidates, rater};
+use crate::candidates;
+use crate::error::Error;
+use crate::interactions::{Catalogue, Interaction, Interactions};
+use crate::rater;
+use crate::recipe::Recipe;
+use crate::recommender::{Recommender, check_k};
+use crate::split::{HeldOut, Split};
 
 const KEYS: [&str; 2] = ["user", "item"];
 
@@ -25,6 +29,9 @@ pub struct Evaluation {
     pub ratings: Option<Report>,
     /// The scores of the lists, for the users who have a relevant item among those held out.
     pub lists: Report,
+    /// Where the split is not as asked.
+    #[serde(skip)]
+    pub notices: Vec<Notice>,
 }
 
 impl Evaluation {
@@ -59,14 +66,15 @@ impl Recipe {
     /// Holds interactions out, fits the rest, and scores every model's ratings and lists of `k`.
     pub fn evaluate(&self, data: &Interactions, k: usize) -> Result<Evaluation, Error> {
         check_k(k)?;
-        let (train, test) = self.split(data)?;
+        let HeldOut { train, test, split, notices } = self.split(data)?;
         if !test.rows.iter().any(|row| row.is_relevant(self.threshold)) {
             return Err(Error::EmptyPart("relevant interaction to test"));
         }
         let recommender = self.fit(&train)?;
         self.runner.begin("scoring", 1);
         Ok(Evaluation {
-            split: self.split_for(data),
+            split,
+            notices,
             n_train: train.n_pairs(),
             n_test: test.n_pairs(),
             ratings: self.score_ratings(&recommender, &test)?,

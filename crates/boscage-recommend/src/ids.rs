@@ -7,7 +7,7 @@ use boscage::{Categories, Column, ColumnKind, Table};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::error::Error;
 
 /// The number of an id that training never saw. No list is this long, so every lookup misses it.
 pub(crate) const NEW: u32 = u32::MAX;

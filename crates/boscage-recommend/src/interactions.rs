@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use boscage::{Table, data};
+use boscage::data::words::{counted, quoted};
+use boscage::{Notice, Table, Topic, data};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::error::Error;
 use crate::ids::{IdColumn, Ids, numbers};
 use crate::profiles::Profiles;
 use crate::sparse::Sparse;
@@ -131,7 +132,8 @@ pub struct Interactions {
     pub(crate) catalogue: Catalogue,
     /// Sorted by user, then item.
     pub(crate) rows: Vec<Interaction>,
-    n_repeats: usize,
+    /// The other rows of pairs that have several, which a split by time needs. Sorted alike.
+    pub(crate) repeats: Vec<Interaction>,
 }
 
 impl Interactions {
@@ -167,18 +169,33 @@ impl Interactions {
             rating: ratings.as_ref().map_or(f64::NAN, |ratings| ratings[row]),
             time: times.as_ref().map_or(0.0, |times| times[row]),
         };
-        let mut rows: Vec<_> = (0..table.n_rows()).map(interaction).collect();
+        let side = |ids| Arc::new(Side { ids, profiles: Profiles::default() });
+        let catalogue = Catalogue { columns, users: side(user_ids), items: side(item_ids) };
+        Ok(Self::merged(catalogue, (0..table.n_rows()).map(interaction).collect()))
+    }
+
+    /// Keeps one of each pair's rows, as [`new`](Self::new) says, and sets the others aside.
+    pub(crate) fn merged(catalogue: Catalogue, mut rows: Vec<Interaction>) -> Self {
+        let mut repeats = Vec::new();
         rows.sort_by_key(|row| u64::from(row.user) << 32 | u64::from(row.item));
         rows.dedup_by(|later, kept| {
             let is_repeat = later.pair() == kept.pair();
-            if is_repeat && (later.is_rated(), later.time) >= (kept.is_rated(), kept.time) {
-                *kept = *later;
+            if is_repeat {
+                let wins = (later.is_rated(), later.time) >= (kept.is_rated(), kept.time);
+                repeats.push(if wins { std::mem::replace(kept, *later) } else { *later });
             }
             is_repeat
         });
-        let side = |ids| Arc::new(Side { ids, profiles: Profiles::default() });
-        let catalogue = Catalogue { columns, users: side(user_ids), items: side(item_ids) };
-        Ok(Self { catalogue, n_repeats: table.n_rows() - rows.len(), rows })
+        Self { catalogue, rows, repeats }
+    }
+
+    /// Every row, in an order that [`merged`](Self::merged) turns back into these.
+    pub(crate) fn with_repeats(&self) -> impl Iterator<Item = &Interaction> + Clone {
+        self.repeats.iter().chain(&self.rows)
+    }
+
+    pub(crate) fn place_of(&self, pair: (u32, u32)) -> Option<usize> {
+        self.rows.binary_search_by_key(&pair, Interaction::pair).ok()
     }
 
     /// Describes the items by a table that has the item column, with each id once.
@@ -216,34 +233,33 @@ impl Interactions {
         self.catalogue.items.ids.texts()
     }
 
-    /// Whether the pair in each row of a table is among these.
-    pub fn contains(&self, table: &Table<'_>) -> Result<Vec<bool>, Error> {
-        let has = |pair| self.rows.binary_search_by_key(pair, Interaction::pair).is_ok();
-        Ok(self.catalogue.pairs(table)?.iter().map(has).collect())
-    }
-
-    /// A sentence for each thing that a user should be told of how the tables were read.
-    pub fn notices(&self) -> Vec<String> {
+    /// What a user should be told of how the tables were read.
+    pub fn notices(&self) -> Vec<Notice> {
         let mut notices = Vec::new();
-        if let n_rows @ 1.. = self.n_repeats {
-            notices.push(format!("rows left out because their pair has a later one: {n_rows}"));
+        if let n_rows @ 1.. = self.repeats.len() {
+            let message = format!("rows left out because their pair has a later one: {n_rows}");
+            notices.push(Topic::Duplicates.notice(message));
         }
         let n_unrated = self.rows.iter().filter(|row| !row.is_rated()).count();
         if let (Some(name), 1..) = (&self.columns().rating, n_unrated) {
-            notices.push(format!("pairs with no `{name}`, which count only as seen: {n_unrated}"));
+            let (name, pairs) = (quoted(name), counted(n_unrated, "pair"));
+            let message =
+                format!("{name} is missing for {pairs}; such an item counts only as seen");
+            notices.push(Topic::Target.notice(message));
         }
-        let sides = [&self.catalogue.users, &self.catalogue.items];
-        let unused = sides.into_iter().flat_map(|side| &side.profiles.left_out);
-        notices.extend(
-            unused.map(|name| format!("`{name}` is left out, because no two rows share a value")),
-        );
+        for side in [&self.catalogue.users, &self.catalogue.items] {
+            notices.extend(side.profiles.left_out.iter().map(|name| {
+                let why = "is left out, because no two rows share a value";
+                Topic::UnusedColumn.notice(format!("{} {why}", quoted(name)))
+            }));
+        }
         notices
     }
 
-    /// The same users and items, with the pairs at the places that are kept.
+    /// The same users and items, with the pairs at the places that are kept, and no repeats.
     pub(crate) fn select(&self, is_kept: impl Fn(usize) -> bool) -> Self {
         let rows = (0..self.rows.len()).filter(|&at| is_kept(at)).map(|at| self.rows[at]).collect();
-        Self { catalogue: self.catalogue.clone(), rows, n_repeats: 0 }
+        Self { catalogue: self.catalogue.clone(), rows, repeats: Vec::new() }
     }
 
     /// A row for each user and a column for each item, with the values that are given.

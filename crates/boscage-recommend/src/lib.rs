@@ -22,6 +22,7 @@
 //! One forest predicts ratings, and another orders the items that the simple models propose. Both
 //! learn from features that were computed without the row that they describe.
 
+mod affinity;
 mod blocks;
 mod candidates;
 mod error;
@@ -36,11 +37,10 @@ mod recommender;
 mod simple;
 mod sparse;
 mod split;
-mod taste;
 
 pub use error::Error;
 pub use evaluate::Evaluation;
 pub use interactions::{Columns, Interactions};
 pub use recipe::Recipe;
 pub use recommender::{Entry, Lists, Predictions, Recommender};
-pub use split::Split;
+pub use split::{HeldOut, Split};

@@ -4,12 +4,13 @@ use boscage::{Model, Runner};
 use serde::{Deserialize, Serialize};
 
 use crate::blocks::{by_key, in_blocks};
-use crate::candidates::{DEPTH, Models, Outlook};
-use crate::interactions::Catalogue;
-use crate::recipe::{self, Stream};
+use crate::candidates::{DEPTH, Models, UserScores};
+use crate::interactions::{Catalogue, Interactions};
+use crate::recipe::{self, Recipe, Stream};
 
+use crate::error::Error;
 use crate::sparse::{Cell, Sum};
-use crate::{Error, Interactions, Recipe, Split};
+use crate::split::{HeldOut, Split};
 
 /// The share of each user's interactions that the simple models do not see, to serve as labels.
 const LABEL_SHARE: f64 = 0.2;
@@ -54,9 +55,9 @@ impl Ranker {
                 let mut batch = Batch::new(self, catalogue);
                 let mut candidates = Vec::new();
                 for &user in &users[block] {
-                    let outlook = self.models.outlook(user, DEPTH.max(k), near);
-                    let items = outlook.candidates();
-                    batch.add(user, &outlook, items.iter().copied());
+                    let simple = self.models.user_scores(user, DEPTH.max(k), near);
+                    let items = simple.candidates();
+                    batch.add(user, &simple, items.iter().copied());
                     candidates.push(items);
                 }
                 let mut scores = batch.scores()?.into_iter();
@@ -82,7 +83,7 @@ impl Ranker {
         let score = |near: &mut Sum, user, places: &[usize]| {
             let mut batch = Batch::new(self, catalogue);
             let items = places.iter().map(|&place| pairs[place].1);
-            batch.add(user, &self.models.outlook(user, DEPTH, near), items);
+            batch.add(user, &self.models.user_scores(user, DEPTH, near), items);
             batch.scores()
         };
         by_key(pairs.iter().map(|pair| pair.0), runner, || self.models.scratch(), score)
@@ -96,7 +97,7 @@ impl Ranker {
         runner: &Runner,
     ) -> Result<Vec<Vec<Vec<u32>>>, Error> {
         let lists = |near: &mut Sum, user| {
-            let proposals = self.models.outlook(user, k, near).proposals;
+            let proposals = self.models.user_scores(user, k, near).proposals;
             let filled = |own: &Vec<Cell>| {
                 let popular = proposals[0].iter().filter(|cell| own.iter().all(|c| c.0 != cell.0));
                 own.iter().chain(popular).take(k).map(|&(item, _)| item).collect()
@@ -127,19 +128,19 @@ impl<'r> Batch<'r> {
         Self { ranker, catalogue, scores: Vec::new(), features: Vec::new() }
     }
 
-    fn add(&mut self, user: u32, outlook: &Outlook<'_>, items: impl Iterator<Item = u32>) {
+    fn add(&mut self, user: u32, simple: &UserScores<'_>, items: impl Iterator<Item = u32>) {
         let is_known =
             self.ranker.models.has_history(user) || self.catalogue.users.profiles.describes(user);
         for item in items {
             self.scores.push(match self.ranker.forest {
-                _ if !is_known => Some(outlook.share(item).into()),
+                _ if !is_known => Some(simple.share(item).into()),
                 // With too little data for a forest, the models vote by their reciprocal ranks.
                 None => {
-                    let votes = outlook.ranks(item).map(|rank| 1.0 / f64::from(rank + 1.0));
+                    let votes = simple.ranks(item).map(|rank| 1.0 / f64::from(rank + 1.0));
                     Some(votes.iter().sum::<f64>() / votes.len() as f64)
                 }
                 Some(_) => {
-                    outlook.describe(self.catalogue, item, &mut self.features);
+                    simple.describe(self.catalogue, item, &mut self.features);
                     None
                 }
             });
@@ -163,7 +164,8 @@ fn labelled_candidates(
 ) -> Result<(Vec<f32>, Vec<f32>), Error> {
     let split = if recipe.split_for(data).is_by_time() { Split::Latest } else { Split::PerUser };
 
-    let (kept, held) = data.hold_out(split, LABEL_SHARE, recipe.rng(Stream::Labels));
+    let HeldOut { train: kept, test: held, .. } =
+        data.hold_out(split, LABEL_SHARE, recipe.rng(Stream::Labels));
     let wanted = held.matrix(|row| row.is_relevant(recipe.threshold).then_some(1.0));
     let models = Models::fit(&kept, recipe)?;
     drop((kept, held));
@@ -178,9 +180,9 @@ fn labelled_candidates(
         |near, block| {
             let (mut features, mut labels) = (Vec::new(), Vec::new());
             for &user in &users[block] {
-                let outlook = models.outlook(user, DEPTH, near);
-                for item in outlook.candidates() {
-                    outlook.describe(&data.catalogue, item, &mut features);
+                let simple = models.user_scores(user, DEPTH, near);
+                for item in simple.candidates() {
+                    simple.describe(&data.catalogue, item, &mut features);
                     labels.push(wanted.get(user, item).unwrap_or(0.0));
                 }
             }

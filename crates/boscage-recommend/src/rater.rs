@@ -3,12 +3,12 @@
 use boscage::{Model, Runner};
 use serde::{Deserialize, Serialize};
 
-use crate::interactions::Catalogue;
-use crate::recipe::{self, Stream};
+use crate::affinity::{Measure, TagAffinity};
+use crate::error::Error;
+use crate::interactions::{Catalogue, Interactions};
+use crate::recipe::{self, Recipe, Stream};
 use crate::simple::{Biases, Factors, Objective, RatingNeighbours};
 use crate::sparse::{Cell, Sparse, at};
-use crate::taste::{Measure, Taste};
-use crate::{Error, Interactions, Recipe};
 
 const N_FOLDS: usize = 5;
 /// The forest learns from at most this many rows. The simple models learn from all.
@@ -87,7 +87,7 @@ struct Models {
     factors: Factors<8>,
     users: Evidence,
     items: Evidence,
-    taste: Taste,
+    affinity: TagAffinity,
 }
 
 impl Models {
@@ -103,7 +103,7 @@ impl Models {
             factors: Factors::fit(both, objective, 8, rng, &recipe.runner)?,
             users: Evidence::of(&by_user, spread),
             items: Evidence::of(&by_item, spread),
-            taste: Taste::fit(both, catalogue, Measure::Mean),
+            affinity: TagAffinity::fit(both, catalogue, Measure::Mean),
             neighbours: RatingNeighbours::new(by_user),
         })
     }
@@ -123,7 +123,7 @@ impl Models {
             rows.extend([self.biases.predict(user, item), near, self.factors.predict(user, item)]);
             rows.extend([weight, at(&self.biases.users, user), at(&self.biases.items, item)]);
             rows.extend(self.users.describe(user).into_iter().chain(self.items.describe(item)));
-            self.taste.describe(catalogue, user, item, &mut rows);
+            self.affinity.describe(catalogue, user, item, &mut rows);
         }
         Ok(rows)
     }
@@ -172,7 +172,7 @@ impl Rater {
 
     pub(crate) fn is_sound(&self, catalogue: &Catalogue) -> bool {
         self.models.neighbours.is_sound(catalogue.shape().1)
-            && self.models.taste.is_sound(catalogue)
+            && self.models.affinity.is_sound(catalogue)
     }
 }
 

@@ -4,11 +4,11 @@ use boscage::ndarray::Array2;
 use boscage::sample::Rng;
 use boscage::{Examples, Learner, MaxFeatures, Model, Runner, Sampling, Size, Table};
 
-use crate::ranker::Ranker;
-use crate::rater::Rater;
-use crate::{Error, Interactions, Recommender, Split};
+use crate::error::Error;
+use crate::interactions::Interactions;
+use crate::split::{HeldOut, Split};
 
-/// How to fit a [`Recommender`], and how to hold interactions out to evaluate it.
+/// How to fit a [`Recommender`](crate::Recommender), and how to hold interactions out to evaluate it.
 #[derive(Clone, Debug)]
 pub struct Recipe {
     /// The number of trees in each forest; 50 by default.
@@ -44,21 +44,13 @@ pub(crate) enum Stream {
 }
 
 impl Recipe {
-    /// Fits the simple models and the forests.
-    pub fn fit(&self, data: &Interactions) -> Result<Recommender, Error> {
-        self.check_for(data)?;
-        let is_rated = data.rows.iter().any(|row| row.is_rated());
-        let rater = is_rated.then(|| Rater::fit(data, self)).transpose()?;
-        Ok(Recommender::new(data.catalogue.clone(), rater, Ranker::fit(data, self)?))
-    }
-
     /// The interactions to train on, and those held out to test.
-    pub fn split(&self, data: &Interactions) -> Result<(Interactions, Interactions), Error> {
+    pub fn split(&self, data: &Interactions) -> Result<HeldOut, Error> {
         self.check_for(data)?;
         match data.hold_out(self.split_for(data), self.test_share, self.rng(Stream::Test)) {
-            (train, _) if train.n_pairs() == 0 => Err(Error::EmptyPart("interaction to train on")),
-            (_, test) if test.n_pairs() == 0 => Err(Error::EmptyPart("interaction to test")),
-            parts => Ok(parts),
+            held if held.train.n_pairs() == 0 => Err(Error::EmptyPart("interaction to train on")),
+            held if held.test.n_pairs() == 0 => Err(Error::EmptyPart("new interaction to test")),
+            held => Ok(held),
         }
     }
 
@@ -71,7 +63,7 @@ impl Recipe {
         Ok(())
     }
 
-    fn check_for(&self, data: &Interactions) -> Result<(), Error> {
+    pub(crate) fn check_for(&self, data: &Interactions) -> Result<(), Error> {
         self.check()?;
         if self.split_for(data).is_by_time() && data.columns().time.is_none() {
             return Err(Error::Needs { what: "a split by time", column: "times" });

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use boscage::{Categories, FileError, Model, ModelFile, Runner, Table, Task};
+use boscage::data::words::{counted, quoted};
+use boscage::{Categories, FileError, Model, ModelFile, Notice, Runner, Table, Task, Topic};
 use serde::{Deserialize, Serialize};
 
+use crate::error::Error;
 use crate::ids::{IdColumn, NEW};
-use crate::interactions::Catalogue;
+use crate::interactions::{Catalogue, Columns, Interactions};
 use crate::ranker::{List, Ranker};
 use crate::rater::Rater;
-use crate::{Columns, Error};
+use crate::recipe::Recipe;
 
 /// The forests, with the simple models that give them their features.
 ///
@@ -34,6 +36,8 @@ pub struct Predictions {
     pub n_new_users: usize,
     /// The number of rows whose item is new.
     pub n_new_items: usize,
+    /// Those counts in words, where they are not 0.
+    pub notices: Vec<Notice>,
 }
 
 /// The lists of some users.
@@ -78,6 +82,13 @@ impl Lists<'_> {
         self.n_new_users
     }
 
+    /// That number in words, if it is not 0.
+    pub fn notices(&self) -> Vec<Notice> {
+        let message =
+            format!("the most popular items go to {}", counted(self.n_new_users, "new user"));
+        Vec::from_iter((self.n_new_users > 0).then(|| Topic::UnseenLevels.notice(message)))
+    }
+
     /// The user and item columns under their own names, `rank`, and the score as `prediction`.
     pub fn to_table(&self) -> Result<Table<'static>, Error> {
         let Catalogue { columns, items, .. } = self.catalogue;
@@ -92,13 +103,20 @@ impl Lists<'_> {
     }
 }
 
+impl Recipe {
+    /// Fits the simple models and the forests.
+    pub fn fit(&self, data: &Interactions) -> Result<Recommender, Error> {
+        self.check_for(data)?;
+        let is_rated = data.rows.iter().any(|row| row.is_rated());
+        let rater = is_rated.then(|| Rater::fit(data, self)).transpose()?;
+        let (catalogue, ranker) = (data.catalogue.clone(), Ranker::fit(data, self)?);
+        Ok(Recommender { catalogue, rater, ranker, notes: BTreeMap::new() })
+    }
+}
+
 impl Recommender {
     const KIND: &str = "recommender";
     const FORESTS: [&str; 2] = ["rating forest", "list forest"];
-
-    pub(crate) fn new(catalogue: Catalogue, rater: Option<Rater>, ranker: Ranker) -> Self {
-        Self { catalogue, rater, ranker, notes: BTreeMap::new() }
-    }
 
     /// The names of the columns that it was fitted on.
     pub fn columns(&self) -> &Columns {
@@ -115,11 +133,14 @@ impl Recommender {
             }
             None => self.ranker.predict(catalogue, &pairs, runner)?,
         };
-        Ok(Predictions {
-            values,
-            n_new_users: pairs.iter().filter(|pair| pair.0 == NEW).count(),
-            n_new_items: pairs.iter().filter(|pair| pair.1 == NEW).count(),
-        })
+        let n_new_users = pairs.iter().filter(|pair| pair.0 == NEW).count();
+        let n_new_items = pairs.iter().filter(|pair| pair.1 == NEW).count();
+        let counts = [n_new_users, n_new_items].into_iter().zip(catalogue.columns.names());
+        let notices = counts.filter(|&(n_rows, _)| n_rows > 0).map(|(n_rows, name)| {
+            let rows = counted(n_rows, "row");
+            Topic::UnseenLevels.notice(format!("{} is new in {rows}", quoted(name)))
+        });
+        Ok(Predictions { values, n_new_users, n_new_items, notices: notices.collect() })
     }
 
     /// The best `k` items that each user has not had. The users are all that it knows, or those in

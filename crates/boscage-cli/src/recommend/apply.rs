@@ -11,7 +11,6 @@ use super::File;
 use crate::args::{Reading, Writing};
 use crate::failure::Result;
 use crate::progress::Progress;
-use crate::report::counted;
 
 /// Predict the rating of each row's user and item or, without ratings, its score in a list
 #[derive(Args)]
@@ -38,13 +37,7 @@ impl Predict {
         let options = ReadOptions { only: ids.map(String::clone).into(), ..self.reading.options() };
         let table = File::read(&self.pairs, &ids, options, &progress)?.with(|pairs| {
             let predictions = recommender.predict(pairs, &self.reading.runner())?;
-            for (n_rows, name) in
-                [predictions.n_new_users, predictions.n_new_items].into_iter().zip(ids)
-            {
-                if n_rows > 0 {
-                    progress.note(format!("`{name}` is new in {}", counted(n_rows, "row")));
-                }
-            }
+            predictions.notices.iter().for_each(|notice| progress.note(notice));
             let mut columns = Vec::new();
             for name in ids {
                 let ids = pairs.column(pairs.position(name)?).to_categories().into_owned();
@@ -94,9 +87,7 @@ impl Top {
                     .with(|users| recommender.top(Some(users), self.k, &runner))?
             }
         };
-        if let n_users @ 1.. = lists.n_new_users() {
-            progress.note(format!("the most popular items go to {}", counted(n_users, "new user")));
-        }
+        lists.notices().iter().for_each(|notice| progress.note(notice));
         let table = lists.to_table()?;
         drop(progress);
         self.writing.write(|write| write(&table))

@@ -36,6 +36,7 @@ impl Evaluate {
         let start = Instant::now();
         let evaluation = recipe.evaluate(&data, self.k)?;
         let seconds = [("read", read_seconds), ("evaluate", start.elapsed().as_secs_f64())];
+        evaluation.notices.iter().for_each(|notice| progress.note(notice));
         if let Some(path) = options.output() {
             recipe.fit(&data)?.save(path)?;
         }

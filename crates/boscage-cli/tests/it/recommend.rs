@@ -50,6 +50,20 @@ fn evaluate_sets_the_forest_beside_each_simple_model() {
 }
 
 #[test]
+fn a_split_that_tied_times_enlarge_is_announced() {
+    let seen = table("user,item,year", 200, |row| {
+        format!("{},{},{}", row % 20, row % 41, 2020 + row / 100)
+    });
+    let desk = Desk::with(&[("seen.csv", &seen)]);
+    let run = desk.ok("recommend evaluate seen.csv --user user --item item --time year");
+    assert!(
+        run.out.contains("100 interactions") && run.err.contains("50% of the rows"),
+        "{}",
+        run.err
+    );
+}
+
+#[test]
 fn mistakes_are_named() {
     let desk = desk();
     desk.write("gap.csv", "who,film\na,1\n,2\n");

@@ -8,7 +8,6 @@
 
 import json
 import os
-import warnings
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, Literal, Self
@@ -83,8 +82,9 @@ class Recommender:
 
     def predict(self, pairs: Any) -> Array:
         """The rating of each row's user and item or, without ratings, their score in a list."""
-        keys = self._model.names[:2]
-        return self._model.predict(keyed_table(pairs, keys, keys), self.n_jobs)
+        model = self._model
+        keys = model.names[:2]
+        return model.predict(keyed_table(pairs, keys, keys), self.n_jobs)
 
     def top(self, users: Any = None, k: int = 10, *, library: str | None = None) -> Any:
         """The best `k` items that each user has not had.
@@ -101,10 +101,11 @@ class Recommender:
         data frame
             The user, the item, `rank` from 1, and the score as `prediction`.
         """
-        user, item = self._model.names[:2]
-        notes = json.loads(self._model.notes.get("python", "{}"))
+        model = self._model
+        user, item = model.names[:2]
+        notes = json.loads(model.notes.get("python", "{}"))
         table = None if users is None else _table_of_users(users, user)
-        *ids, ranks, scores = self._model.top(table, _count("k", k), self.n_jobs)
+        *ids, ranks, scores = model.top(table, _count("k", k), self.n_jobs)
         integers = notes.get("integers", (False, False))
         user_ids, item_ids = (_ids(*own, kind) for own, kind in zip(ids, integers, strict=True))
         columns = {user: user_ids, item: item_ids, "rank": ranks.astype(int), "prediction": scores}
@@ -131,10 +132,13 @@ class Recommender:
         return table
 
     def held_out(self, interactions: Any) -> Array:
-        """For each row, whether `evaluate` holds it out, so that other models can do the same."""
-        keys = self.user, self.item
-        data = self._read(interactions, None, None)
-        return data.held_out(self._settings(), keyed_table(interactions, keys, keys))
+        """For each row, whether `evaluate` holds it out, so that other models can do the same.
+
+        A row that is held out by its time, but repeats a pair that is not, is not scored.
+        """
+        keys = [self.user, self.item]
+        table = keyed_table(interactions, keys, [*keys, *filter(None, [self.time])])
+        return self._read(interactions, None, None).held_out(self._settings(), table)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file that `load` and `boscage recommend` open. It holds the interactions."""
@@ -152,15 +156,12 @@ class Recommender:
 
     def _read(self, interactions: Any, items: Any, users: Any) -> _boscage.Interactions:
         names = self.user, self.item, self.rating, self.time
-        data = _boscage.Interactions(
+        return _boscage.Interactions(
             keyed_table(interactions, names[:2], [name for name in names if name is not None]),
             names,
             None if items is None else keyed_table(items, [self.item]),
             None if users is None else keyed_table(users, [self.user]),
         )
-        for notice in data.notices():
-            warnings.warn(notice, stacklevel=3)
-        return data
 
 
 def load(path: str | os.PathLike[str]) -> Recommender:

@@ -10,8 +10,8 @@ use boscage::cpu::Cancelled;
 use boscage::sample::Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::blocks::{by_key, in_blocks};
+use crate::error::Error;
 use crate::sparse::{Cell, Sparse, Sum, at, highest};
 
 /// The comparisons that are allowed for each interaction, and the fewest in all.

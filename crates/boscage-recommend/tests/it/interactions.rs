@@ -1,7 +1,7 @@
 //! Reading and splitting interactions.
 
 use boscage::{Column, Runner, Table};
-use boscage_recommend::{Interactions, Recipe, Split};
+use boscage_recommend::{Columns, Interactions, Recipe, Recommender, Split};
 
 use crate::{columns, numbers, predict, rated, recipe, tribes};
 
@@ -16,7 +16,10 @@ fn a_repeated_pair_keeps_its_latest_rating() {
     let table = table(vec!["a"; 3].into(), vec![1.0, 2.0, f64::NAN].into());
     for (time, expected) in [(None, 2.0), (Some("time"), 1.0)] {
         let data = Interactions::new(&table, columns().time(time)).unwrap();
-        assert_eq!(data.notices(), ["rows left out because their pair has a later one: 2"]);
+        assert_eq!(
+            data.notices()[0].message,
+            "rows left out because their pair has a later one: 2"
+        );
         assert_eq!(predict(&recipe().fit(&data).unwrap(), &[("a", "x")]), [expected]);
     }
 }
@@ -59,9 +62,10 @@ fn each_split_holds_out_what_it_says() {
     let data = Interactions::new(&table, columns().time("time")).unwrap();
     let (users, times) = (numbers(&table, "user"), numbers(&table, "time"));
     for &(name, split) in Split::NAMED {
-        let (train, test) = Recipe { split: Some(split), ..recipe() }.split(&data).unwrap();
-        let (is_kept, is_held) = (train.contains(&table).unwrap(), test.contains(&table).unwrap());
-        assert!(is_kept.iter().zip(&is_held).all(|(kept, held)| kept != held));
+        let parts = Recipe { split: Some(split), ..recipe() }.split(&data).unwrap();
+        let (is_held, test) = (parts.mask(&table).unwrap(), parts.test);
+        assert_eq!(parts.train.n_pairs() + test.n_pairs(), table.n_rows());
+        assert_eq!(is_held.iter().filter(|&&held| held).count(), test.n_pairs());
         assert!((test.n_pairs() as f64 / data.n_pairs() as f64 - 0.2).abs() < 0.02, "{name}");
 
         let (held, kept): (Vec<usize>, Vec<usize>) =
@@ -84,4 +88,79 @@ fn each_split_holds_out_what_it_says() {
         assert_eq!((is_in_order, is_in_own_order, is_even), expected, "{name}");
         assert_eq!(split.name(), name);
     }
+}
+
+/// Interactions from (user, item, time), with their table.
+fn timed(rows: impl Iterator<Item = [i32; 3]> + Clone) -> (Interactions, Table<'static>) {
+    let column = |at: usize| rows.clone().map(|row| row[at]).collect::<Vec<_>>().into();
+    let table =
+        Table::from_columns([("user", column(0)), ("item", column(1)), ("time", column(2))]);
+    let table = table.unwrap();
+    (Interactions::new(&table, Columns::new("user", "item").time("time")).unwrap(), table)
+}
+
+#[test]
+fn a_later_repeat_neither_moves_its_first_purchase_nor_is_a_hit() {
+    let firsts = (0..200).map(|user| [user, 0, 0]);
+    let others = (0..1000).map(|at| [at % 200, 1 + at * 7 % 499, 1 + at]);
+    let (data, table) = timed(firsts.chain(others).chain((0..100).map(|user| [user, 0, 2000])));
+    for split in [Split::Latest, Split::Time] {
+        let parts = Recipe { split: Some(split), ..recipe() }.split(&data).unwrap();
+        let is_held = parts.mask(&table).unwrap();
+        assert!(!is_held[..200].contains(&true) && !is_held[1200..].contains(&false));
+        assert_eq!(parts.train.n_pairs() + parts.test.n_pairs(), 1200);
+        assert!(parts.notices[0].message.contains("100 held-out rows"));
+    }
+    let evaluation = recipe().evaluate(&data, 1).unwrap();
+    assert_eq!(
+        (evaluation.n_test, evaluation.value("popularity", "ndcg@1") < Some(0.02)),
+        (160, true)
+    );
+}
+
+#[test]
+fn training_has_the_rating_that_a_pair_had_before_the_split() {
+    let table = Table::from_columns([
+        ("user", vec!["a", "b", "a"].into()),
+        ("item", vec!["x"; 3].into()),
+        ("rating", vec![1, 3, 5].into()),
+        ("time", vec![1, 2, 3].into()),
+    ]);
+    let data = Interactions::new(&table.unwrap(), columns().time("time")).unwrap();
+    let train = recipe().split(&data).unwrap().train;
+    assert_eq!(predict(&recipe().fit(&train).unwrap(), &[("a", "x")]), [1.0]);
+}
+
+#[test]
+fn tied_times_give_the_nearest_split_and_say_so() {
+    let cases: [(fn(i32) -> i32, _, _); 3] = [
+        (|at| at / 50, 50, "50% of the rows are held out and not 20%"),
+        (|at| i32::from(at >= 75) + i32::from(at >= 99), 25, "25% of the rows"),
+        (|_| 7, 20, "the same time"),
+    ];
+    for (time, n_test, notice) in cases {
+        let parts = recipe().split(&timed((0..100).map(|at| [at % 10, at, time(at)])).0).unwrap();
+        assert_eq!(parts.test.n_pairs(), n_test);
+        assert!(parts.notices[0].message.contains(notice), "{:?}", parts.notices);
+    }
+}
+
+#[test]
+fn a_model_keeps_no_text_of_the_side_tables_but_ids() {
+    let texts = |prefix: &str| -> Column<'static> {
+        let texts = (0..90).map(|at| Some(format!("{prefix} {at} (1995)")));
+        boscage::Categories::from_keys(texts, String::clone).into()
+    };
+    let side = |key| {
+        let names = ["Secret name|Secret tag"; 90].to_vec().into();
+        Table::from_columns([
+            (key, Vec::from_iter(0..90).into()),
+            ("a", texts("Secret")),
+            ("b", names),
+        ])
+    };
+    let data = rated(&tribes(90)).with_items(&side("item").unwrap()).unwrap();
+    let fitted = recipe().fit(&data.with_users(&side("user").unwrap()).unwrap()).unwrap();
+    let all = format!("{:?}", Recommender::from_bytes(&fitted.to_bytes().unwrap()).unwrap());
+    assert!(all.contains(r#""89""#) && !all.contains("Secret"));
 }

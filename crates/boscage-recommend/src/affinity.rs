@@ -1,4 +1,4 @@
-//! How users take to the tags of items, and items to the tags of users.
+//! Tag affinity: how users take to the tags of items, and items to the tags of users.
 
 use serde::{Deserialize, Serialize};
 
@@ -19,14 +19,14 @@ pub(crate) enum Measure {
 
 /// The features that the tables of users and items give a pair.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Taste {
+pub(crate) struct TagAffinity {
     /// A row for each user, and a column for each tag of items.
     of_users: Sparse,
     /// A row for each item, and a column for each tag of users.
     of_items: Sparse,
 }
 
-impl Taste {
+impl TagAffinity {
     pub(crate) fn fit(
         [by_user, by_item]: [&Sparse; 2],
         catalogue: &Catalogue,
