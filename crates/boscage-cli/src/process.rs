@@ -20,13 +20,14 @@ pub(crate) fn guard(command: impl FnOnce() -> Result) -> Result {
 
 #[cfg(unix)]
 fn watch_signals() {
-    use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
     use signal_hook::low_level::emulate_default_handler;
 
     // The thread comes first: without one, the signals must keep their usual effect.
     let (ready, wait) = std::sync::mpsc::channel::<()>();
     _ = std::thread::Builder::new().spawn(move || {
-        let signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ]);
+        let wanted = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ].into_iter();
+        let signals = signal_hook::iterator::Signals::new(wanted.filter(|&s| !is_ignored(s)));
         drop(ready);
         // Once SIGXFSZ is caught, a write past the limit on a file's size fails as any other does.
         if let Some(signal) = signals.ok().and_then(|mut all| all.forever().find(|&s| s != SIGXFSZ))
@@ -35,4 +36,16 @@ fn watch_signals() {
         }
     });
     _ = wait.recv();
+}
+
+/// Whether the caller had a signal ignored, as `nohup` does, and a shell for a job in the background.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "a signal's action is read by a system call")]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
 }
