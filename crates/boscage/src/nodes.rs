@@ -4,11 +4,13 @@
 //! children with all that is below it.
 
 use boscage_cpu::Runner;
+use boscage_cpu::memory::{Purpose, try_with_capacity, try_zeroed};
+use boscage_data::words::counted;
 use boscage_data::{Inputs, Table, with_rows};
 use boscage_ensemble::Ensemble;
 use boscage_split::{BinaryRule, RuleTables};
 use boscage_tree::{Cover, DecisionTree, Leaves, NodeId, PruningStep, Router, Tree};
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView1, Axis};
 
 use crate::{Error, Model, Trees, with_forest};
 
@@ -96,7 +98,9 @@ impl Model {
     /// For each row and each tree, the number of the leaf that the row ends in.
     pub fn apply(&self, table: &Table<'_>, runner: &Runner) -> Result<Array2<usize>, Error> {
         let inputs = Inputs::new(self.schema(), table)?;
-        let mut leaves = Array2::zeros((inputs.n_rows(), self.n_trees()));
+        let shape = (inputs.n_rows(), self.n_trees());
+        let leaves = try_zeroed(shape.0.saturating_mul(shape.1), || purpose("leaves", shape))?;
+        let mut leaves = Array2::from_shape_vec(shape, leaves).expect("the length is the product");
         with_forest!(self.trees(), forest => {
             let numberings = runner.map(forest.members(), Numbering::new);
             let blocks = leaves.axis_chunks_iter_mut(Axis(0), Self::BLOCK_ROWS).enumerate();
@@ -125,7 +129,15 @@ impl Model {
     ) -> Result<DecisionPaths, Error> {
         let leaves = self.apply(table, runner)?;
         let parents = with_forest!(self.trees(), forest => runner.map(forest.members(), parents));
-        let mut paths = DecisionPaths { starts: vec![0], nodes: Vec::new(), roots: vec![0] };
+        let lengths = runner.map(&parents, |parents| path_lengths(parents));
+        let of_row = |leaves: ArrayView1<usize>| -> usize {
+            leaves.iter().zip(&lengths).map(|(&leaf, lengths)| lengths[leaf] as usize).sum()
+        };
+        let n_nodes = leaves.rows().into_iter().map(of_row).sum();
+        let nodes = try_with_capacity(n_nodes, || purpose("paths", leaves.dim()))?;
+        let mut starts = try_with_capacity(leaves.nrows() + 1, || purpose("paths", leaves.dim()))?;
+        starts.push(0);
+        let mut paths = DecisionPaths { starts, nodes, roots: vec![0] };
         for (tree, parents) in parents.iter().enumerate() {
             paths.roots.push(paths.roots[tree] + parents.len());
         }
@@ -144,6 +156,11 @@ impl Model {
     }
 }
 
+fn purpose(what: &str, (n_rows, n_trees): (usize, usize)) -> Purpose {
+    let what = format!("the {what} of {} in {}", counted(n_rows, "row"), counted(n_trees, "tree"));
+    Purpose::new(what, "pass fewer rows at a time, or lower `n_trees`")
+}
+
 /// The number of each node's parent; 0 for the root.
 fn parents(tree: &impl Tree) -> Vec<usize> {
     let mut path = Vec::new();
@@ -154,6 +171,13 @@ fn parents(tree: &impl Tree) -> Vec<usize> {
         parent
     };
     tree.walk().enumerate().map(parent).collect()
+}
+
+/// The number of nodes from the root to each node. A parent comes before its children.
+fn path_lengths(parents: &[usize]) -> Vec<u32> {
+    let mut lengths = vec![1; parents.len()];
+    (1..parents.len()).for_each(|node| lengths[node] += lengths[parents[node]]);
+    lengths
 }
 
 impl Nodes {
@@ -227,6 +251,7 @@ mod tests {
         let paths = model.decision_paths(examples.table(), &Runner::new()).unwrap();
         let predictions = model.predict(examples.table()).unwrap().values;
         let trees = [0, 1, 2].map(|tree| model.nodes(tree).unwrap());
+        assert_eq!(paths.nodes.capacity(), paths.nodes.len());
         assert_eq!(paths.roots, [0, 39, 78, 117]);
         for row in 0..1500 {
             let (mut path, mut sum) = (Vec::new(), 0.0);
