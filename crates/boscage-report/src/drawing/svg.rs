@@ -123,8 +123,9 @@ impl Card {
                 title { (self.whole_text) }
                 rect width=(width) height=(height) rx="5" fill=(self.fill) stroke=(Colour::GREY)
                     stroke-dasharray=[self.is_cut.then_some("4 3")] {}
-                @for (number, Line { text, role }) in self.lines.iter().enumerate() {
+                @for (number, line @ Line { text, role }) in self.lines.iter().enumerate() {
                     text x=(PADDING) y=((number + 1) * LINE_HEIGHT + 1) xml:space="preserve"
+                        textLength=(line.width()) lengthAdjust="spacingAndGlyphs"
                         font-weight=[(*role == Role::Test).then_some("bold")]
                         fill=[(*role == Role::Size).then_some(Colour::FAINT_INK)] { (text) }
                 }
@@ -137,7 +138,8 @@ impl Card {
 }
 
 impl Line {
-    /// A little more than Helvetica needs. The reader's fonts are unknown, so none is measured.
+    /// A little more than Helvetica needs. The reader's fonts are unknown, so the line is told to
+    /// take this width, and a wider font is narrowed to fit.
     fn width(&self) -> usize {
         let ems = |letter: char| match letter {
             ' ' | '.' | ',' | ':' | ';' | '\'' | '/' | '\\' | 'i' | 'j' | 'l' | 'I' => 0.3,
