@@ -14,6 +14,7 @@ const ORDER: &[&str] = &[
     "boscage-split",
     "boscage-tree",
     "boscage-ensemble",
+    "boscage-boost",
     "boscage-explain",
     "boscage-io",
     "boscage",

@@ -136,6 +136,26 @@ def test_frames_are_joined_and_compared(frame, ids):
         ours.score(actual, table([1, 1], [1, 2]), on=KEYS)
 
 
+@pytest.mark.parametrize("frame", LIBRARIES)
+def test_a_rare_label_is_positive_in_tables_but_arrays_keep_pos_label(frame):
+    actual, predicted = ["bad"] * 5 + ["good"] * 95, ["good"] * 100
+    frames = frame({"y": actual}), frame({"y": predicted})
+    for options, label, recall in [({}, "bad", 0), ({"positive": "good"}, "good", 1)]:
+        report = ours.score(*frames, "recall", **options)
+        assert (report.positive, report["recall"]) == (label, recall)
+    scores = np.linspace(0, 1, 100)
+    assert ours.roc_auc_score(actual, scores) == 1
+
+
+def test_places_in_lists_need_the_option_for_ranks():
+    actual = pd.DataFrame({"user": range(5), "item": 0})
+    lists = pd.DataFrame([(u, i, i + 1) for u in range(5) for i in range(4)], columns=[*KEYS, "at"])
+    with pytest.raises(ValueError, match="`ranks`"):
+        ours.score(actual, lists, "mrr", on=KEYS)
+    assert ours.score(actual, lists, "mrr", on=KEYS, ranks=True)["mrr"] == 1
+    assert ours.score(actual, lists, "mrr", on=KEYS, ranks=False)["mrr"] == 0.25
+
+
 def test_the_examples_run():
     for module in (ours, ours._frames):
         assert doctest.testmod(module).failed == 0

@@ -6,7 +6,7 @@ const ACTUAL: &str = "user,item,rating\nu,a,3\nu,b,2\nu,c,1\n";
 const SCORE: &str = "score --actual actual.csv --on user,item --predicted";
 
 #[test]
-fn k1_lists_and_ratings_are_joined_in_any_order() {
+fn lists_and_ratings_are_joined_in_any_order() {
     let predicted = "item;user;score\na;u;1\nx;u;2,5\nb;u;3\n";
     let desk = Desk::with(&[("actual.csv", ACTUAL), ("mine.csv", predicted)]);
     let args = format!("{SCORE} mine.csv --metrics ndcg@3,MAE,precision@2");
@@ -52,7 +52,7 @@ fn ids_may_mix_numbers_and_words_and_other_columns_are_not_read() {
 }
 
 #[test]
-fn k7_mistakes_are_shown_by_their_lines() {
+fn mistakes_are_shown_by_their_lines() {
     let desk = Desk::with(&[
         ("actual.csv", ACTUAL),
         ("twice.csv", "user,item,score\nu,a,3\n\nu,x,2\nu,a,1\n"),
@@ -80,4 +80,32 @@ fn a_label_is_the_same_whatever_else_its_file_holds() {
         let json = desk.json("score --actual a.csv --predicted p.csv --metrics accuracy");
         assert_near(&json["metrics"]["accuracy"], 0.75);
     }
+}
+
+#[test]
+fn a_rare_label_is_the_positive_one_unless_another_is_named() {
+    let labels = |n_bad| table("loan", 100, |row| if row < n_bad { "bad" } else { "good" }.into());
+    let desk = Desk::with(&[("a.csv", &labels(5)), ("p.csv", &labels(0))]);
+    for (option, label, recall) in [("", "bad", 0.0), (" --positive good", "good", 1.0)] {
+        let args = format!("score --actual a.csv --predicted p.csv --metrics recall{option}");
+        let json = desk.json(&args);
+        assert_near(&json["metrics"]["recall"], recall);
+        assert!(json["positive"] == label && desk.ok(&args).out.contains(&format!("`{label}`")));
+    }
+}
+
+#[test]
+fn places_in_lists_need_the_option_for_ranks() {
+    let places = "user,item,place\nu,a,1\nu,b,2\nu,c,3\nv,a,1\nv,b,2\nv,c,3\n";
+    let desk = Desk::with(&[("actual.csv", ACTUAL), ("mine.csv", places)]);
+    let args = format!("{SCORE} mine.csv --metrics ndcg@1");
+    desk.refuses(&args, 1, &["mine.csv", "--ranks"]);
+    assert_near(&desk.json(&format!("{args} --ranks"))["metrics"]["ndcg@1"], 1.0);
+    assert_near(&desk.json(&format!("{args} --no-ranks"))["metrics"]["ndcg@1"], 1.0 / 3.0);
+}
+
+#[test]
+fn predictions_that_are_all_missing_are_called_so() {
+    let desk = Desk::with(&[("a.csv", "y\n1\n2\n3\n"), ("p.csv", "prediction\nNA\nNA\nNA\n")]);
+    desk.refuses("score --actual a.csv --predicted p.csv", 1, &["p.csv", "missing in every row"]);
 }

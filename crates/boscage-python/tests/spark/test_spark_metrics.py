@@ -105,6 +105,41 @@ def test_labels_that_a_partition_lacks_are_numbered_alike(frame, small_batches):
     assert_same(ours, metrics.score(actual, predicted, names, **options))
 
 
+def test_lists_stay_whole_when_spark_must_cluster_by_every_key(spark, frame):
+    actual, predicted = ratings(0, 20, stars), ratings(1, 20, guesses)
+    settings = {"requireAllClusterKeysForDistribution": "true", "adaptive.enabled": "false"}
+    settings = {f"spark.sql.{name}": value for name, value in settings.items()}
+    settings["spark.sql.shuffle.partitions"] = "3"
+    earlier = {name: spark.conf.get(name) for name in settings}
+    try:
+        for name, value in settings.items():
+            spark.conf.set(name, value)
+        ours = score(frame(actual), frame(predicted), "ndcg@10", on=KEYS)
+    finally:
+        for name, value in earlier.items():
+            spark.conf.set(name, value)
+    assert_same(ours, metrics.score(actual, predicted, "ndcg@10", on=KEYS))
+
+
+def test_a_label_that_is_rare_in_the_whole_table_is_the_positive_one(frame, small_batches):
+    actual = pd.DataFrame({"id": range(200), "label": ["bad"] * 10 + ["good"] * 190})
+    report = score(frame(actual), frame(actual.assign(label="good")), "recall", on="id")
+    assert (report.positive, report["recall"]) == ("bad", 0)
+    rows = frame(actual.assign(prediction="good"))
+    assert Evaluator(metricName="recall").evaluate(rows) == 0
+    assert Evaluator(metricName="recall", positiveLabel="good").evaluate(rows) == 1
+
+
+def test_places_in_lists_need_the_option_for_ranks(frame, small_batches):
+    lists = pd.DataFrame([(u, i, i + 1) for u in range(9) for i in range(4)], columns=[*KEYS, "at"])
+    tables = frame(lists.loc[lists["item"] == 0, KEYS]), frame(lists)
+    with pytest.raises(ValueError, match="`ranks`"):
+        score(*tables, "mrr", on=KEYS)
+    assert score(*tables, "mrr", on=KEYS, ranks=True)["mrr"] == 1
+    rows = frame(lists.assign(label=1 * (lists["item"] == 0)))
+    assert Evaluator(metricName="mrr", predictionCol="at", ranks=True).evaluate(rows) == 1
+
+
 def test_ratings_equal_mllib(frame):
     actual, predicted = (ratings(0, 20, value) for value in (stars, guesses))
     weights = 1.0 + actual["user"] % 3

@@ -58,7 +58,15 @@ class Evaluator(
         "threshold", "the rating from which an item is good, and relevant", TypeConverters.toFloat
     )
     positiveLabel = param(
-        "positiveLabel", "the label to score against the rest; by default the later of two", spell
+        "positiveLabel",
+        "the label to score against the rest; by default 1 or true, else a label of under a "
+        "quarter of the rows, else the later of two",
+        spell,
+    )
+    ranks = param(
+        "ranks",
+        "whether a ranking metric reads predictionCol as ranks, lowest first, and not as scores",
+        TypeConverters.toBoolean,
     )
 
     def __init__(self, **params: Any) -> None:
@@ -71,6 +79,7 @@ class Evaluator(
     getItemCol, setItemCol = getter("itemCol"), setter("itemCol")
     getThreshold, setThreshold = getter("threshold"), setter("threshold")
     getPositiveLabel, setPositiveLabel = getter("positiveLabel"), setter("positiveLabel")
+    getRanks, setRanks = getter("ranks"), setter("ranks")
     setLabelCol = setter("labelCol")
     setPredictionCol = setter("predictionCol")
     setProbabilityCol = setter("probabilityCol")
@@ -97,6 +106,7 @@ class Evaluator(
             "predicted_column": predicted,
             "weight_column": self._optional("weightCol"),
             "threshold": self._optional("threshold"),
+            "ranks": self._optional("ranks"),
             "positive": self._optional("positiveLabel"),
         }
         settings = settings_of(metric, options, CommonOptions, "Evaluator")
