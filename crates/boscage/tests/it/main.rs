@@ -11,6 +11,7 @@ mod importance;
 mod isolation;
 mod kits;
 mod merging;
+mod pinned;
 mod quantiles;
 mod random_tables;
 mod records;
