@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
-/// The right answers for the training rows: one list for each output, of which most jobs have one.
+/// What is to be predicted for the training rows: one list for each output, of which most jobs have one.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     /// Classes, for classification.
@@ -76,7 +76,8 @@ impl Target {
         }
     }
 
-    pub(crate) fn check(&self, n_rows: usize) -> Result<(), Error> {
+    /// Says why this cannot be the target of `n_rows` rows.
+    pub fn check(&self, n_rows: usize) -> Result<(), Error> {
         let check_length = |found| Error::check_length("the target", found, n_rows);
         match self {
             _ if self.n_outputs() == 0 => Err(Error::NoOutputs),
@@ -109,7 +110,7 @@ impl Target {
 /// The form of a prediction, which is one list of numbers for all outputs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outputs {
-    /// A share for each class of each output; these are the numbers of classes.
+    /// A probability for each class of each output; these are the numbers of classes.
     Classes(Vec<usize>),
     /// One number for each of this many outputs.
     Values(usize),
@@ -125,7 +126,7 @@ impl Outputs {
         }
     }
 
-    /// For each output of classes, where its shares lie in a prediction.
+    /// For each output of classes, where its probabilities lie in a prediction.
     pub fn class_ranges(&self) -> impl Iterator<Item = Range<usize>> {
         let n_classes = if let Self::Classes(n_classes) = self { &n_classes[..] } else { &[] };
         n_classes

@@ -1,185 +1,96 @@
-//! Trees grown independently, each on a bag of its own.
+//! The one concrete ensemble.
+
+use std::ops::Range;
 
 use boscage_cpu::Runner;
 use boscage_data::{Dataset, Outputs, Schema};
 use boscage_sample::{Bag, Rng, Sampler};
-use boscage_split::{Replay, Rule, Splitter};
-use boscage_tree::{DecisionTree, Grower, LeafModel, Leaves, Pruning, Tree, TreeLimits};
+use boscage_split::Rule;
+use boscage_tree::{DecisionTree, LeafModel, Leaves, Pruning, Tree};
 use serde::{Deserialize, Serialize};
 
-use crate::{Ensemble, Error, Voting};
+use crate::checks::{check_form, check_whole};
+use crate::origin::Origin;
+use crate::{Aggregation, Composition, Ensemble, Error, Voting};
 
-/// How a forest is grown, whatever its parts.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ForestParams {
-    /// The number of trees.
-    pub n_trees: usize,
-    /// The number of the first tree. A tree depends only on the seed and its number, so forests
-    /// grown apart on consecutive numbers [merge](Forest::merge) into the one grown at once.
-    pub first_tree: usize,
-    /// The seed of every random choice.
-    pub seed: u64,
-    /// When a tree stops growing.
-    pub limits: TreeLimits,
-    /// How the trees' answers combine.
-    pub voting: Voting,
-}
-
-impl Default for ForestParams {
-    fn default() -> Self {
-        Self {
-            n_trees: 100,
-            first_tree: 0,
-            seed: 0,
-            limits: TreeLimits::default(),
-            voting: Voting::Average,
-        }
-    }
-}
-
-impl ForestParams {
-    /// The most trees in a forest.
-    pub const MAX_TREES: usize = 1_000_000;
-
-    /// Says which setting, if any, is out of range.
-    pub fn check(&self) -> Result<(), Error> {
-        if !(1..=Self::MAX_TREES).contains(&self.n_trees) {
-            let expected = format!("from 1 to {}", Self::MAX_TREES);
-            return Err(boscage_split::Error::setting("n_trees", self.n_trees, expected).into());
-        }
-        Ok(self.limits.check()?)
-    }
-
-    /// Grows a forest on the splitter's data.
-    pub fn fit<S: Splitter, M: LeafModel>(
-        &self,
-        sampler: &(impl Sampler + ?Sized),
-        splitter: &S,
-        leaf_model: &M,
-        runner: &Runner,
-    ) -> Result<Forest<S::Rule, M::Leaves>, Error> {
-        self.fit_by(sampler, splitter, leaf_model, runner, |grower, bag, rng| {
-            grower.grow(bag, rng, runner)
-        })
-    }
-
-    /// The forest that [`fit`](Self::fit) gives. If it has only one tree, the threads share that.
-    pub fn fit_together<S: Replay, M: LeafModel>(
-        &self,
-        sampler: &(impl Sampler + ?Sized),
-        splitter: &S,
-        leaf_model: &M,
-        runner: &Runner,
-    ) -> Result<Forest<S::Rule, M::Leaves>, Error> {
-        self.fit_by(sampler, splitter, leaf_model, runner, |grower, bag, rng| match self.n_trees {
-            1 => grower.grow_together(bag, rng, runner),
-            _ => grower.grow(bag, rng, runner),
-        })
-    }
-
-    fn fit_by<S: Splitter, M: LeafModel>(
-        &self,
-        sampler: &(impl Sampler + ?Sized),
-        splitter: &S,
-        leaf_model: &M,
-        runner: &Runner,
-        grow: impl Fn(&mut Grower<'_, S, M>, &Bag, Rng) -> Grown<S, M> + Sync,
-    ) -> Result<Forest<S::Rule, M::Leaves>, Error> {
-        let data = splitter.data();
-        let outputs = data.target().outputs();
-        self.check()?;
-        sampler.check(data)?;
-        if self.voting == Voting::Majority && matches!(outputs, Outputs::Values(_)) {
-            return Err(boscage_split::Error::needs(
-                "a majority vote",
-                "classes, but the target is numbers",
-            )
-            .into());
-        }
-        let grower = || Grower::new(splitter, leaf_model, &self.limits);
-        self.grow_each(data.schema().clone(), outputs, runner, grower, |grower, origin| {
-            let grower = grower.as_mut().map_err(|error| error.clone())?;
-            grow(grower, &origin.bag(sampler, data), origin.rng().child(1))
-        })
-    }
-
-    /// The forest of the tree that `grow` makes of each origin, with one `scratch` for each thread.
-    pub(crate) fn grow_each<R: Rule, L: Send, W>(
-        &self,
-        schema: Schema,
-        outputs: Outputs,
-        runner: &Runner,
-        scratch: impl Fn() -> W + Sync,
-        grow: impl Fn(&mut W, Origin) -> Result<DecisionTree<R, L>, boscage_tree::Error> + Sync,
-    ) -> Result<Forest<R, L>, Error> {
-        let numbers = (0..self.n_trees).map(|tree| self.first_tree.wrapping_add(tree));
-        let origins: Vec<_> = numbers.map(|number| Origin { seed: self.seed, number }).collect();
-        runner.begin("growing trees", self.n_trees);
-        let trees = runner.map_with(&origins, scratch, |scratch, &origin| {
-            runner.check()?;
-            grow(scratch, origin).inspect(|_| runner.step())
-        });
-        let trees = trees.into_iter().collect::<Result<_, _>>()?;
-        Ok(Forest { head: ForestHead { schema, outputs, voting: self.voting, origins }, trees })
-    }
-}
-
-type Grown<S, M> =
-    Result<DecisionTree<<S as Splitter>::Rule, <M as LeafModel>::Leaves>, boscage_tree::Error>;
-
-/// What a tree's random choices follow from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Origin {
-    pub(crate) seed: u64,
-    pub(crate) number: usize,
-}
-
-impl Origin {
-    pub(crate) fn rng(self) -> Rng {
-        Rng::new(self.seed).child(self.number as u64)
-    }
-
-    fn bag(self, sampler: &(impl Sampler + ?Sized), data: &Dataset) -> Bag {
-        sampler.draw(data, self.number, &mut self.rng().child(0))
-    }
-}
-
-/// A fitted forest of trees with rules `R` and leaves `L`. It holds no training rows.
+/// A fitted [`Ensemble`] of trees with rules `R` and leaves `L`. It holds no training rows.
+///
+/// [`ForestParams`](crate::ForestParams) grows the bagged kind: the plain mean of trees whose bags
+/// can be drawn again. Boosting starts from [`weighted_mean`](Self::weighted_mean) or
+/// [`weighted_sum`](Self::weighted_sum), and [pushes](Self::push) a tree at a time.
 pub struct Forest<R: Rule, L> {
     pub(crate) head: ForestHead,
     pub(crate) trees: Vec<DecisionTree<R, L>>,
 }
 
 /// All of a [`Forest`] but its trees, which a file keeps apart from it.
+///
+/// It is serialized without the forest's [`composition`](Forest::composition). Save that beside it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ForestHead {
     pub(crate) schema: Schema,
     pub(crate) outputs: Outputs,
     pub(crate) voting: Voting,
     pub(crate) origins: Vec<Origin>,
+    /// `None` for a bagged forest.
+    #[serde(skip)]
+    pub(crate) composition: Option<Composition>,
+}
+
+impl ForestHead {
+    /// The same head, with the composition that was saved beside it.
+    #[must_use]
+    pub fn with_composition(self, composition: Option<Composition>) -> Self {
+        Self { composition, ..self }
+    }
 }
 
 impl<R: Rule, L: Leaves> Forest<R, L> {
     /// A forest to [`merge`](Self::merge) others into. It cannot predict until it has a tree.
     pub fn empty(schema: Schema, outputs: Outputs, voting: Voting) -> Self {
-        Self {
-            head: ForestHead { schema, outputs, voting, origins: Vec::new() },
-            trees: Vec::new(),
-        }
+        let head = ForestHead { schema, outputs, voting, origins: Vec::new(), composition: None };
+        Self { head, trees: Vec::new() }
     }
 
-    /// The bag that a tree was grown on, drawn again from the same sampler and data.
+    /// Whether each tree was grown on a sampler's bag, so that rows can be predicted out of bag.
+    pub fn is_bagged(&self) -> bool {
+        self.head.composition.is_none()
+    }
+
+    /// The bag that a tree of a [bagged](Self::is_bagged) forest was grown on, drawn again from the
+    /// same sampler and data.
     pub fn bag(&self, tree: usize, sampler: &(impl Sampler + ?Sized), data: &Dataset) -> Bag {
         self.head.origins[tree].bag(sampler, data)
     }
 
-    /// Each column's share of the fall in impurity, as a mean over the trees that have any; all 0
-    /// if none has.
+    /// The random stream that a tree was grown from.
+    pub fn stream(&self, tree: usize) -> Rng {
+        self.head.origins[tree].rng()
+    }
+
+    /// The seed and the number that a tree was grown from.
+    pub fn origin(&self, tree: usize) -> (u64, usize) {
+        (self.head.origins[tree].seed, self.head.origins[tree].number)
+    }
+
+    /// Turns the summed contributions of trees that weigh `total_weight` into predictions.
+    pub fn finish(&self, sums: &mut [f64], total_weight: f64) {
+        self.aggregation().finish(sums, total_weight);
+    }
+
+    /// Each column's share of the fall in impurity; all 0 if there is none. In a mean of trees each
+    /// counts by its weight, and in a sum by its own gains, as in scikit-learn.
     ///
     /// This favours columns with many values: a row number can outrank a column that matters.
     pub fn impurity_importance(&self) -> Vec<f64> {
         let mut importance = vec![0.0; self.head.schema.n_features()];
-        self.trees.iter().for_each(|tree| tree.add_impurity_importance(&mut importance));
+        for (member, tree) in self.trees.iter().enumerate() {
+            let unit = match self.aggregation() {
+                Aggregation::Mean => tree.total_gain() / self.weight(member),
+                Aggregation::Sum { .. } => 1.0,
+            };
+            tree.add_gains(unit, &mut importance);
+        }
         let parts = importance.split_off(self.head.schema.n_columns());
         for (share, feature) in parts.into_iter().zip(self.head.schema.n_columns()..) {
             importance[self.head.schema.column_of(feature)] += share;
@@ -188,26 +99,36 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         importance.iter().map(|share| share / total).collect()
     }
 
-    /// Adds the trees of a forest that has the same schema and outputs.
+    /// Adds the trees of a forest that has the same schema and outputs. Both must be means.
     pub fn merge(&mut self, other: Self) -> Result<(), Error> {
-        self.check_same(&other.head.schema, &other.head.outputs)?;
+        self.check_schema(&other.head.schema)?;
+        if other.head.outputs != self.head.outputs {
+            return Err(Error::Mismatch("outputs or their classes"));
+        }
+        self.head.composition = Composition::of_merged(self, &other)?;
         self.head.origins.extend(other.head.origins);
         self.trees.extend(other.trees);
         Ok(())
     }
 
     /// Replaces each tree with what `change` makes of it, such as a pruned one.
+    ///
+    /// # Panics
+    /// If a tree's width changes.
     pub fn map_trees<Q: Rule, K: Leaves>(
         self,
         runner: &Runner,
         change: impl Fn(usize, DecisionTree<R, L>) -> DecisionTree<Q, K> + Sync,
     ) -> Forest<Q, K> {
-        let trees =
-            runner.map(self.trees.into_iter().enumerate(), |(number, tree)| change(number, tree));
+        let trees = runner.map(self.trees.into_iter().enumerate(), |(number, tree)| {
+            let (width, changed) = (tree.width(), change(number, tree));
+            assert_eq!(changed.width(), width, "the width of tree {number} has changed");
+            changed
+        });
         Forest { head: self.head, trees }
     }
 
-    /// Prunes each tree. The parts and the data must be those that the forest was grown with.
+    /// Prunes each tree. Fails unless the sampler and the data are those that it was grown with.
     pub fn pruned(
         mut self,
         pruning: Pruning,
@@ -219,28 +140,49 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
     where
         R: Clone,
     {
-        self.check_same(data.schema(), &data.target().outputs())?;
+        self.check_bags(sampler, data)?;
+        if leaf_model.outputs(data.target()) != self.head.outputs {
+            return Err(Error::Mismatch("outputs or their classes"));
+        }
         let trees = runner.map(self.trees.into_iter().zip(&self.head.origins), |(tree, origin)| {
-            runner
-                .check()
-                .map(|()| tree.pruned(pruning, leaf_model, data, &origin.bag(sampler, data)))
+            runner.check()?;
+            tree.pruned(pruning, leaf_model, data, &origin.bag(sampler, data))
         });
         self.trees = trees.into_iter().collect::<Result<_, _>>()?;
         Ok(self)
     }
 
-    /// The seed and the number that a tree was grown from.
-    pub fn origin(&self, tree: usize) -> (u64, usize) {
-        (self.head.origins[tree].seed, self.head.origins[tree].number)
-    }
-
-    /// A forest of just one of the trees.
+    /// A forest of just one of the trees, with its weight and any base score.
     pub fn only(&self, tree: usize) -> Self
     where
         DecisionTree<R, L>: Clone,
     {
-        let head = ForestHead { origins: vec![self.head.origins[tree]], ..self.head.clone() };
-        Self { head, trees: vec![self.trees[tree].clone()] }
+        self.slice(tree..tree + 1)
+    }
+
+    /// A forest of some of the trees, with their weights and any base score, for staged prediction.
+    pub fn slice(&self, trees: Range<usize>) -> Self
+    where
+        DecisionTree<R, L>: Clone,
+    {
+        let head = ForestHead {
+            schema: self.head.schema.clone(),
+            outputs: self.head.outputs.clone(),
+            voting: self.head.voting,
+            origins: self.head.origins[trees.clone()].to_vec(),
+            composition: self.composition().map(|composition| composition.of(trees.clone())),
+        };
+        Self { head, trees: self.trees[trees].to_vec() }
+    }
+
+    /// Keeps only the first `n_trees`, as early stopping does.
+    pub fn truncate(&mut self, n_trees: usize) {
+        self.trees.truncate(n_trees);
+        self.head.origins.truncate(n_trees);
+        self.head
+            .composition
+            .iter_mut()
+            .for_each(|composition| composition.terms.truncate(n_trees));
     }
 
     /// All but the trees.
@@ -254,26 +196,35 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         trees: Vec<DecisionTree<R, L>>,
         runner: &Runner,
     ) -> Option<Self> {
-        let ForestHead { schema, outputs, origins, .. } = &head;
-        let is_sound_tree =
-            |tree: &DecisionTree<R, L>| tree.width() == outputs.width() && tree.is_sound(schema);
-        let is_sound = (1..=boscage_data::MAX_CLASSES).contains(&outputs.width())
-            && outputs.class_ranges().all(|classes| !classes.is_empty())
-            && schema.is_sound()
-            && !trees.is_empty()
+        let forest = Self { head, trees };
+        let Self { head: ForestHead { schema, origins, composition, .. }, trees } = &forest;
+        let is_sound = schema.is_sound()
             && origins.len() == trees.len()
-            && !runner.map(&trees, is_sound_tree).contains(&false);
-        is_sound.then_some(Self { head, trees })
+            && composition.as_ref().is_none_or(|composition| composition.n_trees() == trees.len())
+            && check_whole(&forest).is_ok()
+            && !runner.map(trees, |tree| tree.is_sound(schema)).contains(&false);
+        is_sound.then_some(forest)
     }
 
-    pub(crate) fn check_same(&self, schema: &Schema, outputs: &Outputs) -> Result<(), Error> {
-        if *schema != self.head.schema {
-            return Err(Error::Mismatch("columns or their levels"));
+    /// Says why the trees' bags cannot be drawn again from a sampler and some data.
+    pub(crate) fn check_bags(
+        &self,
+        sampler: &(impl Sampler + ?Sized),
+        data: &Dataset,
+    ) -> Result<(), Error> {
+        if !self.is_bagged() {
+            return Err(Error::NotBagged);
         }
-        if *outputs != self.head.outputs {
-            return Err(Error::Mismatch("outputs or their classes"));
+        self.check_schema(data.schema())?;
+        Ok(sampler.check(data)?)
+    }
+
+    fn check_schema(&self, schema: &Schema) -> Result<(), Error> {
+        if *schema == self.head.schema {
+            Ok(())
+        } else {
+            Err(Error::Mismatch("columns or their levels"))
         }
-        Ok(())
     }
 }
 
@@ -292,8 +243,27 @@ impl<R: Rule, L: Leaves> Ensemble for Forest<R, L> {
         &self.head.outputs
     }
 
+    #[inline]
+    fn weight(&self, member: usize) -> f64 {
+        self.composition().map_or(1.0, |composition| composition.terms[member].weight)
+    }
+
     fn voting(&self) -> Voting {
         self.head.voting
+    }
+
+    fn aggregation(&self) -> &Aggregation {
+        self.composition().map_or(&Aggregation::Mean, |composition| &composition.aggregation)
+    }
+
+    #[inline]
+    fn first_output(&self, member: usize) -> Option<usize> {
+        self.composition()?.terms[member].first_output
+    }
+
+    /// Each tree was checked as it joined.
+    fn check(&self) -> Result<(), Error> {
+        check_form(self)
     }
 }
 

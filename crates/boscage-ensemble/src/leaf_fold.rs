@@ -1,4 +1,4 @@
-//! Answers other than a sum, from the leaves that each row ends in.
+//! Results other than a sum, from the leaves that each row ends in.
 
 use boscage_cpu::{Cancelled, Runner};
 use boscage_data::{Inputs, Rows, with_rows};
@@ -6,7 +6,7 @@ use boscage_split::Rule;
 use boscage_tree::{Leaves, Router, Tree};
 use ndarray::Array2;
 
-use crate::out_of_bag::Absent;
+use crate::out_of_bag::OutOfBag;
 use crate::sums::in_blocks;
 use crate::{Ensemble, Error, Forest};
 
@@ -49,12 +49,12 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         })
     }
 
-    /// Folds some rows: each with every tree, or only with those that it is `absent` from.
+    /// Folds some rows: each with every tree, or only with those for which it is `out_of_bag`.
     pub(crate) fn fold_block<F: LeafFold>(
         &self,
         fold: &F,
         rows: &impl Rows,
-        absent: Option<&Absent<'_>>,
+        out_of_bag: Option<&OutOfBag<'_>>,
         numbers: &mut [f64],
         runner: &Runner,
     ) -> Result<(), Cancelled> {
@@ -63,11 +63,11 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         let (n_cells, mut router) = (fold.n_cells(), Router::default());
         let mut cells = vec![F::Cell::default(); rows.n_rows() * n_cells];
         let mut all: Vec<u32> = (0..rows.n_rows() as u32).collect();
-        let columns = absent.is_none().then(|| rows.by_column(self.members().len())).flatten();
+        let columns = out_of_bag.is_none().then(|| rows.by_column(self.members().len())).flatten();
         for (number, tree) in self.members().iter().enumerate() {
             runner.check()?;
-            let chosen = match absent {
-                Some(absent) => absent.rows(number, &mut all),
+            let chosen = match out_of_bag {
+                Some(out_of_bag) => out_of_bag.rows(number, &mut all),
                 None => &all,
             };
             let add = |(row, leaf): (usize, usize)| {

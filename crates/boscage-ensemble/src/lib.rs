@@ -1,4 +1,4 @@
-//! Many trees that answer as one.
+//! Many trees that predict as one.
 //!
 //! [`ForestParams::fit`] grows a [`Forest`] from any sampler, splitter and leaf model, and gives
 //! them threads, out-of-bag predictions and importances.
@@ -20,20 +20,28 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! To combine trees in another way, as boosting does, implement [`Ensemble`].
+//! A forest is also the general additive ensemble: for boosting, start from
+//! [`Forest::weighted_sum`] and push trees to it. To keep trees in another way, implement [`Ensemble`].
 
-mod apart;
+mod checks;
+mod composition;
+mod contributions;
 mod ensemble;
 mod forest;
 mod leaf_fold;
+mod origin;
 mod out_of_bag;
+mod params;
 mod sums;
 #[cfg(feature = "testkit")]
 pub mod testkit;
 
-pub use ensemble::{Ensemble, Voting};
-pub use forest::{Forest, ForestHead, ForestParams};
+pub use composition::Composition;
+pub use contributions::Contributions;
+pub use ensemble::{Aggregation, Ensemble, Voting};
+pub use forest::{Forest, ForestHead};
 pub use leaf_fold::LeafFold;
+pub use params::ForestParams;
 
 /// Why a forest was not grown, or could not predict.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -47,21 +55,19 @@ pub enum Error {
     Sampler(#[from] boscage_sample::Error),
     /// A setting is out of range, or a part does not suit the data.
     #[error(transparent)]
-    Setting(#[from] boscage_split::Error),
-    /// A tree could not be grown.
+    Setting(#[from] boscage_data::SettingError),
+    /// A tree could not be grown, or does not suit the forest.
     #[error(transparent)]
     Tree(boscage_tree::Error),
     /// Two forests, or a forest and a data set, do not belong together.
     #[error("the {0} differ from the forest's")]
     Mismatch(&'static str),
-    /// The predictions do not fit in memory.
-    #[error("there is not enough memory for {n_rows} predictions of {n_columns} numbers each")]
-    Memory {
-        /// The rows to predict.
-        n_rows: usize,
-        /// The numbers in a prediction.
-        n_columns: usize,
-    },
+    /// The forest's trees were not grown on a sampler's bags.
+    #[error("the forest was not grown on a sampler's bags, so no row is known to be out of bag")]
+    NotBagged,
+    /// The trees or the predictions do not fit in memory.
+    #[error(transparent)]
+    OutOfMemory(#[from] boscage_cpu::OutOfMemory),
     /// The monitor stopped the work.
     #[error(transparent)]
     Cancelled(#[from] boscage_cpu::Cancelled),

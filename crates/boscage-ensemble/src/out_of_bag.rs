@@ -9,7 +9,7 @@ use boscage_split::Rule;
 use boscage_tree::Leaves;
 use ndarray::Array2;
 
-use crate::sums::{Adder, in_blocks};
+use crate::sums::{Accumulator, in_blocks};
 use crate::{Ensemble, Error, Forest, LeafFold};
 
 /// With more features than this, the trees read fewer values than there are to decode.
@@ -17,7 +17,10 @@ const FEW_FEATURES: usize = 512;
 
 impl<R: Rule, L: Leaves> Forest<R, L> {
     /// The prediction for each row of the training data, by the trees whose bags lack it; NaN for a
-    /// row that is in every bag. `sampler` and `data` must be those that the forest was grown with.
+    /// row that is in every bag. The forest must be [bagged](Self::is_bagged).
+    ///
+    /// `data` must be what it was grown on, and `sampler` must draw each tree's own rows, or more.
+    /// Until the forest is saved, it remembers enough of each bag to refuse one that does not.
     pub fn out_of_bag(
         &self,
         sampler: &(impl Sampler + ?Sized),
@@ -26,12 +29,18 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
     ) -> Result<Array2<f64>, Error> {
         let bits = self.absences(usize::MAX, sampler, data, runner)?;
         let shape = (data.n_rows(), self.outputs().width());
-        in_blocks(self, shape, row_bytes(data), runner, |adder, buffer, range, sums| {
-            let absent = Absent { bits: &bits, range: range.clone() };
+        in_blocks(self, shape, row_bytes(data), runner, |accumulator, buffer, range, sums| {
+            let out_of_bag = OutOfBag { bits: &bits, range: range.clone() };
             if data.n_features() > FEW_FEATURES {
-                return self.add_absent(adder, &Window { data, range }, &absent, sums, runner);
+                return self.add_out_of_bag(
+                    accumulator,
+                    &Window { data, range },
+                    &out_of_bag,
+                    sums,
+                    runner,
+                );
             }
-            self.add_absent(adder, &data.decode(range, buffer), &absent, sums, runner)
+            self.add_out_of_bag(accumulator, &data.decode(range, buffer), &out_of_bag, sums, runner)
         })
     }
 
@@ -47,11 +56,11 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         let shape = (data.n_rows(), fold.n_numbers());
         let row_bytes = row_bytes(data) + fold.n_cells() * size_of::<F::Cell>();
         in_blocks(self, shape, row_bytes, runner, |_, buffer, range, numbers| {
-            let absent = Some(&Absent { bits: &bits, range: range.clone() });
+            let out_of_bag = Some(&OutOfBag { bits: &bits, range: range.clone() });
             if data.n_features() > FEW_FEATURES {
-                return self.fold_block(fold, &Window { data, range }, absent, numbers, runner);
+                return self.fold_block(fold, &Window { data, range }, out_of_bag, numbers, runner);
             }
-            self.fold_block(fold, &data.decode(range, buffer), absent, numbers, runner)
+            self.fold_block(fold, &data.decode(range, buffer), out_of_bag, numbers, runner)
         })
     }
 
@@ -63,28 +72,32 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         data: &Dataset,
         runner: &Runner,
     ) -> Result<Vec<Vec<u64>>, Error> {
-        self.check_same(data.schema(), &data.target().outputs())?;
-        sampler.check(data)?;
-        let bits = runner.map(0..self.members().len().min(n_trees), |tree| {
-            runner.check().map(|()| zero_bits(self.bag(tree, sampler, data).counts()))
+        self.check_bags(sampler, data)?;
+        let masks = runner.map(self.head.origins.iter().take(n_trees), |origin| {
+            runner.check()?;
+            let bag = origin.bag(sampler, data);
+            if bag.counts().len() != data.n_rows() || !origin.is_within(&bag) {
+                return Err(boscage_tree::Error::OtherBag);
+            }
+            Ok(zero_bits(bag.counts()))
         });
-        Ok(bits.into_iter().collect::<Result<_, _>>()?)
+        Ok(masks.into_iter().collect::<Result<_, _>>()?)
     }
 
-    fn add_absent(
+    fn add_out_of_bag(
         &self,
-        adder: &mut Adder<'_, Self>,
+        accumulator: &mut Accumulator<'_, Self>,
         rows: &impl Rows,
-        absent: &Absent<'_>,
+        out_of_bag: &OutOfBag<'_>,
         sums: &mut [f64],
         runner: &Runner,
     ) -> Result<(), Cancelled> {
         let (mut n_trees, mut chosen) = (vec![0u32; rows.n_rows()], vec![0; rows.n_rows()]);
         for tree in 0..self.members().len() {
             runner.check()?;
-            let chosen = absent.rows(tree, &mut chosen);
+            let chosen = out_of_bag.rows(tree, &mut chosen);
             chosen.iter().for_each(|&row| n_trees[row as usize] += 1);
-            adder.add_member(tree, rows, None, chosen, sums);
+            accumulator.add_member(tree, rows, None, chosen, sums);
         }
         for (sums, n_trees) in sums.chunks_mut(self.outputs().width()).zip(n_trees) {
             match n_trees {
@@ -101,12 +114,12 @@ fn row_bytes(data: &Dataset) -> usize {
 }
 
 /// Which of a block of training rows are out of each tree's bag.
-pub(crate) struct Absent<'a> {
+pub(crate) struct OutOfBag<'a> {
     bits: &'a [Vec<u64>],
     range: Range<usize>,
 }
 
-impl Absent<'_> {
+impl OutOfBag<'_> {
     /// Those of one tree, by their places in the block. `room` is as long as the block.
     pub(crate) fn rows<'r>(&self, tree: usize, room: &'r mut [u32]) -> &'r [u32] {
         let (bits, mut n_chosen) = (&self.bits[tree], 0);

@@ -52,8 +52,7 @@ impl<'a> LeafValues<'a> {
 
 /// A list of `n_rows * n_columns` zeros, if there is the memory.
 pub(crate) fn zeros(n_rows: usize, n_columns: usize) -> Result<Vec<f64>, Error> {
-    // `vec!` would end the process.
-    let room = Vec::<f64>::new().try_reserve_exact(n_rows.saturating_mul(n_columns));
-    room.map_err(|_| Error::Memory { n_rows, n_columns })?;
-    Ok(vec![0.0; n_rows * n_columns])
+    let what = || format!("{n_rows} rows of {n_columns} numbers");
+    let purpose = || boscage_cpu::memory::Purpose::new(what(), "explain fewer rows at a time");
+    Ok(boscage_cpu::memory::try_zeroed(n_rows.saturating_mul(n_columns), purpose)?)
 }

@@ -1,5 +1,9 @@
 //! The rows of one tree.
 
+use std::collections::BTreeSet;
+
+use crate::Rng;
+
 /// How many times each row is in a tree's sample, and what each time weighs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bag {
@@ -73,5 +77,40 @@ impl Bag {
     /// The rows that are in the bag, in rising order.
     pub fn rows(&self) -> impl Iterator<Item = u32> {
         (0..).zip(&self.counts).filter(|(_, count)| **count > 0).map(|(row, _)| row)
+    }
+
+    /// Deals the rows at random into two bags that share none, as an honest tree needs. The first
+    /// gets `share` of them, rounded up, and the second at least one if there are two.
+    ///
+    /// A row keeps its count and weight. Given each row's group, it deals whole groups.
+    pub fn split(&self, share: f64, groups: Option<&[u32]>, rng: &mut Rng) -> [Self; 2] {
+        let group_of = |row: u32| groups.map_or(row, |groups| groups[row as usize]);
+        let mut drawn = Vec::from_iter(self.rows().map(group_of));
+        drawn.sort_unstable();
+        drawn.dedup();
+        let wanted = (share * drawn.len() as f64).ceil() as usize;
+        let n_first = wanted.min(drawn.len().saturating_sub(1)).max(1);
+        let first = BTreeSet::from_iter(rng.choose(&mut drawn, n_first));
+        let mut bags = [self.clone(), self.clone()];
+        for row in self.rows() {
+            bags[usize::from(first.contains(&group_of(row)))].counts[row as usize] = 0;
+        }
+        bags
+    }
+}
+
+#[test]
+fn a_split_deals_each_row_or_group_to_one_bag() {
+    let bag = Bag::new((0..40).map(|row| row % 4).collect());
+    let groups = Vec::from_iter((0..40).map(|row| row / 4));
+    for (share, groups, n_first) in [(0.5, None, 15), (1.0, None, 29), (0.25, Some(&*groups), 9)] {
+        let [first, second] = bag.split(share, groups, &mut Rng::new(0));
+        assert_eq!(first.rows().count(), n_first);
+        for (row, &count) in bag.counts().iter().enumerate() {
+            let counts = [first.counts()[row], second.counts()[row]];
+            assert!(counts == [count, 0] || counts == [0, count]);
+        }
+        let is_whole = |group: &[u32]| group == [0; 4] || group == [0, 1, 2, 3];
+        assert_eq!(first.counts().chunks(4).all(is_whole), groups.is_some());
     }
 }

@@ -15,12 +15,12 @@
 //! To plug in your own, implement [`Sampler::draw`] and hand it to a forest.
 
 mod bag;
-mod lottery;
 mod reweighted;
 mod rng;
 mod samplers;
 #[cfg(feature = "testkit")]
 pub mod testkit;
+mod weighted_sampler;
 
 pub use bag::Bag;
 use boscage_data::Dataset;

@@ -6,7 +6,7 @@ use std::fmt;
 use boscage_data::Dataset;
 use serde::{Deserialize, Serialize};
 
-use crate::lottery::Lottery;
+use crate::weighted_sampler::WeightedSampler;
 use crate::{Bag, Error, Rng, Sampler};
 
 /// How much a sampler draws.
@@ -82,9 +82,9 @@ impl Sampler for Bootstrap {
         match data.weights() {
             None => (0..self.0.of(n_rows)).for_each(|_| counts[rng.below(n_rows)] += 1),
             Some(weights) => {
-                let lottery = Lottery::new(weights.iter().copied());
+                let by_weight = WeightedSampler::new(weights.iter().copied());
                 let n_draws = self.0.of(data.weighty_rows().count());
-                (0..n_draws).for_each(|_| counts[lottery.draw(rng)] += 1);
+                (0..n_draws).for_each(|_| counts[by_weight.draw(rng)] += 1);
             }
         }
         Bag::new(counts)
@@ -138,9 +138,10 @@ impl Sampler for Balanced {
                 rng.choose(&mut rows, n_kept);
                 rows.truncate(n_kept);
             }
-            let lottery =
-                Lottery::new(rows.iter().map(|&row| data.weights().map_or(1.0, |w| w[row])));
-            (0..n_draws).for_each(|_| counts[rows[lottery.draw(rng)]] += 1);
+            let by_weight = WeightedSampler::new(
+                rows.iter().map(|&row| data.weights().map_or(1.0, |w| w[row])),
+            );
+            (0..n_draws).for_each(|_| counts[rows[by_weight.draw(rng)]] += 1);
         }
         Bag::new(counts)
     }
@@ -170,7 +171,7 @@ impl Sampler for ByGroup {
     }
 }
 
-/// The weighty rows of each key that has any.
+/// The rows of weight above 0, grouped by their key.
 fn rows_by(data: &Dataset, keys: Option<&[u32]>) -> Vec<Vec<usize>> {
     let mut rows = BTreeMap::<u32, Vec<usize>>::new();
     data.weighty_rows()

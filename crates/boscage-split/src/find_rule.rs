@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use boscage_data::Dataset;
+use boscage_data::{Dataset, Row};
 use boscage_sample::Rng;
 
-use crate::{Growth, NodeView, Rule, Split, Splitter};
+use crate::{Growth, NodeView, Rule, Split, Splitter, Tables};
 
 /// Looks at a node and proposes a rule. [`RowSplitter`] does the rest of a [`Splitter`]'s work.
 ///
@@ -13,8 +13,9 @@ use crate::{Growth, NodeView, Rule, Split, Splitter};
 /// - The result depends on the node and `rng` alone.
 /// - A gain is finite and not negative.
 pub trait FindRule: Sync {
-    /// The rules that it makes.
-    type Rule: Rule<Tables = ()>;
+    /// What it returns: a [`Rule`] of your own, or a [`BinaryTest`](crate::BinaryTest) for trees of
+    /// the built-in rule.
+    type Rule: ProposedRule;
 
     /// The best rule for a node, which is never pure.
     ///
@@ -25,6 +26,47 @@ pub trait FindRule: Sync {
     /// The impurity of a node for each unit of its weight; 0 if there is no such measure.
     fn impurity(&self, _node: &NodeView<'_>) -> f64 {
         0.0
+    }
+}
+
+/// A rule as a [`FindRule`] returns it: whole, with no need of a tree's tables. Every [`Rule`] that
+/// has no tables is one already.
+///
+/// # Laws
+/// - The stored rule has the same branches, and sends each of the node's rows down the same one.
+pub trait ProposedRule {
+    /// The form that a tree stores.
+    type Rule: Rule;
+
+    /// The number of branches.
+    fn n_children(&self) -> usize {
+        2
+    }
+
+    /// The branch that a row takes.
+    fn route(&self, row: &impl Row) -> usize;
+
+    /// The stored form, made once `node` is certain to be split.
+    fn into_rule(
+        self,
+        node: &NodeView<'_>,
+        tables: &mut <Self::Rule as Rule>::Tables,
+    ) -> Self::Rule;
+}
+
+impl<R: Rule<Tables = ()>> ProposedRule for R {
+    type Rule = Self;
+
+    fn n_children(&self) -> usize {
+        self.n_branches()
+    }
+
+    fn route(&self, row: &impl Row) -> usize {
+        self.branch(row, &())
+    }
+
+    fn into_rule(self, _node: &NodeView<'_>, (): &mut ()) -> Self {
+        self
     }
 }
 
@@ -51,17 +93,24 @@ pub struct RowRange {
 }
 
 impl<F: FindRule> Splitter for RowSplitter<'_, F> {
-    type Rule = F::Rule;
+    type Rule = <F::Rule as ProposedRule>::Rule;
     type Node = RowRange;
     /// The rule, and the rows of each of its branches.
     type Plan = (F::Rule, Vec<Vec<u32>>);
-    type Scratch = Vec<u32>;
+    /// The list of rows, and the tree's tables.
+    type Scratch = (Vec<u32>, Tables<Self>);
 
     fn data(&self) -> &Dataset {
         self.data
     }
 
-    fn root(&self, growth: Growth<'_>, _rng: &mut Rng, rows: &mut Vec<u32>) -> RowRange {
+    fn root(
+        &self,
+        growth: Growth<'_>,
+        _rng: &mut Rng,
+        (rows, tables): &mut Self::Scratch,
+    ) -> RowRange {
+        *tables = Default::default();
         rows.clear();
         rows.extend(growth.bag.rows());
         RowRange { shown: 0..rows.len(), n_rows: rows.len() }
@@ -76,16 +125,16 @@ impl<F: FindRule> Splitter for RowSplitter<'_, F> {
         node: &mut RowRange,
         growth: Growth<'_>,
         rng: &mut Rng,
-        rows: &mut Vec<u32>,
+        scratch: &mut Self::Scratch,
     ) -> Option<Split<Self::Plan>> {
-        let view = self.view(node, growth, rows);
+        let view = self.view(node, growth, scratch);
         if view.is_pure() {
             return None;
         }
         let Split { plan: rule, gain } = self.finder.find(&view, rng)?;
-        let mut branches = vec![Vec::new(); rule.n_branches()];
+        let mut branches = vec![Vec::new(); rule.n_children()];
         for &row in view.rows() {
-            branches[rule.branch(&view.row(row as usize), &())].push(row);
+            branches[rule.route(&view.row(row as usize))].push(row);
         }
         let is_allowed = |rows: &Vec<u32>| {
             let weight = || NodeView::new(self.data, growth, rows).weight();
@@ -99,10 +148,10 @@ impl<F: FindRule> Splitter for RowSplitter<'_, F> {
         &self,
         node: RowRange,
         (rule, branches): Self::Plan,
-        _growth: Growth<'_>,
-        rows: &mut Vec<u32>,
+        growth: Growth<'_>,
+        (rows, tables): &mut Self::Scratch,
         children: &mut Vec<RowRange>,
-    ) -> F::Rule {
+    ) -> Self::Rule {
         let mut start = node.shown.start;
         for branch in branches {
             let range = start..start + branch.len();
@@ -111,19 +160,23 @@ impl<F: FindRule> Splitter for RowSplitter<'_, F> {
             let shown = if branch.is_empty() { node.shown.clone() } else { range };
             children.push(RowRange { shown, n_rows: branch.len() });
         }
-        rule
+        rule.into_rule(&NodeView::new(self.data, growth, &rows[node.shown]), tables)
     }
 
     fn view<'a>(
         &'a self,
         node: &RowRange,
         growth: Growth<'a>,
-        rows: &'a mut Vec<u32>,
+        (rows, _): &'a mut Self::Scratch,
     ) -> NodeView<'a> {
         NodeView::new(self.data, growth, &rows[node.shown.clone()])
     }
 
     fn impurity(&self, node: &NodeView<'_>) -> f64 {
         self.finder.impurity(node)
+    }
+
+    fn finish(&self, (_, tables): &mut Self::Scratch) -> Tables<Self> {
+        std::mem::take(tables)
     }
 }

@@ -1,7 +1,8 @@
 //! Choosing how to split a node.
 //!
-//! There are three places to plug in, from the least work to the most:
+//! There are four places to plug in, from the least work to the most:
 //! - a [`Criterion`] scores the splits that the built-in [`BinarySplitter`] counts;
+//! - a [`Response`] relabels each node with the statistics that the criterion gets the sums of;
 //! - a [`FindRule`] looks at a node's rows and returns a [`Rule`] of any shape, and [`RowSplitter`]
 //!   makes a splitter of it;
 //! - a [`Splitter`] also decides how a node holds its rows.
@@ -23,32 +24,60 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![warn(unnameable_types)]
+
 mod absolute;
 mod binary;
 mod criterion;
-mod error;
+mod feature_sampler;
 mod find_rule;
-mod fork;
 mod isolation;
 mod multiway;
 mod node;
+mod node_id;
+mod response;
 mod rule;
 mod splitter;
 #[cfg(feature = "testkit")]
 pub mod testkit;
-mod urn;
 
 pub use absolute::AbsoluteErrorSplitter;
 pub use binary::{
-    BinaryRule, BinarySplitter, CategorySplits, Counting, LevelTest, MaxFeatures, Monotone,
-    RuleTables, SplitOptions, Thresholds,
+    BinaryRule, BinarySplitter, BinaryTest, CategorySplits, Counting, LevelTest, MaxFeatures,
+    Monotone, RuleTables, SplitOptions, Thresholds, layout,
 };
+pub use boscage_data::SettingError as Error;
 pub use criterion::{Criterion, Cuts, Entropy, Gini, Poisson, SquaredError, Sums};
-pub use error::Error;
-pub use find_rule::{FindRule, RowSplitter};
-pub use fork::{Fork, Forks, NodeId};
+pub use find_rule::{FindRule, ProposedRule, RowSplitter};
 pub use isolation::IsolationSplitter;
 pub use multiway::{GainRatio, MultiwayRule, MultiwaySplitter};
 pub use node::{Bounds, NodeView};
+pub use node_id::NodeId;
+pub use response::{Response, Standardized};
 pub use rule::Rule;
 pub use splitter::{Growth, LeafLimits, Replay, Split, Splitter, Tables};
+
+/// The nodes, plans and working space of the built-in splitters, for code that wraps one of them.
+pub mod state {
+    pub use crate::find_rule::RowRange;
+
+    /// Those of [`AbsoluteErrorSplitter`](crate::AbsoluteErrorSplitter).
+    pub mod absolute {
+        pub use crate::absolute::{Cut, Node, Scratch};
+    }
+
+    /// Those of [`BinarySplitter`](crate::BinarySplitter).
+    pub mod binary {
+        pub use crate::binary::{Choice, Node, Scratch};
+    }
+
+    /// Those of [`IsolationSplitter`](crate::IsolationSplitter).
+    pub mod isolation {
+        pub use crate::isolation::{Cut, Node, Scratch};
+    }
+
+    /// Those of [`MultiwaySplitter`](crate::MultiwaySplitter).
+    pub mod multiway {
+        pub use crate::multiway::{Node, Plan, Scratch};
+    }
+}

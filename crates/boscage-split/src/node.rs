@@ -40,6 +40,12 @@ impl<'a> NodeView<'a> {
         Self { bounds, ..self }
     }
 
+    /// The same view, from a splitter that knows the rows' weight and so saves adding it up.
+    #[inline]
+    pub fn with_weight(self, weight: f64) -> Self {
+        Self { known_weight: Some(weight), ..self }
+    }
+
     /// The whole data set.
     #[inline]
     pub fn data(&self) -> &'a Dataset {

@@ -1,8 +1,6 @@
 //! What a node asks of a row.
 
-use boscage_data::{ByColumn, Row, Rows, Schema};
-
-use crate::Forks;
+use boscage_data::{Row, Schema};
 
 /// Sends a row down one of a node's branches. It works on values, so prediction needs no splitter.
 ///
@@ -10,9 +8,9 @@ use crate::Forks;
 /// - There are at least two branches, and `branch` is below `n_branches` for every row: one with
 ///   missing or infinite values, or with a level that the node never saw, too.
 /// - `branch` depends on nothing but the tables and the row's values of the rule's `features`.
-pub trait Rule: Send + Sync + Sized {
+pub trait Rule: Send + Sync + Sized + 'static {
     /// What the rules of one tree share, so that each can stay small. Most rules need only `()`.
-    type Tables: Default + Send + Sync;
+    type Tables: Default + Send + Sync + 'static;
 
     /// The number of branches.
     fn n_branches(&self) -> usize {
@@ -21,16 +19,6 @@ pub trait Rule: Send + Sync + Sized {
 
     /// The branch that a row takes.
     fn branch(&self, row: &impl Row, tables: &Self::Tables) -> usize;
-
-    /// Takes many rows one step each: `nodes[i]` is the split that row `chosen[i]` is at, and becomes
-    /// the [bits](crate::NodeId::to_bits) of its child. Override it only to do the same faster.
-    fn step(forks: &Forks<'_, Self>, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
-        forks.step_singly(rows, chosen, nodes);
-    }
-
-    /// Takes the rows of `columns`, whose `nodes` are all split 0, as far along their paths as is
-    /// quicker by column than by [`step`](Self::step). By default, nowhere.
-    fn head_start(_forks: &Forks<'_, Self>, _columns: &ByColumn, _nodes: &mut [u32]) {}
 
     /// The features that the rule reads. They share its gain in the impurity importance.
     fn features(&self) -> impl Iterator<Item = usize>;

@@ -40,6 +40,16 @@ impl Compact {
         }
     }
 
+    pub(crate) fn heap_bytes(&self) -> usize {
+        match self {
+            Self::Zeros => 0,
+            Self::Bytes(values) => size_of_val(&values[..]),
+            Self::Shorts(values) => size_of_val(&values[..]),
+            Self::Words(values) => size_of_val(&values[..]),
+            Self::Scaled(_, values) => size_of_val(&values[..]),
+        }
+    }
+
     /// A number; 0 if there are too few, as there may be in a file.
     #[inline]
     pub(crate) fn get(&self, at: usize) -> f64 {

@@ -1,13 +1,17 @@
 //! The tree that the grower makes.
 
+use std::any::Any;
+
 use boscage_cpu::Runner;
+use boscage_cpu::simd::Level;
 use boscage_data::{ByColumn, Row, Rows, Schema};
 use boscage_sample::{AllRows, Rng, Sampler};
-use boscage_split::{Fork, Forks, Rule, Splitter};
+use boscage_split::{BinaryRule, Rule, Splitter};
 use serde::{Deserialize, Serialize};
 
 use crate::compact::Compact;
-use crate::{Error, Grower, LeafModel, Leaves, NodeId, Tree, TreeLimits};
+use crate::splits::{SplitNode, Splits};
+use crate::{Error, Grower, LeafModel, Leaves, NodeId, Tree, TreeLimits, traversal};
 
 /// A tree of rules `R` and leaves `L`, in flat lists. Split 0 is the root, and every split comes
 /// before its children.
@@ -18,7 +22,7 @@ use crate::{Error, Grower, LeafModel, Leaves, NodeId, Tree, TreeLimits};
 ))]
 pub struct DecisionTree<R: Rule, L> {
     #[serde(with = "crate::stored_splits")]
-    pub(crate) splits: Vec<Fork<R>>,
+    pub(crate) splits: Vec<SplitNode<R>>,
     /// The children of splits that have more than two.
     pub(crate) links: Vec<NodeId>,
     pub(crate) tables: R::Tables,
@@ -75,9 +79,39 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
         Grower::new(splitter, leaf_model, limits)?.grow(&bag, Rng::new(seed), &Runner::new())
     }
 
+    /// A binary tree that was grown without a [`Grower`], with a gain for each split and a cover for
+    /// each leaf. Split 0 is the root and parents come before their children; no split means one leaf.
+    pub fn from_parts(
+        schema: &Schema,
+        splits: Vec<SplitNode<R>>,
+        tables: R::Tables,
+        leaves: L,
+        gains: &[f64],
+        covers: &[Cover],
+    ) -> Result<Self, Error> {
+        let column = |part: fn(&Cover) -> f64| Vec::from_iter(covers.iter().map(part));
+        let columns =
+            [column(|it| it.n_rows as f64), column(|it| it.weight), column(|it| it.impurity)];
+        let statistics = Statistics::new(gains, columns.each_ref().map(Vec::as_slice));
+        let tree = Self { splits, links: Vec::new(), tables, leaves, statistics };
+        (gains.len() == tree.n_splits() && tree.is_sound(schema))
+            .then_some(tree)
+            .ok_or(Error::Parts)
+    }
+
     #[inline(always)]
-    fn forks(&self) -> Forks<'_, R> {
-        Forks { forks: &self.splits, links: &self.links, tables: &self.tables }
+    fn split_view(&self) -> Splits<'_, R> {
+        Splits { nodes: &self.splits, links: &self.links, tables: &self.tables }
+    }
+
+    /// The splits, if they are of the rule that has SIMD kernels. The compiler settles which.
+    #[inline(always)]
+    fn binary_splits(&self) -> Option<Splits<'_, BinaryRule>> {
+        Some(Splits {
+            nodes: (&self.splits as &dyn Any).downcast_ref::<Vec<SplitNode<BinaryRule>>>()?,
+            links: &self.links,
+            tables: (&self.tables as &dyn Any).downcast_ref()?,
+        })
     }
 
     /// The number of splits.
@@ -88,6 +122,17 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
     /// The number of leaves.
     pub fn n_leaves(&self) -> usize {
         self.statistics.n_leaves
+    }
+
+    /// About how much memory it holds, and never more than it does.
+    pub fn heap_bytes(&self) -> usize {
+        let Statistics { gains, n_rows, weights, impurities, .. } = &self.statistics;
+        let statistics: usize =
+            [gains, n_rows, weights, impurities].map(Compact::heap_bytes).iter().sum();
+        size_of_val(&self.splits[..])
+            + size_of_val(&self.links[..])
+            + statistics
+            + self.leaves.heap_bytes()
     }
 
     /// A split's rule.
@@ -143,16 +188,21 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
     /// This favours features with many values, such as ids, which can fit noise.
     pub fn impurity_importance(&self, n_features: usize) -> Vec<f64> {
         let mut importance = vec![0.0; n_features];
-        self.add_impurity_importance(&mut importance);
+        self.add_gains(self.total_gain(), &mut importance);
         importance
     }
 
-    /// Adds the [`impurity_importance`](Self::impurity_importance) to `importance`.
-    pub fn add_impurity_importance(&self, importance: &mut [f64]) {
-        let gains = (0..self.n_splits()).map(|split| self.gain(split));
-        let total: f64 = gains.clone().sum();
-        for (Fork { rule, .. }, gain) in self.splits.iter().zip(gains).filter(|_| total > 0.0) {
-            let share = gain / total / rule.features().count() as f64;
+    /// The sum of the gains of all splits.
+    pub fn total_gain(&self) -> f64 {
+        (0..self.n_splits()).map(|split| self.gain(split)).sum()
+    }
+
+    /// Adds each split's gain, in `unit`s, to the `importance` of its features. A unit that is not
+    /// above 0 adds nothing.
+    pub fn add_gains(&self, unit: f64, importance: &mut [f64]) {
+        for (split, SplitNode { rule, .. }) in self.splits.iter().enumerate().filter(|_| unit > 0.0)
+        {
+            let share = self.gain(split) / unit / rule.features().count() as f64;
             rule.features().for_each(|feature| importance[feature] += share);
         }
     }
@@ -166,7 +216,7 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
         }
         let mut has_parent = vec![false; n_splits + n_leaves];
         let mut n_children = 0;
-        let mut is_sound_split = |(split, Fork { rule, children }): (usize, &Fork<R>)| {
+        let mut is_sound_split = |(split, SplitNode { rule, children }): (usize, &SplitNode<R>)| {
             let n_branches = rule.n_branches();
             let fits = n_branches == 2
                 || (n_branches > 2
@@ -203,22 +253,25 @@ impl<R: Rule, L: Leaves> Tree for DecisionTree<R, L> {
 
     #[inline(always)]
     fn children(&self, split: usize) -> &[NodeId] {
-        self.forks().children(split)
+        self.split_view().children(split)
     }
 
     #[inline(always)]
     fn child(&self, split: usize, row: &impl Row) -> NodeId {
-        self.forks().child(split, row)
+        self.split_view().child(split, row)
     }
 
     #[inline]
-    fn step(&self, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
-        R::step(&self.forks(), rows, chosen, nodes);
+    fn step_at(&self, level: Level, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
+        match self.binary_splits() {
+            Some(splits) => traversal::step(level, &splits, rows, chosen, nodes),
+            None => self.split_view().step_singly(rows, chosen, nodes),
+        }
     }
 
-    fn head_start(&self, columns: &ByColumn, nodes: &mut [u32]) {
-        if !self.splits.is_empty() {
-            R::head_start(&self.forks(), columns, nodes);
+    fn traverse_columns(&self, level: Level, columns: &ByColumn, nodes: &mut [u32]) {
+        if let Some(splits) = self.binary_splits().filter(|_| !self.splits.is_empty()) {
+            traversal::traverse_columns(level, &splits, columns, nodes);
         }
     }
 
@@ -240,7 +293,7 @@ impl<R: Rule, L: Leaves> Tree for DecisionTree<R, L> {
     fn expect_rows(&self, n_rows: usize) {
         const SPLITS_PER_ROW: usize = 16;
         if n_rows * SPLITS_PER_ROW > self.splits.len() {
-            let per_line = 64usize.div_ceil(size_of::<Fork<R>>());
+            let per_line = 64usize.div_ceil(size_of::<SplitNode<R>>());
             let lines = self.splits.iter().step_by(per_line);
             std::hint::black_box(lines.fold(0, |bits, split| bits | split.children[0].to_bits()));
         }

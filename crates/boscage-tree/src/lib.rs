@@ -17,43 +17,35 @@
 //! To change what leaves predict, implement [`LeafModel`] and [`Leaves`]. To bring a tree that is
 //! stored in another way, implement [`Tree`].
 
+mod builder;
 mod compact;
 mod decision_tree;
+mod error;
 mod grower;
 mod leaves;
 mod limits;
+mod parallel;
 mod pruning;
+mod refit;
 mod router;
-mod scouts;
 mod search;
+mod splits;
 mod stored_splits;
 #[cfg(feature = "testkit")]
 pub mod testkit;
 mod text;
+mod traversal;
 mod tree;
 
 pub use boscage_split::NodeId;
 pub use decision_tree::{Cover, DecisionTree};
+pub use error::Error;
 pub use grower::Grower;
 pub use leaves::{ClassShares, LeafModel, Leaves, MeanValue, Means, MedianValue, Shares};
 pub use leaves::{Grids, Held, KeepTargets, PackedTargets};
 pub use limits::TreeLimits;
 pub use pruning::{Pruning, PruningStep};
 pub use router::Router;
+pub use splits::SplitNode;
 pub use text::{Escaped, NodeText, TreeText};
 pub use tree::Tree;
-
-/// Why a tree was not grown.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A limit is out of range, or a part does not suit the data.
-    #[error(transparent)]
-    Setting(#[from] boscage_split::Error),
-    /// The sampler's bag is empty, or is not one count for each row.
-    #[error("the sampler broke its laws: a bag needs a count for each row, and one above 0")]
-    Bag,
-    /// The monitor stopped the work.
-    #[error(transparent)]
-    Cancelled(#[from] boscage_cpu::Cancelled),
-}

@@ -1,6 +1,6 @@
 //! When a tree stops growing.
 
-use boscage_split::Error;
+use boscage_data::SettingError;
 use serde::{Deserialize, Serialize};
 
 /// When a node is left as a leaf. By default only when it cannot be split.
@@ -37,12 +37,12 @@ impl Default for TreeLimits {
 
 impl TreeLimits {
     /// Says which limit, if any, is out of range.
-    pub fn check(&self) -> Result<(), Error> {
+    pub fn check(&self) -> Result<(), SettingError> {
         let at_least = |name, value: usize, least: usize| {
             if value >= least {
                 Ok(())
             } else {
-                Err(Error::setting(name, value, format!("at least {least}")))
+                Err(SettingError::setting(name, value, format!("at least {least}")))
             }
         };
         at_least("max_depth", self.max_depth.unwrap_or(1), 1)?;
@@ -50,14 +50,18 @@ impl TreeLimits {
         at_least("min_split", self.min_split, 2)?;
         at_least("min_leaf", self.min_leaf, 1)?;
         if !(0.0..=0.5).contains(&self.min_leaf_share) {
-            return Err(Error::setting(
+            return Err(SettingError::setting(
                 "min_leaf_share",
                 self.min_leaf_share,
                 "a share from 0 to 0.5",
             ));
         }
         if !(0.0..f64::INFINITY).contains(&self.min_gain) {
-            return Err(Error::setting("min_gain", self.min_gain, "a number that is not negative"));
+            return Err(SettingError::setting(
+                "min_gain",
+                self.min_gain,
+                "a number that is not negative",
+            ));
         }
         Ok(())
     }

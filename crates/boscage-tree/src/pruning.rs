@@ -8,10 +8,10 @@ use std::collections::BinaryHeap;
 
 use boscage_data::{Dataset, Rows};
 use boscage_sample::Bag;
-use boscage_split::{Bounds, Fork, Growth, NodeView, Rule};
+use boscage_split::{Bounds, NodeView, Rule};
 
-use crate::decision_tree::Statistics;
-use crate::{Cover, DecisionTree, LeafModel, Leaves, NodeId, Tree};
+use crate::refit::NodeRows;
+use crate::{Cover, DecisionTree, Error, LeafModel, Leaves, NodeId, Tree};
 
 /// How a tree is pruned.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,70 +80,41 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
         path
     }
 
-    /// The pruned tree. Its leaves are fitted again, so `leaf_model`, `data` and `bag` must be
-    /// those that it was grown with.
+    /// The pruned tree, with its leaves fitted again by `leaf_model`.
+    ///
+    /// Fails unless `data` and `bag` put the rows and the weight in each leaf that it was grown with.
     pub fn pruned(
         self,
         pruning: Pruning,
         leaf_model: &impl LeafModel<Leaves = L>,
         data: &Dataset,
         bag: &Bag,
-    ) -> Self
+    ) -> Result<Self, Error>
     where
         R: Clone,
     {
-        let covers = self.split_covers();
+        let (covers, node_rows) = (self.split_covers(), NodeRows::new(&self, data, bag)?);
+        // Covers keep weights in single precision, relative to the heaviest.
+        let negligible = 1e-30 * self.cover(self.root(), &covers).weight;
+        let has_own_rows = |leaf: usize| {
+            let (rows, cover) = (node_rows.of(NodeId::of_leaf(leaf)), self.leaf_cover(leaf));
+            let weight: f64 = rows.iter().map(|&row| bag.weight(row as usize)).sum();
+            rows.len() == cover.n_rows
+                && (weight - cover.weight).abs() <= 1e-5 * weight + negligible
+        };
+        if !(0..self.n_leaves()).all(has_own_rows) {
+            return Err(Error::OtherBag);
+        }
         let (alphas, _) = self.weakest_links(&covers);
-        let rows = self.rows_by_leaf(data, bag);
-        let mut leaves = leaf_model.empty(data.target());
-        let (mut splits, mut links) = (Vec::<Fork<R>>::new(), Vec::new());
-        let (mut gains, mut leaf_covers) = (Vec::new(), Vec::new());
-        let mut new_ids = Vec::new();
-        let mut stack = vec![(self.root(), &rows[..])];
-        let mut kept = Vec::new();
-        while let Some((node, rows)) = stack.pop() {
-            let Some(split) = node.split().filter(|&split| alphas[split] > pruning.alpha) else {
-                let view = NodeView::new(data, Growth::new(bag), rows);
-                let bounds =
-                    if pruning.is_monotone { self.range(node, data) } else { Bounds::NONE };
-                leaf_model.fit(&view.with_bounds(bounds), &mut leaves);
-                new_ids.push((node.to_bits(), NodeId::of_leaf(leaf_covers.len())));
-                leaf_covers.push(self.cover(node, &covers));
-                continue;
-            };
-            new_ids.push((node.to_bits(), NodeId::of_split(kept.len())));
-            kept.push(split);
-            let mut rest = rows;
-            for &child in self.children(split).iter().rev() {
-                let own = rest.split_off(rest.len() - self.cover(child, &covers).n_rows..);
-                // A child without rows predicts as its parent does.
-                stack.push((child, own.filter(|own| !own.is_empty()).unwrap_or(rows)));
-            }
-        }
-        new_ids.sort_unstable_by_key(|&(old, _)| old);
-        let new_id =
-            |old: &NodeId| new_ids[new_ids.partition_point(|&(id, _)| id < old.to_bits())].1;
-        for split in kept {
-            let children = match self.children(split) {
-                [left, right] => [new_id(left), new_id(right)],
-                children => {
-                    links.extend(children.iter().map(new_id));
-                    [NodeId::from_bits((links.len() - children.len()) as u32); 2]
-                }
-            };
-            splits.push(Fork { rule: self.rule(split).clone(), children });
-            gains.push(self.gain(split));
-        }
-        let of_leaves = |part: fn(&Cover) -> f64| leaf_covers.iter().map(part).collect::<Vec<_>>();
-        let parts = [
-            |cover: &Cover| cover.n_rows as f64,
-            |cover: &Cover| cover.weight,
-            |cover: &Cover| cover.impurity,
-        ]
-        .map(of_leaves);
-        let statistics = Statistics::new(&gains, parts.each_ref().map(Vec::as_slice));
-        leaves.shrink_to_fit();
-        Self { splits, links, leaves, statistics, ..self }
+        let resolve =
+            |node: NodeId| (node, node.split().is_some_and(|split| alphas[split] > pruning.alpha));
+        let fit = |node, view: NodeView<'_>, leaves: &mut L| {
+            let bounds = if pruning.is_monotone { self.range(node, data) } else { Bounds::NONE };
+            leaf_model.fit(&view.with_bounds(bounds), leaves);
+            self.cover(node, &covers)
+        };
+        let (mut builder, leaves) = self.rebuild(leaf_model, &node_rows, resolve, fit)?;
+        Ok(builder.finish(self.tables, leaves))
     }
 
     /// For each split, the `alpha` at which it goes unless one above it has; and the root's links.
@@ -177,16 +148,6 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
     fn cover(&self, node: NodeId, split_covers: &[Cover]) -> Cover {
         node.leaf()
             .map_or_else(|| split_covers[node.to_bits() as usize], |leaf| self.leaf_cover(leaf))
-    }
-
-    /// The bag's rows with the leaves from left to right, so that each node's lie together.
-    fn rows_by_leaf(&self, data: &Dataset, bag: &Bag) -> Vec<u32> {
-        let mut places = vec![0; self.n_leaves()];
-        let leaves = self.walk().filter_map(|(node, _)| node.leaf());
-        leaves.zip(0u32..).for_each(|(leaf, place)| places[leaf] = place);
-        let mut rows: Vec<u32> = bag.rows().collect();
-        rows.sort_by_cached_key(|&row| places[self.leaf(&data.row(row as usize))]);
-        rows
     }
 
     /// The range of the value, or of the second class's share, in the leaves at or below a node.
@@ -229,7 +190,7 @@ mod tests {
         alpha: f64,
     ) -> DecisionTree<BinaryRule, Means> {
         let bag = Bag::new(vec![1; data.n_rows()]);
-        tree.clone().pruned(Pruning { alpha, is_monotone: false }, &MeanValue, data, &bag)
+        tree.clone().pruned(Pruning { alpha, is_monotone: false }, &MeanValue, data, &bag).unwrap()
     }
 
     /// The squared error and the number of leaves of every subtree at a node, from the rows alone.
@@ -267,6 +228,17 @@ mod tests {
                 assert!((steps[0].impurity - best.0 / 14.0).abs() < 1e-7);
             }
         }
+    }
+
+    #[test]
+    fn another_bag_than_the_trees_own_is_refused() {
+        let (data, tree) = grow(vec![1.0, 2.0, 3.0, 4.0], &[1.0, 1.0, 5.0, 9.0]);
+        let pruning = Pruning { alpha: 0.1, is_monotone: false };
+        let error = |bag: Bag| tree.clone().pruned(pruning, &MeanValue, &data, &bag).err();
+        assert_eq!(error(Bag::new(vec![1; 4])), None);
+        assert_eq!(error(Bag::new(vec![2, 0, 1, 1])), Some(Error::OtherBag));
+        assert_eq!(error(Bag::new(vec![1, 1, 1, 2])), Some(Error::OtherBag));
+        assert_eq!(error(Bag::new(vec![1; 3])), Some(Error::Bag));
     }
 
     #[test]

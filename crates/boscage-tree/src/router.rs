@@ -3,13 +3,11 @@
 use boscage_data::{ByColumn, Rows};
 use fearless_simd::{Level, dispatch, prelude::*};
 
+use crate::traversal::LANES;
 use crate::{NodeId, Tree};
 
 /// Rows in flight: enough to hide the wait for nodes, and few enough that their values stay cached.
 const IN_FLIGHT: usize = 256;
-
-/// The most 32-bit lanes in a vector.
-const LANES: usize = 16;
 
 /// Takes rows to their leaves, all one step at a time.
 ///
@@ -18,14 +16,14 @@ const LANES: usize = 16;
 #[derive(Debug)]
 pub struct Router {
     level: Level,
-    waiting: Places,
-    flying: Places,
-    arrived: Places,
+    waiting: RowQueue,
+    flying: RowQueue,
+    arrived: RowQueue,
 }
 
 /// Some rows, and the node that each is at. A spare vector follows them.
 #[derive(Debug, Default)]
-struct Places {
+struct RowQueue {
     rows: Vec<u32>,
     nodes: Vec<u32>,
     len: usize,
@@ -73,7 +71,7 @@ impl Router {
         if let Some(columns) = columns {
             let starts = &mut arrived.nodes[..rows.n_rows()];
             starts.fill(root);
-            tree.head_start(columns, starts);
+            tree.traverse_columns(*level, columns, starts);
             let nodes = waiting.nodes.iter_mut().zip(chosen);
             nodes.for_each(|(node, &row)| *node = starts[row as usize]);
         } else {
@@ -84,15 +82,15 @@ impl Router {
         let mut n_joined = 0;
         while arrived.len < chosen.len() {
             let joining = n_joined..waiting.len.min(n_joined + IN_FLIGHT - flying.len);
-            let seats = flying.len..flying.len + joining.len();
-            (n_joined, flying.len) = (joining.end, seats.end);
-            flying.rows[seats.clone()].copy_from_slice(&waiting.rows[joining.clone()]);
-            flying.nodes[seats].copy_from_slice(&waiting.nodes[joining]);
+            let slots = flying.len..flying.len + joining.len();
+            (n_joined, flying.len) = (joining.end, slots.end);
+            flying.rows[slots.clone()].copy_from_slice(&waiting.rows[joining.clone()]);
+            flying.nodes[slots].copy_from_slice(&waiting.nodes[joining]);
             // Spare rows at the root fill up the last vector.
             flying.rows[flying.len..][..LANES].fill(chosen[0]);
             flying.nodes[flying.len..][..LANES].fill(root);
             let n_stepped = flying.len.next_multiple_of(LANES);
-            tree.step(rows, &flying.rows[..n_stepped], &mut flying.nodes[..n_stepped]);
+            tree.step_at(*level, rows, &flying.rows[..n_stepped], &mut flying.nodes[..n_stepped]);
             flying.sweep(*level, arrived);
         }
         let first_leaf = NodeId::of_leaf(0).to_bits();
@@ -101,7 +99,7 @@ impl Router {
     }
 }
 
-impl Places {
+impl RowQueue {
     #[inline]
     fn clear(&mut self, room: usize) {
         self.len = 0;

@@ -7,22 +7,22 @@ use boscage_split::{Growth, LeafLimits, Split, Splitter};
 use crate::{Error, TreeLimits};
 
 /// A node that has yet to become a split or a leaf.
-pub(crate) struct Bud<N> {
+pub(crate) struct OpenNode<N> {
     pub(crate) node: N,
-    pub(crate) lineage: Lineage,
+    pub(crate) state: PathState,
 }
 
 /// What follows from the path to a node, so that the order of growth changes no draw.
 #[derive(Clone)]
-pub(crate) struct Lineage {
+pub(crate) struct PathState {
     rng: Rng,
     pub(crate) depth: u32,
 }
 
-impl Lineage {
+impl PathState {
     #[inline]
-    pub(crate) fn child<N>(&self, branch: usize, node: N) -> Bud<N> {
-        Bud { node, lineage: Self { rng: self.rng.child(branch as u64), depth: self.depth + 1 } }
+    pub(crate) fn child<N>(&self, branch: usize, node: N) -> OpenNode<N> {
+        OpenNode { node, state: Self { rng: self.rng.child(branch as u64), depth: self.depth + 1 } }
     }
 }
 
@@ -42,9 +42,7 @@ impl<'a, S: Splitter> Search<'a, S> {
         bag: &'a Bag,
         runner: &'a Runner,
     ) -> Result<Self, Error> {
-        if bag.counts().len() != splitter.data().n_rows() || bag.rows().next().is_none() {
-            return Err(Error::Bag);
-        }
+        Error::check_bag(bag, splitter.data())?;
         let share_of_weight = |share: f64| match share {
             0.0 => 0.0,
             _ => share * bag.rows().map(|row| bag.weight(row as usize)).sum::<f64>(),
@@ -62,22 +60,22 @@ impl<'a, S: Splitter> Search<'a, S> {
         })
     }
 
-    pub(crate) fn root(&self, mut rng: Rng, scratch: &mut S::Scratch) -> Bud<S::Node> {
+    pub(crate) fn root(&self, mut rng: Rng, scratch: &mut S::Scratch) -> OpenNode<S::Node> {
         let node = self.splitter.root(self.growth, &mut rng, scratch);
-        Bud { node, lineage: Lineage { rng, depth: 0 } }
+        OpenNode { node, state: PathState { rng, depth: 0 } }
     }
 
     /// A node's split, or `None` if it is to be a leaf.
     #[inline]
     pub(crate) fn find(
         &self,
-        Bud { node, lineage }: &mut Bud<S::Node>,
+        OpenNode { node, state }: &mut OpenNode<S::Node>,
         scratch: &mut S::Scratch,
     ) -> Option<Split<S::Plan>> {
-        if self.splitter.n_rows(node) < self.min_split || lineage.depth as usize >= self.max_depth {
+        if self.splitter.n_rows(node) < self.min_split || state.depth as usize >= self.max_depth {
             return None;
         }
-        let found = self.splitter.find(node, self.growth, &mut lineage.rng, scratch);
+        let found = self.splitter.find(node, self.growth, &mut state.rng, scratch);
         found.filter(|split| split.gain >= self.min_gain)
     }
 

@@ -2,9 +2,11 @@
 
 use std::hint::select_unpredictable;
 
-use boscage_split::{Fork, NodeId};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::NodeId;
+use crate::splits::SplitNode;
 
 /// In a tree grown depth first, a child is near its parent if it is a split, and near the leaf
 /// before it if it is a leaf.
@@ -40,7 +42,7 @@ impl Distances {
 }
 
 pub(crate) fn serialize<R: Serialize, S: Serializer>(
-    splits: &[Fork<R>],
+    splits: &[SplitNode<R>],
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     let mut distances = Distances::default();
@@ -54,15 +56,15 @@ pub(crate) fn serialize<R: Serialize, S: Serializer>(
 
 pub(crate) fn deserialize<'de, R: Deserialize<'de>, D: Deserializer<'de>>(
     deserializer: D,
-) -> Result<Vec<Fork<R>>, D::Error> {
+) -> Result<Vec<SplitNode<R>>, D::Error> {
     let (rules, children) = <(Vec<R>, Vec<[i64; 2]>)>::deserialize(deserializer)?;
     if rules.len() != children.len() {
         return Err(D::Error::invalid_length(children.len(), &"children for each rule"));
     }
     let mut distances = Distances::default();
-    let fork = |(parent, (rule, children)): (usize, (R, [i64; 2]))| Fork {
+    let node = |(parent, (rule, children)): (usize, (R, [i64; 2]))| SplitNode {
         rule,
         children: children.map(|distance| distances.child(parent, distance)),
     };
-    Ok(rules.into_iter().zip(children).enumerate().map(fork).collect())
+    Ok(rules.into_iter().zip(children).enumerate().map(node).collect())
 }

@@ -64,6 +64,8 @@ pub fn agrees_with_the_default_methods(tree: &impl Tree, data: &Dataset) {
     let rows = DenseRows::new(&values, probes.len(), data.n_features());
     let (columns, all) =
         (rows.by_column(data.n_features()), Vec::from_iter(0..probes.len() as u32));
+    let leaves = Vec::from_iter(probes.iter().map(|row| plain_leaf(tree, row) as u32));
+    assert_eq!(tree.leaves_of(&rows), leaves, "{LAW}: leaves_of");
     let mut sums = vec![0.0; probes.len() * tree.width()];
     tree.add_predictions(
         router.route_with(tree, &rows, columns.as_ref(), &all),
@@ -87,18 +89,23 @@ pub fn check_leaf_model(model: &impl LeafModel, data: &Dataset) {
     appends_one_leaf(model, data);
     depends_on_its_rows_alone(model, data);
     predicts_finite_numbers(model, data);
+    gives_probabilities_for_classes(model, data);
     describes_leaves_that_read_the_row(model, data);
 }
 
-/// `fit` appends exactly one leaf, of the target's width, and changes no earlier one.
+/// `fit` appends exactly one leaf, as wide as the outputs, and changes no earlier one.
 pub fn appends_one_leaf(model: &impl LeafModel, data: &Dataset) {
     let nodes = nodes(data);
     let all = fit(model, data, &nodes);
-    assert_eq!(all.width(), data.target().outputs().width(), "appends_one_leaf: width");
+    assert_eq!(all.width(), model.outputs(data.target()).width(), "appends_one_leaf: width");
     for last in 0..nodes.len() {
         let some = fit(model, data, &nodes[..=last]);
         assert!(some.is_sound(last + 1, data.schema()), "appends_one_leaf: leaf {last} is unsound");
-        assert_close(&answers(&some, last, data), &answers(&all, last, data), "appends_one_leaf");
+        assert_close(
+            &predictions(&some, last, data),
+            &predictions(&all, last, data),
+            "appends_one_leaf",
+        );
     }
 }
 
@@ -107,8 +114,8 @@ pub fn depends_on_its_rows_alone(model: &impl LeafModel, data: &Dataset) {
     let all = fit(model, data, &nodes(data));
     for (leaf, mut rows) in nodes(data).into_iter().enumerate() {
         Rng::new(0).shuffle(&mut rows);
-        let alone = answers(&fit(model, data, &[rows]), 0, data);
-        assert_close(&answers(&all, leaf, data), &alone, "depends_on_its_rows_alone");
+        let alone = predictions(&fit(model, data, &[rows]), 0, data);
+        assert_close(&predictions(&all, leaf, data), &alone, "depends_on_its_rows_alone");
     }
 }
 
@@ -116,8 +123,27 @@ pub fn depends_on_its_rows_alone(model: &impl LeafModel, data: &Dataset) {
 pub fn predicts_finite_numbers(model: &impl LeafModel, data: &Dataset) {
     for rows in nodes(data) {
         let n_rows = rows.len();
-        let is_finite = answers(&fit(model, data, &[rows]), 0, data).iter().all(|x| x.is_finite());
+        let is_finite =
+            predictions(&fit(model, data, &[rows]), 0, data).iter().all(|x| x.is_finite());
         assert!(is_finite, "predicts_finite_numbers: a leaf of {n_rows} rows does not");
+    }
+}
+
+/// Where the outputs are classes, each output's probabilities are not negative and add up to 1.
+pub fn gives_probabilities_for_classes(model: &impl LeafModel, data: &Dataset) {
+    let outputs = model.outputs(data.target());
+    for rows in nodes(data) {
+        for prediction in predictions(&fit(model, data, &[rows]), 0, data).chunks(outputs.width()) {
+            for probabilities in outputs.class_ranges().map(|classes| &prediction[classes]) {
+                let total: f64 = probabilities.iter().sum();
+                let is_sound =
+                    probabilities.iter().all(|&p| p >= 0.0) && (total - 1.0).abs() < 1e-6;
+                assert!(
+                    is_sound,
+                    "gives_probabilities_for_classes: a leaf gives {probabilities:?}"
+                );
+            }
+        }
     }
 }
 
@@ -125,8 +151,10 @@ pub fn predicts_finite_numbers(model: &impl LeafModel, data: &Dataset) {
 pub fn describes_leaves_that_read_the_row(model: &impl LeafModel, data: &Dataset) {
     for rows in nodes(data) {
         let leaves = fit(model, data, &[rows]);
-        let answers = answers(&leaves, 0, data);
-        let is_constant = answers.chunks(leaves.width()).all(|answer| answers.starts_with(answer));
+        let predictions = predictions(&leaves, 0, data);
+        let is_constant = predictions
+            .chunks(leaves.width())
+            .all(|prediction| predictions.starts_with(prediction));
         let is_described = leaves.describe(0, data.schema()).is_some();
         assert!(is_constant || is_described, "describes_leaves_that_read_the_row");
     }
@@ -150,13 +178,13 @@ fn fit<M: LeafModel>(model: &M, data: &Dataset, nodes: &[Vec<u32>]) -> M::Leaves
 }
 
 /// What one leaf predicts for each probe, end to end.
-fn answers(leaves: &impl Leaves, leaf: usize, data: &Dataset) -> Vec<f64> {
-    let answer = |row: Vec<f64>| {
+fn predictions(leaves: &impl Leaves, leaf: usize, data: &Dataset) -> Vec<f64> {
+    let prediction = |row: Vec<f64>| {
         let mut sums = vec![0.0; leaves.width()];
         leaves.add_prediction(leaf, &row.as_slice(), 1.0, &mut sums);
         sums
     };
-    probes(data).into_iter().flat_map(answer).collect()
+    probes(data).into_iter().flat_map(prediction).collect()
 }
 
 /// Some rows of the data, some with one value missing, and one with none present.

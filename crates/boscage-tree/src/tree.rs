@@ -1,9 +1,11 @@
 //! What every tree can do.
 
+use boscage_cpu::simd::Level;
 use boscage_data::{ByColumn, Row, Rows};
-use boscage_split::NodeId;
 
-/// Takes a row to a leaf, and a leaf to a prediction. A [`Router`](crate::Router) does the first
+use crate::{NodeId, Router};
+
+/// Takes a row to a leaf, and a leaf to a prediction. A [`Router`] does the first
 /// for many rows at once.
 ///
 /// # Laws
@@ -30,6 +32,11 @@ pub trait Tree: Send + Sync {
     /// Takes many rows one step each: `nodes[i]` is the split that row `chosen[i]` is at, and becomes
     /// the [bits](NodeId::to_bits) of its child.
     fn step(&self, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
+        self.step_at(boscage_cpu::simd::level(), rows, chosen, nodes);
+    }
+
+    /// As [`step`](Self::step), at a given SIMD level. This is the one to override.
+    fn step_at(&self, _level: Level, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
         for (&row, node) in chosen.iter().zip(nodes) {
             *node = self.child(*node as usize, &rows.row(row as usize)).to_bits();
         }
@@ -37,7 +44,7 @@ pub trait Tree: Send + Sync {
 
     /// Takes the rows of `columns`, whose `nodes` are all the root, as far along their paths as is
     /// quicker by column than by [`step`](Self::step). By default, nowhere.
-    fn head_start(&self, _columns: &ByColumn, _nodes: &mut [u32]) {}
+    fn traverse_columns(&self, _level: Level, _columns: &ByColumn, _nodes: &mut [u32]) {}
 
     /// [`add_prediction`](Self::add_prediction) for each row that has `arrived` at a leaf. `sums`
     /// has a prediction for each of the `rows`.
@@ -69,6 +76,17 @@ pub trait Tree: Send + Sync {
     /// The leaf that a row ends in.
     fn leaf(&self, row: &impl Row) -> usize {
         self.path(row).last().and_then(NodeId::leaf).expect("a path ends in a leaf")
+    }
+
+    /// The leaf that each of many rows ends in.
+    fn leaves_of(&self, rows: &impl Rows) -> Vec<u32>
+    where
+        Self: Sized,
+    {
+        let all = Vec::from_iter(0..rows.n_rows() as u32);
+        let mut leaves = vec![0; all.len()];
+        Router::default().route(self, rows, &all).for_each(|(row, leaf)| leaves[row] = leaf as u32);
+        leaves
     }
 
     /// The prediction for a row.

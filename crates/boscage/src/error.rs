@@ -105,6 +105,7 @@ impl From<boscage_ensemble::Error> for Error {
     fn from(error: boscage_ensemble::Error) -> Self {
         match error {
             boscage_ensemble::Error::Cancelled(cancelled) => cancelled.into(),
+            boscage_ensemble::Error::OutOfMemory(memory) => memory.into(),
             boscage_ensemble::Error::Data(data) => data.into(),
             boscage_ensemble::Error::Setting(setting) => setting.into(),
             other => Self::Forest(other),

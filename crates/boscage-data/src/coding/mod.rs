@@ -1,8 +1,8 @@
 //! Turning the columns of a table into [`CodedColumn`]s.
 
 mod number;
+mod pairwise;
 mod rank;
-mod sort;
 
 use boscage_cpu::{Cancelled, Runner};
 use ndarray::{ArrayView2, Axis};

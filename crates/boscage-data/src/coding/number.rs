@@ -8,7 +8,7 @@ pub(super) trait Number:
     Copy + Default + PartialOrd + Add<Output = Self> + Sub<Output = Self> + Into<f64> + Send + Sync
 {
     /// A whole number as wide as `Self`.
-    type Key: Copy + Default + Ord + Into<u64> + From<bool> + Add<Output = Self::Key>;
+    type Key: Copy + Default + Ord + Into<u64> + From<bool> + Add<Output = Self::Key> + Send;
 
     /// Sorts as the number does. Both zeros have one key, and every NaN has key 0, the lowest.
     fn key(self) -> Self::Key;

@@ -3,15 +3,15 @@
 use fearless_simd::{Level, dispatch};
 
 use super::Number;
-use super::sort::{Entry, count_below, sort};
+use super::pairwise::count_below;
 use crate::{CodedColumn, Codes};
 
 /// Codes columns, keeping its working space from one to the next.
 pub(super) struct Ranker<T: Number> {
     level: Level,
     keys: Vec<T::Key>,
-    entries: Vec<Entry<T>>,
-    spare: Vec<Entry<T>>,
+    entries: Vec<(T::Key, u32)>,
+    spare: Vec<(T::Key, u32)>,
     slots: Vec<u32>,
     code_of_slot: Vec<u32>,
 }
@@ -101,7 +101,7 @@ impl<T: Number> Ranker<T> {
         self.entries.clear();
         self.entries
             .extend(column.iter().enumerate().map(|(row, value)| (value.key(), row as u32)));
-        sort::<T>(&mut self.entries, &mut self.spare);
+        boscage_cpu::sort::sort(&mut self.entries, &mut self.spare);
         let (mut n_levels, mut last_key) = (0, T::Key::default());
         self.slots.resize(column.len(), 0);
         self.code_of_slot.resize(column.len() + 1, 0);

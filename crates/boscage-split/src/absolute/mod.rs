@@ -11,9 +11,10 @@ use std::ops::Range;
 use boscage_data::{Dataset, Rows, Target};
 use boscage_sample::Rng;
 
-use self::search::{Cut, Search};
+pub use self::search::Cut;
+use self::search::Search;
 use crate::binary::{check_monotone, left_out};
-use crate::urn::Urn;
+use crate::feature_sampler::FeatureSampler;
 use crate::{
     BinaryRule, Bounds, Error, Growth, Monotone, NodeView, Replay, Rule, RuleTables, Split,
     SplitOptions, Splitter,
@@ -45,7 +46,7 @@ pub struct Node {
 pub struct Scratch {
     rows: Vec<u32>,
     /// The features that may be drawn; in rising order between searches.
-    pool: Urn,
+    feature_sampler: FeatureSampler,
     tables: RuleTables,
 }
 
@@ -85,7 +86,7 @@ impl Splitter for AbsoluteErrorSplitter<'_> {
         let allowed = (0..self.data.n_features()).filter(is_allowed);
         *scratch = Scratch {
             rows: growth.bag.rows().collect(),
-            pool: Urn::new(allowed.map(|feature| feature as u32).collect()),
+            feature_sampler: FeatureSampler::new(allowed.map(|feature| feature as u32).collect()),
             tables: RuleTables::default(),
         };
         Node { rows: 0..scratch.rows.len(), bounds: Bounds::NONE }
@@ -100,7 +101,7 @@ impl Splitter for AbsoluteErrorSplitter<'_> {
         node: &mut Node,
         growth: Growth<'_>,
         rng: &mut Rng,
-        Scratch { rows, pool, .. }: &mut Scratch,
+        Scratch { rows, feature_sampler, .. }: &mut Scratch,
     ) -> Option<Split<Cut>> {
         let view = NodeView::new(self.data, growth, &rows[node.rows.clone()]);
         if view.is_pure() {
@@ -115,11 +116,11 @@ impl Splitter for AbsoluteErrorSplitter<'_> {
         let is_pair = view.rows().len() == 2 && self.options.monotone.is_empty();
         while n_varying < if is_pair { 1 } else { self.max_features }
             && goes_on()
-            && let Some(feature) = pool.draw(rng)
+            && let Some(feature) = feature_sampler.draw(rng)
         {
             n_varying += usize::from(search.try_feature(feature, rng));
         }
-        pool.refill();
+        feature_sampler.refill();
         search.finish().map(|(gain, plan)| Split { plan, gain: gain / self.targets.len() as f64 })
     }
 

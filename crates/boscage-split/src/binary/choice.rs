@@ -15,7 +15,7 @@ pub struct Choice {
     /// The weight on each side, to the precision of the search.
     pub(super) weights: [f64; 2],
     /// In a tiny node, how the rows fall; and a bit for each that goes left.
-    pub(super) known: Option<(Division, u32)>,
+    pub(super) known: Option<(Partition, u32)>,
     /// Under a monotone constraint, the prediction that separates the children's.
     pub(super) middle: Option<f64>,
     /// The features that the children may draw.
@@ -35,7 +35,7 @@ pub(super) enum Test {
 
 /// How a node's rows fell.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Division {
+pub(super) struct Partition {
     pub(super) n_left: usize,
     pub(super) highest_left: u32,
     /// [`MISSING_LAST`] if only missing values went right.
@@ -67,11 +67,11 @@ impl Choice {
     pub(super) fn into_rule(
         self,
         column: &CodedColumn,
-        division: Division,
+        partition: Partition,
         orders: &mut Orders,
     ) -> BinaryRule {
         let Self { feature, missing_right, .. } = self;
-        let Division { highest_left, lowest_right, .. } = division;
+        let Partition { highest_left, lowest_right, .. } = partition;
         let gap = || [column.value(highest_left), column.value(lowest_right)];
         let by_presence = lowest_right == MISSING_LAST;
         match self.test {

@@ -14,14 +14,14 @@ pub(super) struct Candidates([u64; 2]);
 
 /// The features that are being drawn from.
 #[derive(Debug, Default)]
-pub(super) struct Pool {
+pub(super) struct FeaturePool {
     features: Vec<u32>,
     is_few: bool,
     /// Where each draw came from, so that the next node finds the features in order again.
     swapped_with: Vec<u32>,
 }
 
-impl Pool {
+impl FeaturePool {
     /// Starts a tree on the `usable` ones of `n_features`, and returns its root's candidates.
     pub(super) fn start(&mut self, usable: &[u32], n_features: usize) -> Candidates {
         let mut candidates = Candidates([0; 2]);
@@ -72,8 +72,8 @@ fn list_bits<S: Simd>(simd: S, words: [u64; 2], list: &mut [u32]) -> usize {
 ///
 /// A constant feature cannot split, so among [few](FEW) features another is drawn in its place. On
 /// wide, sparse data that would be slow and less accurate, so there it counts, provided that one varies.
-pub(super) struct Draw<'a> {
-    pool: &'a mut Pool,
+pub(super) struct FeatureDraw<'a> {
+    pool: &'a mut FeaturePool,
     candidates: &'a mut Candidates,
     rng: Rng,
     n_features: usize,
@@ -82,11 +82,11 @@ pub(super) struct Draw<'a> {
     n_wanted: usize,
 }
 
-impl<'a> Draw<'a> {
+impl<'a> FeatureDraw<'a> {
     #[inline]
     pub(super) fn new(
         level: Level,
-        pool: &'a mut Pool,
+        pool: &'a mut FeaturePool,
         n_wanted: usize,
         candidates: &'a mut Candidates,
         rng: Rng,

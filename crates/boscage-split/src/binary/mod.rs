@@ -1,26 +1,28 @@
 //! The built-in splitter, which tests one feature and makes two children.
 //!
-//! A search goes: [`tally`] turns the node's targets into whole numbers; [`draw`] picks features;
+//! A search goes: [`node_stats`] turns the node's targets into whole numbers; [`draw`] picks features;
 //! [`scan`] or [`intersect`] counts them; [`search`] makes cuts of the counts and picks the best.
 
 mod choice;
 mod draw;
 mod features;
 mod fixed_point;
-mod follow;
-mod head_start;
 mod intersect;
+mod node_stats;
 mod options;
 mod orders;
+mod relabel;
 mod rows;
 mod rule;
 mod scan;
 mod search;
-mod shape;
 mod splitter;
-mod tally;
+mod strategy;
 
+pub use choice::Choice;
 pub use options::{CategorySplits, Counting, MaxFeatures, Monotone, SplitOptions, Thresholds};
-pub use rule::{BinaryRule, LevelTest, RuleTables};
-pub(crate) use shape::{check_monotone, is_like_an_id, left_out};
-pub use splitter::BinarySplitter;
+#[cfg(feature = "testkit")]
+pub(crate) use relabel::root_target;
+pub use rule::{BinaryRule, BinaryTest, LevelTest, RuleTables, layout};
+pub use splitter::{BinarySplitter, Node, Scratch};
+pub(crate) use strategy::{check_monotone, is_like_an_id, left_out};

@@ -7,7 +7,7 @@ use crate::Error;
 
 /// How a [`BinarySplitter`](super::BinarySplitter) searches.
 ///
-/// The default suits a single tree: every feature, every threshold, and the best division of a
+/// The default suits a single tree: every feature, every threshold, and the best partition of a
 /// category at each node.
 #[derive(Clone, Debug)]
 pub struct SplitOptions {
@@ -109,7 +109,7 @@ pub enum CategorySplits {
     Shuffled,
     /// By the smoothed mean target of the tree's own bag; classes count as random numbers.
     ByTarget,
-    /// The best division at each node: exactly for two classes, for one numeric output or for up
+    /// The best partition at each node: exactly for two classes, for one numeric output or for up
     /// to 10 levels. Otherwise, the best that keeps the levels in order along the first principal
     /// component of their means.
     ///

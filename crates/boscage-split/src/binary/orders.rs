@@ -6,6 +6,7 @@
 use boscage_data::{CodedColumn, Dataset, Target};
 use boscage_sample::{Bag, Rng};
 
+use super::layout::shuffled_key;
 use super::{BinaryRule, CategorySplits, RuleTables};
 
 /// Above every key of a value that is present. Keys fit an `i32`, which AVX2 compares faster.
@@ -52,15 +53,6 @@ pub(super) fn needs_an_order(column: &CodedColumn) -> bool {
     column.is_categorical() && column.n_levels() > 2
 }
 
-/// A level's key in a shuffled order, from 1 to 2^30. Saved models depend on this function.
-#[inline(always)]
-pub(super) fn shuffled_key(salt: u32, feature: usize, level: u32) -> u32 {
-    let bits = (level ^ salt).wrapping_mul(0x9e37_79b1).wrapping_add(feature as u32);
-    let bits = (bits ^ (bits >> 16)).wrapping_mul(0x85eb_ca6b);
-    let bits = (bits ^ (bits >> 13)).wrapping_mul(0xc2b2_ae35);
-    ((bits ^ (bits >> 16)) >> 2) + 1
-}
-
 #[derive(Clone, Copy, Debug)]
 enum Order {
     Codes,
@@ -85,10 +77,12 @@ impl Orders {
     /// A rule has 16 bits for a place in a table, and 16 for the table.
     const MAX_PLACES: u32 = u16::MAX as u32;
 
-    /// Orders the levels of the `categorical` features for a new tree.
-    pub(super) fn draw(
+    /// Orders the levels of the `categorical` features for a new tree. `target` is asked for only
+    /// if some are sorted by their mean.
+    pub(super) fn draw<'t>(
         &mut self,
         data: &Dataset,
+        target: impl Fn() -> &'t Target,
         categorical: &[usize],
         method: CategorySplits,
         bag: &Bag,
@@ -118,7 +112,7 @@ impl Orders {
                 !is_large || (n_levels <= Self::MAX_PLACES && n_large_tables < Self::MAX_PLACES);
             let start = self.keys.len();
             if fits && by_target {
-                self.keys.extend(keys_by_mean(column, data.target(), bag, rng));
+                self.keys.extend(keys_by_mean(column, target(), bag, rng));
             } else if fits && n_levels <= Self::FEW_LEVELS {
                 self.keys.extend(0..=n_levels);
                 rng.shuffle(&mut self.keys[start + 1..]);

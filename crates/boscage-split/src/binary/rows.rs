@@ -6,7 +6,7 @@ use boscage_data::Labels;
 use boscage_sample::Bag;
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::choice::{Choice, Division};
+use super::choice::{Choice, Partition};
 use super::orders::MISSING_LAST;
 use super::search::TINY;
 
@@ -134,7 +134,7 @@ impl RowList {
         range: Range<usize>,
         keys: &[u32],
         choice: &Choice,
-    ) -> Division {
+    ) -> Partition {
         let (last_left, missing_right) = (choice.test.last_left(), choice.missing_right);
         dispatch!(level, simd => self.partition_by_keys(simd, range, keys, last_left, missing_right))
     }
@@ -153,7 +153,7 @@ impl RowList {
         keys: &[u32],
         last_left: u32,
         missing_right: bool,
-    ) -> Division {
+    ) -> Partition {
         let missing = S::u32s::splat(simd, if missing_right { MISSING_LAST } else { 0 });
         let (mut highest_left, mut lowest_right) =
             (S::u32s::splat(simd, 0), S::u32s::splat(simd, MISSING_LAST));
@@ -170,7 +170,7 @@ impl RowList {
                 is_low
             },
         );
-        Division {
+        Partition {
             n_left,
             highest_left: highest_left.reduce_max(),
             lowest_right: lowest_right.reduce_min(),

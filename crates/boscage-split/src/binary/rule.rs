@@ -1,25 +1,30 @@
 //! The eight-byte rule of the built-in trees.
 
+mod binary_test;
+pub mod layout;
 mod level_test;
 
-use boscage_data::{ByColumn, ColumnKind, Row, Rows, Schema, spell_time};
+use boscage_data::{ColumnKind, Row, Schema, spell_time};
 use serde::{Deserialize, Serialize};
 
+pub use self::binary_test::BinaryTest;
+use self::layout::{
+    DOUBLE, KIND_SHIFT, LISTED, MASK, MISSING_RIGHT, ORDERED, SHUFFLED, SINGLE, shuffled_key,
+};
 pub use self::level_test::LevelTest;
-use super::orders::shuffled_key;
-use crate::{Forks, Rule};
+use crate::Rule;
 
 /// A test of one feature, with a side for missing values. Branch 0 is left and 1 is right.
 ///
 /// Prediction is bound by the memory that nodes take, so the usual tests fit in 32 bits and the
-/// rest point into the tree's [`RuleTables`].
+/// rest point into the tree's [`RuleTables`]; see [`layout`]. A [`FindRule`](crate::FindRule) makes
+/// one by returning a [`BinaryTest`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Stored", into = "Stored")]
 #[repr(C)]
 pub struct BinaryRule {
-    /// From the top: three bits of kind, one that sends missing values right, and the feature.
-    pub(super) tag: u32,
-    pub(super) payload: u32,
+    tag: u32,
+    payload: u32,
 }
 
 /// A rule in a file: the tag with its flags moved low, so that it is a short number, and the payload.
@@ -49,22 +54,6 @@ pub struct RuleTables {
     /// Sorted lists of levels.
     lists: Vec<Vec<u32>>,
 }
-
-/// The value, rounded to `f32`, goes right if it is above the payload.
-pub(super) const SINGLE: u32 = 0;
-/// A level goes right if its bit of the payload is set.
-pub(super) const MASK: u32 = 1;
-/// The value goes right if it is above `thresholds[payload]`.
-pub(super) const DOUBLE: u32 = 2;
-/// A level goes right if its shuffled key is above the payload.
-pub(super) const SHUFFLED: u32 = 3;
-/// A level goes right if its place in `orders[high half]` is above the payload's low half.
-const ORDERED: u32 = 4;
-/// The levels in `lists[payload]` go the other way from missing values, and the rest go with them.
-const LISTED: u32 = 5;
-
-pub(super) const KIND_SHIFT: u32 = 29;
-pub(super) const MISSING_RIGHT: u32 = 1 << 28;
 
 impl BinaryRule {
     /// The most levels that [`by_mask`](Self::by_mask) takes.
@@ -216,14 +205,6 @@ impl Rule for BinaryRule {
     #[inline(always)]
     fn branch(&self, row: &impl Row, tables: &RuleTables) -> usize {
         self.goes_right(row.value(self.feature()), tables).into()
-    }
-
-    fn step(forks: &Forks<'_, Self>, rows: &impl Rows, chosen: &[u32], nodes: &mut [u32]) {
-        super::follow::step(boscage_cpu::simd::level(), forks, rows, chosen, nodes);
-    }
-
-    fn head_start(forks: &Forks<'_, Self>, columns: &ByColumn, nodes: &mut [u32]) {
-        super::head_start::head_start(boscage_cpu::simd::level(), forks, columns, nodes);
     }
 
     fn features(&self) -> impl Iterator<Item = usize> {

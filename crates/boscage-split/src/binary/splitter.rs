@@ -1,24 +1,28 @@
 //! [`BinarySplitter`], which joins the parts of the search.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
-use boscage_data::Dataset;
+use boscage_data::{Dataset, Target};
 use boscage_index::{Bitset, IndexSet};
-use boscage_sample::{Bag, Rng};
+use boscage_sample::{AllRows, Bag, Rng, Sampler};
 
 use super::choice::Choice;
-use super::draw::{Candidates, Draw, Pool};
+use super::draw::{Candidates, FeatureDraw, FeaturePool};
 use super::features::Features;
 use super::intersect::{Intersect, IntersectSpace, LevelIndex, SetNode, Source};
+use super::node_stats::{NodeStats, Scored, StatsSpec};
 use super::orders::{MISSING_LAST, Orders};
+use super::relabel::{Relabelled, root_target};
 use super::rows::{ByClass, RowList};
 use super::scan::ScanSpace;
-use super::search::{Histogram, Judge, Probe, Scores, Standard, TINY, Tiny, TinyNode};
-use super::shape::Shape;
-use super::tally::{Recipe, Tally};
+use super::search::{
+    Constraints, FeatureBins, Histogram, Scores, SplitEvaluator, TINY, Tiny, TinyNode,
+};
+use super::strategy::Strategy;
 use crate::{
     BinaryRule, Bounds, Criterion, Cuts, Error, Growth, LeafLimits, Monotone, NodeView, Replay,
-    RuleTables, Split, SplitOptions, Splitter, Thresholds,
+    Response, RuleTables, Split, SplitOptions, Splitter, Thresholds,
 };
 
 /// Splits on one feature at a time, in two: the splitter of CART, random forests and extra trees.
@@ -28,8 +32,14 @@ use crate::{
 pub struct BinarySplitter<'a, S = Bitset> {
     data: &'a Dataset,
     criterion: Box<dyn Criterion + 'a>,
+    response: Option<Box<dyn Response + 'a>>,
+    /// Whether splits are scored on one output of classes. Rows then lie class by class.
+    has_labels: bool,
+    /// What the criterion's two promises about numeric sums say.
+    ignores_offset: bool,
+    shares_one_scale: bool,
     options: SplitOptions,
-    shape: Shape,
+    strategy: Strategy,
     order: ByClass,
     features: Features<'a>,
     index: LevelIndex<S>,
@@ -52,12 +62,13 @@ pub struct Scratch {
     rows: RowList,
     counts_are_weights: bool,
     orders: Orders,
-    pool: Pool,
-    tally: Tally,
+    pool: FeaturePool,
+    stats: NodeStats,
+    relabelled: Relabelled,
     cuts: Cuts,
     scores: Scores,
     tiny: Tiny,
-    batch: Vec<Probe>,
+    batch: Vec<FeatureBins>,
     scan: ScanSpace,
     intersect: IntersectSpace,
 }
@@ -71,6 +82,35 @@ impl<'a> BinarySplitter<'a> {
     ) -> Result<Self, Error> {
         Self::with_sets(data, criterion, options)
     }
+
+    /// A splitter that scores each node on the statistics that `response` gives it, and not on the
+    /// target. It reports no impurity, and takes no monotone constraint.
+    ///
+    /// Where a category's levels are ordered by their mean once for each tree, it is the mean of one
+    /// of the root's statistics.
+    pub fn with_response(
+        data: &'a Dataset,
+        response: impl Response + 'a,
+        criterion: impl Criterion + 'a,
+        options: SplitOptions,
+    ) -> Result<Self, Error> {
+        if response.n_statistics() == 0 {
+            return Err(Error::setting("n_statistics", 0, "at least 1"));
+        }
+        if options.monotone.iter().any(|&way| way != Monotone::Free) {
+            return Err(Error::needs(
+                "a monotone constraint",
+                "splits on the target, not on a response",
+            ));
+        }
+        response.check(data)?;
+        let all_rows = AllRows.draw(data, 0, &mut Rng::new(0));
+        root_target(&response, data, &all_rows)
+            .map(|target| criterion.check(&target))
+            .transpose()?;
+        let options = SplitOptions { monotone: Vec::new(), ..options };
+        Self::build(data, Some(Box::new(response)), Box::new(criterion), options)
+    }
 }
 
 impl<'a, S: IndexSet> BinarySplitter<'a, S> {
@@ -81,16 +121,36 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
         options: SplitOptions,
     ) -> Result<Self, Error> {
         criterion.check(data.target())?;
-        let shape = Shape::new(data, &options)?;
-        let order = ByClass::new(data.n_rows(), data.target().as_labels());
-        let index = LevelIndex::new(data, &shape, &order, options.counting)?;
-        let features = Features::new(data, &shape.by_row, options.simd);
-        Ok(Self { data, criterion: Box::new(criterion), options, shape, order, features, index })
+        Self::build(data, None, Box::new(criterion), options)
+    }
+
+    fn build(
+        data: &'a Dataset,
+        response: Option<Box<dyn Response + 'a>>,
+        criterion: Box<dyn Criterion + 'a>,
+        options: SplitOptions,
+    ) -> Result<Self, Error> {
+        let labels = data.target().as_labels().filter(|_| response.is_none());
+        let strategy = Strategy::new(data, &options, labels.is_some())?;
+        let order = ByClass::new(data.n_rows(), labels);
+        Ok(Self {
+            index: LevelIndex::new(data, &strategy, &order, options.counting)?,
+            features: Features::new(data, &strategy.by_row, options.simd),
+            has_labels: labels.is_some(),
+            ignores_offset: criterion.ignores_offset(),
+            shares_one_scale: criterion.shares_one_scale(),
+            data,
+            criterion,
+            response,
+            options,
+            strategy,
+            order,
+        })
     }
 
     /// The features that are never split on; see [`CategorySplits::EachNode`](crate::CategorySplits::EachNode).
     pub fn left_out(&self) -> &[usize] {
-        &self.shape.left_out
+        &self.strategy.left_out
     }
 
     fn source<'s>(&'s self, orders: &'s Orders) -> Source<'s, S> {
@@ -99,35 +159,42 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
 
     /// Works out what each row of a node adds to a cut. Returns whether its target varies.
     #[inline]
-    fn tally(
+    fn prepare(
         &self,
         node: &mut Node<S>,
-        Growth { bag, limits, .. }: Growth<'_>,
+        growth @ Growth { bag, limits, .. }: Growth<'_>,
         scratch: &mut Scratch,
     ) -> bool {
-        let Scratch { rows, tally, cuts, intersect, .. } = scratch;
-        let (n_rows, target) = (node.range.len(), self.data.target());
-        if n_rows <= self.shape.set_rows {
+        let Scratch { rows, stats, relabelled, cuts, intersect, .. } = scratch;
+        let n_rows = node.range.len();
+        if n_rows <= self.strategy.set_rows {
             node.list_rows(bag, intersect, rows);
             node.set = None;
         }
-        let recipe = || Recipe {
-            target,
+        let spec = || StatsSpec {
             bag,
             counts_are_weights: scratch.counts_are_weights,
-            centres: self.criterion.ignores_offset(),
+            centres: self.ignores_offset,
+            shares_one_scale: self.shares_one_scale,
             counts_rows: limits.min_rows > 1,
         };
         let Some(set) = &mut node.set else {
             let listed = rows.node(node.range());
-            let is_pure = target.as_labels().and(listed.only_class()).is_some();
-            return !is_pure && tally.prepare(&listed, recipe(), cuts);
+            let scored = match (&self.response, self.data.target()) {
+                _ if self.has_labels && listed.only_class().is_some() => None,
+                (None, Target::Classes(outputs)) => Some(Scored::Classes(outputs)),
+                (None, Target::Values(outputs)) => Some(Scored::Values(outputs, listed.rows())),
+                (Some(response), _) => {
+                    relabelled.of(&**response, &NodeView::new(self.data, growth, listed.rows()))
+                }
+            };
+            return scored.is_some_and(|scored| stats.prepare(&listed, scored, spec(), cuts));
         };
         set.count_classes(&self.index, intersect);
-        tally.prepare_totals(intersect.class_counts.iter().copied(), n_rows, recipe(), cuts)
+        stats.prepare_totals(intersect.class_counts.iter().copied(), n_rows, spec(), cuts)
     }
 
-    /// The best split of a node that has just been [tallied](Self::tally).
+    /// The best split of a node that has just been [prepared](Self::prepare).
     #[inline]
     fn search(
         &self,
@@ -136,32 +203,38 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
         rng: &Rng,
         scratch: &mut Scratch,
     ) -> Option<Split<Choice>> {
-        let Scratch { orders, pool, tally, cuts, scores, batch, .. } = scratch;
+        let Scratch { orders, pool, stats, cuts, scores, batch, .. } = scratch;
         let Self { options, features, .. } = self;
         let (rows, n_rows, columns) =
             (scratch.rows.node(node.range()), node.range.len(), features.columns);
         let (criterion, monotone, bounds) = (&*self.criterion, &options.monotone[..], node.bounds);
-        let mut judge =
-            Judge::new(Standard { criterion, limits, monotone, bounds }, tally, cuts, scores);
+        let mut evaluator = SplitEvaluator::new(
+            Constraints { criterion, limits, monotone, bounds },
+            stats,
+            cuts,
+            scores,
+        );
         // Every feature that tells two rows apart does it equally well.
-        let n_wanted = if n_rows == 2 && monotone.is_empty() { 1 } else { self.shape.max_features };
-        let draw = &mut Draw::new(options.simd, pool, n_wanted, &mut node.candidates, rng.clone());
-        match (&node.set, &mut judge) {
-            (Some(set), judge) => {
+        let n_wanted =
+            if n_rows == 2 && monotone.is_empty() { 1 } else { self.strategy.max_features };
+        let draw =
+            &mut FeatureDraw::new(options.simd, pool, n_wanted, &mut node.candidates, rng.clone());
+        match (&node.set, &mut evaluator) {
+            (Some(set), evaluator) => {
                 let (source, space) = (self.source(orders), &mut scratch.intersect);
                 let counter = &mut Intersect::new(set, limits.min_rows > 1, source, space);
-                Histogram { columns, options, n_rows, rng, counter, judge, batch }.search(draw);
+                Histogram { columns, options, n_rows, rng, counter, evaluator, batch }.search(draw);
             }
-            (None, judge) if n_rows <= TINY && self.shape.compares_pairs => {
+            (None, evaluator) if n_rows <= TINY && self.strategy.compares_pairs => {
                 let random = (options.thresholds == Thresholds::Random).then_some(rng);
-                scratch.tiny.search(&TinyNode { rows, features, orders, random }, draw, judge);
+                scratch.tiny.search(&TinyNode { rows, features, orders, random }, draw, evaluator);
             }
-            (None, judge) => {
-                let counter = &mut scratch.scan.scan(features, rows.rows(), orders, tally);
-                Histogram { columns, options, n_rows, rng, counter, judge, batch }.search(draw);
+            (None, evaluator) => {
+                let counter = &mut scratch.scan.scan(features, rows.rows(), orders, stats);
+                Histogram { columns, options, n_rows, rng, counter, evaluator, batch }.search(draw);
             }
         }
-        judge.verdict(node.candidates)
+        evaluator.best_split(node.candidates)
     }
 }
 
@@ -201,12 +274,24 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         let count_bits = bag.counts().iter().fold(0, |bits, count| bits | count);
         let counts_fit_tags = count_bits.leading_zeros() >= self.order.class_bits;
         scratch.counts_are_weights =
-            counts_fit_tags && bag.weights().is_none() && n_draws <= Tally::MAX_WEIGHT;
+            counts_fit_tags && bag.weights().is_none() && n_draws <= NodeStats::MAX_WEIGHT;
         scratch.cuts.level = self.options.simd;
-        scratch.orders.draw(self.data, &self.shape.categorical, self.options.categories, bag, rng);
-        let candidates = scratch.pool.start(&self.shape.usable, self.data.n_features());
+        let relabelled = OnceCell::new();
+        let target = || {
+            let of_root = || root_target(self.response.as_deref()?, self.data, bag);
+            relabelled.get_or_init(of_root).as_ref().unwrap_or(self.data.target())
+        };
+        scratch.orders.draw(
+            self.data,
+            target,
+            &self.strategy.categorical,
+            self.options.categories,
+            bag,
+            rng,
+        );
+        let candidates = scratch.pool.start(&self.strategy.usable, self.data.n_features());
         scratch.rows.start(n_rows, self.order.class_bits);
-        let is_set = n_rows > self.shape.set_rows && scratch.counts_are_weights;
+        let is_set = n_rows > self.strategy.set_rows && scratch.counts_are_weights;
         let set = is_set.then(|| Box::new(SetNode::root(bag, &self.index)));
         if !is_set {
             scratch.rows.write_all(&self.order, bag);
@@ -233,11 +318,11 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         rng: &mut Rng,
         scratch: &mut Scratch,
     ) -> Option<Split<Choice>> {
-        if !self.tally(node, growth, scratch) {
+        if !self.prepare(node, growth, scratch) {
             return None;
         }
         let mut split = self.search(node, growth.limits, rng, scratch)?;
-        if let n_outputs @ 2.. = self.data.target().n_outputs() {
+        if let (n_outputs @ 2.., None) = (self.data.target().n_outputs(), &self.response) {
             split.gain /= n_outputs as f64;
         }
         Some(split)
@@ -254,14 +339,14 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
     ) -> BinaryRule {
         let Scratch { rows, orders, scan, .. } = scratch;
         let (column, range) = (&self.data.columns()[choice.feature], node.range());
-        let ([left_set, right_set], division) = match node.set {
+        let ([left_set, right_set], partition) = match node.set {
             Some(set) => {
-                let (sets, division) = set.split(&choice, &self.source(orders));
-                (sets.map(Some), division)
+                let (sets, partition) = set.split(&choice, &self.source(orders));
+                (sets.map(Some), partition)
             }
-            None if let Some((division, lefts)) = choice.known => {
+            None if let Some((partition, lefts)) = choice.known => {
                 rows.partition_tiny(self.options.simd, range, lefts);
-                ([None, None], division)
+                ([None, None], partition)
             }
             None => {
                 let keys = scan.side_keys(
@@ -274,12 +359,12 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
             }
         };
         let mut bounds = [node.bounds; 2];
-        if let Some(middle) = choice.middle.filter(|_| division.lowest_right != MISSING_LAST) {
+        if let Some(middle) = choice.middle.filter(|_| partition.lowest_right != MISSING_LAST) {
             let lower = usize::from(self.options.monotone[choice.feature] == Monotone::Falling);
             (bounds[lower].high, bounds[1 - lower].low) = (middle, middle);
         }
         let (Range { start, end }, candidates) = (node.range, choice.candidates);
-        let middle = start + division.n_left as u32;
+        let middle = start + partition.n_left as u32;
         let child = |side: usize, range, set| Node {
             range,
             set,
@@ -289,7 +374,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         };
         children.push(child(0, start..middle, left_set));
         children.push(child(1, middle..end, right_set));
-        choice.into_rule(column, division, orders)
+        choice.into_rule(column, partition, orders)
     }
 
     #[inline]
@@ -306,13 +391,13 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
             view.counts = (listed.tags, listed.class_bits);
             view.known_weight = Some(node.weight);
         }
-        view.known_class = self.data.target().as_labels().and(listed.only_class());
+        view.known_class = listed.only_class().filter(|_| self.has_labels);
         view
     }
 
     #[inline]
     fn impurity(&self, node: &NodeView<'_>) -> f64 {
-        if node.is_plainly_pure() {
+        if node.is_plainly_pure() || self.response.is_some() {
             0.0
         } else {
             self.criterion.impurity(node) / self.data.target().n_outputs() as f64
@@ -325,10 +410,10 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
 }
 
 impl<S: IndexSet> Replay for BinarySplitter<'_, S> {
-    /// A set that has thinned out is packed, or becomes a list, as it is tallied.
+    /// A set that has thinned out is packed, or becomes a list, as it is prepared.
     fn adopt(&self, node: &mut Node<S>, _plan: &Choice, growth: Growth<'_>, scratch: &mut Scratch) {
         if node.set.is_some() {
-            self.tally(node, growth, scratch);
+            self.prepare(node, growth, scratch);
         }
     }
 }

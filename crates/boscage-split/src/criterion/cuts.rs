@@ -12,7 +12,8 @@ pub(crate) const WEIGHT: usize = 0;
 
 /// Candidate splits of one node in two, each known by what lies on its left.
 ///
-/// Everything is a whole number, scaled to fit, so no sum depends on the order of its terms.
+/// Everything is counted in fixed point, so no sum depends on the order of its terms. A count times
+/// its unit is the true amount; [`sides`](Self::sides) does that for you.
 #[derive(Clone, Debug)]
 pub struct Cuts {
     pub(crate) level: Level,
@@ -22,11 +23,24 @@ pub struct Cuts {
     /// The node's total in each channel.
     pub(crate) totals: Vec<i32>,
     pub(crate) n_sums: usize,
+    pub(crate) weight_unit: f64,
+    /// The unit of every sum, unless each has its own in `sum_units`.
+    pub(crate) sum_unit: f64,
+    pub(crate) sum_units: Vec<f64>,
 }
 
 impl Default for Cuts {
     fn default() -> Self {
-        Self { level: boscage_cpu::simd::level(), cells: vec![], len: 0, totals: vec![], n_sums: 0 }
+        Self {
+            level: boscage_cpu::simd::level(),
+            cells: vec![],
+            len: 0,
+            totals: vec![],
+            n_sums: 0,
+            weight_unit: 1.0,
+            sum_unit: 1.0,
+            sum_units: vec![],
+        }
     }
 }
 
@@ -43,33 +57,52 @@ impl Cuts {
         self.n_sums
     }
 
-    /// The weight on the left of each cut, and the node's.
+    /// The weight on the left of each cut, and the node's, in [units](Self::weight_unit).
     #[inline]
     pub fn weights(&self) -> (&[i32], i32) {
         self.channel(WEIGHT)
     }
 
-    /// One of the sums on the left of each cut, and the node's.
+    /// One of the sums on the left of each cut, and the node's, in [units](Self::sum_unit).
     #[inline]
     pub fn sums(&self, sum: usize) -> (&[i32], i32) {
         self.channel(WEIGHT + 1 + sum)
     }
 
-    /// The two sides of a cut, written to `buffer`; `None` if one is empty.
+    /// What 1 stands for in the [`weights`](Self::weights).
+    #[inline]
+    pub fn weight_unit(&self) -> f64 {
+        self.weight_unit
+    }
+
+    /// What 1 stands for in one of the [`sums`](Self::sums).
+    #[inline]
+    pub fn sum_unit(&self, sum: usize) -> f64 {
+        self.sum_units.get(sum).copied().unwrap_or(self.sum_unit)
+    }
+
+    /// Whether the sums have one unit, so that their counts can be added together. They do for
+    /// classes, for one output, and for a criterion that [asks](super::Criterion::shares_one_scale).
+    #[inline]
+    pub fn has_one_scale(&self) -> bool {
+        self.sum_units.is_empty()
+    }
+
+    /// The two sides of a cut in true amounts, written to `buffer`; `None` if one is empty.
     pub fn sides<'a>(&self, cut: usize, buffer: &'a mut Vec<f64>) -> Option<[Sums<'a>; 2]> {
         let (weights, total) = self.weights();
         let weights = [weights[cut], total - weights[cut]];
         if weights.contains(&0) {
             return None;
         }
-        let sums = (0..self.n_sums).map(|sum| self.sums(sum));
+        let sums = (0..self.n_sums).map(|sum| (self.sums(sum), self.sum_unit(sum)));
         buffer.clear();
-        buffer.extend(sums.clone().map(|(left, _)| f64::from(left[cut])));
-        buffer.extend(sums.map(|(left, total)| f64::from(total - left[cut])));
+        buffer.extend(sums.clone().map(|((left, _), unit)| f64::from(left[cut]) * unit));
+        buffer.extend(sums.map(|((left, total), unit)| f64::from(total - left[cut]) * unit));
         let (left, right) = buffer.split_at(self.n_sums);
         Some([
-            Sums { weight: weights[0].into(), sums: left },
-            Sums { weight: weights[1].into(), sums: right },
+            Sums { weight: f64::from(weights[0]) * self.weight_unit, sums: left },
+            Sums { weight: f64::from(weights[1]) * self.weight_unit, sums: right },
         ])
     }
 

@@ -8,8 +8,8 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::squares::load_sides;
 use super::{
-    Criterion, Cuts, Sums, check_classes, check_values, mean_over_values, sum_over_classes,
-    weighted_terms,
+    Criterion, Cuts, Sums, check_classes, check_values, mean_over_values, score_each,
+    sum_over_classes, weighted_terms,
 };
 use crate::{Error, NodeView};
 
@@ -64,11 +64,14 @@ impl Criterion for Poisson {
         Ok(())
     }
 
-    fn ignores_offset(&self) -> bool {
-        false
+    fn shares_one_scale(&self) -> bool {
+        true
     }
 
     fn score_cuts(&self, cuts: &Cuts, scores: &mut [f32]) {
+        if !cuts.has_one_scale() {
+            return score_each(self, cuts, scores);
+        }
         dispatch!(cuts.level, simd => score::<_, true>(simd, cuts, scores));
     }
 }

@@ -12,23 +12,26 @@ pub use squares::{Gini, SquaredError};
 
 use crate::{Error, NodeView};
 
-/// What a criterion sees of one child.
+/// What a criterion sees of one child, in the units of the data.
+///
+/// A sum is exact to about nine digits of the node's total of absolute values.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sums<'a> {
     /// The weight of its rows, which is above 0.
     pub weight: f64,
     /// For classes, its weight of each class that the parent has, in rising order of class. For
-    /// numbers, its weighted sum of each output.
+    /// numbers, its weighted sum of each output, or of each statistic of a
+    /// [`Response`](crate::Response).
     pub sums: &'a [f64],
 }
 
 /// Says how good a split is.
 ///
 /// # Laws
-/// - A gain is not negative, up to rounding. NaN forbids the split.
+/// - A gain is not negative, up to rounding. NaN forbids the split, as does infinity in
+///   a [`BinarySplitter`](crate::BinarySplitter).
 /// - The order of the children does not change the gain.
-/// - Multiplying all weights by one constant, or all numeric targets by another, does not change
-///   which of two splits gains more: splits are compared in fixed point.
+/// - `ignores_offset` and `shares_one_scale` are true only if what they promise holds.
 /// - An overridden `score_cuts` orders cuts as `score` does, up to rounding.
 pub trait Criterion: Sync {
     /// The fall in impurity from a node to these children, times the node's weight.
@@ -50,20 +53,44 @@ pub trait Criterion: Sync {
         Ok(())
     }
 
-    /// Whether adding a constant to a numeric target leaves gains as they are. If so, sums are
-    /// measured from the node's mean, which keeps far more of their precision.
+    /// A promise that adding a constant to a numeric output leaves gains as they are. Sums are then
+    /// measured from the node's mean, which keeps the precision of a target such as `1e9 + [0, 1]`.
     fn ignores_offset(&self) -> bool {
-        true
+        false
+    }
+
+    /// A promise that an output a billion times smaller than another plays no part in a gain, as in
+    /// a sum of squared errors. All sums are then counted in one unit, which suits SIMD.
+    fn shares_one_scale(&self) -> bool {
+        false
     }
 
     /// Gives each cut a score, higher being better, or NaN if it is forbidden or has an empty side.
+    /// Scores are compared only within a node.
     fn score_cuts(&self, cuts: &Cuts, scores: &mut [f32]) {
-        let mut buffer = Vec::new();
-        for (cut, score) in scores.iter_mut().enumerate() {
-            let sides = cuts.sides(cut, &mut buffer);
-            *score = sides.map_or(f32::NAN, |sides| self.score(&sides, self.gain(&sides)) as f32);
-        }
+        score_each(self, cuts, scores);
     }
+}
+
+/// [`Criterion::score_cuts`], a cut at a time.
+fn score_each(criterion: &(impl Criterion + ?Sized), cuts: &Cuts, scores: &mut [f32]) {
+    let mut buffer = Vec::new();
+    for (cut, score) in scores.iter_mut().enumerate() {
+        let sides = cuts.sides(cut, &mut buffer);
+        *score =
+            sides.map_or(f32::NAN, |sides| narrow(criterion.score(&sides, criterion.gain(&sides))));
+    }
+}
+
+/// A score in single precision, in the same order as before. Sizes outside 2^±100 would overflow or
+/// vanish, so their exponents are squeezed 64 to 1 into the range that is left.
+fn narrow(score: f64) -> f32 {
+    if score == 0.0 || !score.is_finite() {
+        return if score == 0.0 { 0.0 } else { f32::NAN };
+    }
+    let bits = score.abs().to_bits() as i64;
+    let in_range = bits.clamp((1023 - 100) << 52, (1023 + 100) << 52);
+    f64::from_bits((in_range + (bits - in_range) / 64) as u64).copysign(score) as f32
 }
 
 impl<C: Criterion + ?Sized> Criterion for &C {
@@ -85,6 +112,10 @@ impl<C: Criterion + ?Sized> Criterion for &C {
 
     fn ignores_offset(&self) -> bool {
         (**self).ignores_offset()
+    }
+
+    fn shares_one_scale(&self) -> bool {
+        (**self).shares_one_scale()
     }
 
     fn score_cuts(&self, cuts: &Cuts, scores: &mut [f32]) {

@@ -5,8 +5,8 @@ use boscage_data::Target;
 use fearless_simd::{dispatch, prelude::*};
 
 use super::{
-    Criterion, Cuts, Sums, check_classes, check_values, mean_over_values, sum_over_classes,
-    weighted_terms,
+    Criterion, Cuts, Sums, check_classes, check_values, mean_over_values, score_each,
+    sum_over_classes, weighted_terms,
 };
 use crate::{Error, NodeView};
 
@@ -15,6 +15,9 @@ use crate::{Error, NodeView};
 pub struct Gini;
 
 /// The variance of the target, for numbers.
+///
+/// The variances of several outputs are added as they are, as in scikit-learn, so the output of the
+/// largest scale decides. [`Standardized`](crate::Standardized) gives each an equal say.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SquaredError;
 
@@ -58,7 +61,18 @@ impl Criterion for SquaredError {
         check_values("the squared-error criterion", target).map(drop)
     }
 
+    fn ignores_offset(&self) -> bool {
+        true
+    }
+
+    fn shares_one_scale(&self) -> bool {
+        true
+    }
+
     fn score_cuts(&self, cuts: &Cuts, scores: &mut [f32]) {
+        if !cuts.has_one_scale() {
+            return score_each(self, cuts, scores);
+        }
         dispatch!(cuts.level, simd => score(simd, cuts, cuts.n_sums(), scores));
     }
 }

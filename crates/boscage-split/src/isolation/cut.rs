@@ -4,7 +4,7 @@ use boscage_data::{ColumnKind, Row, Rows};
 use boscage_sample::Rng;
 use fearless_simd::{dispatch, prelude::*};
 
-use super::{Cell, Cut, IsolationSplitter, Scratch};
+use super::{Cut, IsolationSplitter, Node, Scratch};
 use crate::{BinaryRule, RuleTables};
 
 impl<R: Rows> IsolationSplitter<'_, R> {
@@ -13,7 +13,7 @@ impl<R: Rows> IsolationSplitter<'_, R> {
     pub(super) fn cut(
         &self,
         feature: usize,
-        node: &Cell,
+        node: &Node,
         rng: &mut Rng,
         scratch: &mut Scratch,
     ) -> Option<Cut> {
@@ -43,7 +43,7 @@ impl<R: Rows> IsolationSplitter<'_, R> {
         &self,
         simd: S,
         feature: usize,
-        Cell { range, .. }: &Cell,
+        Node { range, .. }: &Node,
         rng: &mut Rng,
         Scratch { list, tables, .. }: &mut Scratch,
     ) -> Option<Cut> {
@@ -69,7 +69,7 @@ impl<R: Rows> IsolationSplitter<'_, R> {
     fn cut_exactly(
         &self,
         feature: usize,
-        Cell { range, .. }: &Cell,
+        Node { range, .. }: &Node,
         rng: &mut Rng,
         Scratch { list, exact, tables, .. }: &mut Scratch,
     ) -> Option<Cut> {

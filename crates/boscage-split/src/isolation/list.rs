@@ -20,7 +20,7 @@ pub(super) struct RowList {
 }
 
 /// What some values range over.
-pub(super) struct Found {
+pub(super) struct ValueRange {
     pub(super) lowest: f32,
     pub(super) highest: f32,
     pub(super) has_missing: bool,
@@ -53,7 +53,7 @@ impl RowList {
         simd: S,
         range: Range<usize>,
         value_of: impl Fn(u32) -> f32,
-    ) -> Found {
+    ) -> ValueRange {
         let (mut lowest, mut highest) =
             (f32x16::splat(simd, f32::INFINITY), f32x16::splat(simd, -f32::INFINITY));
         let mut missing = 0;
@@ -69,7 +69,7 @@ impl RowList {
             highest = values.simd_gt(highest).select(values, highest);
             missing |= values.is_nan().to_bitmask();
         }
-        Found {
+        ValueRange {
             lowest: lowest.reduce_min(),
             highest: highest.reduce_max(),
             has_missing: missing != 0,

@@ -60,7 +60,7 @@ impl<'a, R: Rows> IsolationSplitter<'a, R> {
 
     /// A cut of one of the features that vary, each as likely as another.
     #[inline]
-    fn draw(&self, node: &Cell, rng: &mut Rng, scratch: &mut Scratch) -> Option<Cut> {
+    fn draw(&self, node: &Node, rng: &mut Rng, scratch: &mut Scratch) -> Option<Cut> {
         let n_features = self.features.map_or(self.schema.n_features(), <[_]>::len);
         let feature = |at| self.features.map_or(at, |features| features[at]);
         for _ in 0..n_features {
@@ -78,7 +78,7 @@ impl<'a, R: Rows> IsolationSplitter<'a, R> {
 
 /// Where a node has its rows, and how many splits are above it.
 #[derive(Clone, Debug)]
-pub struct Cell {
+pub struct Node {
     range: Range<usize>,
     depth: u32,
 }
@@ -102,7 +102,7 @@ pub struct Scratch {
 
 impl<R: Rows> Splitter for IsolationSplitter<'_, R> {
     type Rule = BinaryRule;
-    type Node = Cell;
+    type Node = Node;
     type Plan = Cut;
     type Scratch = Scratch;
 
@@ -110,22 +110,22 @@ impl<R: Rows> Splitter for IsolationSplitter<'_, R> {
         self.data
     }
 
-    fn root(&self, Growth { bag, .. }: Growth<'_>, _rng: &mut Rng, scratch: &mut Scratch) -> Cell {
+    fn root(&self, Growth { bag, .. }: Growth<'_>, _rng: &mut Rng, scratch: &mut Scratch) -> Node {
         let most = bag.counts().iter().fold(0, |most, &count| count.max(most));
         scratch.is_plain = most == 1 && bag.weights().is_none() && bag.unit() == 1.0;
         scratch.tables = RuleTables::default();
-        Cell { range: 0..scratch.list.start(bag), depth: 0 }
+        Node { range: 0..scratch.list.start(bag), depth: 0 }
     }
 
     #[inline]
-    fn n_rows(&self, node: &Cell) -> usize {
+    fn n_rows(&self, node: &Node) -> usize {
         node.range.len()
     }
 
     #[inline]
     fn find(
         &self,
-        node: &mut Cell,
+        node: &mut Node,
         growth: Growth<'_>,
         rng: &mut Rng,
         scratch: &mut Scratch,
@@ -143,22 +143,22 @@ impl<R: Rows> Splitter for IsolationSplitter<'_, R> {
     #[inline]
     fn apply(
         &self,
-        Cell { range, depth }: Cell,
+        Node { range, depth }: Node,
         Cut { rule, n_left }: Cut,
         _growth: Growth<'_>,
         _scratch: &mut Scratch,
-        children: &mut Vec<Cell>,
+        children: &mut Vec<Node>,
     ) -> BinaryRule {
         let (middle, depth) = (range.start + n_left, depth + 1);
         children
-            .extend([range.start..middle, middle..range.end].map(|range| Cell { range, depth }));
+            .extend([range.start..middle, middle..range.end].map(|range| Node { range, depth }));
         rule
     }
 
     #[inline]
     fn view<'a>(
         &'a self,
-        node: &Cell,
+        node: &Node,
         growth: Growth<'a>,
         scratch: &'a mut Scratch,
     ) -> NodeView<'a> {

@@ -5,7 +5,8 @@
 //! and a bootstrap's repeats set only the shares of the classes.
 
 use std::ops::Range;
-use std::sync::LazyLock;
+
+use boscage_cpu::Lazy;
 
 use super::cells::{Cell, Size, by_code};
 use crate::LeafLimits;
@@ -176,8 +177,7 @@ fn x_log_x(x: f64) -> f64 {
     fn work_out(x: f64) -> f64 {
         if x > 0.0 { x * libm::log2(x) } else { 0.0 }
     }
-    static OF_WHOLE: LazyLock<Vec<f64>> =
-        LazyLock::new(|| (0..4096).map(|x| work_out(x.into())).collect());
+    static OF_WHOLE: Lazy<Vec<f64>> = Lazy::new(|| (0..4096).map(|x| work_out(x.into())).collect());
     let whole = x as u32;
     match OF_WHOLE.get(whole as usize) {
         Some(&known) if f64::from(whole) == x => known,

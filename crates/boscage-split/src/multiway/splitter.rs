@@ -7,10 +7,10 @@ use boscage_sample::Rng;
 
 use super::MultiwayRule;
 use super::cells::{Cell, Counter};
-use super::division::Division;
 use super::mdl::Mdl;
+use super::partition::Partition;
 use crate::binary::is_like_an_id;
-use crate::urn::Urn;
+use crate::feature_sampler::FeatureSampler;
 use crate::{Criterion, Error, Growth, LeafLimits, MaxFeatures, NodeView, Replay, Split, Splitter};
 
 /// The splitter of ID3, for one output of classes.
@@ -46,17 +46,17 @@ pub struct Node {
 
 /// A split that a [`MultiwaySplitter`] chose.
 #[derive(Clone, Debug)]
-pub struct Plan(MultiwayRule, Division);
+pub struct Plan(MultiwayRule, Partition);
 
 /// The working space of a [`MultiwaySplitter`].
 #[derive(Debug, Default)]
 pub struct Scratch {
     rows: Vec<u32>,
-    pool: Urn,
+    feature_sampler: FeatureSampler,
     candidates: Vec<Candidate>,
     counter: Counter,
     mdl: Mdl,
-    division: Division,
+    partition: Partition,
     sums: Vec<f64>,
     /// Each row of the node being split, with its branch.
     routed: Vec<(u32, u32)>,
@@ -109,21 +109,21 @@ impl<'a> MultiwaySplitter<'a> {
         cells: &[Cell],
         n_classes: usize,
         limits: LeafLimits,
-        (division, mdl): (&mut Division, &mut Mdl),
+        (partition, mdl): (&mut Partition, &mut Mdl),
     ) {
         match self.data.schema().kind(feature) {
-            ColumnKind::Categorical | ColumnKind::Boolean => division.set_levels(cells, limits),
-            _ => division.set_intervals(cells, n_classes, limits, mdl),
+            ColumnKind::Categorical | ColumnKind::Boolean => partition.set_levels(cells, limits),
+            _ => partition.set_intervals(cells, n_classes, limits, mdl),
         }
     }
 
     /// Draws features until enough of them can split the node that the counter has loaded.
     fn draw(&self, node: &mut Node, limits: LeafLimits, rng: &mut Rng, scratch: &mut Scratch) {
-        let Scratch { pool, candidates, counter, mdl, division, sums, .. } = scratch;
+        let Scratch { feature_sampler, candidates, counter, mdl, partition, sums, .. } = scratch;
         let n_classes = counter.n_classes;
         candidates.clear();
         while candidates.len() < self.max_features
-            && let Some(feature) = pool.draw(rng)
+            && let Some(feature) = feature_sampler.draw(rng)
         {
             let bit = 1u128.unbounded_shl(feature as u32);
             if node.constant & bit != 0 {
@@ -134,8 +134,8 @@ impl<'a> MultiwaySplitter<'a> {
                 node.constant |= bit;
                 continue;
             }
-            self.divide(feature, cells, n_classes, limits, (division, mdl));
-            let children = division.children(cells, n_classes, sums);
+            self.divide(feature, cells, n_classes, limits, (partition, mdl));
+            let children = partition.children(cells, n_classes, sums);
             if children.len() >= 2 {
                 let gain = self.criterion.gain(&children);
                 let score = self.criterion.score(&children, gain);
@@ -144,7 +144,7 @@ impl<'a> MultiwaySplitter<'a> {
                 }
             }
         }
-        pool.refill();
+        feature_sampler.refill();
     }
 }
 
@@ -167,7 +167,7 @@ impl Splitter for MultiwaySplitter<'_> {
     }
 
     fn root(&self, Growth { bag, .. }: Growth<'_>, _rng: &mut Rng, scratch: &mut Scratch) -> Node {
-        scratch.pool = Urn::new(self.usable.clone());
+        scratch.feature_sampler = FeatureSampler::new(self.usable.clone());
         scratch.rows.clear();
         scratch.rows.extend(self.by_class.iter().filter(|&&row| bag.counts()[row as usize] > 0));
         Node { shown: 0..scratch.rows.len(), n_rows: scratch.rows.len(), constant: 0 }
@@ -193,25 +193,25 @@ impl Splitter for MultiwaySplitter<'_> {
         let Candidate { feature, gain, .. } = best(&scratch.candidates)?;
 
         let (column, n_classes) = (&self.data.columns()[feature], scratch.counter.n_classes);
-        let (cells, mut division) = (scratch.counter.count(column), Division::default());
-        self.divide(feature, cells, n_classes, limits, (&mut division, &mut scratch.mdl));
-        Some(Split { plan: Plan(division.rule(feature, column, cells), division), gain })
+        let (cells, mut partition) = (scratch.counter.count(column), Partition::default());
+        self.divide(feature, cells, n_classes, limits, (&mut partition, &mut scratch.mdl));
+        Some(Split { plan: Plan(partition.rule(feature, column, cells), partition), gain })
     }
 
     fn apply(
         &self,
         node: Node,
-        Plan(rule, division): Plan,
+        Plan(rule, partition): Plan,
         _growth: Growth<'_>,
         Scratch { rows, routed, places, .. }: &mut Scratch,
         children: &mut Vec<Node>,
     ) -> MultiwayRule {
         let column = &self.data.columns()[rule.feature()];
-        let route = |&row: &u32| (row, division.branch(column.code(row as usize)) as u32);
+        let route = |&row: &u32| (row, partition.branch(column.code(row as usize)) as u32);
         routed.clear();
         routed.extend(rows[node.shown.clone()].iter().map(route));
         places.clear();
-        places.resize(division.n_branches(), 0);
+        places.resize(partition.n_branches(), 0);
         routed.iter().for_each(|&(_, branch)| places[branch as usize] += 1);
         let mut start = node.shown.start;
         for place in places.iter_mut() {

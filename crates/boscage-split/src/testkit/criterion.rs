@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use boscage_data::{Dataset, Target};
+use boscage_data::{Dataset, Outputs, Target};
 use boscage_sample::{AllRows, Rng, Sampler};
 
 use super::trace::Trace;
@@ -12,8 +12,8 @@ use crate::{BinarySplitter, Criterion, Cuts, Growth, SplitOptions, Sums};
 pub fn check_criterion(criterion: &impl Criterion, data: &Dataset) {
     gains_are_not_negative(criterion, data);
     ignores_the_order_of_children(criterion, data);
-    ignores_scale(criterion, data);
     ignores_offset_if_it_says_so(criterion, data);
+    ignores_tiny_outputs_if_it_shares_one_scale(criterion, data);
     scores_cuts_in_the_order_of_score(criterion, data);
 }
 
@@ -36,30 +36,36 @@ pub fn ignores_the_order_of_children(criterion: &impl Criterion, data: &Dataset)
     }
 }
 
-/// Multiplying the weights, or a numeric target, does not change which split scores higher.
-pub fn ignores_scale(criterion: &impl Criterion, data: &Dataset) {
-    let target_factor = if matches!(data.target(), Target::Values(_)) { 0.013 } else { 1.0 };
-    for batch in batches(criterion, data) {
-        for factor in [0.01, 70.0] {
-            let scaled = batch.changed(factor, |sum, _| sum * factor * target_factor);
-            let [before, after] = [&batch, &scaled].map(|batch| batch.map(scorer(criterion)));
-            assert_same_order(&before, &after, rounding(&before), "ignores_scale");
-        }
-    }
-}
-
-/// If `ignores_offset` is true, adding a constant to a numeric target does not change a gain.
+/// If `ignores_offset` is true, adding a constant to any numeric output does not change a gain.
 pub fn ignores_offset_if_it_says_so(criterion: &impl Criterion, data: &Dataset) {
     if !criterion.ignores_offset() || matches!(data.target(), Target::Classes(_)) {
         return;
     }
-    for batch in batches(criterion, data) {
-        let sums = batch.splits.iter().flatten().flat_map(|(_, sums)| sums);
+    for (batch, output) in batches(criterion, data).into_iter().zip(outputs(data)) {
+        let sums = batch.splits.iter().flatten().map(|(_, sums)| sums[output]);
         let offset = sums.fold(0.0, |most, sum| sum.abs().max(most));
-        let moved = batch.changed(1.0, |sum, weight| sum + offset * weight);
+        let moved = batch.changed(output, |sum, weight| sum + offset * weight);
         let [before, after] = [&batch, &moved].map(|batch| batch.map(|it| criterion.gain(it)));
         assert_close(&before, &after, "ignores_offset_if_it_says_so");
     }
+}
+
+/// If `shares_one_scale` is true, an output that is far smaller than another plays no part in a gain.
+pub fn ignores_tiny_outputs_if_it_shares_one_scale(criterion: &impl Criterion, data: &Dataset) {
+    if !criterion.shares_one_scale() || !matches!(data.target().outputs(), Outputs::Values(2..)) {
+        return;
+    }
+    for (batch, output) in batches(criterion, data).into_iter().zip(outputs(data)) {
+        let [tiny, tinier] = [1e-15, 1e-18].map(|factor| {
+            batch.changed(output, |sum, _| sum * factor).map(|it| criterion.gain(it))
+        });
+        assert_close(&tiny, &tinier, "ignores_tiny_outputs_if_it_shares_one_scale");
+    }
+}
+
+/// Each output in turn, without end.
+fn outputs(data: &Dataset) -> impl Iterator<Item = usize> {
+    (0..data.target().n_outputs()).cycle()
 }
 
 /// `score_cuts` forbids the cuts that `score` does, and orders the rest as it does.
@@ -73,18 +79,27 @@ pub fn scores_cuts_in_the_order_of_score(criterion: &impl Criterion, data: &Data
 }
 
 fn scorer(criterion: &impl Criterion) -> impl Fn(&[Sums<'_>]) -> f64 {
-    |sides| criterion.score(sides, criterion.gain(sides))
+    |sides| {
+        let score = criterion.score(sides, criterion.gain(sides));
+        if score.is_finite() { score } else { f64::NAN }
+    }
 }
 
 /// How far apart two of some values may be through rounding, which may be in single precision.
 fn rounding(values: &[f64]) -> f64 {
-    values.iter().fold(1e-9, |most, value| (1e-3 * value.abs()).max(most))
+    values
+        .iter()
+        .filter(|value| value.is_finite())
+        .fold(1e-9, |most, value| (1e-3 * value.abs()).max(most))
 }
 
 fn assert_close(expected: &[f64], found: &[f64], law: &str) {
     let rounding = rounding(expected);
     for (a, b) in expected.iter().zip(found) {
-        assert!((a - b).abs() <= rounding || a.is_nan() && b.is_nan(), "{law}: {a} became {b}");
+        assert!(
+            (a - b).abs() <= rounding || !a.is_finite() && !b.is_finite(),
+            "{law}: {a} became {b}"
+        );
     }
 }
 
@@ -121,11 +136,10 @@ impl Batch {
         self.splits.iter().map(of_split).collect()
     }
 
-    fn changed(&self, weight_factor: f64, new_sum: impl Fn(f64, f64) -> f64) -> Self {
+    fn changed(&self, output: usize, new_sum: impl Fn(f64, f64) -> f64) -> Self {
         let mut changed = self.clone();
         for (weight, sums) in changed.splits.iter_mut().flatten() {
-            sums.iter_mut().for_each(|sum| *sum = new_sum(*sum, *weight));
-            *weight *= weight_factor;
+            sums[output] = new_sum(sums[output], *weight);
         }
         changed
     }
@@ -155,6 +169,10 @@ impl<C: Criterion> Criterion for Spy<'_, C> {
 
     fn ignores_offset(&self) -> bool {
         self.criterion.ignores_offset()
+    }
+
+    fn shares_one_scale(&self) -> bool {
+        self.criterion.shares_one_scale()
     }
 
     fn score_cuts(&self, cuts: &Cuts, scores: &mut [f32]) {

@@ -10,10 +10,12 @@
 //! ```
 
 pub mod criterion;
+pub mod response;
 pub mod rule;
 pub mod splitter;
 mod trace;
 
 pub use criterion::check_criterion;
+pub use response::check_response;
 pub use rule::check_rule;
 pub use splitter::{check_finder, check_splitter};

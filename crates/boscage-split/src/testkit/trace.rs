@@ -51,9 +51,9 @@ impl<S: Splitter> Trace<S> {
         scratch: &mut S::Scratch,
     ) -> Self {
         let (mut nodes, mut found, mut rng) = (BTreeMap::new(), VecDeque::new(), Rng::new(0));
-        let mut buds = vec![(vec![], splitter.root(growth, &mut rng, scratch), rng)];
+        let mut open = vec![(vec![], splitter.root(growth, &mut rng, scratch), rng)];
         loop {
-            for (path, mut node, mut rng) in buds.drain(..) {
+            for (path, mut node, mut rng) in open.drain(..) {
                 let n_rows = splitter.n_rows(&node);
                 let mut rows =
                     Vec::from_iter(splitter.view(&node, growth, scratch).weighted_rows());
@@ -77,8 +77,9 @@ impl<S: Splitter> Trace<S> {
             let rule = splitter.apply(node, split.plan, growth, scratch, &mut children);
             let made = Made { rule, gain: split.gain, n_children: children.len() };
             nodes.entry(path.clone()).and_modify(|visit| visit.split = Some(made));
-            let bud = |(at, child)| ([&path[..], &[at]].concat(), child, rng.child(at as u64));
-            buds.extend(children.into_iter().enumerate().map(bud));
+            let open_node =
+                |(at, child)| ([&path[..], &[at]].concat(), child, rng.child(at as u64));
+            open.extend(children.into_iter().enumerate().map(open_node));
         }
     }
 

@@ -1,7 +1,7 @@
 //! Leaves for regression.
 
-use boscage_data::{Row, Schema, Target};
-use boscage_split::{Error, NodeView};
+use boscage_data::{Row, Schema, SettingError, Target};
+use boscage_split::NodeView;
 use serde::{Deserialize, Serialize};
 
 use super::lists::Lists;
@@ -53,11 +53,11 @@ impl Means {
 impl LeafModel for MeanValue {
     type Leaves = Means;
 
-    fn check(&self, target: &Target) -> Result<(), Error> {
+    fn check(&self, target: &Target) -> Result<(), SettingError> {
         match target {
             Target::Values(_) => Ok(()),
             Target::Classes(_) => {
-                Err(Error::needs("a leaf of means", "numbers, but the target is classes"))
+                Err(SettingError::needs("a leaf of means", "numbers, but the target is classes"))
             }
         }
     }
@@ -92,6 +92,10 @@ impl Leaves for Means {
 
     fn is_sound(&self, n_leaves: usize, _schema: &Schema) -> bool {
         n_leaves.checked_mul(self.width) == Some(self.values.len())
+    }
+
+    fn heap_bytes(&self) -> usize {
+        size_of_val(&self.values[..]) + self.lists.iter().map(Lists::heap_bytes).sum::<usize>()
     }
 
     fn shrink_to_fit(&mut self) {

@@ -1,7 +1,7 @@
 //! Leaves for regression by absolute error.
 
-use boscage_data::Target;
-use boscage_split::{Error, NodeView};
+use boscage_data::{SettingError, Target};
+use boscage_split::NodeView;
 
 use crate::{LeafModel, MeanValue, Means};
 
@@ -12,7 +12,7 @@ pub struct MedianValue;
 impl LeafModel for MedianValue {
     type Leaves = Means;
 
-    fn check(&self, target: &Target) -> Result<(), Error> {
+    fn check(&self, target: &Target) -> Result<(), SettingError> {
         MeanValue.check(target)
     }
 

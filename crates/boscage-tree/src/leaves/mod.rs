@@ -5,8 +5,8 @@ mod means;
 mod median;
 mod shares;
 
-use boscage_data::{Row, Rows, Schema, Target};
-use boscage_split::{Error, NodeView};
+use boscage_data::{Outputs, Row, Rows, Schema, SettingError, Target};
+use boscage_split::NodeView;
 pub use lists::{Grids, Held, KeepTargets, PackedTargets};
 pub use means::{MeanValue, Means};
 pub use median::MedianValue;
@@ -17,7 +17,8 @@ use crate::tree::add_each;
 /// Fits what a leaf predicts, from the rows that reached it.
 ///
 /// # Laws
-/// - `fit` appends exactly one leaf, of the target's width, and changes no earlier one.
+/// - `fit` appends exactly one leaf, as wide as the `outputs`, and changes no earlier one.
+/// - Where the outputs are classes, a leaf's probabilities are not negative and add up to 1.
 /// - A leaf depends on its rows and their weights alone: up to rounding, not on their order.
 /// - A prediction is finite for any row whose values are finite or missing.
 /// - Leaves that read the row [`describe`](Leaves::describe) themselves.
@@ -26,8 +27,14 @@ pub trait LeafModel: Sync {
     type Leaves: Leaves;
 
     /// Says why the model does not suit a target.
-    fn check(&self, _target: &Target) -> Result<(), Error> {
+    fn check(&self, _target: &Target) -> Result<(), SettingError> {
         Ok(())
+    }
+
+    /// The form of its predictions. By default that of the target; a survival curve from a time and
+    /// an event, or one margin from two classes, has another.
+    fn outputs(&self, target: &Target) -> Outputs {
+        target.outputs()
     }
 
     /// The leaves of a tree that has none yet.
@@ -37,10 +44,21 @@ pub trait LeafModel: Sync {
     fn fit(&self, node: &NodeView<'_>, leaves: &mut Self::Leaves);
 }
 
+/// Says why a leaf model cannot be fitted to a target.
+pub(crate) fn check_leaves(model: &impl LeafModel, target: &Target) -> Result<(), crate::Error> {
+    model.check(target)?;
+    let width = model.outputs(target).width();
+    if !(1..=boscage_data::MAX_CLASSES).contains(&width) {
+        let expected = format!("from 1 to {}", boscage_data::MAX_CLASSES);
+        return Err(SettingError::setting("the width of a prediction", width, expected).into());
+    }
+    crate::Error::check_width(model.empty(target).width(), width)
+}
+
 /// All the leaves of one tree, numbered in the order that they were fitted. They are kept together
 /// so that none needs an allocation of its own.
 pub trait Leaves: Send + Sync {
-    /// The length of a prediction, which is the [`width`](boscage_data::Outputs::width) of the target.
+    /// The length of a prediction, which is the width of its model's [`outputs`](LeafModel::outputs).
     fn width(&self) -> usize;
 
     /// Adds `weight` times what a leaf predicts for a row to `sums`.
@@ -66,6 +84,11 @@ pub trait Leaves: Send + Sync {
     /// promises one prediction for every row, which is then what a printed tree shows.
     fn describe(&self, _leaf: usize, _schema: &Schema) -> Option<String> {
         None
+    }
+
+    /// The memory that they hold, or less. A forest that would not fit is refused by it.
+    fn heap_bytes(&self) -> usize {
+        0
     }
 
     /// Frees spare memory, once the tree is grown.

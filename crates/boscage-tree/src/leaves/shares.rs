@@ -1,7 +1,7 @@
 //! Leaves for classification.
 
-use boscage_data::{Row, Rows, Schema, Target};
-use boscage_split::{Bounds, Error, NodeView};
+use boscage_data::{Row, Rows, Schema, SettingError, Target};
+use boscage_split::{Bounds, NodeView};
 use serde::{Deserialize, Serialize};
 
 use crate::tree::add_each;
@@ -62,12 +62,13 @@ impl Shares {
 impl LeafModel for ClassShares {
     type Leaves = Shares;
 
-    fn check(&self, target: &Target) -> Result<(), Error> {
+    fn check(&self, target: &Target) -> Result<(), SettingError> {
         match target {
             Target::Classes(_) => Ok(()),
-            Target::Values(_) => {
-                Err(Error::needs("a leaf of class shares", "classes, but the target is numbers"))
-            }
+            Target::Values(_) => Err(SettingError::needs(
+                "a leaf of class shares",
+                "classes, but the target is numbers",
+            )),
         }
     }
 
@@ -158,6 +159,12 @@ impl Leaves for Shares {
                 .iter()
                 .all(|&leaf| (leaf as usize) < self.width() + self.starts.len() - 1)
             && self.entries.iter().all(|&(class, _)| class < self.width)
+    }
+
+    fn heap_bytes(&self) -> usize {
+        size_of_val(&self.leaves[..])
+            + size_of_val(&self.starts[..])
+            + size_of_val(&self.entries[..])
     }
 
     fn shrink_to_fit(&mut self) {

@@ -59,17 +59,21 @@ fn assert_levels_agree<M: LeafModel<Leaves: PartialEq>>(
         let params = ForestParams { n_trees: 2, ..ForestParams::default() };
         params.fit(&Bootstrap::default(), &splitter, leaves, &Runner::new().threads(1)).unwrap()
     };
-    let (expected, all_rows): (_, Vec<u32>) =
-        (grow(levels()[0].1), (0..data.n_rows() as u32).collect());
+    let expected = grow(levels()[0].1);
+    // Only rows that lie end to end take the SIMD steps, and only with columns the columnar ones.
+    let (mut buffer, all_rows) = (Vec::new(), Vec::from_iter(0..data.n_rows() as u32));
+    let dense = data.decode(0..data.n_rows(), &mut buffer);
+    let columns = dense.by_column(100);
+    assert!(dense.as_dense().is_some() && (columns.is_some() || data.n_rows() < 32));
     for (name, level) in levels() {
         assert!(grow(level).members() == expected.members(), "{name}");
-        let tree = &expected.members()[0];
-        let mut routed: Vec<_> = Router::at_level(level).route(tree, data, &all_rows).collect();
-        routed.sort_unstable();
-        assert!(
-            routed.into_iter().eq((0..data.n_rows()).map(|row| (row, tree.leaf(&data.row(row))))),
-            "{name}"
-        );
+        let (tree, mut router) = (&expected.members()[0], Router::at_level(level));
+        for columns in [None, columns.as_ref()] {
+            let mut routed = Vec::from_iter(router.route_with(tree, &dense, columns, &all_rows));
+            routed.sort_unstable();
+            let singly = (0..data.n_rows()).map(|row| (row, tree.leaf(&data.row(row))));
+            assert!(routed.into_iter().eq(singly), "{name}");
+        }
     }
 }
 
@@ -213,14 +217,14 @@ fn sparse(matrix: &Array2<f64>) -> SparseMatrix<'static> {
     SparseMatrix::new(matrix.ncols(), starts, columns, values).unwrap()
 }
 
-fn s1_examples() -> Examples<'static> {
+fn sine_examples() -> Examples<'static> {
     let x = Array2::from_shape_fn((300, 3), |(row, column)| (row % [17, 23, 29][column]) as f64);
     Examples::regression(x, (0..300).map(|row| f64::from(row).sin()).collect::<Vec<_>>()).unwrap()
 }
 
 #[test]
-fn s1_predictions_are_the_same_to_the_bit_on_any_threads() {
-    let examples = s1_examples();
+fn predictions_are_the_same_to_the_bit_on_any_threads() {
+    let examples = sine_examples();
     let predict = |n_threads| {
         let model =
             Learner::forest().n_trees(50).seed(7).threads(n_threads).fit(&examples).unwrap();
@@ -231,9 +235,10 @@ fn s1_predictions_are_the_same_to_the_bit_on_any_threads() {
 }
 
 #[test]
-fn forests_grown_apart_merge_into_the_one_grown_at_once() {
-    let data = Dataset::new(s1_examples().table(), Target::values(numbers(0..300, |i| i * i % 11)))
-        .unwrap();
+fn forests_grown_separately_merge_into_the_one_grown_at_once() {
+    let data =
+        Dataset::new(sine_examples().table(), Target::values(numbers(0..300, |i| i * i % 11)))
+            .unwrap();
     let splitter = BinarySplitter::new(
         &data,
         boscage::split::SquaredError,

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::levels::Levels;
 use super::{IntersectSpace, SetNode, Source};
 use crate::Cuts;
-use crate::binary::search::{Counter, KeyRange, Probe};
+use crate::binary::search::{Counter, FeatureBins, KeyRange};
 use crate::criterion::WEIGHT;
 
 /// The most features that are weighed at once.
@@ -138,11 +138,11 @@ impl<S: IndexSet> Counter for Intersect<'_, S> {
     }
 
     #[inline]
-    fn queue(&mut self, probe: &Probe) {
+    fn queue(&mut self, binned: &FeatureBins) {
         let (Sums { keys, homes, moves, .. }, sets) =
             (&mut *self.sums, self.weighed[self.n_loaded - 1].1);
         // Any cell will do for a level with no rows.
-        let cell = |key| probe.cell(select_unpredictable(key == ABSENT, 0, key));
+        let cell = |key| binned.cell(select_unpredictable(key == ABSENT, 0, key));
         let (from, first) =
             (cell(keys[sets.len()]), self.next_start - sets.len() * self.ends.len());
         homes.push(from);

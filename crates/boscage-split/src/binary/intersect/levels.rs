@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::frame::Layout;
 use crate::binary::rows::ByClass;
-use crate::binary::shape::{Shape, n_sets};
+use crate::binary::strategy::{Strategy, n_sets};
 use crate::{Counting, Error};
 
 /// The most memory that the sets of all levels may take.
@@ -40,11 +40,11 @@ impl<S: IndexSet> LevelIndex<S> {
     /// The index, which is empty if no node will be a set; or a refusal, if it could grow too large.
     pub(in crate::binary) fn new(
         data: &Dataset,
-        shape: &Shape,
+        strategy: &Strategy,
         order: &ByClass,
         counting: Counting,
     ) -> Result<Self, Error> {
-        if shape.set_rows >= data.n_rows() {
+        if strategy.set_rows >= data.n_rows() {
             return Ok(Self { layout: Layout::default(), features: vec![], packing_rows: 0 });
         }
         let layout = Layout::of(order);
@@ -53,11 +53,11 @@ impl<S: IndexSet> LevelIndex<S> {
             check_size::<S>(data, layout.rows.len() as u32)?;
         }
         // About how many of a node's rows there are for each set that is split below it.
-        let rows_per_split = 4 + shape.set_rows / 2;
+        let rows_per_split = 4 + strategy.set_rows / 2;
         Ok(Self {
             layout,
             features: data.columns().iter().map(|_| OnceLock::new()).collect(),
-            packing_rows: REDRAWS * rows_per_split * data.n_features() / shape.max_features,
+            packing_rows: REDRAWS * rows_per_split * data.n_features() / strategy.max_features,
         })
     }
 

@@ -14,7 +14,7 @@ pub(super) use self::counter::Intersect;
 use self::counter::Sums;
 use self::frame::{Frame, Layout};
 pub(super) use self::levels::LevelIndex;
-use super::choice::{Choice, Division};
+use super::choice::{Choice, Partition};
 use super::orders::{MISSING_LAST, Orders};
 
 /// A node's rows, as a set of the positions of a frame.
@@ -92,10 +92,10 @@ impl<S: IndexSet> SetNode<S> {
         mut self: Box<Self>,
         choice: &Choice,
         source: &Source<'_, S>,
-    ) -> ([Box<Self>; 2], Division) {
+    ) -> ([Box<Self>; 2], Partition) {
         let Self { frame, positions } = &*self;
         let levels = source.index.levels(choice.feature, source.data);
-        let mut division = Division { n_left: 0, highest_left: 0, lowest_right: MISSING_LAST };
+        let mut partition = Partition { n_left: 0, highest_left: 0, lowest_right: MISSING_LAST };
         // Says whether a code goes left, and notes the rows that the node has with it.
         let mut place = |code: u32, n_rows: usize| {
             let key = match choice.test.side_key(source.orders.keys(choice.feature).of(code)) {
@@ -104,11 +104,11 @@ impl<S: IndexSet> SetNode<S> {
             };
             let goes_left = key <= choice.test.last_left();
             match (n_rows > 0, goes_left) {
-                (true, true) => division.highest_left = division.highest_left.max(key),
-                (true, false) => division.lowest_right = division.lowest_right.min(key),
+                (true, true) => partition.highest_left = partition.highest_left.max(key),
+                (true, false) => partition.lowest_right = partition.lowest_right.min(key),
                 (false, _) => {}
             }
-            division.n_left += if goes_left { n_rows } else { 0 };
+            partition.n_left += if goes_left { n_rows } else { 0 };
             goes_left
         };
         let other_goes_left = place(levels.other_code, 0);
@@ -125,6 +125,6 @@ impl<S: IndexSet> SetNode<S> {
         let apart = apart.expect("a split has rows on both sides");
         let apart = Box::new(Self { frame: Rc::clone(frame), positions: apart });
         self.positions = self.positions.difference(&apart.positions);
-        (if other_goes_left { [self, apart] } else { [apart, self] }, division)
+        (if other_goes_left { [self, apart] } else { [apart, self] }, partition)
     }
 }

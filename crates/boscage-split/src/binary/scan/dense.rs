@@ -5,9 +5,9 @@ use fearless_simd::{Level, dispatch, i32x16, prelude::*, u32x16};
 
 use super::scatter::{BATCH, Scatter};
 use crate::Cuts;
+use crate::binary::node_stats::NodeStats;
 use crate::binary::orders::Keys;
-use crate::binary::search::{Binning, KeyRange, Probe};
-use crate::binary::tally::Tally;
+use crate::binary::search::{Binning, FeatureBins, KeyRange};
 use crate::criterion::LANES;
 
 #[derive(Debug, Default)]
@@ -58,25 +58,31 @@ impl Dense {
     }
 
     #[inline]
-    pub(super) fn queue(&mut self, level: Level, n_rows: usize, probe: &Probe, tally: &Tally) {
+    pub(super) fn queue(
+        &mut self,
+        level: Level,
+        n_rows: usize,
+        binned: &FeatureBins,
+        stats: &NodeStats,
+    ) {
         /// With fewer rows in a channel, adding up the lanes takes longer than the scatter.
         const ROWS_TO_COMPARE: usize = 16;
         let cells = &mut self.cells[self.n_queued];
-        if let Binning::Even { lowest, shift } = probe.binning {
-            dispatch!(level, simd => even_cells(simd, &self.keys, n_rows, lowest, shift, probe, cells));
+        if let Binning::Even { lowest, shift } = binned.binning {
+            dispatch!(level, simd => even_cells(simd, &self.keys, n_rows, lowest, shift, binned, cells));
         } else {
             let pairs = cells.iter_mut().zip(&self.keys[..n_rows]);
-            dispatch!(level, _ => pairs.for_each(|(cell, &key)| *cell = probe.cell(key)));
+            dispatch!(level, _ => pairs.for_each(|(cell, &key)| *cell = binned.cell(key)));
         }
-        if probe.run_len() == 2 && n_rows >= ROWS_TO_COMPARE * tally.channels.len() {
-            dispatch!(level, simd => count_two(simd, cells, probe.start, tally, &mut self.counted));
+        if binned.run_len() == 2 && n_rows >= ROWS_TO_COMPARE * stats.channels.len() {
+            dispatch!(level, simd => count_two(simd, cells, binned.start, stats, &mut self.counted));
         } else {
             self.n_queued += 1;
         }
     }
 
     #[inline]
-    pub(super) fn count(&mut self, tally: &Tally, cuts: &mut Cuts) {
+    pub(super) fn count(&mut self, stats: &NodeStats, cuts: &mut Cuts) {
         for (channel, cell, amount) in self.counted.drain(..) {
             let total = cuts.totals[channel];
             cuts.channel_mut(channel)[cell..cell + 2].copy_from_slice(&[amount, total - amount]);
@@ -84,10 +90,10 @@ impl Dense {
         let [a, b, c, d] = self.cells.each_ref().map(Vec::as_slice);
         match std::mem::take(&mut self.n_queued) {
             0 => {}
-            1 => self.scatter.count([a], tally, cuts),
-            2 => self.scatter.count([a, b], tally, cuts),
-            3 => self.scatter.count([a, b, c], tally, cuts),
-            _ => self.scatter.count([a, b, c, d], tally, cuts),
+            1 => self.scatter.count([a], stats, cuts),
+            2 => self.scatter.count([a, b], stats, cuts),
+            3 => self.scatter.count([a, b, c], stats, cuts),
+            _ => self.scatter.count([a, b, c, d], stats, cuts),
         }
     }
 }
@@ -99,12 +105,12 @@ fn count_two<S: Simd>(
     simd: S,
     cells: &[u32],
     first: usize,
-    tally: &Tally,
+    stats: &NodeStats,
     counted: &mut Vec<(usize, usize, i32)>,
 ) {
     let lane = i32x16::from_fn(simd, |lane| lane as i32);
-    for channel in &tally.channels {
-        let (cells, amounts) = (&cells[channel.positions.start..], tally.padded_amounts(channel));
+    for channel in &stats.channels {
+        let (cells, amounts) = (&cells[channel.positions.start..], stats.padded_amounts(channel));
         let (len, mut sums) = (channel.positions.len(), i32x16::splat(simd, 0));
         for at in (0..len.div_ceil(LANES)).map(|vector| vector * LANES) {
             let is_first = u32x16::from_slice(simd, &cells[at..at + LANES]).simd_eq(first as u32);
@@ -159,7 +165,7 @@ fn key_range<S: Simd>(simd: S, keys: &[u32], n_rows: usize) -> KeyRange {
     }
 }
 
-/// [`Probe::cell`] for an even binning, in whole vectors.
+/// [`FeatureBins::cell`] for an even binning, in whole vectors.
 #[inline(always)]
 fn even_cells<S: Simd>(
     simd: S,
@@ -167,18 +173,18 @@ fn even_cells<S: Simd>(
     n_rows: usize,
     lowest: u32,
     shift: u32,
-    probe: &Probe,
+    binned: &FeatureBins,
     cells: &mut [u32],
 ) {
     let lanes = S::u32s::LEN;
-    let missing = S::u32s::splat(simd, probe.start as u32);
+    let missing = S::u32s::splat(simd, binned.start as u32);
     for (keys, cells) in keys[..n_rows.next_multiple_of(lanes)]
         .chunks_exact(lanes)
         .zip(cells.chunks_exact_mut(lanes))
     {
         let keys = S::u32s::from_slice(simd, keys);
         keys.simd_eq(0)
-            .select(missing, ((keys - lowest) >> shift) + probe.first_bin() as u32)
+            .select(missing, ((keys - lowest) >> shift) + binned.first_bin() as u32)
             .store_slice(cells);
     }
 }

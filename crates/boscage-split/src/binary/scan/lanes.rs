@@ -10,9 +10,9 @@ use fearless_simd::{dispatch, i32x16, prelude::*, u8x64, u32x16};
 
 use super::row_codes::{RowCodes, load, with_width};
 use crate::Cuts;
+use crate::binary::node_stats::NodeStats;
 use crate::binary::orders::Keys;
-use crate::binary::search::Probe;
-use crate::binary::tally::Tally;
+use crate::binary::search::FeatureBins;
 use crate::criterion::LANES;
 
 /// Sixteen cells. Each byte of a lane holds the same, so that shuffled bytes compare as lanes.
@@ -37,18 +37,24 @@ pub(super) struct Lanes {
 }
 
 impl Lanes {
-    /// Gives each of a feature's `codes` its cell, which `probe` does not share with another.
+    /// Gives each of a feature's `codes` its cell, which `binned` does not share with another.
     #[inline]
-    pub(super) fn queue(&mut self, place: u8, codes: Range<u32>, keys: Keys<'_>, probe: &Probe) {
+    pub(super) fn queue(
+        &mut self,
+        place: u8,
+        codes: Range<u32>,
+        keys: Keys<'_>,
+        binned: &FeatureBins,
+    ) {
         const EACH_BYTE: u32 = 0x0101_0101;
-        let vectors = probe.start / LANES..(probe.start + probe.run_len()).div_ceil(LANES);
+        let vectors = binned.start / LANES..(binned.start + binned.run_len()).div_ceil(LANES);
         if self.cells.len() < vectors.end {
             self.cells.resize(vectors.end, Cells::UNUSED);
         }
         let first_new = self.used.last().map_or(0, |last| last + 1).max(vectors.start);
         self.used.extend(first_new..vectors.end);
         for code in codes {
-            let cell = probe.cell(keys.of(code)) as usize;
+            let cell = binned.cell(keys.of(code)) as usize;
             let cells = &mut self.cells[cell / LANES];
             cells.places[cell % LANES] = u32::from(place) * EACH_BYTE;
             cells.codes[cell % LANES] = code * EACH_BYTE;
@@ -57,12 +63,18 @@ impl Lanes {
 
     /// Writes the counts of all that was queued, over cells that are still empty.
     #[inline]
-    pub(super) fn count(&mut self, codes: &RowCodes, rows: &[u32], tally: &Tally, cuts: &mut Cuts) {
+    pub(super) fn count(
+        &mut self,
+        codes: &RowCodes,
+        rows: &[u32],
+        stats: &NodeStats,
+        cuts: &mut Cuts,
+    ) {
         for used in self.used.chunks(4) {
             macro_rules! sized {
                 ($n:literal) => {
                     with_width!(codes, WIDTH => dispatch!(cuts.level, simd => {
-                        self.count_vectors::<_, $n, WIDTH>(simd, used, codes.rows(), rows, tally, cuts)
+                        self.count_vectors::<_, $n, WIDTH>(simd, used, codes.rows(), rows, stats, cuts)
                     }))
                 };
             }
@@ -82,7 +94,7 @@ impl Lanes {
         used: &[usize],
         table: &[[u8; WIDTH]],
         rows: &[u32],
-        tally: &Tally,
+        stats: &NodeStats,
         cuts: &mut Cuts,
     ) {
         let mut lanes = [(u8x64::splat(simd, 0), u32x16::splat(simd, 0)); N];
@@ -93,12 +105,12 @@ impl Lanes {
                 u32x16::load_array_ref(simd, codes),
             );
         }
-        for channel in &tally.channels {
+        for channel in &stats.channels {
             // Rows take turns between two sums, so that none waits for the one before it.
             let [mut sums, mut other_sums] = [[i32x16::splat(simd, 0); N]; 2];
             let (rows, amounts) = (
                 rows[channel.positions.clone()].as_chunks::<2>(),
-                tally.amounts(channel).as_chunks::<2>(),
+                stats.amounts(channel).as_chunks::<2>(),
             );
             for (rows, amounts) in rows.0.iter().zip(amounts.0) {
                 add_row(&mut sums, &table[rows[0] as usize], amounts[0], &lanes);

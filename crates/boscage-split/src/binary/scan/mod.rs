@@ -16,9 +16,9 @@ pub(super) use self::row_codes::{RowCodes, WIDEST};
 use self::sparse::Positions;
 use super::choice::{Choice, Test};
 use super::features::{Features, WIDE};
+use super::node_stats::NodeStats;
 use super::orders::{Keys, Orders};
-use super::search::{Counter, Entries, KeyRange, Probe};
-use super::tally::Tally;
+use super::search::{Counter, Entries, FeatureBins, KeyRange};
 use crate::Cuts;
 
 /// The scan's working space.
@@ -48,7 +48,7 @@ pub(super) struct Scan<'a> {
     features: &'a Features<'a>,
     rows: &'a [u32],
     orders: &'a Orders,
-    tally: &'a Tally,
+    stats: &'a NodeStats,
     space: &'a mut ScanSpace,
     loaded: Loaded<'a>,
 }
@@ -61,11 +61,11 @@ impl ScanSpace {
         features: &'a Features<'a>,
         rows: &'a [u32],
         orders: &'a Orders,
-        tally: &'a Tally,
+        stats: &'a NodeStats,
     ) -> Scan<'a> {
         self.positions.forget();
         self.extremes.forget();
-        Scan { features, rows, orders, tally, space: self, loaded: Loaded::Dense }
+        Scan { features, rows, orders, stats, space: self, loaded: Loaded::Dense }
     }
 
     /// The [side key](Test::side_key) of each row, then a vector of padding.
@@ -161,11 +161,11 @@ impl Counter for Scan<'_> {
         entries.start(cuts);
         for &(position, entry) in hits.iter() {
             let key = column.codes().get(entry);
-            self.tally.of_position(position, cuts.n_sums(), |channel, amount| {
+            self.stats.of_position(position, cuts.n_sums(), |channel, amount| {
                 entries.push(key, channel, amount)
             });
         }
-        entries.finish(layout.zero_code, self.tally.weight_is_implied)
+        entries.finish(layout.zero_code, self.stats.weight_is_implied)
     }
 
     fn keys(&self) -> Vec<u32> {
@@ -184,24 +184,24 @@ impl Counter for Scan<'_> {
     }
 
     #[inline]
-    fn queue(&mut self, probe: &Probe) {
+    fn queue(&mut self, binned: &FeatureBins) {
         match self.loaded {
             Loaded::Dense => {
-                self.space.dense.queue(self.features.level, self.rows.len(), probe, self.tally)
+                self.space.dense.queue(self.features.level, self.rows.len(), binned, self.stats)
             }
             Loaded::ByRow(place, keys, lowest, highest) => {
-                self.space.lanes.queue(place, lowest..highest + 1, keys, probe);
+                self.space.lanes.queue(place, lowest..highest + 1, keys, binned);
             }
-            Loaded::Sparse => self.space.entries.queue(probe),
+            Loaded::Sparse => self.space.entries.queue(binned),
         }
     }
 
     #[inline]
     fn count(&mut self, cuts: &mut Cuts) {
         let ScanSpace { dense, lanes, entries, .. } = self.space;
-        lanes.count(&self.features.row_codes, self.rows, self.tally, cuts);
+        lanes.count(&self.features.row_codes, self.rows, self.stats, cuts);
 
-        dense.count(self.tally, cuts);
+        dense.count(self.stats, cuts);
         entries.count(cuts);
     }
 }

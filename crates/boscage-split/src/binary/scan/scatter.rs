@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use fearless_simd::{dispatch, i32x16, i64x8, prelude::*};
 
 use crate::Cuts;
-use crate::binary::tally::Tally;
+use crate::binary::node_stats::NodeStats;
 use crate::criterion::LANES;
 
 /// The most features in one pass.
@@ -26,13 +26,13 @@ impl Scatter {
     pub(super) fn count<const N: usize>(
         &mut self,
         cells: [&[u32]; N],
-        tally: &Tally,
+        stats: &NodeStats,
         cuts: &mut Cuts,
     ) {
         let n_cuts = cuts.n_cuts();
-        let mut channels = tally.channels.iter().peekable();
+        let mut channels = stats.channels.iter().peekable();
         while let Some(low) = channels.next() {
-            let lows = tally.amounts(low);
+            let lows = stats.amounts(low);
             let cells = cells.map(|cells| &cells[low.positions.start..][..lows.len()]);
             let cells = |at: usize| cells.map(|cells| cells[at] as usize);
             let high = channels.next_if(|next| next.positions == low.positions);
@@ -46,7 +46,7 @@ impl Scatter {
             self.pairs.clear();
             self.pairs.resize(if has_copies { COPIES * n_cuts } else { n_cuts }, 0);
             // Two channels of the same rows, such as weight and sum, share one 64-bit addition.
-            let highs = &high.map_or(lows, |high| tally.amounts(high))[..lows.len()];
+            let highs = &high.map_or(lows, |high| stats.amounts(high))[..lows.len()];
             let pair = |at: usize| (i64::from(highs[at]) << 32) + i64::from(lows[at]);
             if has_copies {
                 scatter::<N, COPIES, _>(lows.len(), cells, pair, &mut self.pairs);

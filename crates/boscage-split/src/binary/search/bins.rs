@@ -4,7 +4,7 @@
 use boscage_data::CodedColumn;
 use boscage_sample::Rng;
 
-use super::judge::Missing;
+use super::evaluator::Missing;
 use crate::binary::choice::Test;
 
 /// The keys that a feature has in a node.
@@ -93,7 +93,7 @@ impl Drawn {
 /// missing values and then the bins, and the bins and then the missing values. Counting fills only
 /// the first run.
 #[derive(Clone, Debug)]
-pub(in crate::binary) struct Probe {
+pub(in crate::binary) struct FeatureBins {
     pub(super) feature: usize,
     pub(in crate::binary) binning: Binning,
     pub(super) n_bins: usize,
@@ -102,7 +102,7 @@ pub(in crate::binary) struct Probe {
     pub(in crate::binary) start: usize,
 }
 
-impl Probe {
+impl FeatureBins {
     /// The cell of the first bin.
     #[inline]
     pub(in crate::binary) fn first_bin(&self) -> usize {

@@ -1,6 +1,6 @@
 //! Counts that come as a short list, from a sparse column.
 
-use super::bins::{KeyRange, Probe};
+use super::bins::{FeatureBins, KeyRange};
 use crate::Cuts;
 
 #[derive(Clone, Copy, Debug)]
@@ -62,9 +62,9 @@ impl Entries {
     }
 
     #[inline]
-    pub(in crate::binary) fn queue(&mut self, probe: &Probe) {
+    pub(in crate::binary) fn queue(&mut self, binned: &FeatureBins) {
         self.queued.extend(
-            self.loaded.iter().map(|&entry| Entry { place: probe.cell(entry.place), ..entry }),
+            self.loaded.iter().map(|&entry| Entry { place: binned.cell(entry.place), ..entry }),
         );
     }
 

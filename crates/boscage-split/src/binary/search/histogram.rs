@@ -4,11 +4,11 @@ use boscage_data::CodedColumn;
 use boscage_sample::Rng;
 use fearless_simd::{dispatch, prelude::*};
 
-use super::bins::{Binning, Drawn, KeyRange, Probe};
-use super::judge::Judge;
-use super::subsets::judge_subsets;
+use super::bins::{Binning, Drawn, FeatureBins, KeyRange};
+use super::evaluator::SplitEvaluator;
+use super::subsets::evaluate_subsets;
 use super::tiny::TINY;
-use crate::binary::draw::Draw;
+use crate::binary::draw::FeatureDraw;
 
 use crate::{CategorySplits, Cuts, SplitOptions, Thresholds};
 
@@ -29,7 +29,7 @@ pub(in crate::binary) trait Counter {
     }
 
     /// Notes the cell in which each of the feature's rows belongs.
-    fn queue(&mut self, probe: &Probe);
+    fn queue(&mut self, binned: &FeatureBins);
 
     /// Adds all that was queued to the cells.
     fn count(&mut self, cuts: &mut Cuts);
@@ -48,15 +48,15 @@ pub(in crate::binary) struct Histogram<'a, 'j, C> {
     /// The node's stream, from which each feature's random threshold branches.
     pub(in crate::binary) rng: &'a Rng,
     pub(in crate::binary) counter: &'a mut C,
-    pub(in crate::binary) judge: &'a mut Judge<'j>,
-    pub(in crate::binary) batch: &'a mut Vec<Probe>,
+    pub(in crate::binary) evaluator: &'a mut SplitEvaluator<'j>,
+    pub(in crate::binary) batch: &'a mut Vec<FeatureBins>,
 }
 
 impl<C: Counter> Histogram<'_, '_, C> {
-    pub(in crate::binary) fn search(&mut self, draw: &mut Draw<'_>) {
+    pub(in crate::binary) fn search(&mut self, draw: &mut FeatureDraw<'_>) {
         let mut try_feature = |feature, to_come: &[u32]| {
             self.counter.expect(feature, to_come);
-            let range = self.counter.load(feature, self.judge.cuts);
+            let range = self.counter.load(feature, self.evaluator.cuts);
             if range.varies() {
                 self.try_feature(feature, range);
             }
@@ -69,7 +69,7 @@ impl<C: Counter> Histogram<'_, '_, C> {
     fn try_feature(&mut self, feature: usize, range: KeyRange) {
         let KeyRange { lowest, highest, .. } = range;
         let is_category = self.columns[feature].is_categorical();
-        let most_bins = MAX_CELLS >> self.judge.cuts.n_channels().ilog2().min(12);
+        let most_bins = MAX_CELLS >> self.evaluator.cuts.n_channels().ilog2().min(12);
         let binning = match self.options.thresholds {
             _ if is_category && self.options.categories == CategorySplits::EachNode => {
                 return self.try_subsets(feature, range);
@@ -110,8 +110,8 @@ impl<C: Counter> Histogram<'_, '_, C> {
         self.batch.clear();
         let random = (self.options.thresholds == Thresholds::Random)
             .then(|| self.rng.child(!(feature as u64)));
-        judge_subsets(
-            self.judge,
+        evaluate_subsets(
+            self.evaluator,
             feature,
             range.has_missing.then_some(0).into_iter().chain(codes).collect(),
             random,
@@ -120,20 +120,22 @@ impl<C: Counter> Histogram<'_, '_, C> {
 
     #[inline]
     fn queue(&mut self, feature: usize, range: KeyRange, binning: Binning) {
-        let n_cells = self.batch.last().map_or(0, Probe::end) * self.judge.cuts.n_channels();
+        let n_cells =
+            self.batch.last().map_or(0, FeatureBins::end) * self.evaluator.cuts.n_channels();
         if self.counter.is_full() || n_cells > BATCH_CELLS {
             self.judge_batch();
         }
-        let start = self.batch.last().map_or(0, Probe::end);
+        let start = self.batch.last().map_or(0, FeatureBins::end);
         let n_bins = binning.n_bins(range.highest);
-        let probe = Probe { feature, binning, n_bins, has_missing: range.has_missing, start };
-        self.counter.queue(&probe);
-        self.batch.push(probe);
+        let binned =
+            FeatureBins { feature, binning, n_bins, has_missing: range.has_missing, start };
+        self.counter.queue(&binned);
+        self.batch.push(binned);
     }
 
     fn count_batch(&mut self) {
-        let cuts = &mut *self.judge.cuts;
-        cuts.resize(self.batch.last().map_or(0, Probe::end));
+        let cuts = &mut *self.evaluator.cuts;
+        cuts.resize(self.batch.last().map_or(0, FeatureBins::end));
         cuts.cells_mut().fill(0);
         self.counter.count(cuts);
     }
@@ -143,17 +145,19 @@ impl<C: Counter> Histogram<'_, '_, C> {
             return;
         }
         self.count_batch();
-        let (cuts, weight_is_implied) = (&mut *self.judge.cuts, self.judge.tally.weight_is_implied);
+        let (cuts, weight_is_implied) =
+            (&mut *self.evaluator.cuts, self.evaluator.stats.weight_is_implied);
         close_runs(self.batch, weight_is_implied, cuts);
-        let probe_of =
-            |cut| &self.batch[self.batch.iter().skip(1).filter(|probe| probe.start <= cut).count()];
+        let probe_of = |cut| {
+            &self.batch[self.batch.iter().skip(1).filter(|binned| binned.start <= cut).count()]
+        };
         let better = dispatch!(cuts.level, simd => {
-            accumulate(simd, weight_is_implied, self.judge.cuts);
-            self.judge.first_better(simd, |cut| probe_of(cut).feature)
+            accumulate(simd, weight_is_implied, self.evaluator.cuts);
+            self.evaluator.first_better(simd, |cut| probe_of(cut).feature)
         });
         if let Some(cut) = better {
             let (test, missing) = probe_of(cut).test(cut);
-            self.judge.accept(cut, probe_of(cut).feature, test, missing);
+            self.evaluator.accept(cut, probe_of(cut).feature, test, missing);
         }
         self.batch.clear();
     }
@@ -162,15 +166,15 @@ impl<C: Counter> Histogram<'_, '_, C> {
 /// Writes the second run of each feature with missing values, and takes the node's total off the
 /// last cell of every run. Each run then adds up to zero, so one running sum serves them all.
 #[inline]
-fn close_runs(batch: &[Probe], weight_is_implied: bool, cuts: &mut Cuts) {
+fn close_runs(batch: &[FeatureBins], weight_is_implied: bool, cuts: &mut Cuts) {
     for channel in usize::from(weight_is_implied)..cuts.n_channels() {
         let total = cuts.totals[channel];
         let cells = cuts.channel_mut(channel);
-        for probe in batch {
-            let second = probe.start + probe.run_len();
-            if probe.has_missing {
-                cells.copy_within(probe.first_bin()..second, second);
-                cells[probe.end() - 1] = cells[probe.start] - total;
+        for binned in batch {
+            let second = binned.start + binned.run_len();
+            if binned.has_missing {
+                cells.copy_within(binned.first_bin()..second, second);
+                cells[binned.end() - 1] = cells[binned.start] - total;
             }
             cells[second - 1] -= total;
         }

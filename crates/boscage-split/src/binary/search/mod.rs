@@ -2,15 +2,15 @@
 
 mod bins;
 mod entries;
+mod evaluator;
 mod histogram;
-mod judge;
 mod reader;
 mod subsets;
 mod tiny;
 
-pub(super) use bins::{Binning, KeyRange, Probe};
+pub(super) use bins::{Binning, FeatureBins, KeyRange};
 pub(super) use entries::Entries;
+pub(super) use evaluator::{Constraints, Scores, SplitEvaluator};
 pub(super) use histogram::{Counter, Histogram};
-pub(super) use judge::{Judge, Scores, Standard};
 pub(super) use reader::Reader;
 pub(super) use tiny::{TINY, Tiny, TinyNode};

@@ -1,65 +1,66 @@
-//! The best division of a category's levels at one node.
+//! The best partition of a category's levels at one node.
 
 use boscage_sample::Rng;
 use fearless_simd::dispatch;
 
-use super::judge::{Judge, Missing};
+use super::evaluator::{Missing, SplitEvaluator};
 use crate::binary::choice::Test;
 use crate::criterion::WEIGHT;
 
-/// Up to this many levels every division is tried, where sorting them would not find the best.
+/// Up to this many levels every partition is tried, where sorting them would not find the best.
 const MAX_EXHAUSTIVE: usize = 10;
 
-/// Judges divisions of `codes`, whose counts are the first cells of the judge's cuts. Missing is a
-/// level like any other. With `random`, one division is drawn instead.
-pub(super) fn judge_subsets(
-    judge: &mut Judge<'_>,
+/// Scores partitions of `codes`, whose counts are the first cells of the evaluator's cuts. Missing is a
+/// level like any other. With `random`, one partition is drawn instead.
+pub(super) fn evaluate_subsets(
+    evaluator: &mut SplitEvaluator<'_>,
     feature: usize,
     codes: Vec<u32>,
     random: Option<Rng>,
 ) {
-    let levels = Levels::counted(judge, codes.len());
-    let n_sums = judge.cuts.n_sums();
-    // Breiman et al. (1984): with one mean to sort by, the best division keeps that order.
-    let has_one_mean = n_sums == 1 || (n_sums == 2 && judge.tally.weight_is_implied);
+    let levels = Levels::counted(evaluator, codes.len());
+    let n_sums = evaluator.cuts.n_sums();
+    // Breiman et al. (1984): with one mean to sort by, the best partition keeps that order.
+    let has_one_mean = n_sums == 1 || (n_sums == 2 && evaluator.stats.weight_is_implied);
     let n_present = codes.iter().filter(|&&code| code > 0).count();
     let mut order: Vec<usize> = (0..codes.len()).collect();
-    let divisions = match random {
+    let partitions = match random {
         Some(mut rng) => {
             rng.shuffle(&mut order);
-            Divisions::Prefixes { first: rng.below(codes.len() - 1), n_cuts: 1, order }
+            Partitions::Prefixes { first: rng.below(codes.len() - 1), n_cuts: 1, order }
         }
-        None if !has_one_mean && n_present <= MAX_EXHAUSTIVE => Divisions::All,
+        None if !has_one_mean && n_present <= MAX_EXHAUSTIVE => Partitions::All,
         None => {
             let scores = levels.principal_scores(if has_one_mean { 1 } else { n_sums });
             order.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-            Divisions::Prefixes { first: 0, n_cuts: codes.len() - 1, order }
+            Partitions::Prefixes { first: 0, n_cuts: codes.len() - 1, order }
         }
     };
-    divisions.write_cuts(&levels, judge);
-    let Some(cut) = dispatch!(judge.cuts.level, simd => judge.first_better(simd, |_| feature))
+    partitions.write_cuts(&levels, evaluator);
+    let Some(cut) =
+        dispatch!(evaluator.cuts.level, simd => evaluator.first_better(simd, |_| feature))
     else {
         return;
     };
     let (mut sides, mut missing) = ([Vec::new(), Vec::new()], Missing::Absent);
-    for (&code, goes_left) in codes.iter().zip(divisions.goes_left(cut, codes.len())) {
+    for (&code, goes_left) in codes.iter().zip(partitions.goes_left(cut, codes.len())) {
         match code {
             0 => missing = if goes_left { Missing::Left } else { Missing::Right },
             _ => sides[usize::from(!goes_left)].push(code),
         }
     }
-    judge.accept(cut, feature, Test::Levels(Box::new(sides)), missing);
+    evaluator.accept(cut, feature, Test::Levels(Box::new(sides)), missing);
 }
 
 /// For each channel, what each level of the node holds.
 struct Levels(Vec<Vec<i32>>);
 
 impl Levels {
-    fn counted(judge: &Judge<'_>, n_levels: usize) -> Self {
-        let cuts = &*judge.cuts;
+    fn counted(evaluator: &SplitEvaluator<'_>, n_levels: usize) -> Self {
+        let cuts = &*evaluator.cuts;
         let mut channels: Vec<_> =
             (0..cuts.n_channels()).map(|at| cuts.channel(at).0[..n_levels].to_vec()).collect();
-        if judge.tally.weight_is_implied {
+        if evaluator.stats.weight_is_implied {
             let weight = |level| channels[1..=cuts.n_sums()].iter().map(|class| class[level]).sum();
             channels[WEIGHT] = (0..n_levels).map(weight).collect();
         }
@@ -95,23 +96,23 @@ impl Levels {
     }
 }
 
-enum Divisions {
+enum Partitions {
     /// Cut `i` has on its left the levels whose bits are set in `i`.
     All,
     /// Cut `i` has on its left `order[..=first + i]`.
     Prefixes { order: Vec<usize>, first: usize, n_cuts: usize },
 }
 
-impl Divisions {
-    fn write_cuts(&self, levels: &Levels, judge: &mut Judge<'_>) {
+impl Partitions {
+    fn write_cuts(&self, levels: &Levels, evaluator: &mut SplitEvaluator<'_>) {
         let n_cuts = match self {
             Self::All => 1 << (levels.0[WEIGHT].len() - 1),
             Self::Prefixes { n_cuts, .. } => *n_cuts,
         };
-        judge.cuts.resize(n_cuts);
-        judge.cuts.cells_mut().fill(0);
+        evaluator.cuts.resize(n_cuts);
+        evaluator.cuts.cells_mut().fill(0);
         for (channel, amounts) in levels.0.iter().enumerate() {
-            let lefts = &mut judge.cuts.channel_mut(channel)[..n_cuts];
+            let lefts = &mut evaluator.cuts.channel_mut(channel)[..n_cuts];
             match self {
                 Self::All => (1..n_cuts).for_each(|cut| {
                     lefts[cut] = lefts[cut & (cut - 1)] + amounts[cut.trailing_zeros() as usize];

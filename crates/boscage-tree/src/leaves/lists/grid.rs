@@ -7,12 +7,12 @@ pub(super) const MOST_PLACES: usize = 1 << 16;
 
 /// A grid for one output, with the place of each row's target.
 #[derive(Debug)]
-pub(super) struct Placing {
+pub(super) struct Quantized {
     pub(super) grid: Arc<[f64]>,
     pub(super) places: Vec<u16>,
 }
 
-impl Placing {
+impl Quantized {
     /// Each target gets the nearest value of a grid of at most `n_places`, taken from those of `rows`.
     pub(super) fn new(targets: &[f64], rows: impl Iterator<Item = usize>, n_places: usize) -> Self {
         let mut sorted: Vec<f64> = rows.map(|row| targets[row]).collect();
@@ -57,7 +57,7 @@ mod tests {
     fn a_thinned_grid_keeps_common_and_far_values_and_is_near_the_rest() {
         let tail = (0..20_000).map(|row| (f64::from(row) / 1000.0).exp() - 7.5);
         let targets: Vec<f64> = tail.chain([0.0; 900]).chain([-1e6, 1e9]).collect();
-        let Placing { grid, places } = Placing::new(&targets, 0..targets.len(), 256);
+        let Quantized { grid, places } = Quantized::new(&targets, 0..targets.len(), 256);
         assert!(grid.len() <= 256 && [0.0, -1e6, 1e9].iter().all(|value| grid.contains(value)));
         for (&target, &place) in targets.iter().zip(&places).step_by(97) {
             let found = grid[usize::from(place)];

@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 use std::sync::OnceLock;
 
-use boscage_data::{Dataset, Target};
-use boscage_split::{Error, NodeView};
+use boscage_data::{Dataset, SettingError, Target};
+use boscage_split::NodeView;
 
 use super::Lists;
-use super::grid::{MOST_PLACES, Placing};
+use super::grid::{MOST_PLACES, Quantized};
 use crate::{LeafModel, Means, TreeLimits};
 
 /// The longest list. A leaf with more distinct targets keeps this many of its quantiles.
@@ -23,7 +23,7 @@ pub struct KeepTargets<'a, M> {
     data: &'a Dataset,
     n_places: usize,
     /// For each output, made when the first mixed leaf needs it.
-    placings: Vec<OnceLock<Placing>>,
+    quantized: Vec<OnceLock<Quantized>>,
 }
 
 impl<'a, M> KeepTargets<'a, M> {
@@ -35,24 +35,24 @@ impl<'a, M> KeepTargets<'a, M> {
             .min(limits.max_leaves.unwrap_or(usize::MAX))
             .min(1 << limits.max_depth.unwrap_or(usize::MAX).min(16));
         let n_places = (most_leaves * MOST_ENTRIES).clamp(FEWEST_PLACES, MOST_PLACES);
-        let placings = (0..data.target().n_outputs()).map(|_| OnceLock::new()).collect();
-        Self { leaf_model, data, n_places, placings }
+        let quantized = (0..data.target().n_outputs()).map(|_| OnceLock::new()).collect();
+        Self { leaf_model, data, n_places, quantized }
     }
 
     #[inline(never)]
     fn list(&self, node: &NodeView<'_>, output: usize, targets: &[f64], leaves: &mut Means) {
         thread_local! {
-            static TALLY: RefCell<Tally> = RefCell::default();
+            static HISTOGRAM: RefCell<WeightHistogram> = RefCell::default();
         }
-        let Placing { grid, places } = self.placings[output]
-            .get_or_init(|| Placing::new(targets, self.data.weighty_rows(), self.n_places));
+        let Quantized { grid, places } = self.quantized[output]
+            .get_or_init(|| Quantized::new(targets, self.data.weighty_rows(), self.n_places));
         let leaf = leaves.n_leaves() - 1;
         let lists = &mut leaves.lists[output];
         if lists.grid.is_empty() {
             lists.grid = grid.clone();
         }
         let rows = node.weighted_rows().map(|(row, weight)| (places[row], weight));
-        TALLY.with_borrow_mut(|tally| match tally.of(rows, grid.len()) {
+        HISTOGRAM.with_borrow_mut(|histogram| match histogram.of(rows, grid.len()) {
             entries if entries.len() <= MOST_ENTRIES => lists.push(leaf, entries),
             entries => lists.push(leaf, &summary(entries)),
         });
@@ -62,7 +62,7 @@ impl<'a, M> KeepTargets<'a, M> {
 impl<M: LeafModel<Leaves = Means>> LeafModel for KeepTargets<'_, M> {
     type Leaves = Means;
 
-    fn check(&self, target: &Target) -> Result<(), Error> {
+    fn check(&self, target: &Target) -> Result<(), SettingError> {
         self.leaf_model.check(target)
     }
 
@@ -87,14 +87,14 @@ impl<M: LeafModel<Leaves = Means>> LeafModel for KeepTargets<'_, M> {
 
 /// A thread's working space for adding up weights by place.
 #[derive(Default)]
-struct Tally {
+struct WeightHistogram {
     /// The weight at each place; all 0 between leaves.
     weights: Vec<f64>,
     places: Vec<u16>,
     entries: Vec<(u16, f64)>,
 }
 
-impl Tally {
+impl WeightHistogram {
     /// The distinct places of some rows, rising, each with its weight.
     fn of(
         &mut self,

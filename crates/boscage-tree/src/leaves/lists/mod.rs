@@ -93,6 +93,13 @@ impl Lists {
         Some((at.checked_sub(1).map_or(0, |before| self.ends[before]), self.ends[at]))
     }
 
+    /// Without the grid, which the trees share, and as if every weight were a count.
+    pub(super) fn heap_bytes(&self) -> usize {
+        size_of_val(&self.mixed[..])
+            + size_of_val(&self.ends[..])
+            + self.places.len() * (size_of::<u16>() + size_of::<u8>())
+    }
+
     pub(super) fn shrink_to_fit(&mut self) {
         self.mixed.shrink_to_fit();
         self.ends.shrink_to_fit();

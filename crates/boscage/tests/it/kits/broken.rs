@@ -5,13 +5,15 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use boscage::data::{Dataset, Inputs, Outputs, Row, Schema, Target};
 use boscage::ndarray::Array2;
-use boscage::sample::{Bag, Rng};
+use boscage::sample::{AllRows, Bag, Bootstrap, Rng};
 use boscage::split::{
-    BinaryRule, BinarySplitter, Criterion, Cuts, FindRule, Growth, LeafLimits, NodeView,
+    BinaryRule, BinarySplitter, Criterion, Cuts, FindRule, Growth, LeafLimits, NodeView, Response,
     RowSplitter, Rule, Split, SplitOptions, SquaredError, Sums,
 };
 use boscage::testkit::{self, data};
-use boscage::tree::{DecisionTree, LeafModel, Leaves, MeanValue, Means, NodeId, TreeLimits};
+use boscage::tree::{
+    DecisionTree, Grower, LeafModel, Leaves, MeanValue, Means, NodeId, TreeLimits,
+};
 use boscage::{Ensemble, Runner, Sampler, Splitter, Table, Tree, ensemble};
 
 /// `check` passes with no fault, and with each law as the fault it fails by that law's name.
@@ -58,10 +60,27 @@ impl Criterion for Faulty {
         match self.0 {
             "gains_are_not_negative" => -gain,
             "ignores_the_order_of_children" => gain * children[0].weight,
-            "ignores_scale" => gain / (50.0 + children[0].weight.min(children[1].weight)),
-            "ignores_offset_if_it_says_so" => children.iter().map(|it| it.sums[0].abs()).sum(),
+            // Adding one constant to both outputs would leave this as it is.
+            "ignores_offset_if_it_says_so" => {
+                children.iter().map(|it| (it.sums[0] - it.sums[1]).abs()).sum()
+            }
+            "ignores_tiny_outputs_if_it_shares_one_scale" => {
+                let gap = |at: usize| {
+                    children[0].sums[at] / children[0].weight
+                        - children[1].sums[at] / children[1].weight
+                };
+                gain * (gap(0) * gap(1)).abs().powf(0.01)
+            }
             _ => gain,
         }
+    }
+
+    fn ignores_offset(&self) -> bool {
+        self.0 != "ignores_tiny_outputs_if_it_shares_one_scale"
+    }
+
+    fn shares_one_scale(&self) -> bool {
+        true
     }
 
     fn score_cuts(&self, cuts: &Cuts, scores: &mut [f32]) {
@@ -77,11 +96,36 @@ fn criteria() {
     let laws = [
         "gains_are_not_negative",
         "ignores_the_order_of_children",
-        "ignores_scale",
         "ignores_offset_if_it_says_so",
+        "ignores_tiny_outputs_if_it_shares_one_scale",
         "scores_cuts_in_the_order_of_score",
     ];
-    assert_catches(&laws, |law| testkit::check_criterion(&Faulty(law), &data::values()));
+    let data = data::values();
+    let first = data.target().as_values().unwrap().to_vec();
+    let second = first.iter().map(|value| value % 3.0).collect();
+    let data = data.with_target(Target::Values(vec![first, second])).unwrap();
+    assert_catches(&laws, |law| testkit::check_criterion(&Faulty(law), &data));
+}
+
+impl Response for Faulty {
+    fn relabel(&self, node: &NodeView<'_>, statistics: &mut [Vec<f64>]) {
+        let targets = node.data().target().as_values().unwrap();
+        let values = node.rows().iter().map(|&row| targets[row as usize]);
+        let origin = match self.0 {
+            "labels_every_row_or_none" if node.rows().len() == 2 => f64::NAN,
+            "ignores_the_order_of_rows" => targets[node.rows()[0] as usize],
+            _ => 0.0,
+        };
+        statistics[0].extend(values.map(|value| value - origin));
+    }
+}
+
+#[test]
+fn responses() {
+    let laws = ["labels_every_row_or_none", "ignores_the_order_of_rows"];
+    assert_catches(&laws, |law| {
+        testkit::check_response(&Faulty(law), &SquaredError, &data::values())
+    });
 }
 
 /// Whether feature 0 is above a threshold.
@@ -211,6 +255,13 @@ struct FaultyLeaves(Vec<f64>, &'static str);
 impl LeafModel for Faulty {
     type Leaves = FaultyLeaves;
 
+    fn outputs(&self, target: &Target) -> Outputs {
+        match self.0 {
+            "gives_probabilities_for_classes" => Outputs::Classes(vec![1]),
+            _ => target.outputs(),
+        }
+    }
+
     fn empty(&self, _target: &Target) -> FaultyLeaves {
         FaultyLeaves(Vec::new(), self.0)
     }
@@ -246,6 +297,7 @@ fn leaf_models() {
         "appends_one_leaf",
         "depends_on_its_rows_alone",
         "predicts_finite_numbers",
+        "gives_probabilities_for_classes",
         "describes_leaves_that_read_the_row",
     ];
     assert_catches(&laws, |law| testkit::check_leaf_model(&Faulty(law), &data::values()));
@@ -309,7 +361,11 @@ impl Ensemble for Committee {
     }
 
     fn outputs(&self) -> &Outputs {
-        if self.2 == "has_members_of_its_width" { &Outputs::Values(2) } else { &Outputs::Values(1) }
+        if self.2 == "has_parts_that_fit_together" {
+            &Outputs::Values(2)
+        } else {
+            &Outputs::Values(1)
+        }
     }
 
     fn weight(&self, _member: usize) -> f64 {
@@ -331,10 +387,30 @@ fn ensembles() {
         let limits = TreeLimits { max_depth: Some(max_depth), ..TreeLimits::default() };
         DecisionTree::fit(&splitter, &MeanValue, &limits, 0).unwrap()
     };
-    let laws =
-        ["has_members_of_its_width", "adds_its_members_in_order", "predicts_the_same_in_any_table"];
+    let laws = [
+        "has_parts_that_fit_together",
+        "adds_its_members_in_order",
+        "predicts_the_same_in_any_table",
+    ];
     assert_catches(&laws, |law| {
         let committee = Committee(vec![tree(1), tree(3)], data.schema().clone(), law);
         testkit::check_ensemble(&committee, &data::table());
+    });
+}
+
+#[test]
+fn tree_functions() {
+    assert_catches(&["learns_from_its_bag_alone"], |law| {
+        let grow = |data: &Dataset, bag: &Bag, mut rng: Rng| {
+            let splitter =
+                BinarySplitter::new(data, SquaredError, SplitOptions::default()).unwrap();
+            let mut grower = Grower::new(&splitter, &MeanValue, &TreeLimits::default()).unwrap();
+            // Splits that were chosen on every row leak, although the leaves count only the bag's.
+            let all_rows = AllRows.draw(data, 0, &mut rng);
+            let tree =
+                grower.grow(if law.is_empty() { bag } else { &all_rows }, rng, &Runner::new());
+            tree.unwrap().refit(&MeanValue, data, bag).unwrap()
+        };
+        testkit::check_tree_function(grow, &Bootstrap::default(), &data::values());
     });
 }

@@ -1,6 +1,9 @@
-//! Every built-in part passes its conformance kit.
+//! Every built-in part passes its conformance kit, and the extension points do what they promise.
 
 mod broken;
+mod ensembles;
+mod refit;
+mod sums;
 
 use boscage::data::Dataset;
 use boscage::ensemble::ForestParams;

@@ -3,7 +3,7 @@
 use fearless_simd::{i32x4, i32x16, prelude::*};
 
 use super::{QUAD, Tiny};
-use crate::binary::tally::{Channel, Tally};
+use crate::binary::node_stats::{Channel, NodeStats};
 use crate::criterion::{Cuts, LANES, WEIGHT};
 
 impl Tiny {
@@ -13,16 +13,16 @@ impl Tiny {
         &self,
         simd: S,
         n_lanes: usize,
-        tally: &Tally,
+        stats: &NodeStats,
         cuts: &mut Cuts,
     ) {
         let zero = i32x16::splat(simd, 0);
         let lane = i32x16::from_fn(simd, |i| (i % QUAD) as i32);
         // Two channels of few rows are quicker to add over every row than to loop over their own.
-        let flat = match &tally.channels[..] {
+        let flat = match &stats.channels[..] {
             [first, second] if ROWS <= LANES => Some([
-                tally.first_vector(simd, first).to_array(),
-                tally.first_vector(simd, second).to_array(),
+                stats.first_vector(simd, first).to_array(),
+                stats.first_vector(simd, second).to_array(),
             ]),
             _ => None,
         };
@@ -53,20 +53,20 @@ impl Tiny {
                     add_row(&mut firsts, &quad[row], first[row], &thresholds);
                     add_row(&mut seconds, &quad[row], second[row], &thresholds);
                 }
-                write(&tally.channels[0], firsts);
-                write(&tally.channels[1], seconds);
+                write(&stats.channels[0], firsts);
+                write(&stats.channels[1], seconds);
             } else {
-                for channel in &tally.channels {
+                for channel in &stats.channels {
                     let mut lefts = [zero; N];
                     for (keys, &amount) in
-                        quad[channel.positions.clone()].iter().zip(tally.amounts(channel))
+                        quad[channel.positions.clone()].iter().zip(stats.amounts(channel))
                     {
                         add_row(&mut lefts, keys, amount, &thresholds);
                     }
                     write(channel, lefts);
                 }
             }
-            if tally.weight_is_implied {
+            if stats.weight_is_implied {
                 store(&weights, &mut cuts.channel_mut(WEIGHT)[number * N * LANES..]);
             }
         }

@@ -13,10 +13,10 @@ use boscage_sample::Rng;
 use fearless_simd::{dispatch, f32x16, prelude::*};
 
 use super::bins::Drawn;
-use super::judge::{Judge, Missing};
+use super::evaluator::{Missing, SplitEvaluator};
 use super::reader::FewRows;
-use crate::binary::choice::{Division, Test};
-use crate::binary::draw::Draw;
+use crate::binary::choice::{Partition, Test};
+use crate::binary::draw::FeatureDraw;
 use crate::binary::features::{Features, WIDE};
 use crate::binary::orders::{MISSING_LAST, Orders};
 use crate::binary::rows::NodeRows;
@@ -56,13 +56,13 @@ impl Tiny {
     pub(in crate::binary) fn search(
         &mut self,
         node: &TinyNode<'_>,
-        draw: &mut Draw<'_>,
-        judge: &mut Judge<'_>,
+        draw: &mut FeatureDraw<'_>,
+        evaluator: &mut SplitEvaluator<'_>,
     ) {
         // Each size has code of its own, whose loops unroll and so cannot be mispredicted.
         macro_rules! sized {
             ($n:literal, $rows:literal, $is_random:literal) => {
-                dispatch!(judge.cuts.level, simd => self.search_sized::<_, $n, $rows, $is_random>(simd, node, draw, judge))
+                dispatch!(evaluator.cuts.level, simd => self.search_sized::<_, $n, $rows, $is_random>(simd, node, draw, evaluator))
             };
         }
         match (node.rows.len, node.random) {
@@ -84,8 +84,8 @@ impl Tiny {
         &mut self,
         simd: S,
         node: &TinyNode<'_>,
-        draw: &mut Draw<'_>,
-        judge: &mut Judge<'_>,
+        draw: &mut FeatureDraw<'_>,
+        evaluator: &mut SplitEvaluator<'_>,
     ) {
         // Repeating the first row adds only candidates that are there already.
         let mut rows = [0; ROWS];
@@ -114,17 +114,17 @@ impl Tiny {
             if let Some(rng) = node.random.filter(|_| RANDOM) {
                 self.draw_thresholds::<ROWS>(n_lanes, node.features.columns, rng);
             }
-            judge.cuts.resize(n_lanes.div_ceil(QUAD) * N * LANES);
-            self.count::<_, N, ROWS, RANDOM>(simd, n_lanes, judge.tally, judge.cuts);
-            if judge.score(simd, |cut| self.lanes[lane_of::<N>(cut)].0 as usize) {
-                let (cut, key) = self.break_tie::<_, N, RANDOM>(simd, judge.ties());
+            evaluator.cuts.resize(n_lanes.div_ceil(QUAD) * N * LANES);
+            self.count::<_, N, ROWS, RANDOM>(simd, n_lanes, evaluator.stats, evaluator.cuts);
+            if evaluator.score(simd, |cut| self.lanes[lane_of::<N>(cut)].0 as usize) {
+                let (cut, key) = self.break_tie::<_, N, RANDOM>(simd, evaluator.ties());
                 let lane = lane_of::<N>(cut);
                 let (feature, missing) = self.lanes[lane];
                 let test =
                     if RANDOM { self.random_test::<ROWS>(lane, key) } else { Test::AtMost(key) };
                 let highest_left = test.last_left();
-                judge.accept(cut, feature as usize, test, missing);
-                judge.known = Some(self.divide::<ROWS>(lane, highest_left, node.rows.len));
+                evaluator.accept(cut, feature as usize, test, missing);
+                evaluator.known = Some(self.divide::<ROWS>(lane, highest_left, node.rows.len));
             }
         }
     }
@@ -186,7 +186,7 @@ impl Tiny {
         lane: usize,
         highest_left: u32,
         n_rows: usize,
-    ) -> (Division, u32) {
+    ) -> (Partition, u32) {
         let (mut lefts, mut above) = (0, u32::MAX);
         for (row, keys) in self.quads[lane / QUAD][..ROWS].iter().enumerate() {
             let key = keys[lane % QUAD] as u32;
@@ -196,7 +196,7 @@ impl Tiny {
         }
         let lefts = lefts & u32::MAX >> (TINY - n_rows);
         (
-            Division {
+            Partition {
                 n_left: lefts.count_ones() as usize,
                 highest_left,
                 lowest_right: highest_left + 1 + above,

@@ -4,24 +4,26 @@
 //! fetch the split and then its own value.
 
 use boscage_data::{ByColumn, SparseMatrix, Strip, Tiles};
+use boscage_split::BinaryRule;
+use boscage_split::layout::{KIND_SHIFT, MASK, SINGLE};
 use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
 
-use super::follow::follow;
-use super::rule::{KIND_SHIFT, MASK, SINGLE};
-use crate::criterion::LANES;
-use crate::{BinaryRule, Fork, Forks, NodeId};
+use super::LANES;
+use super::step::follow;
+use crate::NodeId;
+use crate::splits::{SplitNode, Splits};
 
-/// [`Rule::head_start`](crate::Rule::head_start) at a given SIMD level.
-pub(super) fn head_start(
+/// [`Tree::traverse_columns`](crate::Tree::traverse_columns) for the built-in rule.
+pub(crate) fn traverse_columns(
     level: Level,
-    forks: &Forks<'_, BinaryRule>,
+    splits: &Splits<'_, BinaryRule>,
     columns: &ByColumn,
     nodes: &mut [u32],
 ) {
     match columns {
-        ByColumn::Sparse(columns) => follow_zeros(forks, columns, nodes),
+        ByColumn::Sparse(columns) => follow_zeros(splits, columns, nodes),
         ByColumn::Tiles(tiles) => {
-            dispatch!(level, simd => test_tiles(simd, forks.forks, tiles, nodes));
+            dispatch!(level, simd => test_tiles(simd, splits.nodes, tiles, nodes));
         }
     }
 }
@@ -30,22 +32,27 @@ pub(super) fn head_start(
 const MOST_BUSY: usize = 96;
 
 #[inline(always)]
-fn test_tiles<S: Simd>(simd: S, forks: &[Fork<BinaryRule>], tiles: &Tiles, nodes: &mut [u32]) {
+fn test_tiles<S: Simd>(
+    simd: S,
+    splits: &[SplitNode<BinaryRule>],
+    tiles: &Tiles,
+    nodes: &mut [u32],
+) {
     const VECTORS: usize = Tiles::ROWS / LANES;
     let mut busy = [0; 2 * MOST_BUSY];
     // Testing all of a small tree takes less than finding its busy part, the more so for few rows.
-    let n_busy = if forks.len() <= 48 + 128 / nodes.len().div_ceil(Tiles::ROWS).max(1) {
-        let testable = (0..).zip(forks).filter(|(_, fork)| is_testable(fork));
+    let n_busy = if splits.len() <= 48 + 128 / nodes.len().div_ceil(Tiles::ROWS).max(1) {
+        let testable = (0..).zip(splits).filter(|(_, node)| is_testable(node));
         busy.iter_mut().zip(testable).map(|(slot, (split, _))| *slot = split).count()
     } else {
-        find_busy(simd, forks, tiles, nodes.len(), &mut busy)
+        find_busy(simd, splits, tiles, nodes.len(), &mut busy)
     };
     for (tile, nodes) in tiles.iter().zip(nodes.chunks_mut(Tiles::ROWS)) {
         let mut reached = [u32x16::splat(simd, 0); VECTORS];
         for &split in &busy[..n_busy] {
             children::<_, VECTORS>(
                 simd,
-                &forks[split as usize],
+                &splits[split as usize],
                 tiles,
                 tile,
                 #[inline(always)]
@@ -60,7 +67,7 @@ fn test_tiles<S: Simd>(simd: S, forks: &[Fork<BinaryRule>], tiles: &Tiles, nodes
 #[inline(always)]
 fn find_busy<S: Simd>(
     simd: S,
-    forks: &[Fork<BinaryRule>],
+    splits: &[SplitNode<BinaryRule>],
     tiles: &Tiles,
     n_rows: usize,
     busy: &mut [u32],
@@ -72,24 +79,24 @@ fn find_busy<S: Simd>(
     let (mut n_queued, mut n_seen, mut n_busy) = (1, 0, 0);
     while n_seen < n_queued.min(MOST_BUSY) {
         let (split, rows) = queue[n_seen];
-        let fork = &forks[split as usize];
+        let node = &splits[split as usize];
         n_seen += 1;
-        if !is_testable(fork) {
+        if !is_testable(node) {
             continue;
         }
         (busy[n_busy], n_busy) = (split, n_busy + 1);
         let mut lefts = 0;
         children::<_, 4>(
             simd,
-            fork,
+            node,
             tiles,
             tile,
             #[inline(always)]
             |at, child| {
-                lefts |= child.simd_eq(fork.children[0].to_bits()).to_bitmask() << (at * LANES)
+                lefts |= child.simd_eq(node.children[0].to_bits()).to_bitmask() << (at * LANES)
             },
         );
-        for (child, rows) in fork.children.into_iter().zip([rows & lefts, rows & !lefts]) {
+        for (child, rows) in node.children.into_iter().zip([rows & lefts, rows & !lefts]) {
             queue[n_queued.min(MOST_BUSY)] = (child.to_bits(), rows);
             n_queued += usize::from(child.split().is_some() & (rows.count_ones() >= fewest_rows));
         }
@@ -99,27 +106,28 @@ fn find_busy<S: Simd>(
 
 /// Whether a rule needs none of its tree's tables.
 #[inline(always)]
-fn is_testable(fork: &Fork<BinaryRule>) -> bool {
-    fork.rule.tag >> KIND_SHIFT <= MASK
+fn is_testable(node: &SplitNode<BinaryRule>) -> bool {
+    node.rule.to_bits()[0] >> KIND_SHIFT <= MASK
 }
 
 /// Gives `put` the child that each of a tile's first `N` vectors of rows would go to.
 #[inline(always)]
 fn children<S: Simd, const N: usize>(
     simd: S,
-    &Fork { rule, children: [left, right] }: &Fork<BinaryRule>,
+    &SplitNode { rule, children: [left, right] }: &SplitNode<BinaryRule>,
     tiles: &Tiles,
     tile: &[Strip],
     mut put: impl FnMut(usize, u32x16<S>),
 ) {
     let strip = tile[rule.feature()].0.as_chunks::<LANES>().0;
+    let [tag, payload] = rule.to_bits();
     let split @ [_, threshold, left, right] = [
-        u32x16::splat(simd, rule.tag),
-        u32x16::splat(simd, rule.payload),
+        u32x16::splat(simd, tag),
+        u32x16::splat(simd, payload),
         u32x16::splat(simd, left.to_bits()),
         u32x16::splat(simd, right.to_bits()),
     ];
-    if rule.tag >> KIND_SHIFT == SINGLE && !tiles.has_missing(rule.feature()) {
+    if tag >> KIND_SHIFT == SINGLE && !tiles.has_missing(rule.feature()) {
         for (at, values) in strip[..N].iter().enumerate() {
             let values = f32x16::load_array_ref(simd, values);
             put(at, values.simd_gt(threshold.bitcast::<f32x16<S>>()).select(right, left));
@@ -133,23 +141,25 @@ fn children<S: Simd, const N: usize>(
 
 /// Moves sparse rows in groups. A group goes the way of zero at each split, and only the rows that
 /// the column stores are looked at; those that go the other way leave as a new group.
-fn follow_zeros(forks: &Forks<'_, BinaryRule>, columns: &SparseMatrix<'_>, nodes: &mut [u32]) {
+fn follow_zeros(splits: &Splits<'_, BinaryRule>, columns: &SparseMatrix<'_>, nodes: &mut [u32]) {
     /// One row's step costs about as much as looking at this many entries.
     const ENTRIES_PER_STEP: usize = 4;
     // Until the end, `nodes` has the group of each row.
     let mut groups = vec![(NodeId::of_split(0), nodes.len())];
     for group in 0.. {
         let Some(&(mut node, mut n_rows)) = groups.get(group as usize) else { break };
-        while let Some(Fork { rule, children }) = node.split().map(|split| &forks.forks[split]) {
+        while let Some(SplitNode { rule, children }) =
+            node.split().map(|split| &splits.nodes[split])
+        {
             let (rows, values) = columns.row(rule.feature());
             if rows.len() >= ENTRIES_PER_STEP * n_rows || n_rows == 1 {
                 break;
             }
-            let zero_goes_right = rule.goes_right(0.0, forks.tables);
+            let zero_goes_right = rule.goes_right(0.0, splits.tables);
             let mut n_leaving = 0;
             for (&row, &value) in rows.iter().zip(values) {
                 let own_group = &mut nodes[row as usize];
-                if *own_group == group && rule.goes_right(value, forks.tables) != zero_goes_right {
+                if *own_group == group && rule.goes_right(value, splits.tables) != zero_goes_right {
                     (*own_group, n_leaving) = (groups.len() as u32, n_leaving + 1);
                 }
             }
@@ -167,28 +177,32 @@ fn follow_zeros(forks: &Forks<'_, BinaryRule>, columns: &SparseMatrix<'_>, nodes
 mod tests {
     use boscage_data::{DenseRows, Rows};
     use boscage_sample::Rng;
+    use boscage_split::RuleTables;
+    use boscage_split::layout::{MISSING_RIGHT, SHUFFLED};
 
     use super::*;
-    use crate::RuleTables;
 
     #[test]
     fn rows_go_some_way_along_their_own_paths_at_every_simd_level() {
         const N_SPLITS: usize = 127;
         let (mut rng, mut tables) = (Rng::new(0), RuleTables::default());
-        let fork = |split: usize| {
+        let make = |split: usize| {
             let (feature, missing_right, low) =
                 (rng.below(4), rng.below(2) == 0, rng.below(7) as f64);
+            let tag = |kind: u32| {
+                kind << KIND_SHIFT | (u32::from(missing_right) * MISSING_RIGHT) | feature as u32
+            };
             let rule = match feature {
-                0 => BinaryRule::by_mask(feature, rng.bits() as u32, missing_right),
-                1 if split > 8 => BinaryRule::by_shuffle(feature, 1 << 29, missing_right),
+                0 => BinaryRule::from_bits([tag(MASK), rng.bits() as u32]),
+                1 if split > 8 => BinaryRule::from_bits([tag(SHUFFLED), 1 << 29]),
                 _ => BinaryRule::between(feature, [low, low + 1.0], missing_right, &mut tables),
             };
             let id =
                 |node| if node < N_SPLITS { NodeId::of_split(node) } else { NodeId::of_leaf(node) };
-            Fork { rule, children: [2 * split + 1, 2 * split + 2].map(id) }
+            SplitNode { rule, children: [2 * split + 1, 2 * split + 2].map(id) }
         };
-        let forks =
-            Forks { forks: &Vec::from_iter((0..N_SPLITS).map(fork)), links: &[], tables: &tables };
+        let splits =
+            Splits { nodes: &Vec::from_iter((0..N_SPLITS).map(make)), links: &[], tables: &tables };
         for n_rows in [40, 128, 700] {
             let cell =
                 |at| if at % 4 < 3 && rng.below(9) == 0 { f64::NAN } else { rng.below(8) as f64 };
@@ -196,9 +210,9 @@ mod tests {
             let rows = DenseRows::new(&values, n_rows, 4);
             for (name, level) in boscage_cpu::simd::levels() {
                 let mut nodes = vec![0; n_rows];
-                head_start(level, &forks, &rows.by_column(100).unwrap(), &mut nodes);
+                traverse_columns(level, &splits, &rows.by_column(100).unwrap(), &mut nodes);
                 for (row, node) in nodes.into_iter().enumerate() {
-                    let step = |node: &NodeId| Some(forks.child(node.split()?, &rows.row(row)));
+                    let step = |node: &NodeId| Some(splits.child(node.split()?, &rows.row(row)));
                     let mut path = std::iter::successors(step(&NodeId::of_split(0)), step);
                     assert!(path.any(|passed| passed.to_bits() == node), "{name}, row {row}");
                 }

@@ -5,13 +5,13 @@ use boscage_sample::Rng;
 /// Features to draw from. Refilling restores their order, so that a node's draws do not depend on
 /// the nodes before it.
 #[derive(Debug, Default)]
-pub(crate) struct Urn {
+pub(crate) struct FeatureSampler {
     features: Vec<u32>,
     /// Where each draw came from.
     swapped_with: Vec<usize>,
 }
 
-impl Urn {
+impl FeatureSampler {
     pub(crate) fn new(features: Vec<u32>) -> Self {
         Self { features, swapped_with: Vec::new() }
     }

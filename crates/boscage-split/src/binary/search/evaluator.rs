@@ -1,4 +1,4 @@
-//! The one scorer: whoever counted the cuts, this picks among them.
+//! Picking the best of the cuts, however they were counted.
 //!
 //! The highest score wins. A tie goes to the feature drawn first, which favours no column; within
 //! a feature, to missing values on the left, and then to the lowest threshold.
@@ -7,10 +7,10 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use crate::binary::choice::{Choice, Division, Test};
+use crate::binary::choice::{Choice, Partition, Test};
 use crate::binary::draw::Candidates;
+use crate::binary::node_stats::NodeStats;
 use crate::binary::orders::ALL_PRESENT;
-use crate::binary::tally::Tally;
 use crate::criterion::WEIGHT;
 use crate::{Bounds, Criterion, Cuts, LeafLimits, Monotone, Split, Sums};
 
@@ -24,7 +24,7 @@ pub(in crate::binary) enum Missing {
     Right,
 }
 
-/// The judge's working space.
+/// The evaluator's working space.
 #[derive(Debug, Default)]
 pub(in crate::binary) struct Scores {
     scores: Vec<f32>,
@@ -35,7 +35,7 @@ pub(in crate::binary) struct Scores {
 
 /// What a split must satisfy, and how it is scored.
 #[derive(Clone, Copy)]
-pub(in crate::binary) struct Standard<'a> {
+pub(in crate::binary) struct Constraints<'a> {
     pub(in crate::binary) criterion: &'a dyn Criterion,
     pub(in crate::binary) limits: LeafLimits,
     pub(in crate::binary) monotone: &'a [Monotone],
@@ -43,29 +43,29 @@ pub(in crate::binary) struct Standard<'a> {
 }
 
 /// Keeps the best of the cuts of one node, which it is shown a batch at a time.
-pub(in crate::binary) struct Judge<'a> {
+pub(in crate::binary) struct SplitEvaluator<'a> {
     pub(in crate::binary) cuts: &'a mut Cuts,
-    pub(in crate::binary) tally: &'a Tally,
-    standard: Standard<'a>,
+    pub(in crate::binary) stats: &'a NodeStats,
+    constraints: Constraints<'a>,
     space: &'a mut Scores,
     best_score: f32,
     best: Option<(usize, Test, Missing)>,
     /// What [`Choice::known`] is for the best, if the search can tell.
-    pub(super) known: Option<(Division, u32)>,
+    pub(super) known: Option<(Partition, u32)>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> SplitEvaluator<'a> {
     #[inline]
     pub(in crate::binary) fn new(
-        standard: Standard<'a>,
-        tally: &'a Tally,
+        constraints: Constraints<'a>,
+        stats: &'a NodeStats,
         cuts: &'a mut Cuts,
         space: &'a mut Scores,
     ) -> Self {
         Self {
             cuts,
-            tally,
-            standard,
+            stats,
+            constraints,
             space,
             best_score: f32::NEG_INFINITY,
             best: None,
@@ -81,11 +81,11 @@ impl<'a> Judge<'a> {
         if self.space.scores.len() < n_cuts {
             self.space.scores.resize(n_cuts, 0.0);
         }
-        self.standard.criterion.score_cuts(self.cuts, &mut self.space.scores[..n_cuts]);
-        if self.standard.limits.min_rows > 1 || self.standard.limits.min_weight > 0.0 {
+        self.constraints.criterion.score_cuts(self.cuts, &mut self.space.scores[..n_cuts]);
+        if self.constraints.limits.min_rows > 1 || self.constraints.limits.min_weight > 0.0 {
             self.forbid_small_children();
         }
-        if !self.standard.monotone.is_empty() {
+        if !self.constraints.monotone.is_empty() {
             self.forbid_wrong_directions(&feature_of);
         }
         let mut tops = S::f32s::splat(simd, self.best_score);
@@ -136,11 +136,11 @@ impl<'a> Judge<'a> {
 
     /// The best split of all that were shown, whose children may draw the `candidates`.
     #[inline]
-    pub(in crate::binary) fn verdict(mut self, candidates: Candidates) -> Option<Split<Choice>> {
+    pub(in crate::binary) fn best_split(mut self, candidates: Candidates) -> Option<Split<Choice>> {
         let (feature, mut test, mut missing) = self.best.take()?;
         let is_constrained = self.direction(feature) != Monotone::Free;
         let Scores { best_left: left, sums, .. } = self.space;
-        let (totals, tally) = (&self.cuts.totals, self.tally);
+        let (cuts, totals, stats) = (&*self.cuts, &self.cuts.totals, self.stats);
         // Missing against present has one form, whichever way round it was found.
         if test.last_left() == 0 {
             (test, missing, self.known) = (Test::AtMost(ALL_PRESENT), Missing::Right, None);
@@ -151,18 +151,18 @@ impl<'a> Judge<'a> {
         sums.resize(2 * n_sums, 0.0);
         let (left_sums, right_sums) = sums.split_at_mut(n_sums);
         for sum in 0..n_sums {
-            left_sums[sum] = f64::from(left[sum + 1]) * tally.sum_unit;
-            right_sums[sum] = f64::from(totals[sum + 1] - left[sum + 1]) * tally.sum_unit;
+            left_sums[sum] = f64::from(left[sum + 1]) * cuts.sum_unit(sum);
+            right_sums[sum] = f64::from(totals[sum + 1] - left[sum + 1]) * cuts.sum_unit(sum);
         }
-        let side = |weight: i32, sums| Sums { weight: f64::from(weight) * tally.weight_unit, sums };
+        let side = |weight: i32, sums| Sums { weight: f64::from(weight) * cuts.weight_unit, sums };
         let sides = [side(weights[0], left_sums), side(weights[1], right_sums)];
-        let mean = |side: &Sums<'_>| tally.origin + side.sums[n_sums - 1] / side.weight;
+        let mean = |side: &Sums<'_>| stats.origin + side.sums[n_sums - 1] / side.weight;
         let middle = is_constrained
-            .then(|| self.standard.bounds.clamp(mean(&sides[0]).midpoint(mean(&sides[1]))));
+            .then(|| self.constraints.bounds.clamp(mean(&sides[0]).midpoint(mean(&sides[1]))));
         // With no missing value to learn from, one will follow the heavier child.
         let missing_right =
             (missing == Missing::Right) | (missing == Missing::Absent) & (weights[1] >= weights[0]);
-        let gain = self.standard.criterion.gain(&sides).clamp(0.0, f64::MAX);
+        let gain = self.constraints.criterion.gain(&sides).clamp(0.0, f64::MAX);
         let (weights, known) = (sides.map(|side| side.weight), self.known);
         Some(Split {
             plan: Choice { feature, test, missing_right, weights, known, middle, candidates },
@@ -172,11 +172,11 @@ impl<'a> Judge<'a> {
 
     #[inline]
     fn direction(&self, feature: usize) -> Monotone {
-        self.standard.monotone.get(feature).copied().unwrap_or_default()
+        self.constraints.monotone.get(feature).copied().unwrap_or_default()
     }
 
     fn forbid_small_children(&mut self) {
-        let LeafLimits { min_rows, min_weight } = self.standard.limits;
+        let LeafLimits { min_rows, min_weight } = self.constraints.limits;
         let mut forbid = |(lefts, total): (&[i32], i32), least: i32| {
             dispatch!(self.cuts.level, _ => {
                 for (score, &left) in self.space.scores.iter_mut().zip(lefts) {
@@ -188,7 +188,7 @@ impl<'a> Judge<'a> {
             forbid(self.cuts.channel(self.cuts.n_channels() - 1), min_rows as i32);
         }
         if min_weight > 0.0 {
-            forbid(self.cuts.weights(), (min_weight / self.tally.weight_unit).ceil() as i32);
+            forbid(self.cuts.weights(), (min_weight / self.cuts.weight_unit).ceil() as i32);
         }
     }
 
@@ -196,7 +196,7 @@ impl<'a> Judge<'a> {
     fn forbid_wrong_directions(&mut self, feature_of: &dyn Fn(usize) -> usize) {
         let ((weights, weight), (sums, sum)) =
             (self.cuts.weights(), self.cuts.sums(self.cuts.n_sums() - 1));
-        let (origin, unit) = (self.tally.origin, self.tally.sum_unit / self.tally.weight_unit);
+        let (origin, unit) = (self.stats.origin, self.cuts.sum_unit / self.cuts.weight_unit);
         let mean = |sum: i32, weight: i32| origin + unit * f64::from(sum) / f64::from(weight);
         for cut in 0..self.cuts.n_cuts() {
             if self.space.scores[cut].is_nan() {
@@ -209,7 +209,8 @@ impl<'a> Judge<'a> {
                 Monotone::Rising => means[0] <= means[1],
                 Monotone::Falling => means[0] >= means[1],
             };
-            if !is_ordered || means.iter().any(|&mean| self.standard.bounds.clamp(mean) != mean) {
+            if !is_ordered || means.iter().any(|&mean| self.constraints.bounds.clamp(mean) != mean)
+            {
                 self.space.scores[cut] = f32::NAN;
             }
         }

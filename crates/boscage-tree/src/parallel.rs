@@ -11,29 +11,29 @@ use boscage_cpu::Cancelled;
 use boscage_sample::Rng;
 use boscage_split::{Replay, Split};
 
-use crate::search::{Bud, Lineage, Search};
+use crate::search::{OpenNode, PathState, Search};
 
 /// For each of some nodes, depth first, its split; or `None` for a leaf.
 type Decisions<P> = Vec<Option<Split<P>>>;
 
-/// What was found for a node at the top, with its lineage after the search; or for a whole subtree.
-type Finding<P> = Result<(Decisions<P>, Lineage), Cancelled>;
+/// What was found for a node at the top, with its state after the search; or for a whole subtree.
+type Outcome<P> = Result<(Decisions<P>, PathState), Cancelled>;
 
-/// A finding that one thread makes, and that others may wait for.
-type Shared<P> = Arc<OnceLock<Finding<P>>>;
+/// An outcome that one thread makes, and that others may wait for.
+type Shared<P> = Arc<OnceLock<Outcome<P>>>;
 
 /// The branches that lead to a node. Sorted, they are in depth-first order.
 type Path = Vec<usize>;
 
-struct Scouts<'a, S: Replay> {
+struct ParallelSearch<'a, S: Replay> {
     search: &'a Search<'a, S>,
     /// A node with more rows is at the top.
     subtree_rows: usize,
-    findings: Mutex<BTreeMap<Path, Shared<S::Plan>>>,
+    outcomes: Mutex<BTreeMap<Path, Shared<S::Plan>>>,
 }
 
 /// The decision for every node of the tree, depth first.
-pub(crate) fn scout<S: Replay>(
+pub(crate) fn search_in_parallel<S: Replay>(
     search: &Search<'_, S>,
     rng: &Rng,
 ) -> Result<impl Iterator<Item = Option<Split<S::Plan>>> + use<S>, Cancelled> {
@@ -42,15 +42,15 @@ pub(crate) fn scout<S: Replay>(
     const SUBTREES_PER_THREAD: usize = 8;
     let n_threads = search.growth.runner.n_threads().min(MOST_THREADS);
     let subtree_rows = search.growth.bag.rows().count() / (SUBTREES_PER_THREAD * n_threads);
-    let scouts = Scouts { search, subtree_rows, findings: Mutex::default() };
-    let outcomes = search.growth.runner.map(0..n_threads, |_| scouts.explore(rng.clone()));
-    outcomes.into_iter().collect::<Result<(), _>>()?;
-    let findings = scouts.findings.into_inner().unwrap_or_else(PoisonError::into_inner);
-    let findings = findings.into_values().filter_map(|slot| Arc::into_inner(slot)?.into_inner());
-    Ok(findings.collect::<Result<Vec<_>, _>>()?.into_iter().flat_map(|(decisions, _)| decisions))
+    let workers = ParallelSearch { search, subtree_rows, outcomes: Mutex::default() };
+    let done = search.growth.runner.map(0..n_threads, |_| workers.explore(rng.clone()));
+    done.into_iter().collect::<Result<(), _>>()?;
+    let outcomes = workers.outcomes.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let outcomes = outcomes.into_values().filter_map(|slot| Arc::into_inner(slot)?.into_inner());
+    Ok(outcomes.collect::<Result<Vec<_>, _>>()?.into_iter().flat_map(|(decisions, _)| decisions))
 }
 
-impl<S: Replay> Scouts<'_, S> {
+impl<S: Replay> ParallelSearch<'_, S> {
     /// A tree that is still this large so far down is a chain, which threads cannot share.
     const TOP_DEPTH: u32 = 64;
 
@@ -61,57 +61,61 @@ impl<S: Replay> Scouts<'_, S> {
         let mut unseen = VecDeque::from([(self.search.root(rng, scratch), Path::new())]);
         // Nodes that another thread is searching are put off while there is anything else to do.
         let mut put_off = VecDeque::new();
-        while let (is_last_resort, Some((mut bud, path))) =
+        while let (is_last_resort, Some((mut open, path))) =
             (unseen.is_empty(), unseen.pop_front().or_else(|| put_off.pop_front()))
         {
             growth.runner.check()?;
             let (slot, is_own) = self.claim(&path);
-            if splitter.n_rows(&bud.node) <= self.subtree_rows
-                || bud.lineage.depth == Self::TOP_DEPTH
+            if splitter.n_rows(&open.node) <= self.subtree_rows
+                || open.state.depth == Self::TOP_DEPTH
             {
                 if is_own {
-                    slot.get_or_init(|| self.search_subtree(bud, scratch));
+                    slot.get_or_init(|| self.search_subtree(open, scratch));
                 }
                 continue;
             }
             if !is_own && !is_last_resort && slot.get().is_none() {
-                put_off.push_back((bud, path));
+                put_off.push_back((open, path));
                 continue;
             }
-            let find = || Ok((vec![self.search.find(&mut bud, scratch)], bud.lineage.clone()));
-            let Ok((decisions, lineage)) = slot.get_or_init(find) else { continue };
+            let find = || Ok((vec![self.search.find(&mut open, scratch)], open.state.clone()));
+            let Ok((decisions, state)) = slot.get_or_init(find) else { continue };
             let Some(Split { plan, .. }) = &decisions[0] else { continue };
             let mut children = Vec::new();
-            splitter.adopt(&mut bud.node, plan, growth, scratch);
-            splitter.apply(bud.node, plan.clone(), growth, scratch, &mut children);
+            splitter.adopt(&mut open.node, plan, growth, scratch);
+            splitter.apply(open.node, plan.clone(), growth, scratch, &mut children);
             for (branch, node) in children.into_iter().enumerate() {
-                unseen.push_back((lineage.child(branch, node), [&path[..], &[branch]].concat()));
+                unseen.push_back((state.child(branch, node), [&path[..], &[branch]].concat()));
             }
         }
         Ok(())
     }
 
-    /// The place for a node's finding, and whether this thread is the first to ask for it.
+    /// The place for a node's outcome, and whether this thread is the first to ask for it.
     fn claim(&self, path: &Path) -> (Shared<S::Plan>, bool) {
-        let mut findings = self.findings.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_first = !findings.contains_key(path);
-        (Arc::clone(findings.entry(path.clone()).or_default()), is_first)
+        let mut outcomes = self.outcomes.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_first = !outcomes.contains_key(path);
+        (Arc::clone(outcomes.entry(path.clone()).or_default()), is_first)
     }
 
-    fn search_subtree(&self, root: Bud<S::Node>, scratch: &mut S::Scratch) -> Finding<S::Plan> {
+    fn search_subtree(
+        &self,
+        root: OpenNode<S::Node>,
+        scratch: &mut S::Scratch,
+    ) -> Outcome<S::Plan> {
         let Search { splitter, growth, .. } = *self.search;
-        let (lineage, mut stack, mut children) = (root.lineage.clone(), vec![root], Vec::new());
+        let (state, mut stack, mut children) = (root.state.clone(), vec![root], Vec::new());
         let (mut decisions, mut unchecked) = (Vec::new(), 0);
-        while let Some(mut bud) = stack.pop() {
-            self.search.check(&bud.node, &mut unchecked)?;
-            let decision = self.search.find(&mut bud, scratch);
+        while let Some(mut open) = stack.pop() {
+            self.search.check(&open.node, &mut unchecked)?;
+            let decision = self.search.find(&mut open, scratch);
             if let Some(Split { plan, .. }) = &decision {
-                splitter.apply(bud.node, plan.clone(), growth, scratch, &mut children);
+                splitter.apply(open.node, plan.clone(), growth, scratch, &mut children);
                 let branches = children.drain(..).enumerate().rev();
-                stack.extend(branches.map(|(branch, node)| bud.lineage.child(branch, node)));
+                stack.extend(branches.map(|(branch, node)| open.state.child(branch, node)));
             }
             decisions.push(decision);
         }
-        Ok((decisions, lineage))
+        Ok((decisions, state))
     }
 }

@@ -10,7 +10,7 @@ use crate::{LeafLimits, Sums};
 
 /// A [`MultiwayRule`] on codes.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Division {
+pub(super) struct Partition {
     by_level: bool,
     /// The levels that have a branch, or the last code of each interval but the final one.
     codes: Vec<u32>,
@@ -18,7 +18,7 @@ pub(super) struct Division {
     missing: usize,
 }
 
-impl Division {
+impl Partition {
     /// Gives each level a branch. Those too small for a leaf go with the missing values; if even
     /// together they are too small, so does the lightest of the rest.
     pub(super) fn set_levels(&mut self, cells: &[Cell], limits: LeafLimits) {
@@ -91,7 +91,7 @@ impl Division {
         children.filter(|child| child.weight > 0.0).collect()
     }
 
-    /// The same division on values. `cells` are those that it was set from.
+    /// The same partition on values. `cells` are those that it was set from.
     pub(super) fn rule(
         &self,
         feature: usize,

@@ -6,9 +6,8 @@ use super::scan::WIDEST;
 use crate::{CategorySplits, Counting, Error, Monotone, SplitOptions, Thresholds};
 
 #[derive(Debug)]
-pub(super) struct Shape {
+pub(super) struct Strategy {
     pub(super) max_features: usize,
-
     pub(super) categorical: Vec<usize>,
     pub(super) left_out: Vec<usize>,
     pub(super) usable: Vec<u32>,
@@ -20,8 +19,13 @@ pub(super) struct Shape {
     pub(super) compares_pairs: bool,
 }
 
-impl Shape {
-    pub(super) fn new(data: &Dataset, options: &SplitOptions) -> Result<Self, Error> {
+impl Strategy {
+    /// `has_labels` says whether splits are scored on one output of classes.
+    pub(super) fn new(
+        data: &Dataset,
+        options: &SplitOptions,
+        has_labels: bool,
+    ) -> Result<Self, Error> {
         check_monotone(data, &options.monotone)?;
         let columns = data.columns();
         let max_features = options.max_features.of(columns.len())?;
@@ -31,7 +35,7 @@ impl Shape {
             options.categories == CategorySplits::EachNode && !categorical.is_empty();
         let is_sparse = columns.iter().any(|column| column.sparse().is_some());
         let set_rows = match options.counting {
-            _ if data.target().as_labels().is_none() => usize::MAX,
+            _ if !has_labels => usize::MAX,
             Counting::Scan => usize::MAX,
             Counting::Intersect => 0,
             // Sets would take far more memory than a sparse matrix does.
@@ -42,7 +46,7 @@ impl Shape {
         let is_usable = |at: &usize| left_out.binary_search(at).is_err();
         Ok(Self {
             max_features,
-            by_row: features_by_row(data, options),
+            by_row: if has_labels { features_by_row(data, options) } else { Vec::new() },
             usable: (0..columns.len()).filter(is_usable).map(|at| at as u32).collect(),
             left_out,
             categorical,
@@ -107,9 +111,7 @@ fn features_by_row(data: &Dataset, options: &SplitOptions) -> Vec<usize> {
     let features: Vec<_> =
         (0..data.n_features()).filter(|&at| suits(&data.columns()[at])).collect();
     let pays = (data.n_features() * 2 / 3..=WIDEST).contains(&features.len());
-    let is_possible =
-        data.target().as_labels().is_some() && options.thresholds != Thresholds::Random;
-    if pays && is_possible { features } else { Vec::new() }
+    if pays && options.thresholds != Thresholds::Random { features } else { Vec::new() }
 }
 
 /// Whether a category would let a tree learn single rows by name.

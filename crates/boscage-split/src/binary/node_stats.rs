@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use boscage_data::{Labels, Target};
+use boscage_data::Labels;
 use boscage_sample::Bag;
 use fearless_simd::{dispatch, f64x8, i32x16, prelude::*, u32x16};
 
@@ -21,20 +21,16 @@ pub(super) struct Channel {
     pub(super) index: usize,
     /// Positions in the node. Rows lie class by class, so a class's channel reads only its own.
     pub(super) positions: Range<usize>,
-    /// Where the amount of position 0 would be in [`Tally::amounts`].
+    /// The row at position `p` has its amount at `offset + p` in [`NodeStats::amounts`].
     offset: usize,
 }
 
 /// The channels of one node.
 #[derive(Debug, Default)]
-pub(super) struct Tally {
+pub(super) struct NodeStats {
     pub(super) channels: Vec<Channel>,
     /// Whether the weight has no [`Channel`], being the sum of the classes.
     pub(super) weight_is_implied: bool,
-    /// What 1 stands for in the weight's channel.
-    pub(super) weight_unit: f64,
-    /// What 1 stands for in a sum's channel.
-    pub(super) sum_unit: f64,
     /// The value from which the last output's sum is measured.
     pub(super) origin: f64,
     amounts: Vec<i32>,
@@ -46,18 +42,26 @@ pub(super) struct Tally {
 /// Sums are scaled to stay below 2^29, which leaves room in an `i32` for rounding.
 const SUM_BITS: i32 = 29;
 
-/// What [`Tally::prepare`] needs to know besides the node.
+/// What a node's splits are scored on.
 #[derive(Clone, Copy)]
-pub(super) struct Recipe<'a> {
-    pub(super) target: &'a Target,
+pub(super) enum Scored<'a> {
+    Classes(&'a [Labels]),
+    /// Some outputs, and where each of the node's rows is in them.
+    Values(&'a [Vec<f64>], &'a [u32]),
+}
+
+/// What [`NodeStats::prepare`] needs to know besides the node.
+#[derive(Clone, Copy)]
+pub(super) struct StatsSpec<'a> {
     pub(super) bag: &'a Bag,
     /// Whether the counts are the weights, and are small enough to add up as they are.
     pub(super) counts_are_weights: bool,
     pub(super) centres: bool,
+    pub(super) shares_one_scale: bool,
     pub(super) counts_rows: bool,
 }
 
-impl Tally {
+impl NodeStats {
     /// The most that a node's counts may add up to, if they are to be used as they are.
     pub(super) const MAX_WEIGHT: u64 = 1 << SUM_BITS;
 
@@ -108,30 +112,31 @@ impl Tally {
     pub(super) fn prepare(
         &mut self,
         node: &NodeRows<'_>,
-        recipe: Recipe<'_>,
+        scored: Scored<'_>,
+        spec: StatsSpec<'_>,
         cuts: &mut Cuts,
     ) -> bool {
-        self.start(recipe.bag, cuts);
+        self.start(spec.bag, cuts);
         let mut scaled = std::mem::take(&mut self.scaled);
-        let weights = if recipe.counts_are_weights {
+        let weights = if spec.counts_are_weights {
             Weights { words: node.tags, shift: node.class_bits }
         } else {
-            Weights { words: self.scale_weights(node, recipe.bag, &mut scaled), shift: 0 }
+            Weights { words: Self::scale_weights(node, spec.bag, &mut scaled, cuts), shift: 0 }
         };
-        let varies = match recipe.target {
-            Target::Classes(outputs) if outputs.len() == 1 => {
+        let varies = match scored {
+            Scored::Classes([_]) => {
                 dispatch!(cuts.level, simd => self.add_class_runs(simd, node, weights, cuts))
             }
-            Target::Classes(outputs) => {
+            Scored::Classes(outputs) => {
                 dispatch!(cuts.level, simd => self.add_class_outputs(simd, node, weights, outputs, cuts))
             }
-            Target::Values(outputs) => {
-                dispatch!(cuts.level, simd => self.add_values(simd, node, weights, outputs, recipe, cuts))
+            Scored::Values(outputs, places) => {
+                dispatch!(cuts.level, simd => self.add_outputs(simd, places, weights, outputs, spec, cuts))
             }
         };
         self.scaled = scaled;
         cuts.n_sums = cuts.totals.len() - 1;
-        if recipe.counts_rows {
+        if spec.counts_rows {
             dispatch!(cuts.level, simd => self.add_channel(simd, node.len, cuts, |_| i32x16::splat(simd, 1)));
         }
         varies
@@ -142,16 +147,16 @@ impl Tally {
         &mut self,
         class_counts: impl Iterator<Item = u32>,
         n_rows: usize,
-        recipe: Recipe<'_>,
+        spec: StatsSpec<'_>,
         cuts: &mut Cuts,
     ) -> bool {
-        self.start(recipe.bag, cuts);
-        (self.weight_is_implied, self.sum_unit) = (true, self.weight_unit);
+        self.start(spec.bag, cuts);
+        (self.weight_is_implied, cuts.sum_unit) = (true, cuts.weight_unit);
         cuts.totals.push(0);
         cuts.totals.extend(class_counts.filter(|&count| count > 0).map(|count| count as i32));
         cuts.totals[WEIGHT] = cuts.totals.iter().sum();
         cuts.n_sums = cuts.totals.len() - 1;
-        cuts.totals.extend(recipe.counts_rows.then_some(n_rows as i32));
+        cuts.totals.extend(spec.counts_rows.then_some(n_rows as i32));
         cuts.n_sums > 1
     }
 
@@ -159,7 +164,8 @@ impl Tally {
     fn start(&mut self, bag: &Bag, cuts: &mut Cuts) {
         self.channels.clear();
         cuts.totals.clear();
-        (self.weight_is_implied, self.weight_unit, self.origin) = (false, bag.unit(), 0.0);
+        cuts.sum_units.clear();
+        (self.weight_is_implied, cuts.weight_unit, self.origin) = (false, bag.unit(), 0.0);
     }
 
     #[inline]
@@ -172,18 +178,18 @@ impl Tally {
     /// Rounds real weights to whole numbers of at least 1. Doing so at each node keeps the ratios
     /// among light rows once the heavy ones have been split off.
     fn scale_weights<'a>(
-        &mut self,
         node: &NodeRows<'_>,
         bag: &Bag,
         scaled: &'a mut Vec<u32>,
+        cuts: &mut Cuts,
     ) -> &'a [u32] {
         let weights = node.rows().iter().map(|&row| bag.weight(row as usize));
         let total: f64 = weights.clone().sum();
         // A power of two times the bag's unit, so that simple ratios stay exact.
         let mantissa = libm::frexp(bag.unit()).0;
-        self.weight_unit = mantissa * power_of_two(exponent(total / mantissa) + 1 - SUM_BITS);
+        cuts.weight_unit = mantissa * power_of_two(exponent(total / mantissa) + 1 - SUM_BITS);
         scaled.clear();
-        scaled.extend(weights.map(|weight| ((weight / self.weight_unit + 0.5) as u32).max(1)));
+        scaled.extend(weights.map(|weight| ((weight / cuts.weight_unit + 0.5) as u32).max(1)));
         scaled.extend([0; LANES]);
         scaled
     }
@@ -224,7 +230,7 @@ impl Tally {
     ) -> bool {
         let lane = i32x16::from_fn(simd, |lane| lane as i32);
         self.reserve(node.len + LANES);
-        (self.weight_is_implied, self.sum_unit) = (true, self.weight_unit);
+        (self.weight_is_implied, cuts.sum_unit) = (true, cuts.weight_unit);
         cuts.totals.push(0);
         let (mut end, mut weight) = (0, 0);
         while end < node.len {
@@ -267,7 +273,7 @@ impl Tally {
         outputs: &[Labels],
         cuts: &mut Cuts,
     ) -> bool {
-        self.sum_unit = self.weight_unit;
+        cuts.sum_unit = cuts.weight_unit;
         self.add_channel(
             simd,
             node.len,
@@ -299,43 +305,65 @@ impl Tally {
         self.channels.len() > 1
     }
 
-    /// One channel for each output, measured from the node's mean and scaled to its spread, so that
-    /// neither `1e9 + [0, 1]` nor `[0, 1e-9]` is lost to rounding.
+    /// The weight's channel, and one for each output.
     #[inline(always)]
-    fn add_values<S: Simd>(
+    fn add_outputs<S: Simd>(
         &mut self,
         simd: S,
-        node: &NodeRows<'_>,
+        places: &[u32],
         weights: Weights<'_>,
         outputs: &[Vec<f64>],
-        recipe: Recipe<'_>,
+        spec: StatsSpec<'_>,
         cuts: &mut Cuts,
     ) -> bool {
-        let mut offsets = std::mem::take(&mut self.offsets);
-        let spread = offsets.measure(outputs, node.rows(), weights.words, recipe.centres);
-        let (scale, unit) =
-            (power_of_two(SUM_BITS - spread.exponent), power_of_two(spread.exponent - SUM_BITS));
         self.add_channel(
             simd,
-            node.len,
+            places.len(),
             cuts,
             #[inline(always)]
             |at| weights.at(simd, at),
         );
+        let (mut varies, mut rest) = (false, outputs);
+        let n_together = if spec.shares_one_scale { outputs.len() } else { 1 };
+        while let Some(together) = rest.split_off(..n_together) {
+            varies |= self.add_values(simd, places, weights, together, spec, cuts);
+            if n_together < outputs.len() {
+                cuts.sum_units.push(cuts.sum_unit);
+            }
+        }
+        varies
+    }
+
+    /// One channel for each output, all in one unit. They are scaled to the node's spread, and centred
+    /// if the criterion allows, so that neither `1e9 + [0, 1]` nor `[0, 1e-9]` is lost to rounding.
+    #[inline(always)]
+    fn add_values<S: Simd>(
+        &mut self,
+        simd: S,
+        places: &[u32],
+        weights: Weights<'_>,
+        outputs: &[Vec<f64>],
+        spec: StatsSpec<'_>,
+        cuts: &mut Cuts,
+    ) -> bool {
+        let mut offsets = std::mem::take(&mut self.offsets);
+        let spread = offsets.measure(outputs, places, weights.words, spec.centres);
+        let (scale, unit) =
+            (power_of_two(SUM_BITS - spread.exponent), power_of_two(spread.exponent - SUM_BITS));
         for output in 0..outputs.len() {
-            let (offsets, mean) = offsets.of(output, node.len);
+            let (offsets, mean) = offsets.of(output, places.len());
             // A centre on the grid keeps whole-number targets exact, and so their ties.
             let centre = mean * scale + ROUNDER - ROUNDER;
             self.add_channel(
                 simd,
-                node.len,
+                places.len(),
                 cuts,
                 #[inline(always)]
                 |at| {
                     let (offsets, weights) = (&offsets[at..at + LANES], weights.at(simd, at));
                     let low = f64x8::from_slice(simd, &offsets[..LANES / 2]) * scale - centre;
                     let high = f64x8::from_slice(simd, &offsets[LANES / 2..]) * scale - centre;
-                    if recipe.counts_are_weights {
+                    if spec.counts_are_weights {
                         // Rounding first makes a count act exactly as that many copies.
                         return round_lanes(low, high) * weights;
                     }
@@ -348,7 +376,7 @@ impl Tally {
             );
             self.origin = spread.origin + centre * unit;
         }
-        (self.offsets, self.sum_unit) = (offsets, self.weight_unit * unit);
+        (self.offsets, cuts.sum_unit) = (offsets, cuts.weight_unit * unit);
         spread.varies
     }
 }

@@ -5,12 +5,12 @@
 
 use boscage_cpu::simd::gather;
 use boscage_data::{DenseRows, Row, Rows};
+use boscage_split::BinaryRule;
+use boscage_split::layout::{DOUBLE, KIND_SHIFT, MASK, MISSING_RIGHT, SHUFFLED, shuffled_key};
 use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x4, u32x16};
 
-use super::orders::shuffled_key;
-use super::rule::{DOUBLE, KIND_SHIFT, MASK, MISSING_RIGHT, SHUFFLED};
-use crate::criterion::LANES;
-use crate::{BinaryRule, Fork, Forks};
+use super::LANES;
+use crate::splits::{SplitNode, Splits};
 
 /// Vectors of rows that are worked on together.
 const BATCH: usize = 8;
@@ -18,28 +18,28 @@ const BATCH: usize = 8;
 /// Adding this to a smaller whole number leaves it in the low bits.
 const SHIFTER: f32 = (1 << 23) as f32;
 
-/// [`Rule::step`](crate::Rule::step) at a given SIMD level.
-pub(super) fn step(
+/// [`Tree::step_at`](crate::Tree::step_at) for the built-in rule.
+pub(crate) fn step(
     level: Level,
-    forks: &Forks<'_, BinaryRule>,
+    tree: &Splits<'_, BinaryRule>,
     rows: &impl Rows,
     chosen: &[u32],
     nodes: &mut [u32],
 ) {
     let Some(dense) = rows.as_dense().filter(|dense| u32::try_from(dense.values().len()).is_ok())
     else {
-        return forks.step_singly(rows, chosen, nodes);
+        return tree.step_singly(rows, chosen, nodes);
     };
     let (chosen, last_chosen) = chosen[..nodes.len()].as_chunks::<LANES>();
     let (nodes, last_nodes) = nodes.as_chunks_mut::<LANES>();
-    dispatch!(level, simd => step_vectors(simd, forks, dense, chosen, nodes));
-    forks.step_singly(rows, last_chosen, last_nodes);
+    dispatch!(level, simd => step_vectors(simd, tree, dense, chosen, nodes));
+    tree.step_singly(rows, last_chosen, last_nodes);
 }
 
 #[inline(always)]
 fn step_vectors<S: Simd, T: Copy + Into<f64> + Sync>(
     simd: S,
-    forks: &Forks<'_, BinaryRule>,
+    tree: &Splits<'_, BinaryRule>,
     rows: DenseRows<'_, T>,
     chosen: &[[u32; LANES]],
     nodes: &mut [[u32; LANES]],
@@ -48,7 +48,7 @@ fn step_vectors<S: Simd, T: Copy + Into<f64> + Sync>(
     let (mut cells, mut values) = ([[0; LANES]; BATCH], [[0.0; LANES]; BATCH]);
     for (nodes, chosen) in nodes.chunks_mut(BATCH).zip(chosen.chunks(BATCH)) {
         for (at, (nodes, chosen)) in nodes.iter().zip(chosen).enumerate() {
-            splits[at] = read_splits(simd, forks.forks, nodes);
+            splits[at] = read_splits(simd, tree.nodes, nodes);
             let starts = u32x16::load_array_ref(simd, chosen) * rows.n_features() as u32;
             cells[at] = (starts + (splits[at][0] & (MISSING_RIGHT - 1))).to_array();
         }
@@ -62,7 +62,7 @@ fn step_vectors<S: Simd, T: Copy + Into<f64> + Sync>(
                 rare &= !follow_shuffled(
                     splits[at],
                     f32x16::load_array_ref(simd, &values[at]),
-                    forks.tables.salt,
+                    tree.tables.salt(),
                     nodes,
                 );
             }
@@ -70,7 +70,7 @@ fn step_vectors<S: Simd, T: Copy + Into<f64> + Sync>(
                 follow_rare(
                     rare,
                     splits[at].map(|words| words.to_array()),
-                    forks,
+                    tree,
                     &rows,
                     chosen,
                     nodes,
@@ -84,16 +84,16 @@ fn step_vectors<S: Simd, T: Copy + Into<f64> + Sync>(
 #[inline(always)]
 fn read_splits<S: Simd>(
     simd: S,
-    forks: &[Fork<BinaryRule>],
+    splits: &[SplitNode<BinaryRule>],
     nodes: &[u32; LANES],
 ) -> [u32x16<S>; 4] {
     let mut words = [u32x4::splat(simd, 0); LANES];
     gather(
         simd,
-        as_words(forks),
+        as_words(splits),
         nodes,
         #[inline(always)]
-        |lane, fork| words[lane] = u32x4::load_array_ref(simd, fork),
+        |lane, node| words[lane] = u32x4::load_array_ref(simd, node),
     );
     let mut vectors = [u32x16::splat(simd, 0); 4];
     for (vector, four) in vectors.iter_mut().zip(words.chunks_exact(4)) {
@@ -108,10 +108,14 @@ fn read_splits<S: Simd>(
 /// Read field by field, a split takes the compiler several loads where one will do.
 #[inline(always)]
 #[expect(unsafe_code, reason = "halves the time of a step")]
-fn as_words(forks: &[Fork<BinaryRule>]) -> &[[u32; 4]] {
-    const { assert!(size_of::<Fork<BinaryRule>>() == 16 && align_of::<Fork<BinaryRule>>() == 4) };
-    // SAFETY: a fork of this rule is `repr(C)`, and is four `u32` with no padding, as asserted.
-    unsafe { std::slice::from_raw_parts(forks.as_ptr().cast(), forks.len()) }
+fn as_words(splits: &[SplitNode<BinaryRule>]) -> &[[u32; 4]] {
+    const {
+        assert!(
+            size_of::<SplitNode<BinaryRule>>() == 16 && align_of::<SplitNode<BinaryRule>>() == 4
+        )
+    };
+    // SAFETY: a split of this rule is `repr(C)`, and is four `u32` with no padding, as asserted.
+    unsafe { std::slice::from_raw_parts(splits.as_ptr().cast(), splits.len()) }
 }
 
 /// Each row's child, if its rule is of one of the two usual kinds.
@@ -154,7 +158,7 @@ fn follow_shuffled<S: Simd>(
 fn follow_rare(
     mut rare: u64,
     splits: [[u32; LANES]; 4],
-    forks: &Forks<'_, BinaryRule>,
+    tree: &Splits<'_, BinaryRule>,
     rows: &impl Rows,
     chosen: &[u32; LANES],
     nodes: &mut [u32; LANES],
@@ -162,9 +166,9 @@ fn follow_rare(
     while rare != 0 {
         let lane = rare.trailing_zeros() as usize % LANES;
         let [tag, payload, left, right] = splits.each_ref().map(|words| words[lane]);
-        let rule = BinaryRule { tag, payload };
+        let rule = BinaryRule::from_bits([tag, payload]);
         let goes_right =
-            rule.goes_right(rows.row(chosen[lane] as usize).value(rule.feature()), forks.tables);
+            rule.goes_right(rows.row(chosen[lane] as usize).value(rule.feature()), tree.tables);
         nodes[lane] = std::hint::select_unpredictable(goes_right, right, left);
         rare &= rare - 1;
     }
