@@ -4,10 +4,15 @@
 //! `cargo test -p boscage-examples`. `docs/extending.md` walks through one.
 
 pub mod adaboost;
+pub mod boosting;
 pub mod by_hand;
+pub mod causal;
 pub mod cost;
 pub mod hellinger;
+pub mod honest;
 pub mod linear_leaves;
+pub mod log_rank;
+pub mod median_split;
 pub mod oblique;
 pub mod time_blocks;
 
