@@ -1,7 +1,5 @@
 //! The rows of one tree.
 
-use std::collections::BTreeSet;
-
 use crate::Rng;
 
 /// How many times each row is in a tree's sample, and what each time weighs.
@@ -90,10 +88,17 @@ impl Bag {
         drawn.dedup();
         let wanted = (share * drawn.len() as f64).ceil() as usize;
         let n_first = wanted.min(drawn.len().saturating_sub(1)).max(1);
-        let first = BTreeSet::from_iter(rng.choose(&mut drawn, n_first));
-        let mut bags = [self.clone(), self.clone()];
-        for row in self.rows() {
-            bags[usize::from(first.contains(&group_of(row)))].counts[row as usize] = 0;
+        let mut first = rng.choose(&mut drawn, n_first).to_vec();
+        if groups.is_some() {
+            first.sort_unstable();
+            first =
+                self.rows().filter(|&row| first.binary_search(&group_of(row)).is_ok()).collect();
+        }
+        let none =
+            Self { counts: vec![0; self.counts.len()], weights: self.weights.clone(), ..*self };
+        let mut bags = [none, self.clone()];
+        for row in first.into_iter().map(|row| row as usize) {
+            bags[0].counts[row] = std::mem::take(&mut bags[1].counts[row]);
         }
         bags
     }

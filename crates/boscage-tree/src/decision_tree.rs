@@ -304,3 +304,19 @@ impl<R: Rule, L: Leaves> Tree for DecisionTree<R, L> {
         self.leaves.add_prediction(leaf, row, weight, sums);
     }
 }
+
+#[test]
+fn a_tree_of_the_built_in_rule_reaches_the_simd_kernels() {
+    let (schema, mut leaves) =
+        (Schema::of(&boscage_data::Table::without_columns(1)), crate::Means::new(1));
+    leaves.push(0.0);
+    let tree = DecisionTree::<BinaryRule, _>::from_parts(
+        &schema,
+        vec![],
+        Default::default(),
+        leaves,
+        &[],
+        &[Cover::default()],
+    );
+    assert!(tree.unwrap().binary_splits().is_some());
+}

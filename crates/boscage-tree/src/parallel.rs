@@ -42,10 +42,10 @@ pub(crate) fn search_in_parallel<S: Replay>(
     const SUBTREES_PER_THREAD: usize = 8;
     let n_threads = search.growth.runner.n_threads().min(MOST_THREADS);
     let subtree_rows = search.growth.bag.rows().count() / (SUBTREES_PER_THREAD * n_threads);
-    let workers = ParallelSearch { search, subtree_rows, outcomes: Mutex::default() };
-    let done = search.growth.runner.map(0..n_threads, |_| workers.explore(rng.clone()));
+    let shared = ParallelSearch { search, subtree_rows, outcomes: Mutex::default() };
+    let done = search.growth.runner.map(0..n_threads, |_| shared.explore(rng.clone()));
     done.into_iter().collect::<Result<(), _>>()?;
-    let outcomes = workers.outcomes.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let outcomes = shared.outcomes.into_inner().unwrap_or_else(PoisonError::into_inner);
     let outcomes = outcomes.into_values().filter_map(|slot| Arc::into_inner(slot)?.into_inner());
     Ok(outcomes.collect::<Result<Vec<_>, _>>()?.into_iter().flat_map(|(decisions, _)| decisions))
 }

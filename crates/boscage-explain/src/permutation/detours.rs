@@ -7,8 +7,7 @@
 
 use boscage_cpu::simd::{Level, gather};
 use boscage_data::Rows;
-use boscage_split::NodeId;
-use boscage_tree::Tree;
+use boscage_tree::{NodeId, Tree};
 use fearless_simd::{dispatch, prelude::*, u32x16};
 
 use super::{Mixed, Plan};

@@ -95,11 +95,13 @@ impl Cuts {
         if weights.contains(&0) {
             return None;
         }
-        let sums = (0..self.n_sums).map(|sum| (self.sums(sum), self.sum_unit(sum)));
-        buffer.clear();
-        buffer.extend(sums.clone().map(|((left, _), unit)| f64::from(left[cut]) * unit));
-        buffer.extend(sums.map(|((left, total), unit)| f64::from(total - left[cut]) * unit));
-        let (left, right) = buffer.split_at(self.n_sums);
+        buffer.resize(2 * self.n_sums, 0.0);
+        let (left, right) = buffer.split_at_mut(self.n_sums);
+        for sum in 0..self.n_sums {
+            let ((lefts, total), unit) = (self.sums(sum), self.sum_unit(sum));
+            left[sum] = f64::from(lefts[cut]) * unit;
+            right[sum] = f64::from(total - lefts[cut]) * unit;
+        }
         Some([
             Sums { weight: f64::from(weights[0]) * self.weight_unit, sums: left },
             Sums { weight: f64::from(weights[1]) * self.weight_unit, sums: right },

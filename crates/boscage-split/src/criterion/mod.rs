@@ -84,9 +84,13 @@ fn score_each(criterion: &(impl Criterion + ?Sized), cuts: &Cuts, scores: &mut [
 
 /// A score in single precision, in the same order as before. Sizes outside 2^±100 would overflow or
 /// vanish, so their exponents are squeezed 64 to 1 into the range that is left.
+#[inline]
 fn narrow(score: f64) -> f32 {
-    if score == 0.0 || !score.is_finite() {
-        return if score == 0.0 { 0.0 } else { f32::NAN };
+    if (1e-30..1e30).contains(&score.abs()) || score == 0.0 {
+        return score as f32;
+    }
+    if !score.is_finite() {
+        return f32::NAN;
     }
     let bits = score.abs().to_bits() as i64;
     let in_range = bits.clamp((1023 - 100) << 52, (1023 + 100) << 52);

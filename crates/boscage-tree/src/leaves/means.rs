@@ -11,7 +11,7 @@ use crate::{LeafModel, Leaves};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MeanValue;
 
-/// One number for each output of each leaf.
+/// Regression leaves: one number for each output of each leaf.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Means {
     width: usize,

@@ -11,7 +11,7 @@ use crate::{LeafModel, Leaves};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ClassShares;
 
-/// The classes that each leaf has, and only those: a leaf of one class is a single number.
+/// Class-probability leaves. Each keeps only the classes that it has, so a pure leaf is one number.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shares {
     width: u32,

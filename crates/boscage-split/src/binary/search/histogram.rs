@@ -148,16 +148,16 @@ impl<C: Counter> Histogram<'_, '_, C> {
         let (cuts, weight_is_implied) =
             (&mut *self.evaluator.cuts, self.evaluator.stats.weight_is_implied);
         close_runs(self.batch, weight_is_implied, cuts);
-        let probe_of = |cut| {
+        let bins_of = |cut| {
             &self.batch[self.batch.iter().skip(1).filter(|binned| binned.start <= cut).count()]
         };
         let better = dispatch!(cuts.level, simd => {
             accumulate(simd, weight_is_implied, self.evaluator.cuts);
-            self.evaluator.first_better(simd, |cut| probe_of(cut).feature)
+            self.evaluator.first_better(simd, |cut| bins_of(cut).feature)
         });
         if let Some(cut) = better {
-            let (test, missing) = probe_of(cut).test(cut);
-            self.evaluator.accept(cut, probe_of(cut).feature, test, missing);
+            let (test, missing) = bins_of(cut).test(cut);
+            self.evaluator.accept(cut, bins_of(cut).feature, test, missing);
         }
         self.batch.clear();
     }
