@@ -39,7 +39,7 @@ fn mixed(seed: u64) -> (Table<'static>, Vec<f64>) {
     (Table::from_columns(columns).unwrap(), target)
 }
 
-/// Forty columns of which a row stores about four.
+/// Forty columns of which a row stores about four. Some rows are empty, and so are duplicates.
 fn sparse(seed: u64) -> (Table<'static>, Vec<f64>) {
     let mut rng = Rng::new(seed);
     let (mut starts, mut columns, mut values, mut target) = (vec![0], vec![], vec![], vec![]);
@@ -153,8 +153,8 @@ fn classifiers_predict_as_they_did() {
         ),
         (
             "sparse",
-            0x42086beb51870ee5,
-            pinned(forest(), &classification(sparse(1), 2.0), &sparse(2).0),
+            0x40782e7e2b867f8e,
+            pinned(forest().out_of_bag(false), &classification(sparse(1), 2.0), &sparse(2).0),
         ),
     ];
     assert_pinned(&found);
@@ -193,7 +193,11 @@ fn regressors_predict_as_they_did() {
             of(forest().monotone(rising).ccp_alpha(0.004), &plain),
         ),
         ("two outputs", 0x3a65448dfd0b519b, of(forest(), &two_outputs(mixed(1), Task::Regression))),
-        ("sparse", 0xc869ef0b371543db, pinned(forest(), &regression(sparse(1)), &sparse(2).0)),
+        (
+            "sparse",
+            0x5d14c4319c8a0c2f,
+            pinned(forest().out_of_bag(false), &regression(sparse(1)), &sparse(2).0),
+        ),
     ];
     assert_pinned(&found);
 }

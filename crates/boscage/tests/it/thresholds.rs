@@ -17,7 +17,7 @@ fn assert_predicts_classes(x: &[f64], y: &[i32]) {
 }
 
 #[test]
-fn t1_to_t4_any_two_doubles_can_be_separated() {
+fn any_two_doubles_can_be_separated() {
     let pairs = [
         [0.0, 1e-7],
         [16777216.0, 16777217.0],
@@ -33,7 +33,7 @@ fn t1_to_t4_any_two_doubles_can_be_separated() {
 }
 
 #[test]
-fn t5_the_two_zeros_are_one_value() {
+fn the_two_zeros_are_one_value() {
     let table = table_of(vec![-0.0, 0.0]);
     for learner in trees() {
         assert_eq!(values(&classifier(&learner, &table, vec![0, 1]), &table), [0.5; 4]);
@@ -47,7 +47,7 @@ fn a_threshold_lies_half_way() {
 }
 
 #[test]
-fn r1_r2_the_size_and_offset_of_the_target_do_not_matter() {
+fn the_size_and_offset_of_the_target_do_not_matter() {
     let table = table_of(vec![0.0, 1.0, 2.0, 3.0]);
     for (offset, step) in
         [(0.0, 1e-9), (1e9, 1.0), (0.0, 1e-100), (0.0, 1e-250), (-1e99, 1e90), (1.0, f64::EPSILON)]
@@ -76,13 +76,13 @@ fn a_target_too_large_to_square_is_refused() {
 }
 
 #[test]
-fn m1_missing_against_present_is_a_split() {
+fn missing_against_present_is_a_split() {
     assert_predicts_classes(&[4.0, 4.0, NAN, NAN, NAN], &[0, 0, 1, 1, 1]);
     assert_predicts_classes(&[f64::NEG_INFINITY, f64::INFINITY, NAN], &[0, 0, 1]);
 }
 
 #[test]
-fn m2_the_threshold_and_the_side_for_missing_values_are_chosen_together() {
+fn the_threshold_and_the_side_for_missing_values_are_chosen_together() {
     for y in [[0.0, 0.0, 0.0, 0.0, 6.0, 6.0], [6.0, 6.0, 0.0, 0.0, 6.0, 6.0]] {
         for copies in [1, 50] {
             let (table, y) =
@@ -93,7 +93,7 @@ fn m2_the_threshold_and_the_side_for_missing_values_are_chosen_together() {
 }
 
 #[test]
-fn m3_a_missing_value_that_training_never_saw_follows_the_larger_child() {
+fn a_missing_value_that_training_never_saw_follows_the_larger_child() {
     for y in [[7.0, 9.0, 9.0, 9.0, 9.0], [9.0, 9.0, 9.0, 9.0, 7.0]] {
         let model = regressor(&Learner::tree(), &table_of(numbers(1..6, |i| i)), &y);
         assert_eq!(values(&model, &table_of(vec![NAN])), [9.0]);
@@ -101,7 +101,7 @@ fn m3_a_missing_value_that_training_never_saw_follows_the_larger_child() {
 }
 
 #[test]
-fn m3_holds_in_a_large_node_when_only_other_nodes_have_missing_values() {
+fn missing_values_follow_the_larger_child_of_a_large_node_that_had_none() {
     // The first column sets apart the rows in which the second is missing.
     let first = numbers(0..2000, |i| i32::from(i >= 1100));
     let second =
@@ -128,7 +128,7 @@ fn a_finite_value_goes_with_the_finite_ones() {
 }
 
 #[test]
-fn m4_useless_columns_have_no_importance() {
+fn useless_columns_have_no_importance() {
     let columns = [vec![NAN; 4], vec![3.0; 4], vec![1.0, 2.0, 3.0, 4.0]];
     let table = Table::from_unnamed_columns(columns.map(Into::into).into()).unwrap();
     for learner in trees() {

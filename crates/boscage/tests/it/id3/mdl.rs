@@ -81,7 +81,7 @@ fn intervals_equal_the_plain_reference() {
 }
 
 #[test]
-fn z1_a_long_chain_of_cuts_needs_no_stack() {
+fn a_long_chain_of_cuts_needs_no_stack() {
     let row = |x: usize| Row { x: x as f64, class: x / 25 % 2, weight: 1.0 };
     let rows: Vec<_> = (0..25 * 3000).map(row).collect();
     let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(move || thresholds(&rows));

@@ -88,7 +88,7 @@ fn a_branch_without_rows_predicts_as_its_node() {
 }
 
 #[test]
-fn t1_to_t3_any_two_numbers_can_be_told_apart() {
+fn any_two_numbers_can_be_told_apart() {
     let (e, inf) = (f64::EPSILON, f64::INFINITY);
     let pairs = [[0.0, 1e-7], [16777216.0, 16777217.0], [1.0 + e, 1.0 + 2.0 * e], [1e308, 1.7e308]];
     for x in pairs.into_iter().chain([[-inf, inf], [-inf, 0.0], [0.0, inf]]) {
@@ -149,7 +149,7 @@ fn features_are_drawn_evenly_from_those_that_can_split() {
 }
 
 #[test]
-fn c5_a_column_of_names_is_left_out() {
+fn a_column_of_names_is_left_out() {
     let noisy = (0..200).map(|row| (row + usize::from(row % 10 == 0)) % 2);
     let examples = examples([levels(0..200), levels((0..200).map(|row| row % 2))], levels(noisy));
     let training = Learner::id3().train(&examples).unwrap();
