@@ -33,7 +33,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         Field { name, kind: column.kind(), levels }
     });
     let request =
-        Request { features: fields.collect(), spelling: loaded.spelling, ..Request::default() };
+        Request { features: fields.collect(), spelling: Some(loaded.spelling), ..Request::default() };
     // The names of a schema may point to another line as the header, unless there is none.
     let must_agree = options.header == Some(false);
     let batches = Batches::open(&source, request, &options);

@@ -43,7 +43,7 @@ pub(crate) fn save_model(model: &mut Model, spelling: Spelling, path: &Path) -> 
 pub(crate) struct Opened {
     pub(crate) model: Model,
     pub(crate) names: Vec<String>,
-    spelling: Spelling,
+    spelling: Option<Spelling>,
 }
 
 impl Opened {
@@ -51,7 +51,7 @@ impl Opened {
         let model = Model::load(path)?;
         let schema = model.schema();
         let names = (0..schema.n_columns()).map(|column| schema.name(column).into()).collect();
-        let spelling = model.attachment(SPELLING)?.unwrap_or_default();
+        let spelling = model.attachment(SPELLING)?;
         Ok(Self { model, names, spelling })
     }
 
@@ -63,6 +63,7 @@ impl Opened {
             kind: schema.kind(column),
             levels: schema.levels(column),
         });
-        Request { features: features.collect(), spelling: self.spelling, ..Request::default() }
+        let (features, spelling) = (features.collect(), self.spelling);
+        Request { features, schema: Some(schema), spelling, ..Request::default() }
     }
 }

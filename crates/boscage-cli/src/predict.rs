@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use boscage::data::{self, Unseen};
-use boscage::{Categories, Column, Model, Table, Task, Uncertainty};
-use boscage_io::{Batch, Batches, Request, Source};
+use boscage::{Column, ColumnKind, Model, Table, Task, Uncertainty};
+use boscage_io::{Batch, Batches, Request, Source, StoredType};
 use clap::Args;
 
 use crate::args::{Reading, Writing};
@@ -77,9 +77,14 @@ impl Predict {
             ));
         }
         self.uncertainty().check(model)?;
-        let request = Request { keep: &self.keep, ..opened.request() };
-        let batches = Batches::open(&Source::path(&self.data), request, &self.reading.options())?;
-        let unseen = self.writing.write(|write| self.write(model, batches, write, &progress))?;
+        let mut request = Request { keep: &self.keep, ..opened.request() };
+        let (mut source, options) = (Source::path(&self.data), self.reading.options());
+        let mut types = self.writing.kept_types(&mut source, &mut request, &options)?;
+        types.extend(label_types(model));
+        let batches = Batches::open(&source, request, &options)?;
+        let unseen = self
+            .writing
+            .write_typed(types, |write| self.write(model, batches, write, &progress))?;
         report::unseen(&unseen, model.schema()).for_each(|text| progress.note(text));
         Ok(())
     }
@@ -121,6 +126,17 @@ impl Predict {
     }
 }
 
+/// The type of each column of predicted labels, unless they were text in training.
+fn label_types(model: &Model) -> impl Iterator<Item = (String, StoredType)> {
+    let is_alone = model.outputs().len() == 1;
+    let typed = model.outputs().iter().filter(|output| output.kind != ColumnKind::Categorical);
+    typed.map(move |output| {
+        let name =
+            if is_alone { "prediction".into() } else { format!("prediction_{}", output.name) };
+        (name, StoredType::of(output.classes.iter().map(String::as_str)))
+    })
+}
+
 /// The features and kept columns of a batch, in pieces of at most `most` rows.
 pub(crate) fn pieces(
     batch: Batch,
@@ -133,12 +149,7 @@ pub(crate) fn pieces(
     }
     Box::new((0..n_rows).step_by(most).map(move |first| {
         let rows: Vec<usize> = (first..n_rows.min(first + most)).collect();
-        // Ids have a level for each row of the batch, which a plain `select` would copy each time.
-        let cut = |(name, column): &(String, Column<'_>)| {
-            let all = column.to_categories();
-            let cells = rows.iter().map(|&row| all.level(row));
-            (name.clone(), Categories::from_keys(cells, |&text| text.into()).into())
-        };
+        let cut = |(name, column): &(String, Column<'_>)| (name.clone(), column.select(&rows));
         (table.select(&rows), kept.iter().map(cut).collect())
     }))
 }

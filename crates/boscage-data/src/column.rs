@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+
+use crate::Categories;
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,7 +13,7 @@ pub enum ColumnKind {
     Numeric,
     /// True or false.
     Boolean,
-    /// Unordered levels, known by their text.
+    /// Levels, known by their text.
     Categorical,
     /// Dates and times.
     Time,
@@ -40,7 +41,7 @@ pub enum Column<'a> {
     Boolean(Vec<Option<bool>>),
     /// Levels, known by their text.
     Categorical(Categories),
-    /// Seconds since 1970-01-01 00:00, on the clock that the user's data shows.
+    /// Seconds since 1970-01-01 00:00, on the clock of the column's [zone](crate::Meaning::zone).
     Time(Vec<f64>),
 }
 
@@ -61,7 +62,7 @@ impl Column<'_> {
             Self::F64(values) => values.len(),
             Self::F32(values) => values.len(),
             Self::Boolean(values) => values.len(),
-            Self::Categorical(categories) => categories.codes.len(),
+            Self::Categorical(categories) => categories.n_rows(),
             Self::Time(values) => values.len(),
         }
     }
@@ -85,7 +86,30 @@ impl Column<'_> {
 
     /// The number of rows whose value is missing.
     pub fn n_missing(&self) -> usize {
-        (0..self.n_rows()).filter(|&row| self.number(row).is_nan()).count()
+        (0..self.n_rows()).filter(|&row| self.is_missing(row)).count()
+    }
+
+    /// Whether a row's value is missing.
+    #[inline]
+    pub fn is_missing(&self, row: usize) -> bool {
+        match self {
+            Self::Categorical(categories) => categories.level(row).is_none(),
+            _ => self.number(row).is_nan(),
+        }
+    }
+
+    /// Whether every value is missing.
+    pub fn is_blank(&self) -> bool {
+        (0..self.n_rows()).all(|row| self.is_missing(row))
+    }
+
+    /// The same column, with any numbers borrowed and not copied.
+    pub fn borrowed(&self) -> Column<'_> {
+        match self {
+            Self::F64(values) => Column::F64(Cow::Borrowed(values)),
+            Self::F32(values) => Column::F32(Cow::Borrowed(values)),
+            other => other.clone(),
+        }
     }
 
     /// The column as levels. A number's level is its shortest spelling, so `1.0` is `"1"`.
@@ -116,9 +140,7 @@ impl Column<'_> {
             Self::F32(values) => pick(values, rows).into(),
             Self::Boolean(values) => Column::Boolean(pick(values, rows)),
             Self::Time(values) => Column::Time(pick(values, rows)),
-            Self::Categorical(Categories { levels, codes }) => {
-                Categories { levels: levels.clone(), codes: pick(codes, rows) }.into()
-            }
+            Self::Categorical(categories) => categories.select(rows).into(),
         }
     }
 }
@@ -156,84 +178,5 @@ impl From<Vec<&str>> for Column<'_> {
 impl From<Categories> for Column<'_> {
     fn from(categories: Categories) -> Self {
         Self::Categorical(categories)
-    }
-}
-
-/// A categorical column: its levels, and which of them each row has.
-///
-/// Only the text of a level has meaning. The order of the levels, and any that no row has, never
-/// change a result.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Categories {
-    levels: Vec<String>,
-    codes: Vec<u32>,
-}
-
-impl Categories {
-    /// The code of a missing value.
-    pub const MISSING: u32 = u32::MAX;
-
-    /// Row `i` has the level `levels[codes[i]]`, or is missing if there is no such level.
-    pub fn new(levels: Vec<String>, codes: Vec<u32>) -> Self {
-        Self { levels, codes }
-    }
-
-    /// One level for each distinct key, spelled by `spell`; `None` is missing.
-    pub fn from_keys<K: Eq + std::hash::Hash>(
-        keys: impl IntoIterator<Item = Option<K>>,
-        mut spell: impl FnMut(&K) -> String,
-    ) -> Self {
-        let mut levels = Vec::new();
-        let mut known = HashMap::default();
-        let mut code_of = |key| {
-            *known.entry(key).or_insert_with_key(|key| {
-                levels.push(spell(key));
-                levels.len() as u32 - 1
-            })
-        };
-        let codes = keys.into_iter().map(|key| key.map_or(Self::MISSING, &mut code_of)).collect();
-        Self { levels, codes }
-    }
-
-    /// The text of each level.
-    pub fn levels(&self) -> &[String] {
-        &self.levels
-    }
-
-    /// For each row, its place in [`levels`](Self::levels), or a larger number if it is missing.
-    pub fn codes(&self) -> &[u32] {
-        &self.codes
-    }
-
-    /// A row's place in [`levels`](Self::levels).
-    #[inline]
-    pub fn code(&self, row: usize) -> Option<u32> {
-        Some(self.codes[row]).filter(|&code| (code as usize) < self.levels.len())
-    }
-
-    /// A row's level.
-    pub fn level(&self, row: usize) -> Option<&str> {
-        self.levels.get(self.codes[row] as usize).map(String::as_str)
-    }
-
-    /// The levels that some row has, each once, sorted by their text.
-    pub fn sorted_levels(&self) -> Vec<String> {
-        let mut occurs = vec![false; self.levels.len()];
-        let codes = (0..self.codes.len()).filter_map(|row| self.code(row));
-        codes.for_each(|code| occurs[code as usize] = true);
-        let used = self.levels.iter().zip(occurs).filter(|&(_, occurs)| occurs);
-        let mut levels: Vec<String> = used.map(|(level, _)| level.clone()).collect();
-        levels.sort_unstable();
-        levels.dedup();
-        levels
-    }
-
-    /// The same rows with only the [`sorted_levels`](Self::sorted_levels).
-    pub fn sorted(&self) -> Self {
-        let levels = self.sorted_levels();
-        let new_code = |level| levels.binary_search(level).map_or(Self::MISSING, |at| at as u32);
-        let new_codes: Vec<u32> = self.levels.iter().map(new_code).collect();
-        let recode = |&code: &u32| new_codes.get(code as usize).copied().unwrap_or(Self::MISSING);
-        Self { codes: self.codes.iter().map(recode).collect(), levels }
     }
 }

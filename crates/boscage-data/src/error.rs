@@ -1,6 +1,7 @@
 //! What can be wrong with a table.
 
 use crate::ColumnKind;
+use crate::words::list;
 
 /// A table, target or weight that cannot be used. Rows are counted from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -17,6 +18,10 @@ pub enum Error {
     ColumnCount { found: usize, expected: usize },
     #[error("column `{name}` is {found}, but it was {expected} in training")]
     Kind { name: String, found: ColumnKind, expected: ColumnKind },
+    #[error("column `{name}` holds {found}; expected {expected}")]
+    ColumnType { name: String, found: String, expected: &'static str },
+    #[error("{} (row {row}, column `{name}`) {problem}", crate::words::quoted(value))]
+    Cell { name: String, row: usize, value: String, problem: String },
     #[error("{what} has {found} rows; expected {expected}")]
     Length { what: String, found: usize, expected: usize },
     #[error("the table has no rows")]
@@ -35,6 +40,8 @@ pub enum Error {
     MissingTime { row: usize },
     #[error("feature `{name}`{} {problem}", row.map_or(String::new(), |row| format!(" of row {row}")))]
     Feature { name: String, row: Option<usize>, problem: String },
+    #[error("the time zone `{0}` is unknown; expected a name such as Europe/Paris, or +01:00")]
+    Zone(String),
     #[error("the target has no outputs")]
     NoOutputs,
     #[error("the sparse matrix cannot be used: {0}")]
@@ -66,15 +73,5 @@ impl Error {
     /// Fails if there are more of `what` than the `limit`.
     pub fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Self> {
         if found <= limit { Ok(()) } else { Err(Self::TooMany { what, found, limit }) }
-    }
-}
-
-fn list(names: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 20;
-    let quoted: Vec<_> =
-        names.iter().take(SHOWN).map(|name| format!("`{}`", name.as_ref())).collect();
-    match names.len().saturating_sub(SHOWN) {
-        0 => quoted.join(", "),
-        more => format!("{} and {more} more", quoted.join(", ")),
     }
 }

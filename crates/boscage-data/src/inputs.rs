@@ -1,7 +1,6 @@
 //! A table read by a schema: columns matched by name, and categories by value.
 
 use std::borrow::Cow;
-use std::cell::LazyCell;
 use std::ops::Range;
 
 use ndarray::{ArrayView2, ArrayViewMut2, s};
@@ -9,8 +8,8 @@ use ndarray::{ArrayView2, ArrayViewMut2, s};
 use crate::table::Cells;
 use crate::words::{counted, quoted};
 use crate::{
-    Categories, Column, ColumnKind, DenseRows, Error, Lookup, Notice, Schema, SparseRows, Table,
-    Topic,
+    Categories, Column, ColumnKind, DenseRows, Error, Notice, Schema, SparseMatrix, SparseRows,
+    Table, Topic, Zone,
 };
 
 /// The features that a [`Schema`] asks for, found in a [`Table`].
@@ -43,6 +42,17 @@ impl Unseen {
                 Err(at) => total.insert(at, unseen),
             }
         }
+    }
+
+    /// The levels of a table that a schema does not know. Only its categorical columns are read.
+    pub fn find(schema: &Schema, table: &Table<'_>) -> Result<Vec<Self>, Error> {
+        let mut inputs = Inputs { schema, table, sources: None, unseen: Vec::new() };
+        let positions = schema.positions(table.names(), table.n_columns())?;
+        for column in schema.categorical_columns() {
+            let position = positions.as_ref().map_or(column, |found| found[column]);
+            inputs.match_levels(column, &table.column(position).to_categories());
+        }
+        Ok(inputs.unseen)
     }
 
     /// A notice for each of the first few columns, and one for the rest.
@@ -98,50 +108,61 @@ impl<'a> Inputs<'a> {
     /// Finds the schema's columns in the table: by name if both have names, else by position.
     pub fn new(schema: &'a Schema, table: &'a Table<'a>) -> Result<Self, Error> {
         let mut inputs = Self { schema, table, sources: None, unseen: Vec::new() };
-        let positions = positions(schema, table)?;
+        let positions = schema.positions(table.names(), table.n_columns())?;
         let is_matrix = !matches!(table.cells, Cells::Columns { .. });
         if is_matrix && positions.is_none() && schema.is_plain() {
             return Ok(inputs);
         }
-        let sources = (0..schema.n_features()).map(|feature| {
-            let column = schema.column_of(feature);
-            inputs.source(feature, positions.as_ref().map_or(column, |found| found[column]))
-        });
-        inputs.sources = Some(sources.collect::<Result<_, _>>()?);
+        let mut sources = Vec::with_capacity(schema.n_features());
+        for column in 0..schema.n_columns() {
+            let position = positions.as_ref().map_or(column, |found| found[column]);
+            sources.push(inputs.source(column, position)?);
+        }
+        for feature in schema.n_columns()..schema.n_features() {
+            let (Some(part), Source::Numbers(times)) =
+                (schema.time_part(feature), &sources[schema.column_of(feature)])
+            else {
+                unreachable!("the features after the columns are parts of times")
+            };
+            let parts = (0..times.n_rows()).map(|row| part.of(times.number(row)) as f32);
+            sources.push(Source::Numbers(Cow::Owned(Vec::from_iter(parts).into())));
+        }
+        inputs.sources = Some(sources);
         Ok(inputs)
     }
 
-    fn source(&mut self, feature: usize, position: usize) -> Result<Source<'a>, Error> {
+    fn source(&mut self, column: usize, position: usize) -> Result<Source<'a>, Error> {
         use ColumnKind::{Boolean, Categorical, Numeric, Time};
-        let column = self.table.column(position);
-        let n_rows = column.n_rows();
-        if let Some(part) = self.schema.time_part(feature) {
-            let parts: Vec<f32> =
-                (0..n_rows).map(|row| part.of(column.number(row)) as f32).collect();
-            return Ok(Source::Numbers(Cow::Owned(parts.into())));
-        }
-        match (self.schema.kind(feature), column.kind()) {
-            (Categorical, _) => {
-                Ok(Source::Levels(self.match_levels(feature, &column.to_categories())))
+        let (given, meaning) = (self.table.column(position), self.schema.meaning(column));
+        let owned = |column: Column<'a>| Source::Numbers(Cow::Owned(column));
+        Ok(match (self.schema.kind(column), given.kind()) {
+            (Categorical, _) if meaning.ordered => {
+                let rank = |at| if at == Categories::MISSING { f32::NAN } else { at as f32 };
+                let levels = self.match_levels(column, &given.to_categories());
+                owned(Vec::from_iter(levels.into_iter().map(rank)).into())
             }
-            (Numeric | Boolean, Numeric | Boolean) | (Time, Time) => Ok(Source::Numbers(column)),
+            (Categorical, _) => Source::Levels(self.match_levels(column, &given.to_categories())),
+            (Numeric | Boolean, Numeric | Boolean) => Source::Numbers(given),
+            (Time, Time) => match [&self.table.meaning(position).zone, &meaning.zone] {
+                [Some(from), Some(to)] if from != to => owned(on_clock(&given, from, to)?),
+                _ => Source::Numbers(given),
+            },
             // A column with no values has no kind to disagree with.
-            _ if column.n_missing() == n_rows => Ok(Source::Numbers(column)),
+            _ if meaning.empty || given.is_blank() => owned(vec![f32::NAN; given.n_rows()].into()),
             (expected, found) => {
-                Err(Error::Kind { name: self.schema.name(feature).into(), found, expected })
+                return Err(Error::Kind { name: self.schema.name(column).into(), found, expected });
             }
-        }
+        })
     }
 
     fn match_levels(&mut self, column: usize, given: &Categories) -> Vec<u32> {
         const UNSEEN: u32 = Categories::MISSING - 1;
-        let known = self.schema.levels(column);
-        let lookup = LazyCell::new(|| Lookup::new(known));
-        let find = |level: &String| known.binary_search(level).ok().or_else(|| lookup.find(level));
-        let found: Vec<u32> =
-            given.levels().iter().map(|level| find(level).map_or(UNSEEN, |at| at as u32)).collect();
-        let recode = |&code: &u32| found.get(code as usize).copied().unwrap_or(Categories::MISSING);
-        let mut levels: Vec<u32> = given.codes().iter().map(recode).collect();
+        let meaning = self.schema.meaning(column);
+        let is_expected = meaning.hides_rare || meaning.empty;
+        let unknown = if is_expected { Categories::MISSING } else { UNSEEN };
+        let find =
+            |text: &str| self.schema.find_level(column, text).map_or(unknown, |at| at as u32);
+        let mut levels = given.map_rows(Categories::MISSING, find);
         if let Some(first) = levels.iter().position(|&level| level == UNSEEN) {
             let unseen = levels.iter_mut().filter(|level| **level == UNSEEN);
             let n_rows = unseen.map(|level| *level = Categories::MISSING).count();
@@ -154,6 +175,14 @@ impl<'a> Inputs<'a> {
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
         self.table.n_rows()
+    }
+
+    /// The features as a sparse matrix, if that is how they were given.
+    pub fn as_sparse(&self) -> Option<&SparseMatrix<'a>> {
+        match (&self.table.cells, &self.sources) {
+            (Cells::Sparse(matrix), None) => Some(matrix),
+            _ => None,
+        }
     }
 
     /// The columns that have levels which training never saw.
@@ -197,30 +226,12 @@ impl<'a> Inputs<'a> {
     }
 }
 
-/// Where each of the schema's columns is in the table; `None` if each is at its own position.
-fn positions(schema: &Schema, table: &Table<'_>) -> Result<Option<Vec<usize>>, Error> {
-    let (Some(wanted), Some(given)) = (schema.names(), table.names()) else {
-        let (found, expected) = (table.n_columns(), schema.n_columns());
-        return if found == expected {
-            Ok(None)
-        } else {
-            Err(Error::ColumnCount { found, expected })
-        };
-    };
-    if wanted == given {
-        return Ok(None);
-    }
-    let (among_wanted, among_given) = (Lookup::new(wanted), Lookup::new(given));
-    // A column that is another's exact match cannot also stand in for one in another case.
-    let find = |column: usize| {
-        let found = among_given.find(&wanted[column]);
-        found.filter(|&at| among_wanted.find(&given[at]) == Some(column))
-    };
-    let absent = (0..wanted.len()).filter(|&column| find(column).is_none());
-    match absent.map(|column| &wanted[column]).collect::<Vec<_>>().as_slice() {
-        [] => Ok((0..wanted.len()).map(find).collect()),
-        absent => Err(Error::absent_columns(absent)),
-    }
+/// Times on the clock of one zone, as that of another shows them.
+fn on_clock(times: &Column<'_>, from: &str, to: &str) -> Result<Column<'static>, Error> {
+    let zone = |name: &str| Zone::named(name).ok_or_else(|| Error::Zone(name.into()));
+    let (from, to) = (zone(from)?, zone(to)?);
+    let rows = 0..times.n_rows();
+    Ok(Column::Time(rows.map(|row| to.clock_at(from.instant_of(times.number(row)))).collect()))
 }
 
 fn copy_matrix<T: Copy + Into<f64>>(matrix: ArrayView2<'_, T>, buffer: &mut Vec<f64>) {

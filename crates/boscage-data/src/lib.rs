@@ -19,6 +19,7 @@
 //! ```
 
 mod by_column;
+mod categories;
 mod cells;
 mod coded;
 mod coding;
@@ -27,6 +28,7 @@ mod dataset;
 mod error;
 mod inputs;
 mod lookup;
+mod meaning;
 mod notice;
 mod records;
 mod row;
@@ -38,25 +40,33 @@ mod table;
 mod target;
 #[cfg(feature = "testkit")]
 pub mod testkit;
+mod text_list;
 mod time;
+mod warnings;
 pub mod words;
+mod zone;
 
 pub use by_column::{ByColumn, Strip, Tiles};
+pub use categories::Categories;
 pub use coded::{CodedColumn, Codes, SparseLayout};
-pub use column::{Categories, Column, ColumnKind};
+pub use column::{Column, ColumnKind};
 pub use dataset::{Dataset, check_weights};
 pub use error::Error;
 pub use inputs::{Block, Inputs, Unseen};
 pub use lookup::Lookup;
+pub use meaning::{DateOrder, Meaning, Quantity};
 pub use notice::{Notice, Topic};
 pub use records::{Features, Number, RecordReader, Text, spell};
 pub use row::{DenseRows, Row, Rows, SparseRows};
-pub use schema::Schema;
+pub use schema::{ColumnSchema, LevelCounts, Schema};
 pub use setting_error::SettingError;
 pub use sparse::SparseMatrix;
 pub use table::Table;
 pub use target::{Labels, Outputs, Target, likeliest};
+pub use text_list::{Interner, TextList};
 pub use time::{TimePart, spell_time};
+pub use warnings::{totals_row, training_notices};
+pub use zone::Zone;
 
 /// The most rows that one [`Dataset`] holds. Counting is done in 32-bit lanes.
 pub const MAX_ROWS: usize = 250_000_000;

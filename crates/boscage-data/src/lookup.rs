@@ -21,19 +21,23 @@ impl<'a> Lookup<'a> {
     /// The position of `text` in the list.
     pub fn find(&self, text: &str) -> Option<usize> {
         let exact = self.exact.get(text).copied();
-        exact.or_else(|| {
-            *self.folded.get_or_init(|| self.fold()).get(&text.trim().to_lowercase())?
-        })
+        let all = || folded(self.exact.iter().map(|(&text, &at)| (text, at)));
+        exact.or_else(|| *self.folded.get_or_init(all).get(&fold(text))?)
     }
+}
 
-    fn fold(&self) -> HashMap<String, Option<usize>> {
-        let mut folded = HashMap::default();
-        for (text, &at) in &self.exact {
-            folded
-                .entry(text.trim().to_lowercase())
-                .and_modify(|found| *found = None)
-                .or_insert(Some(at));
-        }
-        folded
+/// A text without its padding and letter case.
+pub(crate) fn fold(text: &str) -> String {
+    text.trim().to_lowercase()
+}
+
+/// The position of each text by its [`fold`], or `None` where several have the same.
+pub(crate) fn folded<'a>(
+    texts: impl Iterator<Item = (&'a str, usize)>,
+) -> HashMap<String, Option<usize>> {
+    let mut folded = HashMap::default();
+    for (text, at) in texts {
+        folded.entry(fold(text)).and_modify(|found| *found = None).or_insert(Some(at));
     }
+    folded
 }

@@ -42,6 +42,16 @@ impl<'a> SparseMatrix<'a> {
         Ok(matrix.select(0..matrix.n_rows()))
     }
 
+    /// The same matrix, borrowed and not copied.
+    pub(crate) fn borrowed(&self) -> SparseMatrix<'_> {
+        SparseMatrix {
+            n_columns: self.n_columns,
+            starts: Cow::Borrowed(&self.starts),
+            columns: Cow::Borrowed(&self.columns),
+            values: Cow::Borrowed(&self.values),
+        }
+    }
+
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
         self.starts.len() - 1

@@ -33,10 +33,7 @@ impl Table<'_> {
                 Table::from_unnamed_columns(columns)?
             }
         };
-        match first.names() {
-            Some(names) => table.with_names(names.to_vec()),
-            None => Ok(table),
-        }
+        Ok(Table { names: first.names.clone(), meanings: first.meanings.clone(), ..table })
     }
 }
 
@@ -50,10 +47,7 @@ impl<'a> Column<'a> {
         match pieces.clone().next() {
             Some(Self::Categorical(_)) => {
                 let pieces: Vec<_> = pieces.map(Column::to_categories).collect();
-                let rows = pieces
-                    .iter()
-                    .flat_map(|piece| (0..piece.codes().len()).map(|row| piece.level(row)));
-                Categories::from_keys(rows, |&level| level.into()).into()
+                Categories::stack(pieces.iter().map(|piece| &**piece)).into()
             }
             Some(Self::Boolean(_)) => {
                 Column::Boolean(numbers.map(|bit| (!bit.is_nan()).then_some(bit != 0.0)).collect())

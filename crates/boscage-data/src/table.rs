@@ -1,11 +1,13 @@
 //! A table as the user gave it.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use ndarray::{Array2, ArrayBase, ArrayView1, ArrayView2, Axis, CowRepr, Ix2};
 
-use crate::{Column, Error, SparseMatrix};
+use crate::meaning::Meanings;
+use crate::{Column, Error, Meaning, SparseMatrix};
 
 /// Rows and columns as given: named columns of any kind, or a matrix of numbers read in place.
 ///
@@ -13,8 +15,11 @@ use crate::{Column, Error, SparseMatrix};
 /// [names](Self::with_names).
 #[derive(Clone, Debug)]
 pub struct Table<'a> {
-    names: Option<Vec<String>>,
+    pub(crate) names: Option<Arc<[String]>>,
     pub(crate) cells: Cells<'a>,
+    pub(crate) meanings: Meanings,
+    /// The rows of the table that these were selected from, so that a fold hides what it would.
+    pub(crate) n_source_rows: usize,
 }
 
 /// `CowArray`, with its element type spelled out so that a table's lifetime can shrink.
@@ -29,6 +34,10 @@ pub(crate) enum Cells<'a> {
 }
 
 impl<'a> Table<'a> {
+    fn of(cells: Cells<'a>) -> Self {
+        Self { names: None, cells, meanings: Meanings::default(), n_source_rows: 0 }
+    }
+
     /// A table of named columns, which must have distinct names and one length.
     pub fn from_columns<N: Into<String>>(
         columns: impl IntoIterator<Item = (N, Column<'a>)>,
@@ -45,7 +54,8 @@ impl<'a> Table<'a> {
 
     /// A table of rows without columns, on which a tree is a single leaf.
     pub fn without_columns(n_rows: usize) -> Self {
-        Self { names: Some(Vec::new()), cells: Cells::Columns { n_rows, columns: Vec::new() } }
+        let cells = Cells::Columns { n_rows, columns: Vec::new() };
+        Self { names: Some(Arc::default()), ..Self::of(cells) }
     }
 
     fn checked(names: Option<Vec<String>>, columns: Vec<Column<'a>>) -> Result<Self, Error> {
@@ -54,7 +64,7 @@ impl<'a> Table<'a> {
             let what = format!("column `{}`", name_at(names.as_deref(), at));
             return Err(Error::Length { what, found: columns[at].n_rows(), expected: n_rows });
         }
-        let table = Self { names: None, cells: Cells::Columns { n_rows, columns } };
+        let table = Self::of(Cells::Columns { n_rows, columns });
         match names {
             Some(names) => table.with_names(names),
             None => Ok(table),
@@ -70,7 +80,45 @@ impl<'a> Table<'a> {
         if let Some(name) = names.iter().find(|name| !seen.insert(name.as_str())) {
             return Err(Error::RepeatedColumn(name.clone()));
         }
-        Ok(Self { names: Some(names), ..self })
+        Ok(Self { names: Some(names.into()), ..self })
+    }
+
+    /// Says what the column at a position means.
+    pub fn set_meaning(&mut self, column: usize, meaning: Meaning) {
+        self.meanings.set(column, meaning);
+    }
+
+    /// What the column at a position means.
+    pub fn meaning(&self, column: usize) -> &Meaning {
+        self.meanings.get(column)
+    }
+
+    /// The same table, with its numbers borrowed and not copied.
+    pub fn borrowed(&self) -> Table<'_> {
+        self.with_cells(match &self.cells {
+            Cells::Columns { n_rows, columns } => Cells::Columns {
+                n_rows: *n_rows,
+                columns: columns.iter().map(Column::borrowed).collect(),
+            },
+            Cells::F32(matrix) => Cells::F32(matrix.view().into()),
+            Cells::F64(matrix) => Cells::F64(matrix.view().into()),
+            Cells::Sparse(matrix) => Cells::Sparse(matrix.borrowed()),
+        })
+    }
+
+    fn with_cells<'c>(&self, cells: Cells<'c>) -> Table<'c> {
+        let n_source_rows = self.n_source_rows.max(self.n_rows());
+        Table { names: self.names.clone(), cells, meanings: self.meanings.clone(), n_source_rows }
+    }
+
+    /// One cell as a [number](Column::number).
+    pub(crate) fn number(&self, row: usize, column: usize) -> f64 {
+        match &self.cells {
+            Cells::Columns { columns, .. } => columns[column].number(row),
+            Cells::F32(matrix) => matrix[[row, column]].into(),
+            Cells::F64(matrix) => matrix[[row, column]],
+            Cells::Sparse(matrix) => matrix.get(row, column),
+        }
     }
 
     /// The number of rows.
@@ -140,11 +188,9 @@ impl<'a> Table<'a> {
     /// Takes the named column out of the table. The other columns keep their names.
     pub fn remove(&mut self, name: &str) -> Result<Column<'a>, Error> {
         let at = self.position(name)?;
-        let mut names = self.names.take().unwrap_or_else(|| {
-            (0..self.n_columns()).map(|column| name_at(None, column).into_owned()).collect()
-        });
-        names.remove(at);
-        self.names = Some(names);
+        let others = (0..self.n_columns()).filter(|&column| column != at);
+        self.names = Some(others.map(|column| self.name(column).into_owned()).collect());
+        self.meanings = self.meanings.without(at);
         if let Cells::Sparse(matrix) = &self.cells {
             let others = (0..matrix.n_columns()).filter(|&column| column != at);
             let rest = matrix.transposed().select(others).transposed();
@@ -155,11 +201,14 @@ impl<'a> Table<'a> {
         Ok(self.columns_mut().remove(at))
     }
 
-    /// Makes the column at a position categorical, as [`Column::to_categories`] does.
+    /// Declares the column at a position categorical, as [`Column::to_categories`] spells it. A
+    /// model then keeps all its levels, even names that occur once.
     pub fn make_categorical(&mut self, column: usize) -> Result<(), Error> {
         if matches!(self.cells, Cells::Sparse(_)) {
             return Err(Error::Sparse("its columns cannot be categorical".into()));
         }
+        let ordered = self.meaning(column).ordered;
+        self.set_meaning(column, Meaning { declared: true, ordered, ..Meaning::default() });
         let column = &mut self.columns_mut()[column];
         if !matches!(column, Column::Categorical(_)) {
             *column = column.to_categories().into_owned().into();
@@ -168,7 +217,7 @@ impl<'a> Table<'a> {
     }
 
     /// The columns, after a matrix is taken apart into them.
-    fn columns_mut(&mut self) -> &mut Vec<Column<'a>> {
+    pub(crate) fn columns_mut(&mut self) -> &mut Vec<Column<'a>> {
         if !matches!(self.cells, Cells::Columns { .. }) {
             let columns = (0..self.n_columns()).map(|at| self.column(at).into_owned()).collect();
             self.cells = Cells::Columns { n_rows: self.n_rows(), columns };
@@ -190,7 +239,7 @@ impl<'a> Table<'a> {
             Cells::F64(matrix) => Cells::F64(matrix.select(Axis(0), rows).into()),
             Cells::Sparse(matrix) => Cells::Sparse(matrix.select(rows.iter().copied())),
         };
-        Table { names: self.names.clone(), cells }
+        self.with_cells(cells)
     }
 }
 
@@ -202,7 +251,7 @@ macro_rules! table_from {
     ($($source:ty => $cells:ident),*) => {$(
         impl<'a> From<$source> for Table<'a> {
             fn from(matrix: $source) -> Self {
-                Self { names: None, cells: Cells::$cells(matrix.into()) }
+                Self::of(Cells::$cells(matrix.into()))
             }
         }
     )*};

@@ -1,4 +1,20 @@
-//! Counts, shares and users' text, as messages spell them.
+//! Counts, shares and users' text as messages spell them, and truth as users do.
+
+/// The spellings of false and true, in any letter case.
+pub const BOOLEANS: [[&str; 2]; 6] = [
+    ["false", "true"],
+    ["falsch", "wahr"],
+    ["faux", "vrai"],
+    ["no", "yes"],
+    ["f", "t"],
+    ["n", "y"],
+];
+
+/// The truth that a text spells, and the pair in [`BOOLEANS`] that it is from.
+pub fn boolean(text: &str) -> Option<(bool, usize)> {
+    let at = BOOLEANS.as_flattened().iter().position(|word| word.eq_ignore_ascii_case(text))?;
+    Some((at % 2 == 1, at / 2))
+}
 
 /// A whole number with commas between its thousands.
 pub fn count(count: usize) -> String {
@@ -27,6 +43,17 @@ pub fn quoted(text: &str) -> String {
     match text.char_indices().nth(40) {
         Some((end, _)) => format!("`{}…`", &text[..end]),
         None => format!("`{text}`"),
+    }
+}
+
+/// The first few names in backticks, and how many more there are.
+pub fn list(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 20;
+    let quoted: Vec<_> =
+        names.iter().take(SHOWN).map(|name| format!("`{}`", name.as_ref())).collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 => quoted.join(", "),
+        more => format!("{} and {more} more", quoted.join(", ")),
     }
 }
 

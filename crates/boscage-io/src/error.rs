@@ -4,7 +4,7 @@ use std::fmt;
 
 use boscage_data::ColumnKind;
 
-use crate::Place;
+use crate::places::Place;
 
 /// A file that cannot be read as a table.
 #[derive(Debug, thiserror::Error)]
@@ -35,6 +35,20 @@ pub enum Problem {
     Changed,
     #[error("this is not CSV, Parquet, xlsx or LIBSVM; save the table as one of them")]
     UnknownFormat,
+    #[error("this is {0}; save the table as CSV, Parquet, xlsx or LIBSVM")]
+    OtherFormat(&'static str),
+    #[error("this folder cannot be read as a table of Parquet parts: {0}")]
+    Folder(String),
+    #[error(
+        "there is not enough memory: {n_rows} rows need {megabytes} MB more. Leave columns out \
+         with --ignore, or use fewer rows"
+    )]
+    Memory { n_rows: usize, megabytes: usize },
+    #[error(
+        "the formula in line {line}, column `{column}`, has no stored value; open the workbook in \
+         a spreadsheet and save it, so that it is calculated"
+    )]
+    Formula { line: u64, column: String },
     #[error("this {format} file cannot be read: {cause}")]
     Format { format: &'static str, cause: String },
     #[error(
@@ -56,10 +70,15 @@ pub enum Problem {
     )]
     Stray { cell: Cell, kind: ColumnKind },
     #[error(
-        "{cell} is not {}, as the column was in training. Mend it, or give --missing to read it \
-         as missing", a(*kind)
+        "{cell} is not {expected}, as the column was in training. Mend it, or give --missing to \
+         read it as missing"
     )]
-    WrongKind { cell: Cell, kind: ColumnKind },
+    WrongKind { cell: Cell, expected: String },
+    #[error(
+        "{cell} is not a number in {unit}, as most of the column is. Give the column one unit, or \
+         give --categorical to read it as text"
+    )]
+    Unit { cell: Cell, unit: String },
     #[error(
         "{0} may hold a decimal mark or a thousands separator; give --decimal . or --decimal ,"
     )]
@@ -68,10 +87,34 @@ pub enum Problem {
     AmbiguousDelimiter { line: u64 },
     #[error("{0} may have its day or its month first; give --day-first or --month-first")]
     AmbiguousDate(Cell),
+    #[error("{0} may have its year first; give --year-first, --day-first or --month-first")]
+    AmbiguousYear(Cell),
+    #[error(
+        "the model and the file leave open whether its first column has the index 0 or 1; give \
+         --first-index 0 or --first-index 1"
+    )]
+    AmbiguousIndex,
     #[error("{0} has its day first, but {1} has its month first; write all dates one way")]
     MixedDates(Box<Cell>, Box<Cell>),
     #[error("{0} seems to begin a row of totals. Delete the row, or give --categorical to keep it")]
     Totals(Cell),
+}
+
+impl Problem {
+    /// The cell that is at fault, if one is.
+    pub fn cell(&self) -> Option<&Cell> {
+        match self {
+            Self::Stray { cell, .. } | Self::WrongKind { cell, .. } | Self::Unit { cell, .. } => {
+                Some(cell)
+            }
+            Self::AmbiguousNumber(cell)
+            | Self::AmbiguousDate(cell)
+            | Self::AmbiguousYear(cell)
+            | Self::Totals(cell) => Some(cell),
+            Self::MixedDates(cell, _) => Some(cell),
+            _ => None,
+        }
+    }
 }
 
 /// What a cell of a kind is called in a sentence.

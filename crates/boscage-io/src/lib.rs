@@ -1,7 +1,11 @@
 //! Tables in and out: CSV, Parquet, xlsx and LIBSVM, as people save them.
 //!
 //! [`read`] loads a whole table and guesses each column's kind. [`Batches`] streams a table by a
-//! model's schema and guesses nothing. [`Writer`] writes results batch by batch.
+//! model's schema and guesses nothing. [`Frame`] and [`FrameReader`] do the same for columns
+//! in memory, so a table means one thing by every route. [`Writer`] writes results batch by batch.
+//!
+//! Inside, a `format` or a `frame` gives `raw` columns, which `interpret` reads with the parsers in
+//! `cell`. The drivers for files are in `file`.
 //!
 //! ```
 //! use boscage_data::ColumnKind;
@@ -17,42 +21,32 @@
 //! ```
 
 mod cell;
-mod csv;
-mod draft;
 mod error;
-mod gather;
-mod guess;
-mod joined;
-mod levels;
-mod libsvm;
-mod numbers;
+mod file;
+mod format;
+mod frame;
+mod interpret;
+mod limits;
 mod options;
-#[cfg(feature = "parquet")]
-mod parquet;
 mod places;
-mod settle;
-mod source;
-mod stream;
-mod texts;
-mod whole;
+mod raw;
 mod write;
-#[cfg(feature = "xlsx")]
-mod xlsx;
 
 pub use error::{Cell, Error, Problem};
+pub use file::batches::{Batches, kept_types};
+pub use file::guessed::{Loaded, TargetColumn};
+pub use file::request::{Batch, Field, Request};
+pub use file::source::Source;
+pub use file::whole::read;
+pub use frame::{Frame, FrameReader, KindSummary, Values};
+pub use limits::{MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROW_BYTES, MAX_SPARSE_COLUMNS};
 pub use options::{Decimal, ReadOptions, Spelling};
 pub use places::{Place, Places};
-pub use source::Source;
-pub use stream::{Batch, Batches, Field, Request};
-pub use whole::{Loaded, TargetColumn, read};
+pub use raw::value::Value;
 pub use write::Writer;
+pub use write::types::StoredType;
 
-/// The most columns in a CSV file.
-pub const MAX_COLUMNS: usize = 1 << 20;
-/// The most columns in a LIBSVM file.
-pub const MAX_SPARSE_COLUMNS: usize = 1 << 22;
-
-/// The most bytes in one cell.
-pub const MAX_CELL_BYTES: usize = 16 << 20;
-/// The most bytes in one row of text.
-pub const MAX_ROW_BYTES: usize = 128 << 20;
+/// The seconds since 1970 that a date or time shows, if it can be read only one way.
+pub fn parse_time(text: &str) -> Option<f64> {
+    cell::time::parse(text.trim())?.only()
+}

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 ///
 /// A name finds the column spelled so, or else its one match in another letter case. The columns
 /// of a file without a header are `x0`, `x1` and so on. [`Batches`](crate::Batches) has its
-/// columns from a model, and does not look at the first six fields.
+/// columns from a model, and does not look at the first six fields. In a list, neighbours that
+/// make one column's name when joined by commas stand for that column.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
     /// The column to return [apart](crate::Loaded::target), both as guessed and as spelled.
@@ -32,6 +33,10 @@ pub struct ReadOptions {
     pub decimal: Option<Decimal>,
     /// Whether `01/02/2024` is the first of February.
     pub day_first: Option<bool>,
+    /// Whether `24-03-05` begins with its year.
+    pub year_first: bool,
+    /// The index of a LIBSVM file's first column: 0 or 1.
+    pub first_index: Option<u8>,
     /// The sheet of a workbook, by name or counted from 1.
     pub sheet: Option<String>,
     /// The threads to use, and who may cancel.

@@ -45,6 +45,15 @@ impl Places {
         place.after(row - first)
     }
 
+    /// So many rows that follow each other from `place` on.
+    pub(crate) fn starting_at(place: Place, n_rows: usize) -> Self {
+        Self { runs: vec![(0, place)], n_rows }
+    }
+
+    pub(crate) fn n_bytes(&self) -> usize {
+        size_of_val(&self.runs[..])
+    }
+
     pub(crate) fn n_rows(&self) -> usize {
         self.n_rows
     }

@@ -101,6 +101,11 @@ impl Plan {
         needed.div_ceil(n_bytes.max(1)).max(for_rows).max(1)
     }
 
+    /// The schema that every worker reads its rows by.
+    pub fn schema(&self) -> &boscage_data::Schema {
+        &self.schema
+    }
+
     /// The number of shares that the rows are dealt into.
     pub fn n_shares(&self) -> usize {
         self.n_shares

@@ -1,9 +1,10 @@
 //! What the parts of a table must agree on before forests are grown on them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use boscage_data::{Categories, Column, ColumnKind, Inputs, Schema, Table, TimePart};
-use ndarray::Array2;
+use boscage_data::{
+    Column, ColumnKind, ColumnSchema, Inputs, LevelCounts, Notice, Schema, TimePart,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Examples, Output};
@@ -12,10 +13,12 @@ use crate::{Error, Examples, Output};
 /// in any order, into that of the whole.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Survey {
-    names: Option<Vec<String>>,
-    kinds: Vec<ColumnKind>,
-    /// The levels of each categorical column; `None` if it is crowded.
-    levels: BTreeMap<usize, Option<BTreeSet<String>>>,
+    /// The names, kinds and meanings of the columns, and the levels of those that are ordered.
+    columns: Schema,
+    /// The levels of each categorical column.
+    levels: BTreeMap<usize, Levels>,
+    /// For each column, whether no row has a value.
+    is_blank: Vec<bool>,
     /// For each time column, enough of its times to show which of their parts vary.
     times: BTreeMap<usize, Vec<f64>>,
     outputs: Vec<Output>,
@@ -23,6 +26,50 @@ pub struct Survey {
     n_answered: usize,
     n_weighty: usize,
     n_bytes: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Levels {
+    /// How many rows have each.
+    Counted(BTreeMap<String, usize>),
+    Crowded,
+    /// Those that the caller chose, of a crowded column.
+    Chosen(Vec<String>),
+}
+
+impl Levels {
+    fn unless_crowded(counts: BTreeMap<String, usize>) -> Self {
+        if counts.len() <= Survey::MAX_LEVELS { Self::Counted(counts) } else { Self::Crowded }
+    }
+
+    fn merge(&mut self, other: Self) {
+        *self = match (std::mem::replace(self, Self::Crowded), other) {
+            (Self::Counted(mut counts), Self::Counted(more)) => {
+                more.into_iter()
+                    .for_each(|(level, count)| *counts.entry(level).or_default() += count);
+                Self::unless_crowded(counts)
+            }
+            _ => Self::Crowded,
+        };
+    }
+
+    /// The levels that a model keeps, as [`Schema::of`] would, and whether it hides rare ones.
+    fn kept(&self, n_rows: usize, is_declared: bool) -> (Vec<String>, bool) {
+        let counts = match self {
+            Self::Counted(counts) => counts,
+            Self::Crowded => return (Vec::new(), !is_declared),
+            Self::Chosen(levels) => return (levels.clone(), !is_declared),
+        };
+        let n_once = counts.values().filter(|&&count| count == 1).count();
+        let all = LevelCounts {
+            n_once,
+            n_repeated: counts.len() - n_once,
+            n_cells: counts.values().sum(),
+        };
+        let hides_rare = !is_declared && all.are_identifying(n_rows);
+        let kept = counts.iter().filter(|&(_, &count)| count > 1 || !hides_rare);
+        (kept.map(|(level, _)| level.clone()).collect(), hides_rare)
+    }
 }
 
 impl Survey {
@@ -38,9 +85,20 @@ impl Survey {
         let table = selected.as_ref().unwrap_or(&examples.table);
         let schema = Schema::of(table);
         let mut survey = Self {
-            names: table.names().map(<[_]>::to_vec),
-            kinds: (0..schema.n_columns()).map(|column| schema.kind(column)).collect(),
+            columns: Schema::new(
+                table.names(),
+                (0..schema.n_columns()).map(|at| ColumnSchema {
+                    meaning: table.meaning(at).clone(),
+                    levels: if table.meaning(at).ordered {
+                        table.column(at).to_categories().levels().to_vec()
+                    } else {
+                        Vec::new()
+                    },
+                    ..ColumnSchema::of_kind(schema.kind(at))
+                }),
+            ),
             levels: BTreeMap::new(),
+            is_blank: (0..schema.n_columns()).map(|column| schema.meaning(column).empty).collect(),
             times: BTreeMap::new(),
             outputs: examples.answers.iter().map(|answers| answers.output.clone()).collect(),
             n_rows: examples.n_rows(),
@@ -51,9 +109,14 @@ impl Survey {
         for column in 0..schema.n_columns() {
             match schema.kind(column) {
                 ColumnKind::Categorical => {
-                    let levels = schema.levels(column).iter().cloned().collect();
-                    survey.levels.insert(column, unless_crowded(levels));
-                    survey.n_bytes += text_bytes(&table.column(column).to_categories());
+                    let (cells, mut counts) = (table.column(column), BTreeMap::new());
+                    cells.to_categories().count_levels(|level, count| {
+                        survey.n_bytes += level.len() * count;
+                        if counts.len() <= Self::MAX_LEVELS {
+                            counts.insert(level.to_owned(), count);
+                        }
+                    });
+                    survey.levels.insert(column, Levels::unless_crowded(counts));
                 }
                 ColumnKind::Time => {
                     survey.times.insert(column, telling_times(&table.column(column).to_numbers()));
@@ -67,20 +130,18 @@ impl Survey {
     /// Adds the survey of other examples, which must have the same columns and targets.
     pub fn merge(&mut self, other: Self) -> Result<(), Error> {
         let kinds = |survey: &Self| Vec::from_iter(survey.outputs.iter().map(|output| output.kind));
-        let (expected, found) = (self.kinds.len(), other.kinds.len());
+        let (expected, found) = (self.columns.n_columns(), other.columns.n_columns());
         if found != expected {
             return Err(boscage_data::Error::ColumnCount { found, expected }.into());
         }
-        if self.names != other.names || self.kinds != other.kinds || kinds(self) != kinds(&other) {
+        if self.columns != other.columns || kinds(self) != kinds(&other) {
             let needs = "the same names and kinds of columns and targets in every part";
             return Err(boscage_split::Error::needs("merging surveys", needs).into());
         }
         for (ours, theirs) in self.levels.values_mut().zip(other.levels.into_values()) {
-            *ours = ours.take().zip(theirs).and_then(|(mut levels, more)| {
-                levels.extend(more);
-                unless_crowded(levels)
-            });
+            ours.merge(theirs);
         }
+        self.is_blank.iter_mut().zip(other.is_blank).for_each(|(ours, theirs)| *ours &= theirs);
         for (ours, theirs) in self.times.values_mut().zip(other.times.into_values()) {
             ours.extend(theirs);
             *ours = telling_times(ours);
@@ -100,46 +161,41 @@ impl Survey {
     /// The columns that have over [`MAX_LEVELS`](Self::MAX_LEVELS) levels. All their values count as
     /// missing, but for those that are [kept](Self::keep_levels).
     pub fn crowded_columns(&self) -> Vec<usize> {
-        self.levels.iter().filter(|(_, levels)| levels.is_none()).map(|(&at, _)| at).collect()
+        self.levels.iter().filter(|(_, it)| **it == Levels::Crowded).map(|(&at, _)| at).collect()
     }
 
     /// Gives a categorical column just the levels that occur in `values`, such as its commonest.
     pub fn keep_levels(&mut self, column: usize, values: &Column<'_>) {
         if let Some(levels) = self.levels.get_mut(&column) {
-            *levels = Some(values.to_categories().sorted_levels().into_iter().collect());
+            *levels = Levels::Chosen(values.to_categories().sorted_levels());
         }
     }
 
     /// The schema that the examples would have as one table, but for any crowded columns.
     pub fn schema(&self) -> Result<Schema, Error> {
-        let is_matrix = self.kinds.iter().all(|&kind| kind == ColumnKind::Numeric);
-        let table = match is_matrix {
-            true => Array2::<f32>::zeros((0, self.kinds.len())).into(),
-            false => Table::from_unnamed_columns(self.specimens())?,
+        let column = |at: usize| {
+            let mut column = ColumnSchema::of_kind(self.columns.kind(at));
+            let meaning = &mut column.meaning;
+            *meaning = self.columns.meaning(at).clone();
+            meaning.empty = self.is_blank[at];
+            if let Some(levels) = self.levels.get(&at) {
+                (column.levels, meaning.hides_rare) = levels.kept(self.n_rows, meaning.declared);
+            }
+            if meaning.ordered {
+                let kept = std::mem::replace(&mut column.levels, self.columns.levels(at).to_vec());
+                column
+                    .levels
+                    .retain(|level| !meaning.hides_rare || kept.binary_search(level).is_ok());
+            }
+            column.time_parts = self.times.get(&at).map_or(Vec::new(), |it| TimePart::varying(it));
+            column
         };
-        Ok(Schema::of(&match &self.names {
-            Some(names) => table.with_names(names.clone())?,
-            None => table,
-        }))
+        Ok(Schema::new(self.columns.names(), (0..self.columns.n_columns()).map(column)))
     }
 
-    /// Columns of one length, in which each level and each telling time occurs.
-    fn specimens(&self) -> Vec<Column<'static>> {
-        let lengths = self.levels.values().flatten().map(BTreeSet::len);
-        let n_rows = lengths.chain(self.times.values().map(Vec::len)).max().unwrap_or(0);
-        let specimen = |(column, kind): (usize, &ColumnKind)| match kind {
-            ColumnKind::Numeric => vec![0f32; n_rows].into(),
-            ColumnKind::Boolean => vec![false; n_rows].into(),
-            ColumnKind::Categorical => {
-                let levels = self.levels.get(&column).into_iter().flatten().flatten().cloned();
-                Categories::new(levels.collect(), (0..n_rows as u32).collect()).into()
-            }
-            ColumnKind::Time => {
-                let times = self.times.get(&column).into_iter().flatten().copied();
-                Column::Time(times.chain(std::iter::repeat(f64::NAN)).take(n_rows).collect())
-            }
-        };
-        self.kinds.iter().enumerate().map(specimen).collect()
+    /// Says which columns have levels that the [`schema`](Self::schema) leaves out.
+    pub fn notices(&self) -> Vec<Notice> {
+        self.schema().map(|schema| schema.notices()).unwrap_or_default()
     }
 
     /// The name and all the classes of each output.
@@ -168,19 +224,11 @@ impl Survey {
     }
 }
 
-fn unless_crowded(levels: BTreeSet<String>) -> Option<BTreeSet<String>> {
-    (levels.len() <= Survey::MAX_LEVELS).then_some(levels)
-}
-
-fn text_bytes(column: &Categories) -> usize {
-    (0..column.codes().len()).filter_map(|row| column.level(row)).map(str::len).sum()
-}
-
 /// The first of some times and, for each part, the first that differs from it there.
 fn telling_times(times: &[f64]) -> Vec<f64> {
     let mut known = times.iter().copied().filter(|&time| !TimePart::Hour.of(time).is_nan());
     let Some(first) = known.next() else { return Vec::new() };
-    let others = [TimePart::Weekday, TimePart::Month, TimePart::Hour].map(|part| {
+    let others = TimePart::ALL.map(|part| {
         let value = part.of(first);
         known.clone().find(|&time| part.of(time) != value)
     });

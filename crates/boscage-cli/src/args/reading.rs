@@ -17,7 +17,7 @@ pub(crate) struct Reading {
 #[derive(Args)]
 #[command(next_help_heading = "Reading (found from the file unless given)")]
 struct File {
-    /// The character between cells, or `tab`
+    /// The character between cells, or `tab`, `space` or `::`
     #[arg(long, value_name = "CHAR", value_parser = delimiter)]
     delimiter: Option<u8>,
 
@@ -45,6 +45,14 @@ struct File {
     #[arg(long)]
     month_first: bool,
 
+    /// 24-03-05 is the fifth of March 2024
+    #[arg(long, conflicts_with_all = ["day_first", "month_first"])]
+    year_first: bool,
+
+    /// The index of a LIBSVM file's first column
+    #[arg(long, value_name = "0|1", value_parser = clap::value_parser!(u8).range(..=1))]
+    first_index: Option<u8>,
+
     /// The sheet of a workbook, by name or counted from 1
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
@@ -64,6 +72,8 @@ impl Reading {
             header: either(file.header, file.no_header),
             decimal: file.decimal,
             day_first: either(file.day_first, file.month_first),
+            year_first: file.year_first,
+            first_index: file.first_index,
             sheet: file.sheet.clone(),
             runner: self.runner(),
             ..ReadOptions::default()
@@ -75,7 +85,8 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),
         b"space" => Ok(b' '),
+        b"::" => Ok(b':'),
         &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => Err("expected `tab` or one ASCII character other than a quote"),
+        _ => Err("expected `tab`, `space`, `::` or one ASCII character other than a quote"),
     }
 }

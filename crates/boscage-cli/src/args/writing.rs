@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use boscage::{Table, write_atomically};
-use boscage_io::Writer;
+use boscage_io::{ReadOptions, Request, Source, StoredType, Writer};
 use clap::Args;
 
 use crate::failure::{Failure, Result};
@@ -33,14 +33,38 @@ impl Writing {
         self.output().is_none() && io::stdout().is_terminal()
     }
 
+    /// Prepares to pass on the columns that `request` keeps, and returns the types to write them in.
+    pub(crate) fn kept_types(
+        &self,
+        source: &mut Source,
+        request: &mut Request<'_>,
+        options: &ReadOptions,
+    ) -> Result<Vec<(String, StoredType)>> {
+        request.keep_types = !request.keep.is_empty() && self.writer(io::sink())?.has_types();
+        if !request.keep_types {
+            return Ok(Vec::new());
+        }
+        *source = source.rereadable()?;
+        Ok(boscage_io::kept_types(source, request, options)?)
+    }
+
     /// Runs `work` with a function that writes a batch of rows.
     pub(crate) fn write<T>(
         &self,
         work: impl FnOnce(&mut dyn FnMut(&Table<'_>) -> Result) -> Result<T>,
     ) -> Result<T> {
+        self.write_typed(Vec::new(), work)
+    }
+
+    /// As [`write`](Self::write), with the types of some columns of text.
+    pub(crate) fn write_typed<T>(
+        &self,
+        types: Vec<(String, StoredType)>,
+        work: impl FnOnce(&mut dyn FnMut(&Table<'_>) -> Result) -> Result<T>,
+    ) -> Result<T> {
         let failed = |cause| Failure::writing(self.output(), cause);
         let write = |out: &mut (dyn Write + Send)| {
-            let mut writer = self.writer(out)?;
+            let mut writer = self.writer(out)?.with_types(types);
             let result = work(&mut |table| writer.write(table).map_err(failed))?;
             writer.finish().map_err(failed)?;
             Ok(result)

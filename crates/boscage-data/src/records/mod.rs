@@ -40,6 +40,8 @@ pub struct Features<T> {
 struct Feature<T> {
     name: String,
     read: Read<T>,
+    /// Whether a model keeps all its levels, even those that occur once.
+    declared: bool,
 }
 
 enum Read<T> {
@@ -59,8 +61,12 @@ impl<T> Features<T> {
         Self { features: Vec::new(), mistake: None }
     }
 
-    fn with(mut self, name: &str, read: Read<T>) -> Self {
-        self.features.push(Arc::new(Feature { name: name.into(), read }));
+    fn with(self, name: &str, read: Read<T>) -> Self {
+        self.with_feature(Feature { name: name.into(), read, declared: false })
+    }
+
+    fn with_feature(mut self, feature: Feature<T>) -> Self {
+        self.features.push(Arc::new(feature));
         self
     }
 
@@ -82,11 +88,12 @@ impl<T> Features<T> {
         name: &str,
         get: impl Fn(&T) -> K + Send + Sync + 'static,
     ) -> Self {
-        self.with(name, Read::Level(Box::new(move |record, text| Ok(spell(&get(record), text)))))
+        let read = Read::Level(Box::new(move |record, text| Ok(spell(&get(record), text))));
+        self.with_feature(Feature { name: name.into(), read, declared: true })
     }
 
     /// Adds a category from text that the record holds, without spaces at its ends. Empty text is
-    /// missing.
+    /// missing. If most texts occur once, as names do, a model keeps only those that recur.
     #[must_use]
     pub fn text<S: Text + ?Sized>(
         self,
@@ -148,7 +155,12 @@ impl<T> Features<T> {
     /// A row for each record, and a column for each feature.
     pub fn table(&self, records: &[T]) -> Result<Table<'static>, Error> {
         self.check()?;
-        table_of(records.len(), self.features.iter().map(|f| Ok((&*f.name, f.column(records)?))))
+        let columns = self.features.iter().map(|it| Ok((&*it.name, it.column(records)?)));
+        let mut table = table_of(records.len(), columns)?;
+        for (at, _) in self.features.iter().enumerate().filter(|(_, it)| it.declared) {
+            table.make_categorical(at)?;
+        }
+        Ok(table)
     }
 
     fn check(&self) -> Result<(), Error> {

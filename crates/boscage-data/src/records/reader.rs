@@ -7,8 +7,9 @@ use crate::{ColumnKind, Error, Lookup, Schema, Table};
 
 /// [`Features`] matched to a training [`Schema`] by name. A level that training never saw is missing.
 pub struct RecordReader<T> {
-    /// For each of the schema's columns, its feature and its levels.
-    columns: Vec<(Arc<Feature<T>>, Vec<String>)>,
+    /// The feature for each of the schema's columns.
+    columns: Vec<Arc<Feature<T>>>,
+    schema: Schema,
 }
 
 impl<T> RecordReader<T> {
@@ -28,16 +29,17 @@ impl<T> RecordReader<T> {
                     return Err(Error::Kind { name: name.into(), found, expected });
                 }
             }
-            Ok((feature.clone(), schema.levels(column).to_vec()))
+            Ok(feature.clone())
         };
-        Ok(Self { columns: (0..schema.n_columns()).map(find).collect::<Result<_, _>>()? })
+        let columns = (0..schema.n_columns()).map(find).collect::<Result<_, _>>()?;
+        Ok(Self { columns, schema: schema.clone() })
     }
 
     /// One record as a [`Row`](crate::Row) of the schema.
     pub fn row(&self, record: &T) -> Result<Vec<f64>, Error> {
         let (mut row, mut text) = (Vec::with_capacity(self.columns.len()), String::new());
-        for (feature, levels) in &self.columns {
-            let value = feature.value(record, &mut text, |text| position(levels, text));
+        for (at, feature) in self.columns.iter().enumerate() {
+            let value = feature.value(record, &mut text, |text| self.schema.exact_level(at, text));
             row.push(value.map_err(|problem| feature.error(None, problem))?);
         }
         Ok(row)
@@ -45,14 +47,10 @@ impl<T> RecordReader<T> {
 
     /// Many records as a table that the schema reads just as it does each [`row`](Self::row).
     pub fn table(&self, records: &[T]) -> Result<Table<'static>, Error> {
-        let columns = self.columns.iter().map(|(feature, levels)| {
-            let values = feature.values(records, |text| position(levels, text))?;
-            Ok((&*feature.name, feature.column_of(values, levels.clone())))
+        let columns = self.columns.iter().enumerate().map(|(at, feature)| {
+            let values = feature.values(records, |text| self.schema.exact_level(at, text))?;
+            Ok((&*feature.name, feature.column_of(values, self.schema.levels(at).to_vec())))
         });
         table_of(records.len(), columns)
     }
-}
-
-fn position(levels: &[String], text: &str) -> Option<usize> {
-    levels.binary_search_by(|level| level.as_str().cmp(text)).ok()
 }

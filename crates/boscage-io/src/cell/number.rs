@@ -1,6 +1,6 @@
 //! Numbers as people write them.
 
-use crate::Decimal;
+use crate::options::Decimal;
 
 const CURRENCIES: [&str; 19] = [
     "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪", "R$", "US$", "kr", "zł", "Kč", "CHF", "EUR",
@@ -18,13 +18,31 @@ pub(crate) enum Clue {
 }
 
 /// Whether the text is digits that a number would not keep: `007`, or more than a double holds.
-///
-/// Two digits are a number, since days, months and hours are written so.
 pub(crate) fn is_id(text: &str) -> bool {
-    let padded = text.len() > 2 && text.starts_with('0');
+    let padded = is_padded(text);
     let text = text.strip_prefix(['+', '-']).unwrap_or(text);
     let long = || text.len() > 15 && !text.parse::<u64>().is_ok_and(|value| value <= 1 << 53);
     is_digits(text) && (padded || long())
+}
+
+/// Whether the text is digits after a leading zero. Two are a number, as days and hours are.
+pub(crate) fn is_padded(text: &str) -> bool {
+    text.len() > 2 && text.starts_with('0') && is_digits(text)
+}
+
+/// The unit after a number, as in `39.1 mm` or `12kg`. Capitals with no space are part of a code.
+pub(crate) fn unit(text: &str) -> Option<&str> {
+    let (amount, rest) = text.split_at(text.find(|c: char| c.is_alphabetic() || c == '°')?);
+    let is_unit = (amount.ends_with([' ', '\u{a0}']) || !rest.starts_with(char::is_uppercase))
+        && rest.chars().count() <= 10
+        && rest.chars().all(|c| c.is_alphabetic() || "°/²³.".contains(c))
+        && !["st", "nd", "rd", "th"].contains(&rest);
+    (is_unit && parse(amount.trim_end()).is_some()).then_some(rest)
+}
+
+pub(crate) fn without_unit<'a>(text: &'a str, unit: &str) -> &'a str {
+    let amount = text.strip_suffix(unit).map(str::trim_end);
+    amount.filter(|amount| amount.ends_with(|c: char| c.is_ascii_digit())).unwrap_or(text)
 }
 
 /// Reads a number, with any thousands separators, currency sign or percent sign.
@@ -126,7 +144,7 @@ pub(crate) fn is_digits(text: &str) -> bool {
 mod tests {
     use super::Clue::{Doubt, Nothing, Proof};
     use super::*;
-    use crate::Decimal::{Comma, Point};
+    use crate::options::Decimal::{Comma, Point};
 
     #[test]
     fn numbers_are_read_with_their_clue() {

@@ -1,19 +1,19 @@
 //! Dates and times as people write them.
 
-pub(crate) use boscage_data::spell_time as spell;
-use jiff::civil::{Date, DateTime, Time};
-use jiff::fmt::strtime::BrokenDownTime;
-use jiff::fmt::temporal::DateTimeParser;
+use std::borrow::Cow;
 
-const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+use jiff::civil::{Date, Time};
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::fmt::temporal::Pieces;
+
+use super::epoch::seconds;
+use super::period::Frequency;
 
 /// Spellings that can be read one way only.
-const DATES: [&str; 27] = [
+const DATES: [&str; 25] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y.%m.%d",
-    "%d.%m.%Y",
-    "%d.%m.%y",
     "%d %b %Y",
     "%d %B %Y",
     "%d %b %y",
@@ -37,36 +37,121 @@ const DATES: [&str; 27] = [
     "%b-%Y",
     "%b-%y",
 ];
-const DAY_FIRST: [&str; 4] = ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"];
-const MONTH_FIRST: [&str; 4] = ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"];
-const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+const CLOCKS: [&str; 5] = ["%I:%M:%S%.f %p", "%I:%M %p", "%I %p", "%H:%M:%S%.f", "%H:%M"];
 
-/// Seconds since 1970 if the day comes first, and if the month does; `None` if neither is a date.
-///
-/// A zone is passed over, so that the hour is the one shown. A time alone is on 1970-01-01.
-pub(crate) fn parse(text: &str) -> Option<[Option<f64>; 2]> {
-    if !(4..=64).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
-        return None;
+/// What a cell says, in seconds since 1970 on the clock that it shows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reading {
+    /// For each [`DateOrder`](boscage_data::DateOrder); NaN if it is no date in that order.
+    pub(crate) seconds: [f64; 3],
+    /// The seconds by which its clock is ahead of UTC, if it says.
+    pub(crate) offset: Option<i32>,
+    pub(crate) form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    Missing,
+    /// A date that can be read one way only.
+    Certain,
+    /// A time alone, which is put on 1970-01-01.
+    Clock,
+    /// Three numbers with this between them.
+    Numbers(u8),
+}
+
+impl Reading {
+    pub(crate) const MISSING: Self =
+        Self { seconds: [f64::NAN; 3], offset: None, form: Form::Missing };
+
+    pub(crate) fn certain((seconds, offset): (f64, Option<i32>)) -> Self {
+        Self { seconds: [seconds; 3], offset, form: Form::Certain }
     }
-    if let Some(seconds) = iso(text.as_bytes()) {
-        return Some([Some(seconds); 2]);
-    }
-    let weekday = ["%A, ", "%a, ", "%a "].iter().find_map(|format| prefix(format, text));
-    let text = weekday.map_or(text, |(_, rest)| rest);
-    let first_fit = |formats: &[&str]| formats.iter().find_map(|format| date_time(format, text));
-    let certain = first_fit(&DATES).or_else(|| clock(text).map(|time| seconds(EPOCH.date(), time)));
-    match certain {
-        Some(_) => Some([certain; 2]),
-        None => Some([first_fit(&DAY_FIRST), first_fit(&MONTH_FIRST)]).filter(|&r| r != [None; 2]),
+
+    /// The time, if every order that gives one gives the same.
+    pub(crate) fn only(&self) -> Option<f64> {
+        let mut valid = self.seconds.into_iter().filter(|seconds| !seconds.is_nan());
+        valid.next().filter(|&first| valid.all(|other| other == first))
     }
 }
 
+/// Reads a date, a time of day or both.
+pub(crate) fn parse(text: &str) -> Option<Reading> {
+    if !(3..=64).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    if let Some(found) = iso(text.as_bytes()) {
+        return Some(Reading::certain(found));
+    }
+    let weekday = ["%A, ", "%a, ", "%a "].iter().find_map(|format| prefix(format, text));
+    let text = &*without_ordinal(weekday.map_or(text, |(_, rest)| rest));
+    let certain = || {
+        let date = DATES.iter().find_map(|format| date_time(format, text));
+        date.or_else(|| Some((period(text)?, None))).map(Reading::certain)
+    };
+    let alone = || {
+        let (time, offset) = clock(text)?;
+        Some(Reading {
+            seconds: [seconds(Date::constant(1970, 1, 1), time); 3],
+            offset,
+            form: Form::Clock,
+        })
+    };
+    three_numbers(text).or_else(certain).or_else(alone)
+}
+
 /// The quick way for what programs write: ISO 8601, as `2024-03-05` or `2024-03-05T14:30:00Z`.
-pub(crate) fn iso(text: &[u8]) -> Option<f64> {
-    static PARSER: DateTimeParser = DateTimeParser::new();
-    let text = text.strip_suffix(b"Z").unwrap_or(text);
-    let [b'1'..=b'9', _, _, _, b'-', ..] = text else { return None };
-    PARSER.parse_datetime(text).ok().map(|time| seconds(time.date(), time.time()))
+#[inline]
+pub(crate) fn iso(text: &[u8]) -> Option<(f64, Option<i32>)> {
+    let [b'0'..=b'9', _, _, _, b'-', ..] = text else { return None };
+    let pieces = Pieces::parse(text).ok()?;
+    let offset = pieces.to_numeric_offset().map(|offset| offset.seconds());
+    Some((seconds(pieces.date(), pieces.time().unwrap_or(Time::midnight())), offset))
+}
+
+/// Reads `5/3/24`, `05.03.2024` or `24-03-05 14:30` in each order that makes it a date.
+fn three_numbers(text: &str) -> Option<Reading> {
+    let separator =
+        text.bytes().find(|byte| !byte.is_ascii_digit()).filter(|b| b"/-.".contains(b))?;
+    let (first, rest) = text.split_once(separator as char)?;
+    let (middle, rest) = rest.split_once(separator as char)?;
+    let (last, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+    let are_pairs = [first, middle, last].iter().all(|field| field.len() == 2);
+    // `1.2.10` is a version.
+    let fits = last.len() == 4 || last.len() == 2 && (are_pairs || separator != b'.');
+    if !fits || first.len() > 2 || middle.len() > 2 || middle.starts_with(['+', '-']) {
+        return None;
+    }
+    let (time, offset) = time_after_date(rest)?;
+    let read = |year: &str, month: &str, day: &str| {
+        let year = match (year.len(), year.parse::<i16>().ok()?) {
+            (2, year) => year + if year < 69 { 2000 } else { 1900 },
+            (_, year) => year,
+        };
+        Some(seconds(Date::new(year, month.parse().ok()?, day.parse().ok()?).ok()?, time))
+    };
+    let year_first = read(first, middle, last).filter(|_| are_pairs);
+    let all = [read(last, middle, first), read(last, first, middle), year_first];
+    let seconds = all.map(|seconds| seconds.unwrap_or(f64::NAN));
+    (all != [None; 3]).then_some(Reading { seconds, offset, form: Form::Numbers(separator) })
+}
+
+/// The start of a calendar quarter, or of a week as pandas writes it: `2024-03-04/2024-03-10`.
+fn period(text: &str) -> Option<f64> {
+    match text.split_once('/') {
+        Some((start, end)) => iso(end.as_bytes()).and(iso(start.as_bytes())).map(|(at, _)| at),
+        None => Frequency::Months { length: 3, early: 0 }.parse(text),
+    }
+}
+
+/// `March 5th 2024` as `March 5 2024`, and `5th of March` as `5 March`.
+fn without_ordinal(text: &str) -> Cow<'_, str> {
+    let ends_number = |&at: &usize| text.as_bytes()[at - 1].is_ascii_digit();
+    let is_suffix = |&at: &usize| matches!(text.get(at..at + 2), Some("st" | "nd" | "rd" | "th"));
+    match (1..text.len()).filter(ends_number).find(is_suffix) {
+        Some(at) => [&text[..at], text[at + 2..].trim_start_matches(" of")].concat().into(),
+        None => text.into(),
+    }
 }
 
 fn prefix<'a>(format: &str, text: &'a str) -> Option<(BrokenDownTime, &'a str)> {
@@ -79,13 +164,14 @@ fn prefix<'a>(format: &str, text: &'a str) -> Option<(BrokenDownTime, &'a str)> 
     Some((parts, text.get(length..)?))
 }
 
-fn date_time(format: &str, text: &str) -> Option<f64> {
+fn date_time(format: &str, text: &str) -> Option<(f64, Option<i32>)> {
     let (parts, rest) = prefix(format, text)?;
-    let year = parts.year().filter(|&year| year >= 1000)?;
+    let year = parts.year().filter(|&year| year >= 1000 || year > 0 && text.starts_with("00"))?;
     let date = Date::new(year, parts.month()?, parts.day().unwrap_or(1)).ok()?;
-    // jiff takes short fields, so `1.2.10` and `2024-5` would pass for dates.
+    // jiff takes short fields, so `2024-5` would pass for a date.
     let shortest = match format {
-        "%d.%m.%y" | "%Y%m%d" => 8,
+        _ if year < 1000 => 10,
+        "%Y%m%d" => 8,
         "%b-%y" => 6,
         _ if parts.day().is_none() => 7,
         _ => 6,
@@ -93,30 +179,48 @@ fn date_time(format: &str, text: &str) -> Option<f64> {
     if text.len() - rest.len() < shortest || (format == "%Y%m%d" && text.contains(' ')) {
         return None;
     }
-    let time = match rest {
-        "" => parts.to_time().unwrap_or(Time::midnight()),
-        _ => clock(rest.strip_prefix([' ', 'T', ',', ':'])?.trim_start())?,
+    let (time, offset) = match parts.to_time() {
+        Ok(time) if rest.is_empty() => (time, None),
+        _ => time_after_date(rest)?,
     };
-    Some(seconds(date, time))
+    Some((seconds(date, time), offset))
 }
 
-fn clock(text: &str) -> Option<Time> {
+fn time_after_date(rest: &str) -> Option<(Time, Option<i32>)> {
+    if rest.is_empty() {
+        return Some((Time::midnight(), None));
+    }
+    clock(rest.strip_prefix([' ', 'T', ',', ':'])?.trim_start().trim_start_matches("at "))
+}
+
+fn clock(text: &str) -> Option<(Time, Option<i32>)> {
+    let text: Cow<'_, str> = match text.ends_with(".m.") {
+        true => text.replace(".m.", "m").into(),
+        false => text.into(),
+    };
     let has_meridiem = text.contains(['M', 'm']);
-    CLOCKS[if has_meridiem { 0 } else { 2 }..].iter().find_map(|format| {
-        let (parts, rest) = prefix(format, text)?;
-        let is_zone = |zone: &str| {
-            let offset = zone.trim_start_matches(|c: char| c.is_ascii_uppercase());
-            let is_offset = |digits: &str| digits.bytes().all(|b| b.is_ascii_digit() || b == b':');
-            let name = &zone[..zone.len() - offset.len()];
-            (name.is_empty() || name == "Z" || (3..=4).contains(&name.len()))
-                && (offset.is_empty() || offset.strip_prefix(['+', '-']).is_some_and(is_offset))
-        };
-        is_zone(rest.trim_start()).then(|| parts.to_time().ok())?
+    CLOCKS[if has_meridiem { 0 } else { 3 }..].iter().find_map(|format| {
+        let (parts, rest) = prefix(format, &text)?;
+        let offset = zone(rest.trim_start())?;
+        Some((parts.to_time().ok()?, offset))
     })
 }
 
-fn seconds(date: Date, time: Time) -> f64 {
-    date.to_datetime(time).duration_since(EPOCH).as_secs_f64()
+/// Reads what follows a time. A name such as `CST` stands for several offsets, and gives none.
+fn zone(text: &str) -> Option<Option<i32>> {
+    let offset = text.trim_start_matches(|c: char| c.is_ascii_uppercase());
+    let name = &text[..text.len() - offset.len()];
+    let is_utc = matches!(name, "Z" | "UTC" | "GMT");
+    if !(name.is_empty() || is_utc || (3..=4).contains(&name.len())) {
+        return None;
+    }
+    if offset.is_empty() {
+        return Some(is_utc.then_some(0));
+    }
+    let digits = offset.strip_prefix(['+', '-'])?.replace(':', "");
+    let number = i32::from(digits.parse::<u16>().ok()?);
+    let minutes = if digits.len() > 2 { number / 100 * 60 + number % 100 } else { number * 60 };
+    Some(Some(if offset.starts_with('-') { -60 } else { 60 } * minutes))
 }
 
 #[cfg(test)]
@@ -131,7 +235,11 @@ mod tests {
         for (text, after) in [
             ("2024-03-05", 0.0),
             ("2024/3/5", 0.0),
-            ("05.03.24", 0.0),
+            ("March 5th 2024", 0.0),
+            ("5th of March 2024 at 2 PM", 50400.0),
+            ("2024Q1", -64.0 * 86400.0),
+            ("2024-03-05/2024-03-11", 0.0),
+            ("2 p.m.", 50400.0 - MARCH_5),
             ("5-Mar-24", 0.0),
             ("Tuesday, March 5, 2024", 0.0),
             ("5 Mar 24", 0.0),
@@ -146,17 +254,33 @@ mod tests {
             ("2024-03-05 14:30:00 UTC", 52200.0),
             ("Tue, 05 Mar 2024 14:30:00 GMT", 52200.0),
             ("Mar 5, 2024, 2:30 pm", 52200.0),
-            ("5.3.2024 12:30AM", 1800.0),
             ("14:30", 52200.0 - MARCH_5),
         ] {
-            assert_eq!(parse(text), Some([Some(MARCH_5 + after); 2]), "{text}");
+            assert_eq!(parse(text).and_then(|it| it.only()), Some(MARCH_5 + after), "{text}");
         }
     }
 
     #[test]
-    fn day_and_month_are_tried_both_ways() {
-        assert_eq!(parse("5/3/24"), Some([Some(MARCH_5), Some(MARCH_5 + 59.0 * 86400.0)]));
-        assert_eq!(parse("03-15-2024"), Some([None, Some(MARCH_5 + 10.0 * 86400.0)]));
+    fn day_month_and_year_are_each_tried_first() {
+        let all = |text| parse(text).unwrap().seconds.map(boscage_data::spell_time);
+        let valid = |text| parse(text).unwrap().seconds.map(|seconds| !seconds.is_nan());
+        assert_eq!(all("05.03.24"), ["2024-03-05", "2024-05-03", "2005-03-24"]);
+        assert_eq!(all("5.3.2024 12:30AM")[0], "2024-03-05T00:30:00");
+        assert_eq!(valid("5/3/24"), [true, true, false]);
+        assert_eq!(valid("03.28.2024"), [false, true, false]);
+    }
+
+    #[test]
+    fn an_offset_is_kept_apart() {
+        for (zone, offset) in [
+            ("", None),
+            (" CST", None),
+            ("Z", Some(0)),
+            (" GMT", Some(0)),
+            (" -0330", Some(-12_600)),
+        ] {
+            assert_eq!(parse(&format!("2024-03-05 14:30:00{zone}")).unwrap().offset, offset);
+        }
     }
 
     #[test]
@@ -164,7 +288,7 @@ mod tests {
         for text in
             ["1.2.10", "2024-5", "10-14", "2024-02-30", "31/31/2024", "May", "3/4", "113803"]
         {
-            assert_eq!(parse(text), None, "{text}");
+            assert!(parse(text).is_none(), "{text}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Words with a meaning of their own: missing, true, false, and formulas.
+//! Words with a meaning of their own: missing values, codes and formulas.
 
 use std::borrow::Cow;
 
@@ -39,26 +39,20 @@ pub(crate) fn is_no_value(text: &str) -> bool {
         || WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
-/// The spellings of false and true, in any letter case.
-pub(crate) const BOOLEANS: [[&str; 2]; 6] = [
-    ["false", "true"],
-    ["falsch", "wahr"],
-    ["faux", "vrai"],
-    ["no", "yes"],
-    ["f", "t"],
-    ["n", "y"],
-];
+/// Whether the text is a short code in capitals, as that of a country is.
+pub(crate) fn is_code(text: &str) -> bool {
+    (2..=5).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_uppercase())
+}
 
-/// The truth that a text spells, and the pair in [`BOOLEANS`] that it is from.
-pub(crate) fn boolean(text: &str) -> Option<(bool, usize)> {
-    let at = BOOLEANS.as_flattened().iter().position(|word| word.eq_ignore_ascii_case(text))?;
-    Some((at % 2 == 1, at / 2))
+/// Whether [`tidy`] has nothing to do but trim.
+pub(crate) fn is_plain(text: &str) -> bool {
+    text.is_ascii() && memchr::memchr(b'\r', text.as_bytes()).is_none()
 }
 
 /// One form for texts that differ only in how a system stores accents, spaces and line ends.
 pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
     let text = text.trim();
-    if text.is_ascii() && !text.contains('\r') {
+    if is_plain(text) {
         return text.into();
     }
     text.replace("\r\n", "\n").replace('\u{a0}', " ").nfc().collect::<String>().into()

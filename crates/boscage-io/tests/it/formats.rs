@@ -98,7 +98,7 @@ fn a_sheet_is_picked_by_name_or_number() {
     let first = load(bytes.clone());
     assert_eq!(columns(&first.table), ["numeric 1.125"]);
     assert_eq!(first.places.of(0).to_string(), "line 4");
-    assert!(first.notices[0].contains("--sheet"));
+    assert!(first.notices[0].message.contains("--sheet"));
     assert_eq!(columns(&sheet("new").unwrap().table), ["numeric 2"]);
     assert_eq!(columns(&sheet("2").unwrap().table), ["numeric 2"]);
     assert!(sheet("3").unwrap_err().to_string().ends_with("the sheets are `Old`, `New`"));

@@ -83,7 +83,7 @@ fn options_force_kinds_and_spellings() {
     let loaded = try_load(text, &options).unwrap();
     let expected = ["categorical 1.50|2", "numeric 7|_", "numeric 1234|_", "time 86400|172800"];
     assert_eq!(columns(&loaded.table), expected);
-    assert!(loaded.notices[0].starts_with("`oops` (line 3, column `b`) is not a number"));
+    assert!(loaded.notices[0].message.starts_with("`oops` (line 3, column `b`) is not a number"));
 }
 
 #[test]
@@ -159,6 +159,6 @@ fn a_line_that_may_have_been_a_row_is_not_passed_over_in_silence() {
     ] {
         let Loaded { table, notices, .. } = load(text);
         assert_eq!((table.n_rows(), notices.len()), (2, notice.iter().len()), "{text:?}");
-        assert!(notice.is_none_or(|notice| notices[0].starts_with(notice)), "{notices:?}");
+        assert!(notice.is_none_or(|notice| notices[0].message.starts_with(notice)), "{notices:?}");
     }
 }

@@ -51,5 +51,9 @@ fn fields<'a>(table: &'a Table<'static>) -> Vec<Field<'a>> {
 }
 
 fn request(trained: &Loaded) -> Request<'_> {
-    Request { features: fields(&trained.table), spelling: trained.spelling, ..Request::default() }
+    Request {
+        features: fields(&trained.table),
+        spelling: Some(trained.spelling),
+        ..Request::default()
+    }
 }

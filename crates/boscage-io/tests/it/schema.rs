@@ -90,7 +90,7 @@ fn a_long_file_comes_in_batches_in_order() {
     let rows = batches.iter().flat_map(|batch| cells(&batch.table.column(0)));
     assert!(rows.eq((0..=20_000).map(|i| i.to_string())));
     assert_eq!(batches[1].places.of(0), Place::Line(batches[0].table.n_rows() as u64 + 2));
-    assert!(batches[0].notices[0].contains("day first, as in training"));
+    assert!(batches[0].notices[0].message.contains("day first, as in training"));
 }
 
 #[test]

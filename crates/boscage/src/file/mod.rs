@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 use crate::Error;
 
 /// The version of the format that is written. Every earlier one is read too.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;
 
 /// The first byte is not text, so that no table is taken for a model.
 const MAGIC: [u8; 8] = *b"\x89BOSCAGE";
