@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::args::{Metrics, Reading, one_of};
 use crate::failure::{Failure, Result};
 use crate::progress::Progress;
-use crate::scored::{File, spell_alike};
+use crate::scored::{File, match_keys, spell_alike};
 use crate::{files, terminal};
 
 const ZERO_DIVISIONS: &[(&str, ZeroDivision)] =
@@ -151,8 +151,13 @@ impl Score {
         let mut predicted = predicted.collect::<Result<Vec<_>>>()?;
         let others: Vec<_> = self.on.iter().chain(&self.weight).collect();
         spell_alike(&mut actual, &mut predicted, &others)?;
-        let history = self.history.as_ref().map(|path| read(path, self.on.clone())).transpose()?;
-        let items = self.items.as_ref().map(|path| read(path, Vec::new())).transpose()?;
+        let mut history =
+            self.history.as_ref().map(|path| read(path, self.on.clone())).transpose()?;
+        let mut items = self.items.as_ref().map(|path| read(path, Vec::new())).transpose()?;
+        for key in &self.on {
+            let sides = history.iter_mut().chain(&mut items);
+            match_keys([&mut actual].into_iter().chain(&mut predicted).chain(sides), key)?;
+        }
 
         progress.say("scoring".into());
         let scoring = (self.scoring().actual_name(&actual.name))

@@ -1,11 +1,12 @@
 """Times `boscage.metrics` beside its peers on ten million rows, from polars frames to the values.
 
-python crates/boscage-metric/benches/peers.py [text | trec | labels]
+python crates/boscage-metric/benches/peers.py [text | unique | trec | labels]
 """
 
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,9 +34,9 @@ def table(n_items: int, seed: int, values: Any) -> pl.DataFrame:
     return pl.DataFrame({"user": pairs // 100, "item": items, "value": values[pairs]})
 
 
-def polars_rmse(actual: pl.DataFrame, predicted: pl.DataFrame) -> list[float]:
+def polars_rmse(actual: pl.DataFrame, predicted: pl.DataFrame, on: list[str] = KEYS) -> list[float]:
     error = pl.col("value") - pl.col("value_right")
-    joined = actual.lazy().join(predicted.lazy(), on=KEYS)
+    joined = actual.lazy().join(predicted.lazy(), on=on)
     return list(joined.select((error**2).mean().sqrt()).collect().row(0))
 
 
@@ -80,10 +81,10 @@ def trec_ranking(actual: pl.DataFrame, predicted: pl.DataFrame) -> list[float]:
     return [float(np.mean([user[name] for user in users])) for name in names]
 
 
-def scoring(names: list[str], intervals: bool = True) -> Callable[..., list[float]]:
-    return lambda *frames: list(
-        metrics.score(*frames, names, on=KEYS, intervals=intervals).values()
-    )
+def scoring(
+    names: list[str], intervals: bool = True, on: list[str] = KEYS
+) -> Callable[..., list[float]]:
+    return lambda *frames: list(metrics.score(*frames, names, on=on, intervals=intervals).values())
 
 
 def race(job: str, ours: Any, peer: str, theirs: Any, *inputs: Any, n_runs: int = 3) -> None:
@@ -115,6 +116,15 @@ def main() -> None:
         return
     predicted = table(100, 2, predictions)
     every, tenth = table(100, 3, ratings), table(10, 3, ratings)
+    if "unique" in sys.argv:
+        key = pl.format("order-{}-{}", "user", "item").alias("id")
+        frames = [frame.select(key, "value") for frame in (every, predicted)]
+        ours, theirs = (
+            scoring(["rmse"], intervals=False, on=["id"]),
+            partial(polars_rmse, on=["id"]),
+        )
+        race("join on one text id a row", ours, "polars", theirs, *frames)
+        return
     if "text" in sys.argv:
         as_text = pl.format("u{}", "user").alias("user"), pl.format("i{}", "item").alias("item")
         predicted, every, tenth = (f.with_columns(as_text) for f in (predicted, every, tenth))

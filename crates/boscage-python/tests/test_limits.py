@@ -1,10 +1,10 @@
 """Caps on memory, forks beside busy threads, and the signals of the command."""
 
-import os
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -76,16 +76,13 @@ def test_the_command_tidies_up_on_a_signal_unless_it_is_ignored(
     number, command = getattr(signal, number), [sys.executable, "-m", "boscage"]
     train = ["train", titanic_path, "--target", "Survived", "--trees", "2", "--output", "model"]
     subprocess.run(command + train, cwd=tmp_path, check=True, capture_output=True)
-    with open(titanic_path, "rb") as file:
-        header, rows = file.readline(), file.read()
-    with subprocess.Popen(
-        [*command, "predict", "model", "-", "--output", "out"],
-        cwd=tmp_path,
-        stdin=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(number, action),
-    ) as child:
-        child.stdin.write(header + rows * 40)
-        while len(os.listdir(tmp_path)) == 1:
+    header, rows = Path(titanic_path).read_bytes().split(b"\n", 1)
+    predict = [*command, "predict", "model", "-", "--output", "out"]
+    earlier = signal.signal(number, action)
+    with subprocess.Popen(predict, cwd=tmp_path, stdin=subprocess.PIPE) as child:
+        signal.signal(number, earlier)
+        child.stdin.write(header + b"\n" + rows * 40)
+        while len(list(tmp_path.iterdir())) == 1:
             child.stdin.write(rows)
             time.sleep(0.005)
         child.stdin.flush()
@@ -93,4 +90,4 @@ def test_the_command_tidies_up_on_a_signal_unless_it_is_ignored(
         if action == signal.SIG_DFL:
             child.wait(60)
     expected = (0, ["model", "out"]) if action == signal.SIG_IGN else (-number, ["model"])
-    assert (child.returncode, sorted(os.listdir(tmp_path))) == expected
+    assert (child.returncode, sorted(path.name for path in tmp_path.iterdir())) == expected

@@ -127,7 +127,7 @@ def test_frames_are_joined_and_compared(frame, ids):
 
     actual = table([0, 1, 2], [1, 2, 3])
     predicted = {"exact": table([2, 0, 1], [3, 1, 2]), "off": table([1, 0], [4.0, 2.0])}
-    with pytest.warns(UserWarning, match="1 only among the actual rows"):
+    with pytest.warns(UserWarning, match="1 only among the actual rows|has: 2 of 3"):
         report = ours.compare(actual, predicted, "mae", on=KEYS)
     assert dict(report) == {"mae": 0}
     assert [row["value"] for row in report.rows()] == [0, 1.5]

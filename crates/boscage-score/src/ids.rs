@@ -1,16 +1,20 @@
 //! Numbering the ids or labels of several columns alike, however each was read.
 
-use std::borrow::Cow;
-
 use boscage_cpu::Runner;
-use boscage_cpu::bulk::{chunks, mapped};
-use boscage_data::{Categories, Column, ColumnKind};
+use boscage_cpu::bulk::{chunks, filled, mapped};
+use boscage_cpu::sort::ordered_bits;
+use boscage_data::{Categories, Column, ColumnKind, spell_time};
 use foldhash::{HashMap, HashSet};
 
+use crate::distinct::Distinct;
 use crate::error::Error;
 
 /// From here on, different whole numbers can be read as the same `f64`.
 pub(crate) const EXACT_LIMIT: f64 = (1u64 << 53) as f64;
+
+/// Up to this many ids are put in order even if any would do. That costs little, and sums then
+/// round alike whether the ids came as numbers or as text.
+const FEW_IDS: usize = 1 << 14;
 
 /// Adding this rounds a number under a third of its size, and leaves it in the low bits. Unlike a
 /// cast, an addition vectorises.
@@ -62,11 +66,14 @@ pub(crate) struct Ids {
 enum Spelling {
     /// The id is the number plus this.
     Offset(i64),
+    /// Empty for many ids in [`Order::Any`].
     Texts(Vec<String>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Order {
+    /// Any that does not depend on the order of rows, for ids that are never shown.
+    Any,
     /// By value if every id is a number, and otherwise by text.
     Natural,
     Text,
@@ -74,9 +81,9 @@ pub(crate) enum Order {
 
 impl Ids {
     /// Numbers `columns`, which have no missing values. Some numbers may go unused.
-    pub(crate) fn quick(columns: &[&Column], runner: &Runner) -> Result<Self, Error> {
-        Self::by_offset(columns, runner)
-            .map_or_else(|| Self::dense(columns, Order::Natural, runner), Ok)
+    pub(crate) fn new(columns: &[&Column], order: Order, runner: &Runner) -> Result<Self, Error> {
+        let by_offset = (order != Order::Text).then(|| Self::by_offset(columns, runner)).flatten();
+        by_offset.map_or_else(|| Self::by_text(columns, order, runner), Ok)
     }
 
     pub(crate) fn text(&self, code: u32) -> String {
@@ -111,46 +118,69 @@ impl Ids {
         })
     }
 
-    /// Numbers `columns`, which have no missing values, using every number.
-    pub(crate) fn dense(columns: &[&Column], order: Order, runner: &Runner) -> Result<Self, Error> {
+    fn by_text(columns: &[&Column], order: Order, runner: &Runner) -> Result<Self, Error> {
         let has = |kind| columns.iter().any(|column| column.kind() == kind);
         let categories = runner.map(columns, |column| column.to_categories());
-        let mut levels = runner.map(&categories, |categories| used_levels(categories));
+        let mut levels = runner.map(&categories, |categories| used_levels(categories, runner));
         if has(ColumnKind::Categorical) || has(ColumnKind::Boolean) {
             respell_numbers(columns, &mut levels)?;
         }
 
-        let mut texts: Vec<&str> = levels.iter().flatten().flatten().copied().collect();
-        texts.sort_unstable();
-        texts.dedup();
-        let numbers: Option<Vec<_>> =
-            texts.iter().map(|&text| Some((number(text)?, text))).collect();
-        if let Some(mut numbers) = numbers.filter(|_| order == Order::Natural) {
-            numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
-            texts = numbers.into_iter().map(|(_, text)| text).collect();
+        let starts = levels.iter().scan(0, |n, own| Some(std::mem::replace(n, *n + own.len())));
+        let (starts, n_levels): (Vec<_>, _) = (starts.collect(), levels.iter().map(Vec::len).sum());
+        if n_levels > u32::MAX as usize {
+            let limit = u32::MAX as usize;
+            return Err(boscage_data::Error::TooMany { what: "ids", found: n_levels, limit }.into());
         }
-        let code_of: HashMap<&str, u32> = texts.iter().copied().zip(0..).collect();
-        let recode = |(categories, levels): (&Cow<Categories>, &Vec<Option<&str>>)| {
-            let new = &mapped(levels, runner, |level| level.map_or(0, |text| code_of[text]))[..];
+        let text = |at: usize| {
+            let column = starts[1..].iter().filter(|&&start| start <= at).count();
+            levels[column][at - starts[column]].unwrap_or_default()
+        };
+        let Distinct { mut codes, places } = Distinct::of(n_levels, text, runner);
+        let mut texts = Vec::new();
+        if order != Order::Any || places.len() <= FEW_IDS {
+            let sorted = in_order(places.iter().map(|&at| text(at as usize)), order);
+            let mut new_codes = vec![0; places.len()];
+            sorted.iter().zip(0..).for_each(|(&(_, old), new)| new_codes[old as usize] = new);
+            codes = mapped(&codes, runner, |old| new_codes[old as usize]);
+            let are_times = columns.iter().all(|column| column.kind() == ColumnKind::Time);
+            let spell =
+                |text: &str| number(text).filter(|_| are_times).map_or(text.into(), spell_time);
+            texts = sorted.into_iter().map(|(text, _)| spell(text)).collect();
+        }
+        let recode = |(categories, &start): (&Categories, &usize)| {
+            let new = &codes[start..];
             mapped(categories.codes(), runner, move |old| new[old as usize])
         };
         Ok(Self {
-            codes: categories.iter().zip(&levels).map(recode).collect(),
-            n_codes: texts.len(),
-            spelling: Spelling::Texts(texts.into_iter().map(String::from).collect()),
+            codes: categories.iter().map(|own| &**own).zip(&starts).map(recode).collect(),
+            n_codes: places.len(),
+            spelling: Spelling::Texts(texts),
         })
     }
 }
 
-/// The text of each level that some row has.
-fn used_levels(categories: &Categories) -> Vec<Option<&str>> {
-    let mut used = vec![None; categories.levels().len()];
-    let mut is_used = vec![false; used.len()];
-    categories.codes().iter().for_each(|&code| is_used[code as usize] = true);
-    for (code, level) in categories.levels().iter().enumerate().filter(|&(code, _)| is_used[code]) {
-        used[code] = Some(level.as_str());
+/// Each text with its place among those given.
+fn in_order<'t>(texts: impl Iterator<Item = &'t str>, order: Order) -> Vec<(&'t str, u32)> {
+    let mut texts: Vec<_> = texts.zip(0..).collect();
+    texts.sort_unstable();
+    if order != Order::Text && texts.iter().all(|(text, _)| number(text).is_some()) {
+        texts.sort_by_cached_key(|(text, _)| number(text).map(ordered_bits));
     }
-    used
+    texts
+}
+
+/// The text of each level. One that no row has takes the first row's, so that it adds no id.
+///
+/// Each is `Some`, since a vector of `None` needs no filling before threads can share it.
+fn used_levels<'c>(categories: &'c Categories, runner: &Runner) -> Vec<Option<&'c str>> {
+    let (texts, codes) = (categories.levels(), categories.codes());
+    let Some(&first) = codes.first() else { return Vec::new() };
+    let mut is_used = vec![false; texts.len()];
+    codes.iter().for_each(|&code| is_used[code as usize] = true);
+    filled(texts.len(), runner, |code| {
+        Some(&texts[if is_used[code] { code } else { first as usize }][..])
+    })
 }
 
 /// The number that a text stands for, where true is 1.

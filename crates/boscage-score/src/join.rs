@@ -111,7 +111,7 @@ impl<'t> Keys<'t> {
         on: &[String],
         tables: &[Source<'t>],
         item_table: Option<Source<'t>>,
-        item_order: Order,
+        [user_order, item_order]: [Order; 2],
         runner: &Runner,
     ) -> Result<Self, Error> {
         let read = |(at, name): (usize, &String)| -> Result<Vec<_>, Error> {
@@ -122,12 +122,9 @@ impl<'t> Keys<'t> {
         let number = |fields: &[Field], order| {
             runner.check()?;
             let columns: Vec<_> = fields.iter().map(|field| &*field.column).collect();
-            match order {
-                Order::Natural => Ids::quick(&columns, runner),
-                Order::Text => Ids::dense(&columns, order, runner),
-            }
+            Ids::new(&columns, order, runner)
         };
-        let users = number(&fields[0], Order::Natural)?;
+        let users = number(&fields[0], user_order)?;
         let (mut items, mut n_item_codes) = (Vec::new(), 1);
         for fields in &fields[1..] {
             let ids = number(fields, item_order)?;

@@ -28,6 +28,7 @@
 //! # Ok::<(), boscage_score::ScoringError>(())
 //! ```
 
+mod distinct;
 mod error;
 mod ids;
 mod join;

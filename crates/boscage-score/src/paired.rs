@@ -7,7 +7,7 @@ use boscage_metric::{
 };
 
 use crate::error::Error;
-use crate::ids::{Ids, number};
+use crate::ids::{Ids, Order, number};
 use crate::join::Shared;
 use crate::report::ClassReport;
 use crate::scoring::Scoring;
@@ -122,7 +122,7 @@ impl<'s> Paired<'s> {
         let mut columns: Vec<&Column> =
             labelled.iter().map(|&table| &*fields[table].column).collect();
         columns.extend(labelled.iter().filter_map(|&table| whole(table)));
-        let ids = Ids::quick(&columns, runner)?;
+        let ids = Ids::new(&columns, Order::Natural, runner)?;
 
         // Classes are numbered without gaps, so that two labels make a binary task.
         let mut class_of = vec![None; ids.n_codes];

@@ -180,15 +180,14 @@ impl<'s> Run<'s> {
         let describes_lists = self.list_metrics().any(|(_, kind)| {
             matches!(kind, ListMetric::Quality(..) | ListMetric::CatalogueCoverage(_))
         });
-        let order = if describes_lists || scoring.ties == Ties::ByItem {
-            Order::Text
-        } else {
-            Order::Natural
-        };
+        let orders = [
+            if scoring.by_user { Order::Natural } else { Order::Any },
+            if describes_lists || scoring.ties == Ties::ByItem { Order::Text } else { Order::Any },
+        ];
         let [history, items] =
             [scoring.history, scoring.items].map(|table| table.filter(|_| describes_lists));
         let tables: Vec<_> = self.tables.iter().copied().chain(history).collect();
-        let keys = Keys::new(&scoring.on, &tables, items, order, self.runner)?;
+        let keys = Keys::new(&scoring.on, &tables, items, orders, self.runner)?;
         let sorted = (0..self.tables.len()).map(|table| keys.sorted_distinct(table, self.runner));
         self.sorted = sorted.collect::<Result<_, _>>()?;
         self.keys = Some(keys);

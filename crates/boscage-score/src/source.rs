@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 use boscage_cpu::Runner;
 use boscage_cpu::bulk::{self, CHUNK};
-use boscage_data::{Column, Table};
+use boscage_data::{Column, Table, spell_time};
 
 use crate::error::Error;
 use crate::ids::EXACT_LIMIT;
@@ -142,6 +142,11 @@ impl Field<'_> {
     }
 
     pub(crate) fn text(&self, row: usize) -> Option<String> {
+        if let Column::Time(times) = &*self.column
+            && !times[row].is_nan()
+        {
+            return Some(spell_time(times[row]));
+        }
         self.column.select(&[row]).to_categories().level(0).map(String::from)
     }
 

@@ -65,7 +65,8 @@ impl Report {
                     ),
                 );
             }
-            let is_reversed = metric.name().to_lowercase().ends_with("auc") && interval.high < 0.5;
+            let is_low = interval.value < 0.4 && (interval.high < 0.5 || interval.high.is_nan());
+            let is_reversed = is_low && metric.name().to_lowercase().ends_with("auc");
             if let Some(label) = self.positive.as_ref().filter(|_| is_reversed) {
                 add(
                     Topic::Target,

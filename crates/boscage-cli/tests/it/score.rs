@@ -109,3 +109,28 @@ fn predictions_that_are_all_missing_are_called_so() {
     let desk = Desk::with(&[("a.csv", "y\n1\n2\n3\n"), ("p.csv", "prediction\nNA\nNA\nNA\n")]);
     desk.refuses("score --actual a.csv --predicted p.csv", 1, &["p.csv", "missing in every row"]);
 }
+
+#[test]
+fn keys_are_joined_by_what_they_mean() {
+    for (actual, predicted, option, n_scored) in [
+        ("2024-01-05|2024-01-25|2024-02-03", "01/05/2024|1/25/2024|02/03/2024", "", 3),
+        ("2024-01-05|2024-02-03", "05.01.2024|03.02.2024", " --day-first", 2),
+        ("5 Jan 2024|3 Feb 2024", "2024-01-05 00:00:00|2024-02-03T00:00", "", 2),
+        ("01/05/2024|02/03/2024", "01/05/2024|02/03/2024", "", 2),
+        ("1.1|1.10|1.2", "1.1|1.10|1.2", "", 3),
+        ("1.10|1.1|1.2", "1.10", "", 1),
+        ("1.10|2.50|3", "1.1|2.5|3.0", "", 3),
+    ] {
+        let file = |keys: &str| {
+            let keys: Vec<_> = keys.split('|').collect();
+            table("key,y", keys.len(), |row| format!("{},{row}", keys[row]))
+        };
+        let desk = Desk::with(&[("a.csv", &file(actual)), ("p.csv", &file(predicted))]);
+        let json = desk.json(&format!("score --actual a.csv --predicted p.csv --on key{option}"));
+        assert_eq!(
+            (json["metrics"]["mae"].as_f64(), &json["n_scored"]),
+            (Some(0.0), &n_scored.into()),
+            "{actual}"
+        );
+    }
+}

@@ -7,7 +7,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::time::Duration;
 
-use crate::desk::{BINARY, Desk, TITANIC};
+use crate::desk::{BINARY, Desk, TITANIC, noise, table};
 
 #[test]
 fn an_input_is_never_overwritten_under_any_name() {
@@ -145,4 +145,17 @@ fn an_overwritten_file_keeps_its_owner() {
     let before = owner();
     desk.ok("predict model titanic.csv --output out");
     assert!(owner() == before && desk.read("out").starts_with(b"prediction"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_forest_that_outgrows_a_cap_on_memory_is_refused_with_advice() {
+    let rows = table("x,y", 20_000, |row| format!("{row},{}", noise(row, 100_000)));
+    let desk = Desk::with(&[("rows.csv", &rows)]);
+    let train = "train rows.csv --target y --learner extra-trees --trees 9000 --threads 2";
+    let script = format!("ulimit -v 1000000 && exec \"$0\" {train} --output out");
+    let output = shell(&desk, &script).output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(1), "{message}");
+    assert!(message.contains(" GB); lower --trees") && !desk.path("out").exists(), "{message}");
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use boscage_data::Column;
+use boscage_data::{Categories, Column};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
@@ -57,6 +57,25 @@ fn a_join_equals_a_lookup_whatever_the_order_threads_and_id_types() {
         (mine.scores[0].interval.high - mine.scores[0].interval.value - wanted).abs()
             < wanted * 1e-3
     );
+}
+
+#[test]
+fn many_text_ids_join_alike_in_any_order() {
+    let with_ids = |ids: &[u32], offset: f64| {
+        let texts = Categories::from_keys(ids.iter().map(Some), |id| format!("id-{id}"));
+        let values: Vec<f64> = ids.iter().map(|&id| f64::from(id).sqrt() * offset).collect();
+        table([("id", texts.into()), ("y", values.into())])
+    };
+    let reports = [1, 2].map(|n_threads| {
+        let [mut actual, mut predicted] = [0..80_000, 20_000..90_000].map(Vec::from_iter);
+        actual.shuffle(&mut rng(n_threads as u64));
+        predicted.shuffle(&mut rng(9 + n_threads as u64));
+        let (actual, predicted) = (with_ids(&actual, 1.0), with_ids(&predicted, 2.0));
+        let runner = Runner::new().threads(n_threads);
+        unkeyed("mse").on(["id"]).score(&actual, &[("mine", &predicted)], &runner).unwrap()
+    });
+    assert_eq!((&reports[0], reports[0].n_scored), (&reports[1], Some(60_000)));
+    assert!((reports[0].metrics[0].1 - 49_999.5).abs() < 1e-6);
 }
 
 #[test]
