@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::args::{Metrics, Reading, one_of};
 use crate::failure::{Failure, Result};
 use crate::progress::Progress;
-use crate::scored::{File, match_keys, spell_alike};
+use crate::scored::{File, keep_ids_apart, spell_alike};
 use crate::{files, terminal};
 
 const ZERO_DIVISIONS: &[(&str, ZeroDivision)] =
@@ -156,22 +156,23 @@ impl Score {
         let mut items = self.items.as_ref().map(|path| read(path, Vec::new())).transpose()?;
         for key in &self.on {
             let sides = history.iter_mut().chain(&mut items);
-            match_keys([&mut actual].into_iter().chain(&mut predicted).chain(sides), key)?;
+            keep_ids_apart([&mut actual].into_iter().chain(&mut predicted).chain(sides), key)?;
         }
 
         progress.say("scoring".into());
-        let scoring = (self.scoring().actual_name(&actual.name))
+        let file_named = |name: &str| match name {
+            "the history" => history.as_ref(),
+            "the item table" => items.as_ref(),
+            _ => predicted.iter().chain([&actual]).find(|file| file.name == name),
+        };
+        // Reading the file again lets the options settle the order of day and month.
+        let guess = |file: &str, key: &str, _: &_| file_named(file)?.reread(key, false).ok();
+        let scoring = (self.scoring().actual_name(&actual.name).dates_by(&guess))
             .history(history.as_ref().map(|file| &file.table))
             .items(items.as_ref().map(|file| &file.table));
         let tables: Vec<_> = predicted.iter().map(|file| (&*file.name, &file.table)).collect();
         let report = scoring.score(&actual.table, &tables, &self.reading.runner());
-        let report = report.map_err(|error| {
-            failure(error, |name| match name {
-                "the history" => history.as_ref(),
-                "the item table" => items.as_ref(),
-                _ => predicted.iter().chain([&actual]).find(|file| file.name == name),
-            })
-        })?;
+        let report = report.map_err(|error| failure(error, file_named))?;
         drop(progress);
         if !self.json {
             return terminal::print(report);

@@ -63,8 +63,8 @@ impl File {
     }
 
     /// One column read anew: as it is spelled, or as whatever it is guessed to be.
-    fn reread(&self, column: usize, as_text: bool) -> Result<Column<'static>> {
-        let only = vec![self.table.name(column).into_owned()];
+    pub(crate) fn reread(&self, column: &str, as_text: bool) -> Result<Column<'static>> {
+        let only = vec![column.to_owned()];
         let categorical = if as_text { only.clone() } else { Vec::new() };
         let options = ReadOptions { only, categorical, ids: Vec::new(), ..self.options.clone() };
         let table = boscage_io::read(&self.source, &options)?.table;
@@ -75,55 +75,26 @@ impl File {
     }
 }
 
-/// Makes a key column mean the same in every file that has it.
-///
-/// Dates are joined as dates, however each file spells them. Numbers are joined as numbers, unless
-/// that would merge ids that some file tells apart, as it would `1.1` and `1.10`.
-pub(crate) fn match_keys<'f>(files: impl Iterator<Item = &'f mut File>, key: &str) -> Result {
-    let mut keyed: Vec<_> =
+/// Reads a key as it is spelled in every file that has it, if as numbers it would merge ids that
+/// some file tells apart, as it would `1.1` and `1.10`.
+pub(crate) fn keep_ids_apart<'f>(files: impl Iterator<Item = &'f mut File>, key: &str) -> Result {
+    let keyed: Vec<_> =
         files.filter_map(|file| Some((file.table.position(key).ok()?, file))).collect();
-    let new = match as_dates(&keyed) {
-        Some(dates) => dates,
-        None => as_spelled(&keyed)?,
-    };
-    keyed.iter_mut().zip(new).try_for_each(|((at, file), column)| file.replace(*at, column))
-}
-
-/// Each file's column as dates, if all are.
-fn as_dates(keyed: &[(usize, &mut File)]) -> Option<Vec<Column<'static>>> {
-    let dates = |(at, file): &(usize, &mut File)| match &*file.table.column(*at) {
-        Column::Time(dates) => Some(Column::Time(dates.clone())),
-        Column::Categorical(texts)
-            if file.table.n_rows() > 0 && texts.level(0).is_some_and(may_be_date) =>
-        {
-            let dates = file.reread(*at, false).ok()?;
-            (dates.kind() == ColumnKind::Time && dates.n_missing() == 0).then_some(dates)
-        }
-        _ => None,
-    };
-    keyed.iter().map(dates).collect()
-}
-
-/// Spares most ids a second reading: a date is short, and has two or more runs of digits.
-fn may_be_date(text: &str) -> bool {
-    let runs = text.split(|letter: char| !letter.is_ascii_digit()).filter(|run| !run.is_empty());
-    text.len() < 36 && runs.count() >= 2
-}
-
-/// Each file's column as it is spelled, if some file spells one number in two ways; or else none.
-fn as_spelled(keyed: &[(usize, &mut File)]) -> Result<Vec<Column<'static>>> {
     let has_fractions = |(at, file): &(usize, &mut File)| matches!(&*file.table.column(*at), Column::F64(ids) if ids.iter().any(|id| id.fract() != 0.0));
     if !keyed.iter().any(has_fractions) {
-        return Ok(Vec::new());
+        return Ok(());
     }
     let spelled: Vec<_> =
-        keyed.iter().map(|(at, file)| file.reread(*at, true)).collect::<Result<_>>()?;
-    let n_ids = |column: &Column| column.to_categories().levels().len();
+        keyed.iter().map(|(_, file)| file.reread(key, true)).collect::<Result<_>>()?;
+    let n_ids = |column: &Column| column.to_categories().n_levels();
     let are_merged = |((at, file), texts): (&(usize, &mut File), _)| {
         let ids = file.table.column(*at);
         ids.kind() == ColumnKind::Categorical || n_ids(&ids) < n_ids(texts)
     };
-    Ok(if keyed.iter().zip(&spelled).any(are_merged) { spelled } else { Vec::new() })
+    if !keyed.iter().zip(&spelled).any(are_merged) {
+        return Ok(());
+    }
+    keyed.into_iter().zip(spelled).try_for_each(|((at, file), texts)| file.replace(at, texts))
 }
 
 /// Makes equal labels equal in every file. `others` are the columns that do not hold the values.

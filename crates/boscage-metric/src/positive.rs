@@ -1,21 +1,12 @@
 //! Which of two classes is the positive one.
 
 use boscage_data::Lookup;
+use boscage_data::words::boolean;
 
 use crate::Error;
 
 /// A class with less than this share of the rows is taken for the one that is looked for.
 const RARE: f64 = 0.25;
-
-/// The spellings of false and true, in any letter case.
-const BOOLEANS: [[&str; 2]; 6] = [
-    ["false", "true"],
-    ["falsch", "wahr"],
-    ["faux", "vrai"],
-    ["no", "yes"],
-    ["f", "t"],
-    ["n", "y"],
-];
 
 /// The class that precision, recall and the areas score by default; `None` unless there are two.
 ///
@@ -67,8 +58,8 @@ pub fn find_label(labels: &[impl AsRef<str>], wanted: &str) -> Result<u32, Error
 /// The finite number that a label spells, where any spelling of true is 1 and of false 0.
 pub fn label_number(label: &str) -> Option<f64> {
     let label = label.trim();
-    match BOOLEANS.as_flattened().iter().position(|word| word.eq_ignore_ascii_case(label)) {
-        Some(at) => Some((at % 2) as f64),
+    match boolean(label) {
+        Some((truth, _)) => Some(truth.into()),
         None => label.parse::<f64>().ok().filter(|number| number.is_finite()).map(|x| x + 0.0),
     }
 }

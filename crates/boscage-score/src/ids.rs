@@ -150,7 +150,7 @@ impl Ids {
         }
         let recode = |(categories, &start): (&Categories, &usize)| {
             let new = &codes[start..];
-            mapped(categories.codes(), runner, move |old| new[old as usize])
+            mapped(categories.as_given().1, runner, move |old| new[old as usize])
         };
         Ok(Self {
             codes: categories.iter().map(|own| &**own).zip(&starts).map(recode).collect(),
@@ -174,12 +174,12 @@ fn in_order<'t>(texts: impl Iterator<Item = &'t str>, order: Order) -> Vec<(&'t 
 ///
 /// Each is `Some`, since a vector of `None` needs no filling before threads can share it.
 fn used_levels<'c>(categories: &'c Categories, runner: &Runner) -> Vec<Option<&'c str>> {
-    let (texts, codes) = (categories.levels(), categories.codes());
+    let (texts, codes) = categories.as_given();
     let Some(&first) = codes.first() else { return Vec::new() };
     let mut is_used = vec![false; texts.len()];
     codes.iter().for_each(|&code| is_used[code as usize] = true);
     filled(texts.len(), runner, |code| {
-        Some(&texts[if is_used[code] { code } else { first as usize }][..])
+        Some(&texts[if is_used[code] { code } else { first as usize }])
     })
 }
 

@@ -10,6 +10,7 @@ use boscage_cpu::sort::{sorted, sorted_within};
 
 use crate::error::Error;
 use crate::ids::{Ids, Order};
+use crate::scoring::Scoring;
 use crate::source::{Field, Source};
 
 /// The partner of a row that has none.
@@ -108,7 +109,7 @@ pub(crate) struct Keys<'t> {
 impl<'t> Keys<'t> {
     /// `item_table`, which has no user column, gets the place after `tables`.
     pub(crate) fn new(
-        on: &[String],
+        scoring: &Scoring,
         tables: &[Source<'t>],
         item_table: Option<Source<'t>>,
         [user_order, item_order]: [Order; 2],
@@ -116,9 +117,12 @@ impl<'t> Keys<'t> {
     ) -> Result<Self, Error> {
         let read = |(at, name): (usize, &String)| -> Result<Vec<_>, Error> {
             let tables = tables.iter().chain(item_table.iter().filter(|_| at > 0));
-            tables.map(|table| table.key(name, runner)).collect()
+            let mut fields: Vec<_> =
+                tables.map(|table| table.key(name, runner)).collect::<Result<_, _>>()?;
+            scoring.dates.inspect(|dates| dates.read(&mut fields));
+            Ok(fields)
         };
-        let fields: Vec<_> = on.iter().enumerate().map(read).collect::<Result<_, _>>()?;
+        let fields: Vec<_> = scoring.on.iter().enumerate().map(read).collect::<Result<_, _>>()?;
         let number = |fields: &[Field], order| {
             runner.check()?;
             let columns: Vec<_> = fields.iter().map(|field| &*field.column).collect();

@@ -28,6 +28,7 @@
 //! # Ok::<(), boscage_score::ScoringError>(())
 //! ```
 
+mod dates;
 mod distinct;
 mod error;
 mod ids;
@@ -42,6 +43,7 @@ mod scoring;
 mod source;
 mod text;
 
+pub use dates::TextReader;
 pub use error::Error as ScoringError;
 pub use parts::PartialReport;
 pub use report::{ClassReport, LabelScores, ModelReport, Report, Score, UserReport, Users};

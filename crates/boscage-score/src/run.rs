@@ -187,7 +187,7 @@ impl<'s> Run<'s> {
         let [history, items] =
             [scoring.history, scoring.items].map(|table| table.filter(|_| describes_lists));
         let tables: Vec<_> = self.tables.iter().copied().chain(history).collect();
-        let keys = Keys::new(&scoring.on, &tables, items, orders, self.runner)?;
+        let keys = Keys::new(scoring, &tables, items, orders, self.runner)?;
         let sorted = (0..self.tables.len()).map(|table| keys.sorted_distinct(table, self.runner));
         self.sorted = sorted.collect::<Result<_, _>>()?;
         self.keys = Some(keys);

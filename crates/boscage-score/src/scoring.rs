@@ -5,6 +5,7 @@ use boscage_metric::{
     NamedMetric, Ranking, RankingScore, Ties, UsersWithoutRelevant, ZeroDivision,
 };
 
+use crate::dates::{Dates, TextReader};
 use crate::source::Source;
 
 /// How to score tables of predictions: the metrics, the columns and the conventions.
@@ -12,6 +13,7 @@ use crate::source::Source;
 pub struct Scoring<'t> {
     pub(crate) metrics: Vec<NamedMetric>,
     pub(crate) on: Vec<String>,
+    pub(crate) dates: Option<Dates<'t>>,
     pub(crate) actual_name: String,
     pub(crate) actual_column: Option<String>,
     pub(crate) predicted_column: Option<String>,
@@ -39,6 +41,7 @@ impl<'t> Scoring<'t> {
         Self {
             metrics: metrics.into_iter().collect(),
             on: Vec::new(),
+            dates: None,
             actual_name: "the actual table".into(),
             actual_column: None,
             predicted_column: None,
@@ -65,6 +68,12 @@ impl<'t> Scoring<'t> {
     /// position.
     pub fn on(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { on: columns.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Joins a key that is text as dates, if `reader` finds dates in it in every table. Each table
+    /// may then spell them its own way.
+    pub fn dates_by(self, reader: &'t TextReader<'t>) -> Self {
+        Self { dates: Some(Dates(reader)), ..self }
     }
 
     /// What messages call the actual table, such as the name of its file.

@@ -114,7 +114,7 @@ impl<'t> Source<'t> {
             _ => EXACT_LIMIT,
         };
         match field.find(|id| id.is_nan() | (id.abs() >= limit), runner) {
-            Some(row) if field.column.number(row).is_nan() => Err(field.wrong(row, "an id")),
+            Some(row) if field.column.is_missing(row) => Err(field.wrong(row, "an id")),
             Some(row) => {
                 Err(field.wrong(row, "an id that a float holds exactly; give long ids as text"))
             }
@@ -130,6 +130,12 @@ impl Field<'_> {
         wrong: impl Fn(f64) -> bool + Sync,
         runner: &Runner,
     ) -> Option<usize> {
+        // The numbers of levels would cost a pass to find, and only a missing one can be wrong.
+        if let Column::Categorical(texts) = &*self.column {
+            let ((texts, codes), is_wrong) = (texts.as_given(), wrong(f64::NAN));
+            let is_missing = |row: usize| codes[row] as usize >= texts.len();
+            return bulk::find(if is_wrong { codes.len() } else { 0 }, runner, is_missing);
+        }
         // A search with no early exit vectorises, and nearly always finds nothing.
         if let Column::F64(values) = &*self.column {
             let has_wrong =
