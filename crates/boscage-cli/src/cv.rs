@@ -27,8 +27,8 @@ pub(crate) struct Cv {
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..))]
     folds: u32,
 
-    /// The column of dates or numbers that orders the rows; it is not a feature. Each fold is
-    /// predicted from earlier rows alone
+    /// The column of dates or numbers that orders the rows. Each fold is predicted from earlier rows
+    /// alone. It stays a feature unless it is ignored
     #[arg(long, value_name = "COL", conflicts_with = "group")]
     time: Option<String>,
 
@@ -56,6 +56,7 @@ impl Cv {
         let scores = learner.cross_validate(&lesson.examples, &folds, &self.metrics.metrics);
         let scores = scores.map_err(|error| lesson.failure(error))?;
         let seconds = [("read", lesson.read_seconds), ("fit", start.elapsed().as_secs_f64())];
+        scores.notices.iter().for_each(|notice| progress.note(notice));
         drop(progress);
 
         let mut report = Report::of_examples(&lesson, options);
@@ -66,7 +67,7 @@ impl Cv {
             report.paragraph("Each fold was tuned without the rows that it is scored on.");
         }
         if options.output.is_some() {
-            let model = save(fit(&lesson)?.0, options, &lesson)?;
+            let model = save(fit(&lesson, &scores.notices)?.0, options, &lesson)?;
             report.tuned(&lesson.learner, &model)?;
         }
         report.footer(&report::learner(&lesson.learner), &seconds);

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use boscage::Scorer;
+use boscage::{Basis, Scorer};
 use boscage_io::{Batches, Source};
 use clap::Args;
 use serde_json::json;
@@ -33,13 +33,8 @@ pub(crate) struct Evaluate {
     #[command(flatten)]
     metrics: Metrics,
 
-    /// The column of right answers [default: the one that the model was trained on]
-    #[arg(short, long, value_name = "COL")]
-    target: Option<String>,
-
-    /// The column of each row's weight
-    #[arg(long, value_name = "COL")]
-    weight: Option<String>,
+    #[command(flatten)]
+    answered: Answered,
 
     /// Print one JSON object
     #[arg(long)]
@@ -57,8 +52,7 @@ impl Evaluate {
         let (model, runner, source) =
             (&opened.model, self.reading.runner(), Source::path(&self.data));
         model.check_has_target("scoring")?;
-        let answered = Answered { target: self.target, weight: self.weight, group: None };
-        let (output, target) = (&model.outputs()[0], answered.target(model));
+        let (answered, target) = (&self.answered, self.answered.target(model));
 
         let (mut scorer, mut n_rows) = (Scorer::new(model, &runner), 0);
         for batch in Batches::open(&source, answered.request(&opened), &self.reading.options())? {
@@ -71,22 +65,22 @@ impl Evaluate {
             progress.say(format!("predicted {}", report::counted(n_rows, "row")));
         }
         let n_unanswered = scorer.n_unanswered();
-        let (scores, unseen) = (scorer.finish(&self.metrics.metrics))
+        let (scores, _) = (scorer.finish(&self.metrics.metrics))
             .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;
-        report::unanswered(n_unanswered, target).inspect(|text| progress.note(text));
-        report::unseen(&unseen, model.schema()).for_each(|text| progress.note(text));
-        if let [first, ..] = &scores.classes[output.classes.len()..] {
-            let classes = report::counted(scores.classes.len() - output.classes.len(), "label");
-            progress.note(format!(
-                "`{target}` has {classes} that training never saw, such as `{first}`"
-            ));
-        }
+        scores.notices.iter().for_each(|notice| progress.note(notice));
         drop(progress);
 
         let mut report = Report::new(self.json);
         report.title(model.task(), target, n_rows - n_unanswered, n_unanswered);
         report.field("trees", json!(model.n_trees()));
-        report.scores("On these rows", "metrics", Some(&scores));
+        report.field("overlap", json!(scores.overlap));
+        let heading = match scores.basis {
+            Basis::OutOfBag => "Out of bag",
+            Basis::TrainingRows => "Training score",
+            Basis::Overlapping => "Partly a training score",
+            _ => "On these rows",
+        };
+        report.scores(heading, "metrics", Some(&scores));
         report.footer(
             &report::learner(model.learner()),
             &[("evaluate", start.elapsed().as_secs_f64())],

@@ -68,8 +68,10 @@ impl HtmlReport {
         let (mut summary, n_rows) =
             (report::Report::new(self.json), examples.answered_rows().count());
         summary.title(model.task(), &model.outputs()[0].name, n_rows, examples.n_rows() - n_rows);
-        summary.field("scored_on", json!(page.scored_on().to_string()));
-        summary.field("cautions", json!(page.cautions()));
+        summary.field(
+            "cautions",
+            page.cautions().iter().map(|notice| notice.message.as_str()).collect(),
+        );
         summary.scores(&format!("On {}", page.scored_on()), "metrics", page.scores());
         let seconds = [("report", start.elapsed().as_secs_f64())];
         summary.footer(&report::learner(model.learner()), &seconds);

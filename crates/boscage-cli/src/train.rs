@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use boscage::Model;
+use boscage::{Model, Notice};
 use clap::Args;
 use serde_json::json;
 
@@ -36,7 +36,7 @@ impl Train {
             return self.isolating.run(options);
         }
         let lesson = options.prepare(None)?;
-        let (training, fit_seconds) = fit(&lesson)?;
+        let (training, fit_seconds) = fit(&lesson, &[])?;
         let start = Instant::now();
         let insight = Insight::of(&training, &lesson.learner.runner)?;
         let insight_seconds = start.elapsed().as_secs_f64();
@@ -45,6 +45,8 @@ impl Train {
         let seconds =
             [("read", lesson.read_seconds), ("fit", fit_seconds), ("importance", insight_seconds)];
         let mut report = Report::of_examples(&lesson, options);
+        let label = |class: usize| &model.outputs()[0].classes[class];
+        report.field("positive", json!(model.positive().map(label)));
         report.scores("Out of bag", "oob", scores);
         if scores.is_none() {
             report.paragraph("No rows were scored out of bag; `boscage cv` scores any learner.");
@@ -58,19 +60,14 @@ impl Train {
     }
 }
 
-/// Trains on all the rows. Also returns the seconds that it took.
-pub(crate) fn fit(lesson: &Lesson) -> Result<(boscage::Training, f64)> {
+/// Trains on all the rows, and shows the notices that were not `shown`. Also returns the seconds that it took.
+pub(crate) fn fit(lesson: &Lesson, shown: &[Notice]) -> Result<(boscage::Training, f64)> {
     let (progress, start) = (Progress::new("coding columns"), Instant::now());
     let learner = lesson.learner.clone().runner(progress.watch(lesson.learner.runner.clone(), 1));
     let training = learner.train(&lesson.examples).map_err(|error| lesson.failure(error))?;
     let seconds = start.elapsed().as_secs_f64();
     drop(progress);
-    for name in &training.left_out {
-        terminal::note(format!("`{name}` is left out, because most of its values occur once"));
-    }
-    if let Some(reason) = training.unscored {
-        terminal::note(format!("there are no out-of-bag scores: {reason}"));
-    }
+    training.notices.iter().filter(|notice| !shown.contains(notice)).for_each(terminal::note);
     Ok((training, seconds))
 }
 

@@ -7,7 +7,7 @@ use boscage_sample::Sampler;
 use boscage_split::Rule;
 use boscage_tree::{DecisionTree, Leaves, Router, Tree};
 
-use crate::loss::{Loss, Measure};
+use crate::loss::Loss;
 
 /// A forest, and rows to judge it on: new ones, or each tree's own out-of-bag rows.
 pub struct HeldOut<'a, R: Rule, L> {
@@ -63,8 +63,8 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
     /// The error rate, or the root mean squared error, of the first tree, the first two, and so on.
     /// Each is over the rows that those trees judge, and is NaN if there are none.
     pub fn error_by_trees(&self, runner: &Runner) -> Result<Vec<f64>, Error> {
-        let measure = Measure::usual(self.forest.outputs());
-        let loss = Loss::new(measure, self.data.target(), self.forest.outputs());
+        let is_numbers = matches!(self.forest.outputs(), Outputs::Values(_));
+        let loss = Loss::error_rate(self.data.target(), self.forest.outputs());
         let shares = self.weighted_rows().collect::<Vec<_>>();
         let parts = runner.map(shares.chunks(shares.len().div_ceil(N_JOBS)), |shares| {
             // What each tree adds to the weighted loss, and to the weight that is judged.
@@ -86,12 +86,12 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
             total += parts.iter().map(|changes| changes[tree][0]).sum::<f64>();
             weight += parts.iter().map(|changes| changes[tree][1]).sum::<f64>();
             let mean = if weight > 0.0 { total.max(0.0) / weight } else { f64::NAN };
-            if measure == Measure::R2 { mean.sqrt() } else { mean }
+            if is_numbers { mean.sqrt() } else { mean }
         };
         Ok((0..self.trees.len()).map(error).collect())
     }
 
-    /// For each row, the loss by [`Measure::R2`] to expect of a forest of `n_trees` such trees; NaN
+    /// For each row, the squared error, over the target's variance, to expect of a forest of `n_trees` such trees; NaN
     /// if fewer than two judge the row, or it has no weight.
     ///
     /// The squared error of a mean of `k` answers is that of an endless forest, plus their variance
@@ -100,10 +100,10 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
     /// Timid probabilities pick classes no worse than bold ones. So they are first stretched away from
     /// the classes' shares, by the one factor that lowers the loss most.
     pub fn expected_losses(&self, n_trees: usize, runner: &Runner) -> Result<Vec<f64>, Error> {
-        let loss = Loss::new(Measure::R2, self.data.target(), self.forest.outputs())
+        let loss = Loss::squared(self.data.target(), self.forest.outputs())
             .relative_to(self.weighted_rows());
         let (rows, weights): (Vec<usize>, Vec<f64>) = self.weighted_rows().unzip();
-        let guess = loss.class_shares(self.weighted_rows());
+        let guess = loss.class_shares();
         let block_rows = self.block_rows().min(rows.len().div_ceil(runner.n_threads()));
         let blocks = runner.map(rows.chunks(block_rows), |rows| {
             let mut apart = vec![0.0; rows.len()];
@@ -115,7 +115,7 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
                 let (together, k) = (loss.of(rows[at], sums, counts[at]), f64::from(counts[at]));
                 let variance = (apart[at] - k * together) / (k - 1.0);
                 let excess = variance / k - variance / n_trees as f64;
-                let [slope, curve] = guess.as_ref().map_or([0.0; 2], |guess| {
+                let [slope, curve] = guess.map_or([0.0; 2], |guess| {
                     sums.iter_mut()
                         .zip(guess)
                         .for_each(|(sum, share)| *sum = 2.0 * *sum - k * share);

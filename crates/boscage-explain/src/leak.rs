@@ -11,14 +11,14 @@ const MOST_ROWS: usize = 100_000;
 /// With fewer pairs than this that differ by chance, agreement may be luck.
 const FEWEST_PAIRS: usize = 20;
 
-/// Those of some `columns` that alone predict an output almost perfectly.
+/// Those of some `columns` that alone predict an output of some `rows` almost perfectly.
 ///
 /// Each row is compared with another that has the same value, or failing that the next lower number.
 /// A column is named if such pairs differ in class a twentieth as often as random pairs do, or in
 /// number by a seventh as much, which is an R² of about 0.98. No row is compared with itself or with
 /// one of its group, so an id earns nothing by being unique.
-pub fn likely_leaks(data: &Dataset, columns: &[usize]) -> Vec<usize> {
-    let mut rows: Vec<usize> = data.weighty_rows().collect();
+/// Of duplicate rows, give one.
+pub fn likely_leaks(data: &Dataset, mut rows: Vec<usize>, columns: &[usize]) -> Vec<usize> {
     let n_drawn = Rng::new(0).choose(&mut rows, MOST_ROWS).len();
     rows.truncate(n_drawn);
     if let Some(groups) = data.groups() {

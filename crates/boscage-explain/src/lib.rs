@@ -12,7 +12,6 @@ mod shap;
 pub use dependence::partial_dependence;
 pub use held_out::HeldOut;
 pub use leak::likely_leaks;
-pub use loss::Measure;
 pub use one_feature::OneFeature;
-pub use permutation::{Importance, Shuffled, Shuffling};
+pub use permutation::{Importance, Measure, Shuffled, Shuffling};
 pub use shap::{Places, expected_value, shap_values};

@@ -1,58 +1,31 @@
 //! What one row's prediction costs.
 
-use std::fmt;
 use std::ops::Range;
 
 use boscage_data::{Outputs, Target, likeliest};
-use boscage_split::Error;
 
-/// A score that is 1 less the mean of a loss for each row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Measure {
-    /// The share of rows whose likeliest class is right, in every output.
-    Accuracy,
-    /// The share of the variance that is explained, as a mean over the outputs. For classes it is
-    /// that of their probabilities: the Brier skill score.
-    R2,
-}
-
-impl Measure {
-    /// Accuracy for classes, and R² for numbers.
-    pub fn usual(outputs: &Outputs) -> Self {
-        if matches!(outputs, Outputs::Classes(_)) { Self::Accuracy } else { Self::R2 }
-    }
-}
-
-impl fmt::Display for Measure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Accuracy { "accuracy" } else { "r2" })
-    }
-}
-
-impl std::str::FromStr for Measure {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let found = [Self::Accuracy, Self::R2].into_iter().find(|known| known.to_string() == name);
-        found.ok_or_else(|| Error::setting("the measure", name, "accuracy or r2"))
-    }
-}
-
-/// The loss of a [`Measure`] on a target, which may have classes that the predictions lack.
+/// The squared error, or the error rate, on a target that may have classes which predictions lack.
 pub(crate) struct Loss<'a> {
-    measure: Measure,
+    is_error_rate: bool,
     target: &'a Target,
     class_ranges: Vec<Range<usize>>,
     /// The factor on each output's squared error.
     scales: Vec<f64>,
+    /// The prediction that ignores the features, once the loss is [relative](Self::relative_to).
+    means: Vec<f64>,
 }
 
 impl<'a> Loss<'a> {
     /// With squared errors in the target's own units.
-    pub(crate) fn new(measure: Measure, target: &'a Target, outputs: &Outputs) -> Self {
+    pub(crate) fn squared(target: &'a Target, outputs: &Outputs) -> Self {
         let scales = vec![1.0 / target.n_outputs() as f64; target.n_outputs()];
-        Self { measure, target, class_ranges: outputs.class_ranges().collect(), scales }
+        let class_ranges = outputs.class_ranges().collect();
+        Self { is_error_rate: false, target, class_ranges, scales, means: Vec::new() }
+    }
+
+    /// For classes, 1 if any output's likeliest is wrong. For numbers, the squared error.
+    pub(crate) fn error_rate(target: &'a Target, outputs: &Outputs) -> Self {
+        Self { is_error_rate: true, ..Self::squared(target, outputs) }
     }
 
     /// With each output's squared error as a share of its variance over some weighted rows, if it
@@ -67,6 +40,7 @@ impl<'a> Loss<'a> {
                     let mut shares = vec![0.0; labels.n_classes];
                     rows.for_each(|(row, share)| shares[labels.classes[row] as usize] += share);
                     let all: f64 = shares.iter().sum();
+                    self.means.extend(&shares[..self.class_ranges[output].len()]);
                     shares.iter().map(|share| share * (all - share)).sum()
                 }
                 Target::Values(outputs) => {
@@ -75,6 +49,7 @@ impl<'a> Loss<'a> {
                     let origin = rows.clone().next().map_or(0.0, |(row, _)| values[row]);
                     let values = rows.clone().map(|(row, share)| (values[row] - origin, share));
                     let mean: f64 = values.clone().map(|(value, share)| share * value).sum();
+                    self.means.push(origin + mean);
                     values.map(|(value, share)| share * (value - mean) * (value - mean)).sum()
                 }
             };
@@ -83,22 +58,31 @@ impl<'a> Loss<'a> {
         self
     }
 
-    /// For classes, the prediction that gives each its share of some weighted rows.
-    pub(crate) fn class_shares(
-        &self,
-        rows: impl Iterator<Item = (usize, f64)>,
-    ) -> Option<Vec<f64>> {
-        let Target::Classes(outputs) = self.target else { return None };
-        let (mut shares, mut total) = (vec![0.0; self.class_ranges.last()?.end], 0.0);
-        for (row, weight) in rows {
-            total += weight;
-            for (labels, range) in outputs.iter().zip(&self.class_ranges) {
-                if let Some(share) = shares[range.clone()].get_mut(labels.classes[row] as usize) {
-                    *share += weight;
-                }
+    /// For classes, the prediction that gives each its share of the rows.
+    pub(crate) fn class_shares(&self) -> Option<&[f64]> {
+        matches!(self.target, Target::Classes(_)).then_some(&self.means)
+    }
+
+    /// A row's part in twice the covariance of the target and the predictions, over the target's
+    /// variance. It is linear in the `sums` of `n_answers`.
+    #[inline]
+    pub(crate) fn covariance(&self, row: usize, sums: &[f64], n_answers: u32) -> f64 {
+        let total: f64 = match self.target {
+            Target::Values(outputs) => {
+                let centred = outputs.iter().zip(&self.means).map(|(all, mean)| all[row] - mean);
+                centred.zip(sums).zip(&self.scales).map(|((y, sum), scale)| scale * y * sum).sum()
             }
-        }
-        Some(shares.into_iter().map(|share| share / total).collect())
+            Target::Classes(outputs) => {
+                let of_output = |(labels, range): (&boscage_data::Labels, &Range<usize>)| {
+                    let (sums, means) = (&sums[range.clone()], &self.means[range.clone()]);
+                    let own = sums.get(labels.classes[row] as usize).unwrap_or(&0.0);
+                    own - sums.iter().zip(means).map(|(sum, mean)| sum * mean).sum::<f64>()
+                };
+                let outputs = outputs.iter().zip(&self.class_ranges).map(of_output);
+                outputs.zip(&self.scales).map(|(product, scale)| scale * product).sum()
+            }
+        };
+        2.0 * total / f64::from(n_answers)
     }
 
     /// The loss of predicting the mean of `n_answers` that add up to `sums`.
@@ -116,7 +100,7 @@ impl<'a> Loss<'a> {
             Target::Classes(outputs) => {
                 let mut outputs = (outputs.iter().zip(&self.class_ranges))
                     .map(|(labels, range)| (labels.classes[row] as usize, &sums[range.clone()]));
-                if self.measure == Measure::Accuracy {
+                if self.is_error_rate {
                     return outputs.any(|(class, sums)| likeliest(sums) != class).into();
                 }
                 let brier = |(class, sums): (usize, &[f64])| {

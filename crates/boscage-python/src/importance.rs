@@ -1,7 +1,7 @@
 //! Permutation importance.
 
 use boscage::ndarray::Array2;
-use boscage::{Importance, Shuffling};
+use boscage::{Examples, Importance, Shuffling};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
@@ -20,6 +20,7 @@ pub(crate) struct PyShuffling {
     groups: Vec<(String, Vec<String>)>,
     max_samples: Option<usize>,
     oob: Option<bool>,
+    positive: Option<String>,
 }
 
 /// Under scikit-learn's names, where it has them.
@@ -32,7 +33,7 @@ pub(crate) struct PyImportances<'py> {
     names: Vec<String>,
     score: f64,
     basis: String,
-    caution: Option<&'static str>,
+    top_features: Vec<String>,
 }
 
 /// The fall in a model's score when each column or group is shuffled.
@@ -44,13 +45,22 @@ pub(crate) fn permutation_importance<'py>(
     shuffling: PyShuffling,
     n_jobs: Option<isize>,
 ) -> PyResult<PyImportances<'py>> {
-    let PyShuffling { n_repeats: repeats, seed, scoring, groups, max_samples, oob } = shuffling;
+    let PyShuffling { n_repeats: repeats, seed, scoring, groups, max_samples, oob, positive } =
+        shuffling;
     let measure = scoring.map(|name| name.parse()).transpose().map_err(exception)?;
-    let shuffling =
-        Shuffling { repeats, seed, measure, groups, max_rows: max_samples, out_of_bag: oob };
-    let examples = examples.read()?;
+    let shuffling = Shuffling {
+        repeats,
+        seed,
+        measure,
+        positive: None,
+        groups,
+        max_rows: max_samples,
+        out_of_bag: oob,
+    };
+    let examples = positive.into_iter().fold(examples.read()?, Examples::positive);
     let work = |runner: &_| model.0.permutation_importance(&examples, &shuffling, runner);
     let found = Work::new(n_jobs, false)?.run(py, work)?.map_err(exception)?;
+    crate::notices::warn(py, &found.notices)?;
     let each =
         |part: fn(&Importance) -> f64| PyArray1::from_iter(py, found.columns.iter().map(part));
     let fall = |(column, repeat): (usize, usize)| found.columns[column].repeats[repeat];
@@ -62,6 +72,6 @@ pub(crate) fn permutation_importance<'py>(
         names: found.columns.iter().map(|column| column.name.clone()).collect(),
         score: found.score,
         basis: found.basis.to_string(),
-        caution: found.basis.caution(),
+        top_features: found.top(usize::MAX).iter().map(|column| column.name.clone()).collect(),
     })
 }

@@ -64,11 +64,14 @@ impl PyReport {
         model: &PyModel,
         examples: PyExamples<'_>,
         n_jobs: Option<isize>,
+        positive: Option<String>,
     ) -> PyResult<Self> {
-        let examples = examples.read()?;
+        let examples = positive.into_iter().fold(examples.read()?, boscage::Examples::positive);
         let report =
             Work::new(n_jobs, false)?.run(py, |runner| Report::new(&model.0, &examples, runner))?;
-        report.map(Self).map_err(exception)
+        let report = report.map_err(exception)?;
+        crate::notices::warn(py, report.cautions())?;
+        Ok(Self(report))
     }
 
     /// The page, which needs no other file and no network.
@@ -84,7 +87,7 @@ impl PyReport {
         pyo3::types::IntoPyDict::into_py_dict(metrics.map(|score| (&score.name, score.value)), py)
     }
 
-    /// Which rows they are of: "out-of-bag rows", "new rows" or "held-out rows".
+    /// Which rows they are of, such as "out-of-bag rows", "new rows" or "held-out rows".
     #[getter]
     fn scored_on(&self) -> String {
         self.0.scored_on().to_string()
@@ -92,8 +95,14 @@ impl PyReport {
 
     /// What the page warns of.
     #[getter]
-    fn cautions(&self) -> &[String] {
-        self.0.cautions()
+    fn cautions(&self) -> Vec<&str> {
+        self.0.cautions().iter().map(|notice| notice.message.as_str()).collect()
+    }
+
+    /// The label of the class that the curves and charts are about, as text, or `None`.
+    #[getter]
+    fn positive(&self) -> Option<&str> {
+        self.0.scores()?.positive_label()
     }
 
     /// Write the page. If that fails or is interrupted, an earlier file stays whole.

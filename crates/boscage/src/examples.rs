@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use boscage_data::{Column, Labels, Table, Target};
 
 use crate::output::{Given, pick};
-use crate::{Answers, Error, Task};
+use crate::{Answers, Error, Output, Task};
 
 /// A table of features, the answers for its rows, and any weights and groups.
 #[derive(Clone, Debug)]
@@ -14,6 +14,7 @@ pub struct Examples<'a> {
     pub(crate) answers: Vec<Answers>,
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) groups: Option<Vec<u32>>,
+    pub(crate) positive: Option<String>,
 }
 
 impl<'a> Examples<'a> {
@@ -45,8 +46,13 @@ impl<'a> Examples<'a> {
         table: impl Into<Table<'a>>,
         answers: impl Into<Vec<Answers>>,
     ) -> Result<Self, Error> {
-        let examples =
-            Self { table: table.into(), answers: answers.into(), weights: None, groups: None };
+        let examples = Self {
+            table: table.into(),
+            answers: answers.into(),
+            weights: None,
+            groups: None,
+            positive: None,
+        };
         let task = examples.answers.first().ok_or(boscage_data::Error::NoOutputs)?.task();
         for answers in &examples.answers {
             examples.check_length("the target", answers.n_rows())?;
@@ -90,6 +96,23 @@ impl<'a> Examples<'a> {
         Ok(Self { groups: Some(groups.to_categories().sorted().codes().to_vec()), ..self })
     }
 
+    /// Names the positive class: the one that precision, recall, curves and reasons are about. A
+    /// model that learns from these examples keeps it, and one that is scored on them follows it.
+    #[must_use]
+    pub fn positive(self, label: impl Into<String>) -> Self {
+        Self { positive: Some(label.into()), ..self }
+    }
+
+    /// The positive one of an output's classes, which have these shares of the rows.
+    pub(crate) fn positive_among(
+        &self,
+        output: &Output,
+        shares: &[f64],
+    ) -> Result<Option<usize>, Error> {
+        let usual = || output.usual_positive(shares).filter(|_| self.answers.len() == 1);
+        Ok(self.positive.as_ref().map(|label| output.class(label)).transpose()?.or_else(usual))
+    }
+
     pub(crate) fn check_length(&self, what: &str, found: usize) -> Result<(), Error> {
         Ok(boscage_data::Error::check_length(what, found, self.n_rows())?)
     }
@@ -130,7 +153,20 @@ impl<'a> Examples<'a> {
             answers: self.answers.iter().map(|answers| answers.select(rows)).collect(),
             weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
             groups: self.groups.as_ref().map(|groups| pick(groups, rows)),
+            positive: self.positive.clone(),
         }
+    }
+
+    /// The rows of each batch in turn. There is at least one.
+    pub(crate) fn stack(batches: &[Self]) -> Result<Examples<'static>, Error> {
+        let tables: Vec<_> = batches.iter().map(|batch| batch.table.clone()).collect();
+        let mut whole = Examples { table: Table::stack(&tables)?, ..batches[0].select(&[]) };
+        for batch in batches {
+            whole.answers.iter_mut().zip(&batch.answers).for_each(|(all, more)| all.append(more));
+            whole.weights.iter_mut().zip(&batch.weights).for_each(|(all, more)| all.extend(more));
+            whole.groups.iter_mut().zip(&batch.groups).for_each(|(all, more)| all.extend(more));
+        }
+        Ok(whole)
     }
 
     /// Only the [`answered_rows`](Self::answered_rows), of which there must be one.

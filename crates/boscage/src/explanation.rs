@@ -5,9 +5,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use boscage_cpu::Runner;
-use boscage_data::{
-    Categories, Column, ColumnKind, Inputs, Lookup, Table, Unseen, likeliest, spell_time,
-};
+use boscage_data::{Categories, Column, ColumnKind, Inputs, Table, Unseen, likeliest, spell_time};
 use boscage_ensemble::Ensemble;
 use boscage_explain::Places;
 use ndarray::{Array2, Array3, Axis};
@@ -15,12 +13,12 @@ use ndarray::{Array2, Array3, Axis};
 use crate::{Error, Model, Output, spell_cell, with_forest};
 
 /// Which number of each prediction is explained. The default is the first output, and for classes
-/// the probability of the one that is predicted.
+/// the probability of the model's [positive](Model::positive) one, or else of the one that is predicted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Subject {
     /// The output, counted from 0.
     pub output: usize,
-    /// A position among the output's [classes](Output::classes); `None` is each row's likeliest.
+    /// A position among the output's [classes](Output::classes); `None` is the default.
     pub class: Option<usize>,
 }
 
@@ -69,6 +67,7 @@ impl Model {
         runner: &Runner,
     ) -> Result<Explanation<'a>, Error> {
         let (inputs, outputs) = (Inputs::new(self.schema(), table)?, self.outputs());
+        let subject = Subject { class: subject.class.or(self.positive()), ..subject };
         let first = self.first_place(subject)?;
         let (classes, predictions) = self.predict_subject(&inputs, subject, first, runner)?;
         let places: Vec<usize> = classes.iter().map(|class| first + class).collect();
@@ -121,21 +120,6 @@ impl Model {
             }
             _ => Ok(self.outputs()[..output].iter().map(|each| each.classes.len().max(1)).sum()),
         }
-    }
-}
-
-impl Output {
-    /// The position of the class with this label, or with its value.
-    pub fn class(&self, label: &str) -> Result<usize, Error> {
-        let by_value = || self.class_values.iter().position(|&value| label.parse() == Ok(value));
-        Lookup::new(&self.classes).find(label).or_else(by_value).ok_or_else(|| {
-            let examples = self.classes.iter().take(10).map(|class| format!("`{class}`"));
-            let problem = match examples.collect::<Vec<_>>().join(", ") {
-                none if none.is_empty() => "is numbers, so it has no class to explain".into(),
-                known => format!("has no class `{label}`; its classes include {known}"),
-            };
-            Error::target(&self.name, problem)
-        })
     }
 }
 

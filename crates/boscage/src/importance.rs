@@ -1,59 +1,11 @@
 //! Which columns a model relies on.
 
-use std::fmt;
-
 use boscage_cpu::Runner;
+use boscage_data::Notice;
 use boscage_explain::{HeldOut, Importance, Measure, Shuffled, Shuffling, likely_leaks};
+use boscage_split::Error as Setting;
 
-use crate::{Error, Examples, Model, TrainingRows, with_forest};
-
-/// The rows that [`Importances`] were measured on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Basis {
-    /// The training rows, each judged by the trees that did not see it.
-    OutOfBag,
-    /// Other rows, judged by every tree.
-    NewRows,
-    /// The training rows, judged by trees that all saw them.
-    TrainingRows,
-    /// As many rows as training had, but not those. They were judged as new.
-    Unrecognised,
-    /// Rows that were judged as new, but of which some seem to be training rows.
-    Familiar,
-}
-
-impl Basis {
-    /// Why importances from such rows may mislead, if they may.
-    pub fn caution(self) -> Option<&'static str> {
-        match self {
-            Self::OutOfBag | Self::NewRows => None,
-            Self::TrainingRows => Some(
-                "every tree saw these rows, so a column that only helped to memorise them looks \
-                 important; give new rows",
-            ),
-            Self::Familiar => Some(
-                "some of these rows seem to be training rows, on which a column that only helped \
-                 to memorise them looks important; give only new rows, or the whole training table",
-            ),
-            Self::Unrecognised => Some(
-                "these are as many rows as training had, but are taken as new; to be scored out of \
-                 bag, training rows need the same order, weights and groups",
-            ),
-        }
-    }
-}
-
-impl fmt::Display for Basis {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::OutOfBag => "out-of-bag rows",
-            Self::NewRows | Self::Unrecognised => "new rows",
-            Self::TrainingRows => "training rows",
-            Self::Familiar => "rows that the trees may have seen",
-        })
-    }
-}
+use crate::{Basis, Error, Examples, Model, Overlap, TrainingRows, with_forest};
 
 /// The fall in a model's score when each column, or group of columns, is shuffled.
 #[derive(Clone, Debug, PartialEq)]
@@ -69,12 +21,14 @@ pub struct Importances {
     pub n_rows: usize,
     /// In the order of the model's columns. A group stands where its first column does.
     pub columns: Vec<Importance>,
+    /// Why they may mislead, if they may, and what was done about duplicate rows.
+    pub notices: Vec<Notice>,
 }
 
 impl Importances {
-    fn new(basis: Basis, shuffled: Shuffled) -> Self {
+    fn new(basis: Basis, shuffled: Shuffled, notice: Option<Notice>) -> Self {
         let Shuffled { measure, score, n_rows, columns, .. } = shuffled;
-        Self { basis, measure, score, n_rows, columns }
+        Self { basis, measure, score, n_rows, columns, notices: Vec::from_iter(notice) }
     }
 
     /// The columns, the most important first.
@@ -84,10 +38,23 @@ impl Importances {
         ranked
     }
 
-    /// The first `n` of those whose importance is over twice its standard error.
+    /// The first `n` of the columns that stand out from chance, the most important first.
+    ///
+    /// They pass the Benjamini-Hochberg procedure over all the columns, so on a target that is
+    /// noise there is seldom any, however many columns there are.
     pub fn top(&self, n: usize) -> Vec<&Importance> {
-        let stands_out = |column: &&Importance| column.mean > 2.0 * column.standard_error;
-        let mut top = Vec::from_iter(self.columns.iter().filter(stands_out));
+        const FALSE_DISCOVERY_RATE: f64 = 0.02;
+        // Out of bag, two near rows each help to predict the other, so their luck counts twice.
+        let variance = if self.basis == Basis::NewRows { 1.0 } else { 2.0 };
+        let p_value = |column: &Importance| match column.mean / column.standard_error {
+            z if column.mean > 1e-9 && z > 0.0 => 0.5 * libm::erfc(z / libm::sqrt(2.0 * variance)),
+            _ => 1.0,
+        };
+        let mut top = Vec::from_iter(&self.columns);
+        top.sort_by(|a, b| p_value(a).total_cmp(&p_value(b)));
+        let step = FALSE_DISCOVERY_RATE / top.len() as f64;
+        let passes = |&count: &usize| p_value(top[count - 1]) <= step * count as f64;
+        top.truncate((1..=top.len()).rfind(passes).unwrap_or(0));
         top.sort_by(|a, b| b.mean.total_cmp(&a.mean));
         top.truncate(n);
         top
@@ -107,50 +74,45 @@ impl Model {
         runner: &Runner,
     ) -> Result<Importances, Error> {
         self.check_has_target("permutation importance")?;
-        let is_as_long = examples.answered_rows().count() == self.n_rows();
-        let basis = match (self.training_rows(examples, runner)?, shuffling.out_of_bag) {
-            (Some(rows), wanted) if wanted.unwrap_or(rows.has_bags()) => {
+        let positive = shuffling.positive.or(self.positive_for(examples)?);
+        let shuffling = &Shuffling { positive, ..shuffling.clone() };
+        let overlap = self.overlap(examples, runner)?;
+        match (&overlap, shuffling.out_of_bag) {
+            (Overlap::Same(rows), wanted) if wanted.unwrap_or(rows.has_bags()) => {
                 return rows.shuffle(usize::MAX, shuffling, runner);
             }
-            (Some(_), _) => Basis::TrainingRows,
-            (None, Some(true)) => {
+            (_, Some(true)) => {
                 let needs =
                     "the training rows, in the same order and with the same weights and groups";
-                return Err(boscage_split::Error::needs("scoring out of bag", needs).into());
+                return Err(Setting::needs("scoring out of bag", needs).into());
             }
-            (None, None) if is_as_long => Basis::Unrecognised,
-            (None, None) if self.is_familiar_with(examples, runner)? => Basis::Familiar,
-            (None, _) => Basis::NewRows,
-        };
+            _ => {}
+        }
         let data = self.code_new_rows(examples, runner)?;
         let shuffled = with_forest!(self.trees(), forest => {
             HeldOut::new(forest, &data)?.permutation_importance(shuffling, runner)?
         });
-        Ok(Importances::new(basis, shuffled))
-    }
-
-    fn is_familiar_with(&self, examples: &Examples<'_>, runner: &Runner) -> Result<bool, Error> {
-        if self.check_assessable(examples).is_err() {
-            return Ok(false);
-        }
-        Ok(self.has_training_rows_in(examples, runner)?
-            || self.does_too_well(examples, &self.evaluate(examples, &[], runner)?.0, runner)?)
+        let so = "a column that only helped to memorise them looks important; give new rows, or \
+                  the table of a forest just as it was trained on it";
+        let notice = overlap.notice(so).filter(|_| shuffling.out_of_bag.is_none());
+        Ok(Importances::new(overlap.basis(), shuffled, notice))
     }
 }
 
 impl TrainingRows<'_> {
-    /// Quick importances, for a fraction of the cost of the fit: the fall in [`Measure::R2`] over one
-    /// shuffle, out of bag in some of the trees. `None` if too few rows are out of bag.
+    /// Quick importances, for a fraction of the cost of the fit: over one shuffle, out of bag in
+    /// some of the trees. `None` if too few rows are out of bag.
     pub fn quick_importance(&self, runner: &Runner) -> Result<Option<Importances>, Error> {
         // Shuffling costs about as much as growing for each tree. A wide table took long to code,
         // which pays for the further trees that it needs.
+        // A small table needs more trees to tell a column from chance, and they take no time.
+        let (n_rows, n_features) = (self.coded.data.n_rows(), self.coded.data.n_features());
         let n_trees =
-            self.model.n_trees().div_ceil(8) + self.data.n_features() / self.data.n_rows().max(250);
+            self.model.n_trees().div_ceil(8).max(50_000 / n_rows) + n_features / n_rows.max(250);
         let shuffling = Shuffling {
             repeats: 1,
             seed: self.model.learner().forest.seed,
-            measure: Some(Measure::R2),
-            max_rows: Some((self.data.n_rows() / 4).clamp(2_000, 20_000)),
+            max_rows: Some((n_rows / 4).clamp(2_000, 20_000)),
             ..Shuffling::default()
         };
         match self.shuffle(n_trees, &shuffling, runner) {
@@ -168,7 +130,10 @@ impl TrainingRows<'_> {
         suspects.sort_by(|&a, &b| gains[b].total_cmp(&gains[a]));
         suspects.truncate(SUSPECTS);
         let name = |column| self.model.schema().name(column).into();
-        likely_leaks(&self.data, &suspects).into_iter().map(name).collect()
+        let data = &self.coded.data;
+        let firsts = self.coded.duplicates().firsts(data.n_rows());
+        let rows = data.weighty_rows().filter(|&row| firsts[row] == row).collect();
+        likely_leaks(data, rows, &suspects).into_iter().map(name).collect()
     }
 
     fn shuffle(
@@ -177,17 +142,13 @@ impl TrainingRows<'_> {
         shuffling: &Shuffling,
         runner: &Runner,
     ) -> Result<Importances, Error> {
-        if self.has_heavy_rows() {
-            let needs = "trees that leave each row out, but weights put the heaviest rows in nearly \
-                         every tree. Give new rows, or balance the classes within each bag \
-                         (--balanced, or class_weight=\"balanced_subsample\")";
-            return Err(
-                boscage_split::Error::needs("importance on the training rows", needs).into()
-            );
+        if let Some(why) = self.unscored().filter(|&why| why != crate::Unscored::TooLarge) {
+            let needs = format!("trees that leave each row out, but {why}; or give new rows");
+            return Err(Setting::needs("importance on the training rows", needs).into());
         }
         let shuffled = with_forest!(self.model.trees(), forest => {
             self.held_out(forest, n_trees, runner)?.permutation_importance(shuffling, runner)?
         });
-        Ok(Importances::new(Basis::OutOfBag, shuffled))
+        Ok(Importances::new(Basis::OutOfBag, shuffled, self.notice()))
     }
 }

@@ -20,10 +20,11 @@
 //! Each learner is composed from the public traits of the crates that are re-exported here as
 //! modules. Compose your own from them with [`ensemble::ForestParams::fit`].
 
-mod assessment;
 mod cells;
+mod checks;
 mod dependence;
 mod error;
+mod evaluate;
 mod examples;
 mod explanation;
 mod file;
@@ -33,26 +34,19 @@ mod learner;
 mod merging;
 mod model;
 mod nodes;
-mod out_of_bag;
 mod output;
 mod parts;
 mod records;
-mod scorer;
-mod scores;
-mod seen;
 mod shares;
 mod survey;
 #[cfg(feature = "testkit")]
 pub mod testkit;
 mod text;
 mod training;
-mod training_rows;
 mod tuning;
 mod uncertainty;
-mod validation;
 mod warm_start;
 
-pub use assessment::Assessment;
 pub use boscage_cpu::{self as cpu, Monitor, Runner};
 pub use boscage_data::{
     self as data, Categories, Column, ColumnKind, Features, Notice, Table, Topic,
@@ -69,30 +63,29 @@ pub use boscage_split::{
 pub use boscage_tree::{self as tree, Tree};
 pub use cells::spell_cell;
 pub use error::Error;
+pub use evaluate::{
+    Assessment, Basis, Folds, MAX_SCORED_CELLS, Overlap, Score, Scorer, Scores, TrainingRows,
+    Unscored,
+};
 pub use examples::Examples;
 pub use explanation::{Explanation, Reason, Subject};
 pub use file::{
     FORMAT_VERSION, FileError, Kind, ModelFile, abandon_writes, check_writable, write_atomically,
 };
-pub use importance::{Basis, Importances};
+pub use importance::Importances;
 pub use isolation::{Isolation, PathLength, TreeSample};
 pub use learner::{Learner, Method};
 pub use model::{Model, Predictions, Trees};
 pub use ndarray;
 pub use nodes::{DecisionPaths, NodeSplit, Nodes};
-pub use out_of_bag::{MAX_SCORED_CELLS, Unscored};
 pub use output::{Answers, Output, Task};
 pub use parts::{ClassWeights, CriterionKind, Sampling, SetKind};
 pub use records::{Classifier, Regressor};
-pub use scorer::Scorer;
-pub use scores::{Score, Scores};
 pub use shares::{Dealer, Job, Plan};
 pub use survey::Survey;
 pub use training::Training;
-pub use training_rows::TrainingRows;
 pub use tuning::Tunable;
 pub use uncertainty::Uncertainty;
-pub use validation::Folds;
 
 /// Metrics, and the scoring of tables by them.
 pub mod metric {

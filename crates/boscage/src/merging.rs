@@ -78,7 +78,7 @@ impl Model {
         merged.about.learner.forest.n_trees = merged.n_trees();
         merged.about.learner.forest.check()?;
         (merged.about.bags_fingerprint, merged.about.out_of_bag) = (None, None);
-        merged.calibration = None;
+        (merged.calibration, merged.sketch) = (None, None);
         Ok(merged)
     }
 

@@ -14,6 +14,7 @@ use ndarray::Array2;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::evaluate::Sketch;
 use crate::uncertainty::Calibration;
 use crate::{Error, Examples, FileError, Learner, ModelFile, Output, Scores, Task};
 
@@ -24,6 +25,9 @@ pub struct Model {
     pub(crate) about: About,
     /// It holds for these very trees, so no model that is made from this one has it.
     pub(crate) calibration: Option<Calibration>,
+    /// Of all the rows that it learned from, so a merged model has none.
+    pub(crate) sketch: Option<Sketch>,
+    pub(crate) positive: Option<usize>,
     attachments: ModelFile,
 }
 
@@ -64,19 +68,39 @@ pub(crate) struct About {
     pub(crate) out_of_bag: Option<Scores>,
 }
 
+impl About {
+    fn usual_positive(&self) -> Option<usize> {
+        let [output] = &self.outputs[..] else { return None };
+        output.usual_positive(&self.prior)
+    }
+}
+
 impl Model {
     const ABOUT: &str = "about";
     const CALIBRATION: &str = "calibration";
+    const CENTRES: &str = "centres";
+    const POSITIVE: &str = "positive";
+    const SKETCH: &str = "sketch";
 
     pub(crate) fn new(trees: Trees, mut about: About) -> Self {
         // A monitor belongs to one piece of work, and must not outlive it.
         about.learner.runner = Runner::new();
-        Self { trees, about, calibration: None, attachments: ModelFile::new() }
+        let positive = about.usual_positive();
+        Self {
+            trees,
+            about,
+            calibration: None,
+            sketch: None,
+            positive,
+            attachments: ModelFile::new(),
+        }
     }
 
     /// Takes over what still holds of a model whose trees this one has.
     pub(crate) fn inherit(&mut self, earlier: &Self) {
         self.attachments = earlier.attachments.clone();
+        self.sketch.clone_from(&earlier.sketch);
+        self.positive = earlier.positive.or(self.positive);
         self.about.learner.forest.voting = earlier.learner().forest.voting;
         let with_missing = &mut self.about.with_missing;
         with_missing.extend(&earlier.about.with_missing);
@@ -102,6 +126,20 @@ impl Model {
     /// The name and classes of each output.
     pub fn outputs(&self) -> &[Output] {
         &self.about.outputs
+    }
+
+    /// The place among its classes of the one that precision, recall, curves and reasons are about.
+    ///
+    /// Unless it was [named](Examples::positive), it is 1 or true where those are labels; else the
+    /// class of under a quarter of the rows; else the second. Of more than two classes, it is none.
+    pub fn positive(&self) -> Option<usize> {
+        self.positive
+    }
+
+    /// The positive class that some examples name, or else its own.
+    pub fn positive_for(&self, examples: &Examples<'_>) -> Result<Option<usize>, Error> {
+        let named = examples.positive.as_ref().map(|label| self.outputs()[0].class(label));
+        Ok(named.transpose()?.or(self.positive))
     }
 
     /// Whether it predicts classes or numbers.
@@ -159,6 +197,9 @@ impl Model {
 
     /// Scores its predictions for the rows that have an answer, by `metrics` or else by the defaults.
     /// Also returns the levels that training never saw.
+    ///
+    /// Its own training rows get their out-of-bag scores. [`Scores::basis`] and the notices say so,
+    /// or that the scores are of rows that the trees saw.
     pub fn evaluate(
         &self,
         examples: &Examples<'_>,
@@ -211,7 +252,12 @@ impl Model {
         }
         if let Some(calibration) = &self.calibration {
             file.put(Self::CALIBRATION, calibration)?;
+            file.put(Self::CENTRES, &calibration.centres)?;
         }
+        if let Some(sketch) = &self.sketch {
+            file.put(Self::SKETCH, sketch)?;
+        }
+        file.put(Self::POSITIVE, &self.positive)?;
         Ok(file)
     }
 
@@ -225,10 +271,16 @@ impl Model {
         } else {
             return Err(FileError::Kind(file.kind()?));
         };
-        let about = file.get(Self::ABOUT)?;
-        let calibration = file.optional(Self::CALIBRATION)?;
+        let mut about: About = file.get(Self::ABOUT)?;
+        let mut calibration: Option<Calibration> = file.optional(Self::CALIBRATION)?;
+        if let Some(calibration) = &mut calibration {
+            calibration.centres = file.optional(Self::CENTRES)?.unwrap_or(about.prior.clone());
+        }
+        let sketch = file.optional(Self::SKETCH)?;
+        let positive = file.optional(Self::POSITIVE)?.unwrap_or(about.usual_positive());
+        about.out_of_bag.iter_mut().for_each(|scores| scores.positive = positive);
         file.retain(|name| name.starts_with("attached/"));
-        let model = Self { trees, about, calibration, attachments: file };
+        let model = Self { trees, about, calibration, sketch, positive, attachments: file };
         if model.is_sound() { Ok(model) } else { Err(FileError::Unsound) }
     }
 
@@ -236,6 +288,8 @@ impl Model {
     fn is_sound(&self) -> bool {
         let n_classes = self.outputs().iter().map(|output| output.classes.len());
         self.about.prior.len() == self.form().width()
+            && self.sketch.as_ref().is_none_or(|sketch| sketch.suits(self.schema()))
+            && self.positive.is_none_or(|class| n_classes.clone().next() > Some(class))
             && self.calibration.as_ref().is_none_or(|calibration| calibration.suits(self))
             && self.outputs().iter().all(|output| output.class_values.len() <= output.classes.len())
             && match self.form() {

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 
+use boscage_data::words::quoted;
 use boscage_data::{Categories, Column, ColumnKind, Lookup};
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +58,28 @@ pub struct Output {
     pub classes: Vec<String>,
     /// The value of each class, if the column held numbers or booleans.
     pub class_values: Vec<f64>,
+}
+
+impl Output {
+    /// The position of the class with this label, or with its value.
+    pub fn class(&self, label: &str) -> Result<usize, Error> {
+        if self.classes.is_empty() {
+            return Err(Error::target(&self.name, "is numbers, so it has no classes"));
+        }
+        let found = boscage_metric::find_label(&self.classes, label).map_err(|_| {
+            let known = Vec::from_iter(self.classes.iter().take(10).map(|class| quoted(class)));
+            let problem =
+                format!("has no class `{label}`; its classes include {}", known.join(", "));
+            Error::target(&self.name, problem)
+        });
+        Ok(found? as usize)
+    }
+
+    /// Of two classes with these shares, the one that is positive unless another is named.
+    pub(crate) fn usual_positive(&self, shares: &[f64]) -> Option<usize> {
+        let shares = shares.get(..self.classes.len())?;
+        boscage_metric::positive_class(&self.classes, shares).map(|class| class as usize)
+    }
 }
 
 /// The right answers for one output. A row may have none.
@@ -131,6 +154,28 @@ impl Answers {
     /// its number is [`Categories::MISSING`].
     pub fn numbered(output: Output, classes: Vec<u32>) -> Self {
         Self { output, given: Given::Classes(classes) }
+    }
+
+    /// For no rows yet.
+    pub(crate) fn none(output: Output, task: Task) -> Self {
+        let given = match task {
+            Task::Classification => Given::Classes(Vec::new()),
+            Task::Regression => Given::Values(Vec::new()),
+        };
+        Self { output, given }
+    }
+
+    /// Adds the rows of more, for the same task.
+    pub(crate) fn append(&mut self, more: &Self) {
+        let Self { output, given } = more.in_classes_of(&self.output);
+        match (&mut self.given, given) {
+            (Given::Classes(all), Given::Classes(more)) => {
+                all.extend(more);
+                self.output = output;
+            }
+            (Given::Values(all), Given::Values(more)) => all.extend(more),
+            _ => unreachable!("the tasks are the same"),
+        }
     }
 
     /// The name and classes.

@@ -1,14 +1,17 @@
 //! Composing a [`Learner`]'s forest from the parts, and growing it.
 
-use boscage_data::{Dataset, Schema};
-use boscage_ensemble::Forest;
+use boscage_data::{Dataset, Notice, Schema, Topic};
+use boscage_ensemble::{Ensemble, Forest};
 use boscage_index::{Bitset, Roaring, SortedVec};
-use boscage_split::{AbsoluteErrorSplitter, BinarySplitter, Monotone, MultiwaySplitter, Replay};
+use boscage_split::{
+    AbsoluteErrorSplitter, BinarySplitter, Monotone, MultiwaySplitter, Replay, Rule,
+};
 use boscage_tree::{ClassShares, KeepTargets, LeafModel, MeanValue, MedianValue, Pruning};
 use ndarray::Array2;
 
+use crate::evaluate::{Sketch, TrainingData};
 use crate::model::About;
-use crate::{Error, Examples, Learner, Method, Model, SetKind, Task, Trees, Unscored};
+use crate::{Error, Examples, Learner, Method, Model, SetKind, Task, Trees, Unscored, with_forest};
 
 /// A model, and what training found that the model does not keep.
 #[derive(Debug)]
@@ -26,8 +29,21 @@ pub struct Training {
     pub left_out: Vec<String>,
     /// The weight that each of those rows was drawn with, class weights included; `None` if all are 1.
     pub weights: Option<Vec<f64>>,
-    /// For [`rows`](Self::rows): those rows as they were coded, and the examples' own weights.
-    pub(crate) coded: Option<(Dataset, Option<Vec<f64>>)>,
+    /// All that a user should be told of the table, the target and the scores.
+    pub notices: Vec<Notice>,
+    /// For [`rows`](Self::rows).
+    pub(crate) coded: Option<TrainingData>,
+}
+
+impl Training {
+    /// Adds a last row that no tree drew or predicted.
+    fn add_absent_row(&mut self) {
+        self.weights.get_or_insert_with(|| vec![1.0; self.model.n_rows()]).push(0.0);
+        if let Some(predictions) = &mut self.out_of_bag {
+            let none = vec![f64::NAN; predictions.ncols()];
+            predictions.push_row(ndarray::aview1(&none)).expect("the widths are equal");
+        }
+    }
 }
 
 impl Learner {
@@ -38,7 +54,20 @@ impl Learner {
 
     /// As [`fit`](Self::fit), with the by-products of training.
     pub fn train(&self, examples: &Examples<'_>) -> Result<Training, Error> {
-        self.train_after(None, examples)
+        self.check_for(examples)?;
+        let (rows, totals) = examples.without_totals();
+        let notices = totals.into_iter().chain(rows.check_target()?).collect::<Vec<_>>();
+        let mut training = self.train_after(None, &rows)?;
+        training.notices.splice(0..0, notices);
+        if rows.answered_rows().count() < examples.answered_rows().count() {
+            training.add_absent_row();
+        }
+        Ok(training)
+    }
+
+    /// Fits a model to a part of some examples that have been checked.
+    pub(crate) fn fit_checked(&self, examples: &Examples<'_>) -> Result<Model, Error> {
+        Ok(self.train_after(None, examples)?.model)
     }
 
     /// Trains, keeping the trees of any `earlier` model as the first.
@@ -85,13 +114,32 @@ impl Learner {
         if let Some(earlier) = earlier {
             model.inherit(earlier);
         }
+        if examples.positive.is_some() {
+            model.positive = model.positive_for(examples)?;
+        }
+        if model.sketch.is_none() || !is_same {
+            model.sketch = Some(with_forest!(model.trees(), forest => {
+                let trees = forest.members().iter();
+                let rules = trees.flat_map(|tree| (0..tree.n_splits()).map(|at| tree.rule(at)));
+                Sketch::of(&data, rules.flat_map(Rule::features))
+            }));
+        }
         let columns = left_out.into_iter().filter(|&feature| feature < data.schema().n_columns());
-        let left_out = columns.map(|column| data.schema().name(column).into()).collect();
+        let left_out: Vec<String> =
+            columns.map(|column| data.schema().name(column).into()).collect();
+        let mut notices = earlier.map_or_else(
+            || boscage_data::training_notices(&examples.table, data.schema()),
+            |_| vec![],
+        );
+        notices.extend(left_out.iter().map(|name| {
+            let message = format!("`{name}` is left out, because most of its values occur once");
+            Topic::UnusedColumn.notice(message)
+        }));
         let weights = data.weights().map(Vec::from);
+        let coded = is_same.then(|| TrainingData::new(data, examples));
         let mut training =
-            Training { model, out_of_bag: None, unscored: None, left_out, weights, coded: None };
-        self.score_out_of_bag(&mut training, examples, &data)?;
-        training.coded = is_same.then(|| (data, examples.weights.clone()));
+            Training { model, out_of_bag: None, unscored: None, left_out, weights, notices, coded };
+        self.score_out_of_bag(&mut training, examples)?;
         Ok(training)
     }
 
@@ -99,6 +147,7 @@ impl Learner {
     pub(crate) fn check_for(&self, examples: &Examples<'_>) -> Result<(), Error> {
         self.check_takes_answers()?;
         self.check()?;
+        examples.positive_among(&examples.answers[0].output, &[])?;
         let needs_counts = self.criterion == Some(crate::CriterionKind::Poisson);
         let mut outputs = examples.answers.iter().filter(|_| needs_counts);
         let negative = outputs.find_map(|answers| answers.find(|value| value < 0.0));

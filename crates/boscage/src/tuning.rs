@@ -8,7 +8,10 @@ use boscage_explain::HeldOut;
 use boscage_sample::{Rng, Size};
 use boscage_split::{CategorySplits, MaxFeatures};
 
-use crate::{ClassWeights, Error, Examples, Learner, Method, Model, Sampling, Task, with_forest};
+use crate::evaluate::TrainingData;
+use crate::{
+    ClassWeights, Error, Examples, Learner, Method, Model, Sampling, Task, Unscored, with_forest,
+};
 
 /// The most pilot forests that are grown.
 const MOST_PILOTS: usize = 24;
@@ -62,9 +65,10 @@ impl Learner {
     /// bags does not carry over into the model's out-of-bag scores.
     pub fn tuned(&self, examples: &Examples<'_>) -> Result<Self, Error> {
         self.clone().tune(true).check_for(examples)?;
+        let (examples, _) = examples.without_totals();
         let examples = &*examples.answered()?;
-        let data = self.code(examples, Schema::of(&examples.table))?;
-        let mut search = Search::new(self, examples, &data)?;
+        let coded = TrainingData::new(self.code(examples, Schema::of(&examples.table))?, examples);
+        let (mut search, data) = (Search::new(self, examples, &coded)?, &coded.data);
         let start = search.best;
         let Tunable { max_features, min_leaf, categories } = self.tunable();
         let has_orders = data.columns().iter().any(|c| c.is_categorical() && c.n_levels() > 2);
@@ -113,15 +117,28 @@ impl Learner {
     }
 
     /// A small forest like this one, in which rows are out of bag.
-    fn pilot(&self, data: &Dataset) -> Self {
+    fn pilot(&self, coded: &TrainingData) -> Self {
         /// A loss is as steady as the rows times the trees make it.
         const ROWS_TIMES_TREES: usize = 500_000;
+        let data = &coded.data;
+        let is_seldom = |sampling| coded.seldom_out_of_bag(sampling, 0.2);
         let sampling = match self.sampling {
             Sampling::AllRows if data.groups().is_some() => Sampling::ByGroup(Size::default()),
             Sampling::AllRows => Sampling::Subsample(Size::Fraction(0.7)),
             // A subsample leaves heavy rows out as often as light ones, and they keep their weight.
-            _ if self.seldom_leaves_out(data, 0.2) => Sampling::Subsample(Size::Fraction(0.7)),
+            sampling if is_seldom(sampling) == Some(Unscored::HeavyRows) => {
+                Sampling::Subsample(Size::Fraction(0.7))
+            }
             sampling => sampling,
+        };
+        // Duplicates are out of bag only together, so each is drawn less often.
+        let sampling = match is_seldom(sampling) {
+            Some(Unscored::Duplicates) => {
+                let sets = coded.duplicates().sets();
+                let size = sets.iter().map(Vec::len).sum::<usize>() as f64 / sets.len() as f64;
+                Sampling::Subsample(Size::Fraction(1.0 - libm::exp(-1.0 / size)))
+            }
+            _ => sampling,
         };
         let quiet = Arc::new(OnlyCancelling(self.runner.clone()));
         self.clone()
@@ -159,6 +176,7 @@ struct Search<'a> {
     learner: &'a Learner,
     pilot: Learner,
     data: &'a Dataset,
+    coded: &'a TrainingData,
     task: Task,
     /// What each row counts for.
     weights: Option<Vec<f64>>,
@@ -173,9 +191,9 @@ impl<'a> Search<'a> {
     fn new(
         learner: &'a Learner,
         examples: &Examples<'_>,
-        data: &'a Dataset,
+        coded: &'a TrainingData,
     ) -> Result<Self, Error> {
-        let task = examples.task();
+        let (task, data) = (examples.task(), &coded.data);
         // Judged by the plain rows, the best forest would be the one that undid most of the balancing.
         let is_balanced = matches!(learner.sampling, Sampling::Balanced(_))
             || learner.class_weights == ClassWeights::BalancedInEachBag;
@@ -189,8 +207,8 @@ impl<'a> Search<'a> {
             min_leaf: learner.forest.limits.min_leaf,
             categories: learner.categories,
         };
-        let (pilot, pilots, best_losses) = (learner.pilot(data), Vec::new(), Vec::new());
-        Ok(Self { learner, pilot, data, task, weights, pilots, best, best_losses })
+        let (pilot, pilots, best_losses) = (learner.pilot(coded), Vec::new(), Vec::new());
+        Ok(Self { learner, pilot, data, coded, task, weights, pilots, best, best_losses })
     }
 
     fn climb_features(&mut self) -> Result<(), Error> {
@@ -258,7 +276,7 @@ impl<'a> Search<'a> {
         let (trees, _) = pilot.grow(data, self.task)?;
         let losses = with_forest!(&trees, forest => HeldOut::new(forest, data)?
             .weights(self.weights.as_deref())?
-            .out_of_bag(&*pilot.sampling.sampler(), &pilot.runner)?
+            .out_of_bag(&self.coded.seen_by(pilot.sampling), &pilot.runner)?
             .expected_losses(self.learner.forest.n_trees, &pilot.runner)?);
         self.pilots.push(choice);
         self.learner.runner.step();

@@ -23,6 +23,10 @@ pub(crate) struct Answered {
     /// The column of each row's group, if these are the training rows and `train` was given one
     #[arg(long, value_name = "COL")]
     pub(crate) group: Option<String>,
+
+    /// The class that precision, recall, curves and reasons are about [default: the model's]
+    #[arg(long, value_name = "LABEL")]
+    pub(crate) positive: Option<String>,
 }
 
 impl Answered {
@@ -68,9 +72,9 @@ impl Answered {
             let answers = answers.expect("a target was asked for");
             let answers = Answers::new(self.target(model), &answers, Some(model.task()))?;
             let weights = self.weights(opened, &mut table)?;
-            let examples = weights
-                .into_iter()
-                .try_fold(Examples::new(table, [answers])?, Examples::weights)?;
+            let examples =
+                self.positive.iter().fold(Examples::new(table, [answers])?, Examples::positive);
+            let examples = weights.into_iter().try_fold(examples, Examples::weights)?;
             kept.iter().try_fold(examples, |examples, (_, groups)| examples.groups(groups))
         };
         convert().map_err(|error| Failure::in_file(error, source, &places))

@@ -10,8 +10,8 @@ use clap::Args;
 use super::learning::Learning;
 use super::{Reading, one_of};
 use crate::failure::{Failure, Result};
+use crate::files;
 use crate::progress::Progress;
-use crate::{files, report};
 
 const TASKS: &[(&str, Task)] =
     &[("classification", Task::Classification), ("regression", Task::Regression)];
@@ -30,6 +30,11 @@ pub(crate) struct Training {
     /// numbers]
     #[arg(long, value_parser = one_of(TASKS))]
     pub(crate) task: Option<Task>,
+
+    /// The class that precision, recall, curves and reasons are about [default, of two: 1 or true;
+    /// else a class of under a quarter of the rows; else the second]
+    #[arg(long, value_name = "LABEL")]
+    pub(crate) positive: Option<String>,
 
     /// Save the model of all the rows to this file [default: nothing is written]
     #[arg(short, long, value_name = "MODEL")]
@@ -87,7 +92,7 @@ impl Lesson {
 
 impl Training {
     /// Checks all that can be checked without the table, and then reads it. The column `time` is
-    /// set apart from the features.
+    /// also returned apart.
     pub(crate) fn prepare(&self, time: Option<&String>) -> Result<Lesson> {
         let learner = self.learning.learner(self.group.is_some())?.runner(self.reading.runner());
         let options = self.read_options(time)?;
@@ -103,10 +108,15 @@ impl Training {
         let examples_and_times = (|| {
             let mut take = |name: Option<&String>| name.map(|name| table.remove(name)).transpose();
             let (weights, groups) = (take(self.weight.as_ref())?, take(self.group.as_ref())?);
-            let times = take(time)?;
+            let times = match time {
+                Some(name) if self.ignore.contains(name) => Some(table.remove(name)?),
+                Some(name) => Some(table.column(table.position(name)?).into_owned()),
+                None => None,
+            };
             let answers =
                 Answers::spelled(&target.name, &target.column, Some(&target.labels), self.task)?;
-            let mut examples = Examples::new(table, [answers])?;
+            let mut examples =
+                self.positive.iter().fold(Examples::new(table, [answers])?, Examples::positive);
             if let Some(weights) = weights {
                 examples = examples.weights(weights.to_numbers())?;
             }
@@ -117,8 +127,6 @@ impl Training {
         })();
         let (examples, times) =
             examples_and_times.map_err(|error| Failure::in_file(error, &source, &places))?;
-        let n_unanswered = examples.n_rows() - examples.answered_rows().count();
-        report::unanswered(n_unanswered, &target.name).inspect(|text| progress.note(text));
         let learner = self.learning.suit(learner, &examples)?;
         let read_seconds = start.elapsed().as_secs_f64();
         Ok(Lesson { learner, examples, times, spelling, read_seconds, source, places })

@@ -39,7 +39,8 @@ pub(crate) struct Explain {
     #[arg(long, value_enum, default_value_t = Method::Shap)]
     method: Method,
 
-    /// The class whose probability is explained [default: the predicted one; all, for dependence]
+    /// The class whose probability is explained [default: the positive one, or else the predicted
+    /// one; all, for dependence]
     #[arg(long, value_name = "LABEL")]
     class: Option<String>,
 
@@ -140,9 +141,12 @@ impl Explain {
             progress.note(format!("this explains the output `{}`; --of picks another", names[0]));
         }
         let output = self.of.as_ref().map_or(Ok(0), |name| find("--of", name, &names))?;
-        let class = self.class.as_ref().map(|label| model.outputs()[output].class(label));
-        let class =
-            class.transpose().map_err(|error| Failure::Usage(format!("--class: {error}")))?;
+        let named = [("--class", &self.class), ("--positive", &self.answered.positive)];
+        let class = named.into_iter().find_map(|(option, label)| {
+            let class = model.outputs()[output].class(label.as_ref()?);
+            Some(class.map_err(|error| Failure::Usage(format!("{option}: {error}"))))
+        });
+        let class = class.transpose()?;
         Ok(Subject { output, class })
     }
 }

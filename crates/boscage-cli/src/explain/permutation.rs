@@ -24,7 +24,7 @@ pub(super) struct Options {
     #[arg(long, value_name = "N")]
     pub(super) repeats: Option<usize>,
 
-    /// The score: accuracy or r2 [default: accuracy for classes]
+    /// What falls: covariance, or any metric such as accuracy, roc_auc or rmse [default: covariance]
     #[arg(long, value_name = "NAME")]
     pub(super) measure: Option<Measure>,
 
@@ -47,7 +47,7 @@ impl Options {
         Shuffling {
             repeats: self.repeats.unwrap_or(usual.repeats),
             seed: self.seed.unwrap_or(usual.seed),
-            measure: self.measure,
+            measure: self.measure.clone(),
             groups: self.together.iter().map(group).collect(),
             max_rows: self.max_rows,
             ..usual
@@ -63,7 +63,7 @@ impl Explain {
         let runner = progress.watch(self.reading.runner(), 1);
         let found = (opened.model.permutation_importance(&examples, &shuffling, &runner))
             .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;
-        found.basis.caution().inspect(|caution| progress.note(caution));
+        found.notices.iter().for_each(|notice| progress.note(notice));
         drop(progress);
         let ranked = found.ranked();
         if self.is_table() {
@@ -75,18 +75,34 @@ impl Explain {
         report.field("method", json!("permutation"));
         report.field("rows", json!(n_rows));
         report.field("basis", json!(basis.to_string()));
-        report.field("cautions", basis.caution().into_iter().collect());
+        report.field(
+            "cautions",
+            found.notices.iter().map(|notice| notice.message.as_str()).collect(),
+        );
         report.field("measure", json!(measure.to_string()));
         report.field("score", json!(score));
+        let positive = opened.model.positive_for(&examples)?;
+        let positive = positive.map(|class| &opened.model.outputs()[0].classes[class]);
+        report.field("positive", json!(positive));
+        let top = found.top(usize::MAX);
+        report.field("top_features", top.iter().map(|column| column.name.as_str()).collect());
         report.field("columns", ranked.iter().copied().map(to_json).collect());
         let ([score], n_rows) = (report::alike([*score]), words::count(*n_rows));
         report.paragraph(format!(
-            "The fall in {measure}, from {score}, when a column is shuffled, on {n_rows} {basis}"
+            "How much {measure} worsens when a column is shuffled, on {n_rows} {basis}; {} is {score}",
+            measure.score_name()
         ));
-        report.paragraph(to_grid(&ranked).to_string());
+        if let (Some(label), Measure::Metric(_)) = (positive, measure) {
+            report.line(&format!("The positive class is {}.", words::name(label)));
+        }
+        report.paragraph(to_grid(&ranked, &top).to_string());
         let repeats = report::counted(shuffling.repeats, "shuffle");
         report
             .line(&format!("The spread is over {repeats}, and the standard error over the rows."));
+        report.line(match top.is_empty() {
+            true => "No column stands out from chance.",
+            false => "The columns with a bar stand out from chance.",
+        });
         if ranked.len() > MOST_SHOWN {
             report.line(&format!("--output or --json gives all {}.", words::count(ranked.len())));
         }
@@ -118,7 +134,7 @@ fn to_table(ranked: &[&Importance]) -> Table<'static> {
     Table::from_columns(columns).expect("the names differ and the lengths agree")
 }
 
-fn to_grid(ranked: &[&Importance]) -> Grid {
+fn to_grid(ranked: &[&Importance], top: &[&Importance]) -> Grid {
     let mut grid = Grid::new("<>>><", ["Column", "importance", "spread", "± s.e.", ""]);
     for &&Importance { ref name, mean, spread, standard_error, .. } in
         ranked.iter().take(MOST_SHOWN)
@@ -129,7 +145,10 @@ fn to_grid(ranked: &[&Importance]) -> Grid {
             digits,
             spread,
             format!("± {error}"),
-            bar(mean, ranked[0].mean),
+            bar(
+                if top.iter().any(|column| column.name == *name) { mean } else { 0.0 },
+                ranked[0].mean,
+            ),
         ]);
     }
     grid

@@ -63,6 +63,8 @@ impl Explain {
         let mut report = Report::new(self.json);
         report.field("method", json!("shap"));
         report.field("rows", json!(n_rows));
+        let usual = opened.model.positive().map(|class| &opened.model.outputs()[0].classes[class]);
+        report.field("positive", json!(self.answered.positive.as_ref().or(usual)));
         report.field("mean_absolute", by_name(&opened.names, sizes.iter().copied()));
         report.field("explanations", rows.into());
         report.paragraph(match n_rows {

@@ -36,7 +36,9 @@ impl Report {
             Some([]) => self.paragraph("No single column stands out from chance."),
             Some(top) => {
                 self.paragraph(bars(top).to_string());
-                self.line("It is the fall in R² when a column is shuffled, in some of the trees.");
+                self.line(
+                    "It is the R² that is lost when a column is shuffled, in some of the trees.",
+                );
             }
         }
         let warning = |name: &String| {

@@ -107,7 +107,9 @@ impl Report {
         self.field("guess", by_name(|score| score.guess));
         self.field("rows_scored", json!(scores.map_or(0, |scores| scores.n_rows)));
         self.field("confusion", scores.into_iter().flat_map(confusion::to_json).collect());
+        self.field("scored_on", json!(scores.map(|scores| scores.basis.to_string())));
         let Some(scores) = scores else { return };
+        self.field("positive", json!(scores.positive_label()));
         let mut grid = Grid::new("<><>", [heading, "score", "± s.e.", "always guessing"]);
         for &Score { ref name, value, standard_error, guess } in metrics {
             let [value, error, guess] = words::alike([value, standard_error, guess]);
@@ -115,6 +117,12 @@ impl Report {
             grid.push([name.clone(), style(value).bold().to_string(), error, guess]);
         }
         self.paragraph(grid.to_string());
+        if let Some(label) = scores.positive_label() {
+            self.line(&format!(
+                "The positive class is {}; --positive names another.",
+                words::name(label)
+            ));
+        }
         if self.fields["rows"] != scores.n_rows {
             self.line(&format!("These scores are for {}.", counted(scores.n_rows, "row")));
         }

@@ -47,8 +47,11 @@ fn the_table_and_the_json_add_up_to_the_probability() {
         assert_near(&object["shap"]["PassengerId"], row[4].parse().unwrap());
         assert!(object["sentence"].as_str().unwrap().ends_with(row.last().unwrap()));
     }
+    let usual = desk.ok("explain model titanic.csv --output -").out;
+    assert_eq!(column(&usual, "class"), ["1"; 891]);
+    desk.ok("train titanic.csv --target Pclass --trees 3 --output model");
     let likeliest = desk.ok("explain model titanic.csv --output -").out;
-    assert_eq!(column(&likeliest, "class"), column(&predicted, "prediction"));
+    assert_eq!(column(&likeliest, "class"), desk.predict(crate::desk::TITANIC));
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod recommend;
 mod report;
 mod resaved;
 mod score;
+mod scoring;
 mod summary;
 mod uncertainty;
 #[cfg(unix)]

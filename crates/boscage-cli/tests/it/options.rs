@@ -45,7 +45,7 @@ fn the_model_has_the_settings_that_were_typed() {
 }
 
 #[test]
-fn weights_groups_and_times_are_not_features() {
+fn weights_and_groups_are_not_features_but_times_are() {
     let desk = Desk::with(&[]);
     let names = |options: &str| {
         let json = desk.json(&format!(
@@ -55,7 +55,7 @@ fn weights_groups_and_times_are_not_features() {
         features.map(|feature| feature["name"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(names("--weight fare --group Ticket"), "PassengerId Pclass Sex Embarked");
-    assert_eq!(names("--time PassengerId"), "Pclass Sex Ticket Fare Embarked");
+    assert_eq!(names("--time PassengerId"), "PassengerId Pclass Sex Ticket Fare Embarked");
 }
 
 #[test]
@@ -74,8 +74,9 @@ fn a_fold_in_time_sees_only_the_past() {
     // Blocks of 10 days, newest first. Each is predicted by the last value before it.
     let line = |day: usize| format!("2024-01-{:02},{day},{day}.5", day + 1);
     let desk = Desk::with(&[("data.csv", &table("day,x,y", 30, |row| line(29 - row)))]);
-    let json =
-        desk.json("cv data.csv --target y --time day --folds 2 --learner tree --metrics mae");
+    let json = desk.json(
+        "cv data.csv --target y --time day --ignore day --folds 2 --learner tree --metrics mae",
+    );
     assert_near(&json["metrics"]["mae"], 5.5);
     assert_eq!(json["rows_scored"], 20);
 }

@@ -129,7 +129,7 @@ fn evaluate_matches_classes_by_value() {
         ("test.csv", "Y,extra,X\n1.0,?,1\n2.0,?,2\n2.0,?,1\n,?,1\n"),
     ]);
     desk.ok("train data.csv --target y --learner tree --output model");
-    let json = desk.json("evaluate model test.csv --metrics accuracy,recall");
+    let json = desk.json("evaluate model test.csv --metrics accuracy,recall --positive 2");
     assert_near(&json["metrics"]["accuracy"], 2.0 / 3.0);
     assert_near(&json["metrics"]["recall"], 0.5);
     assert!(desk.ok("evaluate model test.csv").err.contains("left out 1 row with no `y`"));

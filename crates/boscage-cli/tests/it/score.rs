@@ -29,7 +29,8 @@ fn several_files_are_compared_with_the_first() {
 
 #[test]
 fn it_agrees_with_evaluate() {
-    let desk = Desk::with_model();
+    let desk = Desk::with(&[]);
+    desk.ok("train titanic.csv --target Survived --learner tree --max-depth 3 --output model");
     desk.ok("predict model titanic.csv --output out.csv");
     let metrics = "--metrics accuracy,f1,mcc";
     let score = "score --actual titanic.csv --actual-column Survived --predicted out.csv";

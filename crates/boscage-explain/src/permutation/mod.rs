@@ -4,8 +4,11 @@
 //! *donor*, the row `r + 1` places on, so no row keeps its own. Over one repeat fewer than there are
 //! rows, every row has had every other as its donor.
 
+mod by_metric;
 mod detours;
+mod measure;
 mod plan;
+mod totals;
 
 use boscage_cpu::{Cancelled, Runner};
 use boscage_data::{Outputs, Row, Rows};
@@ -14,11 +17,14 @@ use boscage_sample::Rng;
 use boscage_split::{Error as Setting, Rule};
 use boscage_tree::Leaves;
 
+use self::by_metric::{ByMetric, Predictions};
 use self::detours::Detours;
+pub use self::measure::Measure;
 use self::plan::Plan;
+use self::totals::Totals;
 use crate::HeldOut;
 use crate::held_out::{Answerer, BLOCK_BYTES, Block, N_JOBS};
-use crate::loss::{Loss, Measure};
+use crate::loss::Loss;
 
 /// How columns are shuffled.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,8 +33,10 @@ pub struct Shuffling {
     pub repeats: usize,
     /// The seed of the shuffles.
     pub seed: u64,
-    /// The score; by default the [usual](Measure::usual) one.
+    /// What falls; by default the [covariance](Measure::Covariance).
     pub measure: Option<Measure>,
+    /// The class that a metric such as recall is about; by default the model's.
+    pub positive: Option<usize>,
     /// Named groups of columns that are shuffled together. Every other column stands alone.
     pub groups: Vec<(String, Vec<String>)>,
     /// If there are more rows than this, so many are drawn at random.
@@ -46,7 +54,15 @@ impl Shuffling {
 impl Default for Shuffling {
     fn default() -> Self {
         let groups = Vec::new();
-        Self { repeats: 5, seed: 0, measure: None, groups, max_rows: None, out_of_bag: None }
+        Self {
+            repeats: 5,
+            seed: 0,
+            measure: None,
+            positive: None,
+            groups,
+            max_rows: None,
+            out_of_bag: None,
+        }
     }
 }
 
@@ -66,13 +82,27 @@ pub struct Importance {
     pub repeats: Vec<f64>,
 }
 
+impl Importance {
+    fn new(name: String, repeats: Vec<f64>, standard_error: f64) -> Self {
+        let mean = repeats.iter().sum::<f64>() / repeats.len() as f64;
+        let squares: f64 = repeats.iter().map(|rise| (rise - mean) * (rise - mean)).sum();
+        Self {
+            name,
+            mean,
+            spread: (squares / repeats.len() as f64).sqrt(),
+            standard_error,
+            repeats,
+        }
+    }
+}
+
 /// What [`HeldOut::permutation_importance`] finds.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Shuffled {
     /// The kind of score.
     pub measure: Measure,
-    /// The score with nothing shuffled.
+    /// The [score](Measure::score_name) with nothing shuffled.
     pub score: f64,
     /// The number of rows that were scored.
     pub n_rows: usize,
@@ -90,7 +120,7 @@ impl<R: Rule, L: Leaves> HeldOut<'_, R, L> {
         /// The most sums that one row may need, which take 2 GB.
         const MAX_SUMS: usize = 1 << 28;
         let (outputs, repeats) = (self.forest.outputs(), shuffling.repeats);
-        let measure = shuffling.measure.unwrap_or(Measure::usual(outputs));
+        let measure = shuffling.measure.clone().unwrap_or_default();
         if measure == Measure::Accuracy && matches!(outputs, Outputs::Values(_)) {
             return Err(Setting::needs("accuracy", "classes, but the target is numbers").into());
         }
@@ -103,9 +133,37 @@ impl<R: Rule, L: Leaves> HeldOut<'_, R, L> {
         boscage_data::Error::check_limit("columns times repeats times classes", n_sums, MAX_SUMS)?;
 
         let ring = self.ring(shuffling)?;
-        let loss =
-            Loss::new(measure, self.data.target(), outputs).relative_to(ring.iter().copied());
-        let job = Job { held_out: self, plan: &plan, loss, ring: &ring, repeats, runner };
+        let target = self.data.target();
+        let unsuited =
+            |error| Setting::needs("the measure", format!("to suit the target: {error}"));
+        let by_metric = match &measure {
+            Measure::Metric(_) if target.n_outputs() > 1 => {
+                return Err(Setting::needs("that measure", "a target of one output").into());
+            }
+            Measure::Metric(metric) => {
+                let what = "shuffled predictions to keep for that measure (score fewer rows)";
+                boscage_data::Error::check_limit(
+                    what,
+                    n_sums.saturating_mul(ring.len()),
+                    2 * MAX_SUMS,
+                )?;
+                let by_metric = ByMetric::new(metric, target, &ring, shuffling.positive, runner);
+                by_metric.evaluate(&vec![0.0; ring.len() * self.width()]).map_err(unsuited)?;
+                Some(by_metric)
+            }
+            _ => None,
+        };
+        let loss = if measure == Measure::Accuracy { Loss::error_rate } else { Loss::squared };
+        let loss = loss(target, outputs).relative_to(ring.iter().copied());
+        let job = Job {
+            held_out: self,
+            plan: &plan,
+            measure: &measure,
+            loss,
+            ring: &ring,
+            repeats,
+            runner,
+        };
         let job_rows = ring.len().div_ceil(N_JOBS).max(ring.len().div_ceil(4).min(512));
         // A block of few rows reads each tree from memory for little work, so memory gives way.
         let fewest_rows = (32 * BLOCK_BYTES / (8 * n_sums + 1)).clamp(1, 64);
@@ -123,11 +181,26 @@ impl<R: Rule, L: Leaves> HeldOut<'_, R, L> {
         });
         let mut totals = job.no_totals();
         for part in parts {
-            totals.merge(&part?);
+            totals.merge(part?);
         }
-        let importance = |(name, used)| totals.importance(name, used, repeats);
-        let columns = plan.into_groups().map(importance).collect();
-        let score = 1.0 - totals.loss / totals.weight;
+        let groups = plan.into_groups();
+        let (score, columns) = match by_metric {
+            None => {
+                let importance = |(name, used)| totals.importance(name, used, repeats);
+                (1.0 - totals.loss / totals.weight, groups.map(importance).collect())
+            }
+            Some(metric) => {
+                let all = &totals.predictions;
+                let found = metric.evaluate(&all.plain).and_then(|plain| {
+                    let importance =
+                        |(name, used)| metric.importance(name, used, all, &plain, repeats);
+                    let columns = runner.map(groups.collect::<Vec<_>>(), importance);
+                    Ok((plain.estimate().value, columns.into_iter().collect::<Result<_, _>>()?))
+                });
+                runner.check()?;
+                found.map_err(unsuited)?
+            }
+        };
         Ok(Shuffled { measure, score, n_rows: ring.len(), columns })
     }
 
@@ -152,6 +225,7 @@ impl<R: Rule, L: Leaves> HeldOut<'_, R, L> {
 struct Job<'a, R: Rule, L> {
     held_out: &'a HeldOut<'a, R, L>,
     plan: &'a Plan,
+    measure: &'a Measure,
     loss: Loss<'a>,
     ring: &'a [(usize, f64)],
     repeats: usize,
@@ -172,7 +246,10 @@ impl<R: Rule, L: Leaves> Job<'_, R, L> {
     fn no_totals(&self) -> Totals {
         let n_used = self.plan.n_used();
         let (rises, moments) = (vec![0.0; n_used * self.repeats], vec![[0.0; 2]; n_used]);
-        Totals { weight: 0.0, squared_weight: 0.0, loss: 0.0, rises, moments }
+        let n_kept = if matches!(self.measure, Measure::Metric(_)) { n_used } else { 0 };
+        let predictions =
+            Predictions { plain: Vec::new(), shuffled: vec![Default::default(); n_kept] };
+        Totals { weight: 0.0, squared_weight: 0.0, loss: 0.0, rises, moments, predictions }
     }
 
     /// Adds the rows at some places of the ring.
@@ -215,20 +292,36 @@ impl<R: Rule, L: Leaves> Job<'_, R, L> {
         }
 
         let mut rises = vec![0.0; n_donors];
-        for (at, &(row, weight)) in ring[places].iter().enumerate() {
-            let sums = &sums[at * width..][..width];
-            let loss = self.loss.of(row, sums, counts[at]);
+        let Predictions { mut plain, mut shuffled } = std::mem::take(&mut totals.predictions);
+        for (at, &(row, weight)) in ring[places.clone()].iter().enumerate() {
+            let (sums, count) = (&sums[at * width..][..width], counts[at]);
+            let (loss, mean) = (self.loss.of(row, sums, count), |sum: &f64| sum / f64::from(count));
             totals.add_row(weight, loss);
+            if matches!(self.measure, Measure::Metric(_)) {
+                plain.extend(sums.iter().map(mean));
+            }
             for group in (0..n_used).filter(|&group| detours.has_any(at, group)) {
                 let first = (at * n_used + group) * n_donors * width;
-                for (rise, change) in rises.iter_mut().zip(changes[first..].chunks_mut(width)) {
-                    change.iter_mut().zip(sums).for_each(|(change, sum)| *change += sum);
-                    *rise = self.loss.of(row, change, counts[at]) - loss;
-                    change.fill(0.0);
+                let changes = &mut changes[first..][..n_donors * width];
+                for (rise, change) in rises.iter_mut().zip(changes.chunks_mut(width)) {
+                    *rise = if *self.measure == Measure::Covariance {
+                        -self.loss.covariance(row, change, count)
+                    } else {
+                        change.iter_mut().zip(sums).for_each(|(change, sum)| *change += sum);
+                        self.loss.of(row, change, count) - loss
+                    };
                 }
+                if let Some((rows, values)) = shuffled.get_mut(group) {
+                    // Taking a leaf out of a sum of probabilities can round to just below 0.
+                    let least = self.loss.class_shares().map_or(f64::MIN, |_| 0.0);
+                    rows.push(places.start + at);
+                    values.extend(changes.iter().map(|sum| mean(sum).max(least)));
+                }
+                changes.fill(0.0);
                 totals.add_rises(group, weight, repeats, &rises);
             }
         }
+        totals.predictions = Predictions { plain, shuffled };
         Ok(())
     }
 }
@@ -258,60 +351,5 @@ impl<T: Row> Row for Mixed<'_, T> {
     fn value(&self, feature: usize) -> f64 {
         let is_shuffled = self.plan.group_of_feature(feature) == self.group;
         if is_shuffled { &self.donor } else { &self.own }.value(feature)
-    }
-}
-
-/// Weighted sums over rows.
-struct Totals {
-    weight: f64,
-    squared_weight: f64,
-    loss: f64,
-    /// The rise in the loss, for each used group and each repeat.
-    rises: Vec<f64>,
-    /// For each used group, a row's mean rise and its square, by the square of its weight.
-    moments: Vec<[f64; 2]>,
-}
-
-impl Totals {
-    fn add_row(&mut self, weight: f64, loss: f64) {
-        self.weight += weight;
-        self.squared_weight += weight * weight;
-        self.loss += weight * loss;
-    }
-
-    /// With more repeats than donors, the donors come round again.
-    #[inline]
-    fn add_rises(&mut self, group: usize, weight: f64, repeats: usize, rises: &[f64]) {
-        let mut mean = 0.0;
-        let totals = &mut self.rises[group * repeats..][..repeats];
-        for (total, rise) in totals.iter_mut().zip(rises.iter().cycle()) {
-            *total += weight * rise;
-            mean += rise;
-        }
-        mean /= repeats as f64;
-        self.moments[group][0] += weight * weight * mean;
-        self.moments[group][1] += weight * weight * mean * mean;
-    }
-
-    fn merge(&mut self, other: &Self) {
-        self.weight += other.weight;
-        self.squared_weight += other.squared_weight;
-        self.loss += other.loss;
-        let sums = self.rises.iter_mut().chain(self.moments.as_flattened_mut());
-        sums.zip(other.rises.iter().chain(other.moments.as_flattened()))
-            .for_each(|(sum, more)| *sum += more);
-    }
-
-    /// For a group's number among the `used` ones, if any tree reads it.
-    fn importance(&self, name: String, used: Option<usize>, n_repeats: usize) -> Importance {
-        let rise = |repeat| used.map_or(0.0, |used| self.rises[used * n_repeats + repeat]);
-        let repeats: Vec<f64> = (0..n_repeats).map(|repeat| rise(repeat) / self.weight).collect();
-        let mean = repeats.iter().sum::<f64>() / n_repeats as f64;
-        let squares: f64 = repeats.iter().map(|rise| (rise - mean) * (rise - mean)).sum();
-        let [first, second] = used.map_or([0.0; 2], |used| self.moments[used]);
-        let scatter = second - 2.0 * mean * first + mean * mean * self.squared_weight;
-        let standard_error = scatter.max(0.0).sqrt() / self.weight;
-        let spread = (squares / n_repeats as f64).sqrt();
-        Importance { name, mean, spread, standard_error, repeats }
     }
 }

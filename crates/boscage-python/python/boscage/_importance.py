@@ -7,13 +7,12 @@ from typing import Any
 from sklearn.utils import Bunch
 
 from . import _boscage, _parameters
-from ._notices import notify
 from ._parameters import _BOOLEAN, _UP_TO_ONE, _count
 from ._snapshots import on_snapshot
 
 _FORMS = {
     "n_repeats": [_count(1)],
-    "scoring": [_parameters.one_of("accuracy", "r2"), _parameters.NONE],
+    "scoring": [_parameters.instance("the name of a metric", str), _parameters.NONE],
     "groups": [_parameters.instance("a dict", Mapping), _parameters.NONE],
     "max_samples": [_count(2), _UP_TO_ONE],
     "oob": [_BOOLEAN, _parameters.NONE],
@@ -32,6 +31,7 @@ class Importance:
         *,
         n_repeats: int = 5,
         scoring: str | None = None,
+        positive: Any = None,
         groups: Mapping[str, Iterable[str | int]] | None = None,
         sample_weight: Any = None,
         max_samples: float = 1.0,
@@ -49,8 +49,12 @@ class Importance:
             them. Those need the order and the `sample_weight` that they were fitted with.
         n_repeats : int
             How many times each column is shuffled.
-        scoring : {"accuracy", "r2"}, optional
-            By default that of `score`. For classes, "r2" is the Brier skill score.
+        scoring : str, optional
+            A metric such as "accuracy", "r2", "roc_auc" or "neg_log_loss". The default,
+            "covariance", is in units of R², sees a rare class, and gives nothing to a column for
+            being correlated with others.
+        positive : label, optional
+            The class that a metric such as "recall" is about. By default it is `positive_class_`.
         groups : dict, optional
             The columns to shuffle together, by name or position in training, under a name each.
             Every other column stands alone.
@@ -66,8 +70,8 @@ class Importance:
         Bunch
             `importances_mean`, `importances_std` and `importances` as from scikit-learn;
             `standard_error`, over rows; the `names` of the columns and groups, in the order of
-            training; the unshuffled
-            `score`; and the `basis`, such as "out-of-bag rows".
+            training; `top_features`, those that stand out from chance; the unshuffled `score`,
+            which by default is R²; and the `basis`, such as "out-of-bag rows".
         """
         _parameters.check(locals(), _FORMS, "permutation_importance")
         model = self._model
@@ -81,10 +85,9 @@ class Importance:
             "groups": [(str(name), _names(model, keys)) for name, keys in (groups or {}).items()],
             "max_samples": int(max_samples),
             "oob": oob,
+            "positive": None if positive is None else str(positive),
         }
         found = _boscage.permutation_importance(model, examples, shuffling, self._n_jobs)
-        if (caution := found.pop("caution")) and oob is None:
-            notify("score", f"Importances may mislead: {caution}. oob=False accepts that.")
         return Bunch(**found)
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from ._boscage import Drawing, Report
 from ._estimator import Estimator
-from ._notices import notify
 from ._snapshots import on_snapshot
 
 
@@ -37,7 +36,7 @@ class Reports(Drawings):
     """The report, for an estimator that has a target."""
 
     @on_snapshot
-    def report(self, X: Any, y: Any, sample_weight: Any = None) -> Report:
+    def report(self, X: Any, y: Any, sample_weight: Any = None, *, positive: Any = None) -> Report:
         """A page of scores and charts, which a notebook shows and `save` writes as one HTML file.
 
         Parameters
@@ -47,6 +46,8 @@ class Reports(Drawings):
         y : array-like of shape (n_samples,)
         sample_weight : array-like of shape (n_samples,), optional
             For the training rows, give the weights that `fit` had.
+        positive : label, optional
+            The class that the curves and charts are about. By default it is `positive_class_`.
 
         Returns
         -------
@@ -54,7 +55,5 @@ class Reports(Drawings):
             It has `html`, `save(path)`, `scores` and `scored_on`.
         """
         examples = self._examples(X, y, sample_weight, self._model)
-        report = Report(self._model, examples, self._n_jobs)
-        for caution in report.cautions:
-            notify("score", caution)
-        return report
+        label = None if positive is None else str(positive)
+        return Report(self._model, examples, self._n_jobs, label)

@@ -22,10 +22,13 @@ pub(super) fn section(
     unseen: &[Unseen],
 ) -> Markup {
     let (schema, present) = (model.schema(), rows::present(examples));
+    let in_order = Vec::from_iter(0..schema.n_columns());
+    let (ranking, order) =
+        if ranking.is_empty() { (&in_order[..], "") } else { (ranking, ", by importance,") };
     let target = examples.answers()[0].to_column().select(&present);
     let guide = html! {
         "The target and " @if ranking.len() > MOST_COLUMNS { "the first " (MOST_COLUMNS) " of " }
-        "the " (counted(ranking.len(), "column")) ", by importance, in this table's "
+        "the " (counted(ranking.len(), "column")) (order) " in this table's "
         (counted(present.len(), "row")) "."
     };
     let table = html! {
@@ -34,7 +37,11 @@ pub(super) fn section(
             (line(html! { (name(&model.outputs()[0].name)) " " small { "target" } }, &target, None))
             @for &column in ranking.iter().take(MOST_COLUMNS) {
                 @let cells = examples.table().column(column).select(&present);
-                (line(name(&schema.name(column)), &cells, unseen.iter().find(|found| found.column == column)))
+                @let heading = html! {
+                    (name(&schema.name(column)))
+                    @if schema.meaning(column).hides_rare { " " small { "values that occur once count as missing" } }
+                };
+                (line(heading, &cells, unseen.iter().find(|found| found.column == column)))
             }
         } }
     };

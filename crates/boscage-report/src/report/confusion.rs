@@ -4,8 +4,8 @@ use boscage::Scores;
 use boscage::metric::ConfusionCell;
 use maud::{Markup, html};
 
+use super::evaluation::Evaluation;
 use super::parts::{self, name};
-use super::trial::Trial;
 use crate::colour::Colour;
 use crate::words::{amount, counted, percent};
 
@@ -15,11 +15,11 @@ const MOST_MISTAKES: usize = 15;
 /// A matrix of more classes than this has small cells.
 const MOST_ROOMY: usize = 7;
 
-pub(super) fn section(trial: &Trial) -> Markup {
-    let Some(scores) = trial.scores().filter(|scores| !scores.classes.is_empty()) else {
+pub(super) fn section(evaluation: &Evaluation) -> Markup {
+    let Some(scores) = evaluation.scores().filter(|scores| !scores.classes.is_empty()) else {
         return html! {};
     };
-    let (n_classes, on) = (scores.classes.len(), trial.scored_on);
+    let (n_classes, on) = (scores.classes.len(), evaluation.scored_on);
     let (mut actual, mut predicted) = (vec![0.0; n_classes], vec![0.0; n_classes]);
     // The scores may be those of a model's file, which could number any class.
     let is_known = |cell: &ConfusionCell| (cell.actual.max(cell.predicted) as usize) < n_classes;

@@ -32,6 +32,7 @@ pub(super) fn section(
     model: &Model,
     examples: &Examples<'_>,
     ranking: &[usize],
+    positive: Option<usize>,
     runner: &Runner,
 ) -> Result<Markup, Error> {
     let present = rows::present(examples);
@@ -47,8 +48,10 @@ pub(super) fn section(
             if is_category { MOST_LEVELS } else { N_POINTS },
         )?;
         let means = model.partial_dependence(&table, column, &grid, Some(&weights), runner)?;
-        all.push(Dependence { column, grid, places: most_moved(&means), means });
+        all.push(Dependence { column, grid, places: Vec::new(), means });
     }
+    let places = positive.map_or_else(|| most_moved(&all), |class| vec![class]);
+    all.iter_mut().for_each(|one| one.places.clone_from(&places));
     if all.is_empty() {
         return Ok(html! {});
     }
@@ -61,10 +64,10 @@ pub(super) fn section(
     };
     let guide = html! {
         "The mean "
-        @match &output.classes[..] {
-            [] => "prediction",
-            [_, _] => { "probability " (parts::that_second(output)) }
-            classes if classes.len() <= MOST_CLASSES => "probability of each class",
+        @match (output.classes.len(), positive) {
+            (0, _) => "prediction",
+            (_, Some(class)) => { "probability " (parts::that_class(output, class)) }
+            (..=MOST_CLASSES, _) => "probability of each class",
             _ => "probability of the classes that move most",
         }
         " if every row had one value of a column and kept its others, over "
@@ -75,24 +78,22 @@ pub(super) fn section(
     Ok(parts::section("dependence", "How the prediction depends on each column", guide, charts))
 }
 
-fn most_moved(means: &Array2<f64>) -> Vec<usize> {
-    let extents = means.columns().into_iter().map(|means| extent(means.iter().copied()));
-    let mut places = match means.ncols() {
-        2 => vec![1],
-        _ => largest_first(&Vec::from_iter(extents.map(|(low, high)| high - low))),
+/// Every chart has the same classes, so that each keeps its colour.
+fn most_moved(all: &[Dependence]) -> Vec<usize> {
+    let moved = |place: usize| {
+        let extents = all.iter().map(|one| extent(one.means.column(place).iter().copied()));
+        extents.map(|(low, high)| high - low).sum()
     };
+    let width = all.first().map_or(0, |one| one.means.ncols());
+    let mut places = largest_first(&Vec::from_iter((0..width).map(moved)));
     places.truncate(MOST_CLASSES);
     places.sort_unstable();
     places
 }
 
 impl Dependence {
-    /// A class keeps its colour from chart to chart, if there are colours enough.
     fn series(&self) -> impl Iterator<Item = (usize, Colour)> {
-        let has_own_colour = (3..=Colour::SERIES.len()).contains(&self.means.ncols());
-        let colour =
-            move |number, place| Colour::series(if has_own_colour { place } else { number });
-        self.places.iter().enumerate().map(move |(number, &place)| (place, colour(number, place)))
+        self.places.iter().enumerate().map(|(number, &place)| (place, Colour::series(number)))
     }
 
     fn figure(&self, model: &Model, scale: &dyn Fn(u8) -> Axis) -> Markup {

@@ -5,9 +5,9 @@ use boscage::metric::Rows;
 use boscage::{Assessment, ColumnKind, Error, Model, NamedMetric, Runner};
 use maud::{Markup, html};
 
+use super::evaluation::{Evaluation, Measured};
 use super::parts::{self, HALF, THIRD, figure, key, largest_first, name};
 use super::rows;
-use super::trial::{Measured, Trial};
 use crate::axis::Axis;
 use crate::colour::Colour;
 use crate::plot::{Mark, Plot, Point, histogram};
@@ -24,8 +24,12 @@ struct Forecast {
     weight: f64,
 }
 
-pub(super) fn section(model: &Model, trial: &Trial, runner: &Runner) -> Result<Markup, Error> {
-    let Some(Measured { on, assessment, .. }) = &trial.measured else { return Ok(html! {}) };
+pub(super) fn section(
+    model: &Model,
+    evaluation: &Evaluation,
+    runner: &Runner,
+) -> Result<Markup, Error> {
+    let Some(Measured { on, assessment, .. }) = &evaluation.measured else { return Ok(html! {}) };
     let scored = (0..assessment.actual.len()).filter(|&row| assessment.weights[row] > 0.0);
     let scored: Vec<usize> = scored.collect();
     if assessment.scores.classes.is_empty() {
@@ -55,7 +59,10 @@ fn roc(assessment: &Assessment, rows: &[usize], runner: &Runner) -> Result<Marku
     let mut sizes = vec![0.0; labels.len()];
     rows.iter().for_each(|&row| sizes[assessment.actual[row] as usize] += 1.0);
     let has_curve = |&class: &usize| sizes[class] > 0.0 && sizes[class] < rows.len() as f64;
-    let mut classes = if n_classes == 2 { vec![1] } else { largest_first(&sizes[..n_classes]) };
+    let mut classes = assessment
+        .scores
+        .positive
+        .map_or_else(|| largest_first(&sizes[..n_classes]), |class| vec![class]);
     classes = classes.into_iter().filter(has_curve).take(MOST_CURVES).collect();
     classes.sort_unstable();
 
@@ -70,12 +77,12 @@ fn roc(assessment: &Assessment, rows: &[usize], runner: &Runner) -> Result<Marku
         ));
         marks.push(Mark::Line(roc_curve(forecasts), colour));
     }
-    let x = Axis::of_shares().titled("Other rows taken for the class");
-    let plot = Plot { x, y: Axis::of_shares().titled("Rows of the class found"), marks };
+    let x = Axis::of_shares().titled("False positive rate");
+    let plot = Plot { x, y: Axis::of_shares().titled("True positive rate"), marks };
     let note = html! {
         @if classes.is_empty() { "A curve needs rows of two classes." } @else {
             "A curve nearer the top left is better; the dashed line is chance. "
-            @if n_classes > MOST_CURVES { "These are the commonest of " (counted(n_classes, "class")) ". " }
+            @if classes.len() == MOST_CURVES && n_classes > MOST_CURVES { "These are the commonest of " (counted(n_classes, "class")) ". " }
             @if n_classes > 2 { "Each class is set against the rest." }
             div { @for key in keys { (key) } }
         }
@@ -112,14 +119,11 @@ fn roc_curve(mut forecasts: Vec<Forecast>) -> Vec<Point> {
 }
 
 fn calibration(assessment: &Assessment, rows: &[usize]) -> Markup {
-    let is_binary = assessment.predictions.ncols() == 2;
+    let positive = assessment.scores.positive;
     let predicted = |row: usize| assessment.predictions.row(row).as_slice().map_or(0, likeliest);
-    let bins =
-        calibration_bins(&forecasts(
-            assessment,
-            rows,
-            |row| if is_binary { 1 } else { predicted(row) },
-        ));
+    let bins = calibration_bins(&forecasts(assessment, rows, |row| {
+        positive.unwrap_or_else(|| predicted(row))
+    }));
     let line = Mark::Line(bins.iter().map(|&(at, _)| at).collect(), Colour::BAR);
     let dots =
         bins.iter().map(|&(at, share)| Mark::Dot(at, 2.5 + 9.0 * share.sqrt(), Colour::BLUE));
@@ -128,7 +132,7 @@ fn calibration(assessment: &Assessment, rows: &[usize]) -> Markup {
     let plot = Plot { x, y: Axis::of_shares().titled("How often it came true"), marks };
     let note = html! {
         "Rows are grouped by the probability of "
-        @if is_binary { "class " (name(&assessment.scores.classes[1])) } @else { "their predicted class" }
+        @if let Some(label) = assessment.scores.positive_label() { "class " (name(label)) } @else { "their predicted class" }
         "; a larger dot has more of them. On the dashed line, what is given 70% happens 70% of the time."
     };
     figure(html! { "Calibration" }, plot.svg(HALF, 340), note)
@@ -201,7 +205,7 @@ mod tests {
     }
 
     #[test]
-    fn k8_tied_chances_are_one_slanted_step() {
+    fn tied_chances_are_one_slanted_step() {
         let rows =
             forecasts(&[(false, 0.1, 1.0), (false, 0.5, 1.0), (true, 0.5, 1.0), (true, 0.9, 1.0)]);
         assert_eq!(area(&rows, &Runner::new()).unwrap(), 0.875);

@@ -1,10 +1,10 @@
 //! Which columns the model needs.
 
-use boscage::{Importance, Model, Task};
+use boscage::Importance;
 use maud::{Markup, html};
 
+use super::evaluation::{Evaluation, Measured};
 use super::parts::{self, labelled, name};
-use super::trial::{Measured, Trial};
 use crate::axis::Axis;
 use crate::colour::Colour;
 use crate::plot::Mark;
@@ -12,16 +12,16 @@ use crate::words::{count, counted};
 
 const MOST_COLUMNS: usize = 20;
 
-pub(super) fn section(model: &Model, trial: &Trial) -> Markup {
-    let Some(Measured { on, assessment, importances: Some(importances), .. }) = &trial.measured
+pub(super) fn section(evaluation: &Evaluation) -> Markup {
+    let Some(Measured { on, assessment, importances: Some(importances), .. }) =
+        &evaluation.measured
     else {
         return html! {};
     };
-    let mut shown = importances.ranked();
-    shown.retain(|column| column.mean.is_finite());
-    shown.truncate(MOST_COLUMNS);
+    let (shown, heading) = (importances.top(MOST_COLUMNS), "Importance of the columns");
     if shown.is_empty() {
-        return html! {};
+        let guide = html! { "No column stands out from chance on the " (on) "." };
+        return parts::section("importance", heading, guide, html! {});
     }
     let error = |column: &Importance| Some(column.standard_error).filter(|error| error.is_finite());
     let ends = |column: &Importance| {
@@ -43,19 +43,17 @@ pub(super) fn section(model: &Model, trial: &Trial) -> Markup {
     };
     let notes: Vec<_> = shown.iter().map(note).collect();
     let guide = html! {
-        "How far "
-        @match model.task() {
-            Task::Classification => "the R² of the probabilities (the Brier skill score)",
-            Task::Regression => "R²",
-        }
-        " falls from " (format!("{:.3}", importances.score)) " when a column's values are shuffled, on "
+        "How much of the target the model stops explaining when a column's values are shuffled, in \
+         units of R², which is " (format!("{:.3}", importances.score)) " before. It is measured on "
         @if importances.n_rows < assessment.scores.n_rows { "a sample of " (count(importances.n_rows)) " of " }
         "the " (on) ", with its standard error. Columns that repeat each other share \
          their importance."
         @if importances.columns.len() > shown.len() {
-            " These are the first " (shown.len()) " of " (counted(importances.columns.len(), "column")) "."
+            " Of " (counted(importances.columns.len(), "column")) ", these are the "
+            @if shown.len() == MOST_COLUMNS { "first " (MOST_COLUMNS) } @else { "ones" }
+            " that stand out from chance."
         }
     };
     let chart = labelled(&labels, &notes, x, marks, (500, 26));
-    parts::section("importance", "Importance of the columns", guide, chart)
+    parts::section("importance", heading, guide, chart)
 }

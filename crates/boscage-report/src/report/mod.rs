@@ -3,6 +3,7 @@
 mod columns;
 mod confusion;
 mod dependence;
+mod evaluation;
 mod fit;
 mod importance;
 mod page;
@@ -11,28 +12,28 @@ mod rows;
 mod scores;
 mod shap;
 
-mod trial;
-
 use std::io::Write;
 use std::path::Path;
 
 use boscage::data::Inputs;
-use boscage::{Error, Examples, Model, Runner, Scores};
+use boscage::{Basis, Error, Examples, Model, Notice, Runner, Scores};
 use maud::html;
 
-pub use self::trial::ScoredOn;
-use self::trial::Trial;
+use self::evaluation::Evaluation;
+
+/// Which rows a report's scores are of.
+pub type ScoredOn = Basis;
 
 /// How good a model is and what it has learned, as one HTML page with no script and no link.
 ///
-/// No row is scored by a tree that learned from it: see [`ScoredOn`]. The costly charts use a sample
+/// No row is scored by a tree that learned from it: see [`scored_on`](Self::scored_on). The costly charts use a sample
 /// of the rows, and say so. The same model and rows always give the same page.
 #[derive(Clone, Debug)]
 pub struct Report {
     html: String,
     scores: Option<Scores>,
-    scored_on: ScoredOn,
-    cautions: Vec<String>,
+    scored_on: Basis,
+    notices: Vec<Notice>,
 }
 
 impl Report {
@@ -41,24 +42,40 @@ impl Report {
         model.check_has_target("a report")?;
         model.check_assessable(examples)?;
         let unseen = Inputs::new(model.schema(), examples.table())?.unseen().to_vec();
-        let examples = &*rows::in_columns_of(model, examples)?;
-        let trial = Trial::new(model, examples, runner)?;
-        let shap = shap::Summary::new(model, examples, runner)?;
-        let ranking = trial.ranking().unwrap_or_else(|| shap.ranking());
+        let (examples, totals) = examples.without_totals();
+        let own = rows::in_columns_of(model, &examples)?;
+        // The page must not show the names and ids that the model leaves out.
+        let mut examples = own.with_table(model.schema().without_hidden(own.table()))?;
+        let positive = model.positive_for(&examples)?;
+        if let Some(class) = positive {
+            // A second model must not choose its own.
+            examples = examples.positive(&model.outputs()[0].classes[class]);
+        }
+        let examples = &examples;
+        let mut evaluation = Evaluation::new(model, examples, runner)?;
+        evaluation.notices.extend(totals);
+        // Charts of what such a model does would pass its noise off as findings.
+        let shap = (!evaluation.is_chance())
+            .then(|| shap::Summary::new(model, examples, positive, runner));
+        let shap = shap.transpose()?;
+        let ranking = match &shap {
+            Some(shap) => evaluation.ranking().unwrap_or_else(|| shap.ranking()),
+            None => Vec::new(),
+        };
         let sections = [
-            scores::section(&trial),
-            confusion::section(&trial),
-            fit::section(model, &trial, runner)?,
-            scores::by_trees(model, &trial),
-            importance::section(model, &trial),
-            dependence::section(model, examples, &ranking, runner)?,
-            shap.section(model),
+            scores::section(&evaluation),
+            confusion::section(&evaluation),
+            fit::section(model, &evaluation, runner)?,
+            scores::by_trees(model, &evaluation),
+            importance::section(&evaluation),
+            dependence::section(model, examples, &ranking, positive, runner)?,
+            shap.map_or_else(Default::default, |shap| shap.section(model)),
             page::tree(model)?,
             columns::section(model, examples, &ranking, &unseen),
         ];
         let html = page::whole(model, examples, &sections).into_string();
-        let (scores, cautions) = (trial.scores().cloned(), trial.cautions);
-        Ok(Self { html, scores, scored_on: trial.scored_on, cautions })
+        let (scores, notices) = (evaluation.scores().cloned(), evaluation.notices);
+        Ok(Self { html, scores, scored_on: evaluation.scored_on, notices })
     }
 
     /// The page.
@@ -88,8 +105,8 @@ impl Report {
     }
 
     /// What the page warns of, beside its scores.
-    pub fn cautions(&self) -> &[String] {
-        &self.cautions
+    pub fn cautions(&self) -> &[Notice] {
+        &self.notices
     }
 }
 

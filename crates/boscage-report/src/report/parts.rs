@@ -60,9 +60,9 @@ pub(super) fn labelled(
     }
 }
 
-/// `that Survived is 1`, for the second of two classes.
-pub(super) fn that_second(output: &Output) -> Markup {
-    html! { "that " (name(&output.name)) " is " (name(&output.classes[1])) }
+/// `that Survived is 1`.
+pub(super) fn that_class(output: &Output, class: usize) -> Markup {
+    html! { "that " (name(&output.name)) " is " (name(&output.classes[class])) }
 }
 
 /// The positions of the values, from the largest down. Equal ones keep their order.

@@ -1,17 +1,15 @@
 //! The rows and columns that a report reads.
 
-use std::borrow::Cow;
-
 use boscage::sample::Rng;
 use boscage::{ColumnKind, Error, Examples, Model, Table};
 
 use crate::words::{count, counted};
 
 /// The examples with just the model's columns, in its order, as categories where it has those.
-pub(super) fn in_columns_of<'e, 'a>(
+pub(super) fn in_columns_of<'a>(
     model: &Model,
-    examples: &'e Examples<'a>,
-) -> Result<Cow<'e, Examples<'a>>, Error> {
+    examples: &Examples<'a>,
+) -> Result<Examples<'a>, Error> {
     let (schema, table) = (model.schema(), examples.table());
     let positions = model.positions_in(table)?;
     let is_category = |at: usize| schema.kind(at) == ColumnKind::Categorical;
@@ -19,7 +17,7 @@ pub(super) fn in_columns_of<'e, 'a>(
         at == position && (!is_category(at) || table.column(at).kind() == ColumnKind::Categorical)
     };
     if positions.len() == table.n_columns() && positions.iter().enumerate().all(is_ready) {
-        return Ok(Cow::Borrowed(examples));
+        return Ok(examples.clone());
     }
     let column = |(at, position)| {
         let column = table.column(position);
@@ -30,7 +28,7 @@ pub(super) fn in_columns_of<'e, 'a>(
         0 => Table::without_columns(table.n_rows()),
         _ => Table::from_columns(positions.into_iter().enumerate().map(column))?,
     };
-    Ok(Cow::Owned(examples.with_table(table)?))
+    examples.with_table(table)
 }
 
 /// The rows that have an answer and some weight.

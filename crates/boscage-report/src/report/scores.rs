@@ -1,33 +1,35 @@
 //! The scores, and how the error falls as trees are added.
 
-use boscage::{Model, Score, Task};
+use boscage::tree::Escaped;
+use boscage::{Basis, Model, Score, Task};
 use maud::{Markup, html};
 
-use super::parts::section as titled;
-use super::trial::{ScoredOn, Trial};
+use super::evaluation::Evaluation;
+use super::parts::{name, section as titled};
 use crate::axis::Axis;
 use crate::colour::Colour;
 use crate::plot::{Mark, Plot};
 use crate::words::{alike, counted};
 
-pub(super) fn section(trial: &Trial) -> Markup {
-    let Some(scores) = trial.scores() else {
-        return titled("scores", "No scores", html! { (trial.account) }, html! {});
+pub(super) fn section(evaluation: &Evaluation) -> Markup {
+    let Some(scores) = evaluation.scores() else {
+        return titled("scores", "No scores", html! { (evaluation.account) }, html! {});
     };
-    let out_of_bag = trial.kept.as_ref().filter(|_| trial.scored_on != ScoredOn::OutOfBag);
+    let out_of_bag = evaluation.kept.as_ref().filter(|_| evaluation.scored_on != Basis::OutOfBag);
     let guide = html! {
-        (trial.account) " After ± comes the standard error, for "
+        (evaluation.account) " After ± comes the standard error, for "
         (counted(scores.n_rows, "row")) "."
+        @if let Some(label) = scores.positive_label() { " The positive class is " (name(label)) "." }
     };
     let body = html! {
-        @for caution in &trial.cautions { p.caution { (caution) } }
+        @for notice in &evaluation.notices { p.caution { (Escaped(&notice.message)) } }
         div.cards {
             @for score in &scores.metrics {
                 (card(score, out_of_bag.and_then(|scores| scores.get(&score.name))))
             }
         }
     };
-    titled("scores", &format!("Scores on {}", trial.scored_on), guide, body)
+    titled("scores", &format!("Scores on {}", evaluation.scored_on), guide, body)
 }
 
 fn card(score: &Score, out_of_bag: Option<f64>) -> Markup {
@@ -53,9 +55,9 @@ fn card(score: &Score, out_of_bag: Option<f64>) -> Markup {
     }
 }
 
-pub(super) fn by_trees(model: &Model, trial: &Trial) -> Markup {
+pub(super) fn by_trees(model: &Model, evaluation: &Evaluation) -> Markup {
     const MOST_POINTS: usize = 500;
-    let errors = &trial.error_by_trees;
+    let errors = &evaluation.error_by_trees;
     if errors.len() < 2 {
         return html! {};
     }

@@ -23,15 +23,17 @@ pub(super) struct Summary {
     n_rows: usize,
     /// For each row of the sample, and each column.
     values: Array2<f64>,
-    /// The class that each row's values are for, if there are more than two.
+    positive: Option<usize>,
+    /// The class that each row's values are for, if there is no positive one.
     classes: Option<Column<'static>>,
 }
 
 impl Summary {
-    /// Of two classes the second is explained, and of more each row's likeliest.
+    /// The `positive` class is explained, or else each row's likeliest.
     pub(super) fn new(
         model: &Model,
         examples: &Examples<'_>,
+        positive: Option<usize>,
         runner: &Runner,
     ) -> Result<Self, Error> {
         /// The time goes as rows times leaves, and the memory as rows times columns.
@@ -46,12 +48,12 @@ impl Summary {
         let n_rows = present.len();
         let sample = examples.table().select(&rows::sample(present, affordable.clamp(64, 250)));
         let n_classes = model.outputs()[0].classes.len();
-        let subject = Subject { output: 0, class: (n_classes == 2).then_some(1) };
+        let subject = Subject { output: 0, class: positive };
         let explanation = model.explain(&sample, subject, runner)?;
         let classes = (0..sample.n_rows()).filter_map(|row| explanation.class(row));
-        let classes = (n_classes > 2).then(|| Vec::from_iter(classes).into());
+        let classes = (n_classes > 0 && positive.is_none()).then(|| Vec::from_iter(classes).into());
         let values = explanation.values;
-        Ok(Self { sample, n_rows, values, classes })
+        Ok(Self { sample, n_rows, values, positive, classes })
     }
 
     /// The columns, by the mean size of their values.
@@ -87,9 +89,9 @@ impl Summary {
         }
         let guide = html! {
             "Each dot is a row, placed by how far its value in the column raises or lowers "
-            @match model.outputs()[0].classes.len() {
-                0 => "its prediction",
-                2 => { "the probability " (parts::that_second(&model.outputs()[0])) }
+            @match (self.positive, &self.classes) {
+                (None, None) => "its prediction",
+                (Some(class), _) => { "the probability " (parts::that_class(&model.outputs()[0], class)) }
                 _ => "the probability of its predicted class",
             }
             @if by_class.is_some() { ". Its colour is that class, or grey for a rare one" }

@@ -81,14 +81,21 @@ fn new_rows_are_not_taken_for_training_rows() {
             let model = learner.n_trees(10).fit(&noise(n_rows, seed)).unwrap();
             for n_new in [n_rows / 2, n_rows, 3 * n_rows, 40 * n_rows] {
                 let new = noise(n_new, 100 + seed);
-                assert!(!model.has_training_rows_in(&new, &Runner::new()).unwrap());
+                let overlap = model.overlap(&new, &Runner::new()).unwrap();
+                assert!(
+                    matches!(overlap, boscage::Overlap::None),
+                    "{n_rows}, {n_new}: {overlap:?}"
+                );
             }
         }
     }
     let (model, new) = (Learner::forest().n_trees(20).fit(&noise(300, 0)).unwrap(), noise(250, 1));
     let (page, (scores, _)) =
         (report(&model, &new), model.evaluate(&new, &[], &Runner::new()).unwrap());
-    assert_eq!((page.scored_on(), page.scores()), (ScoredOn::NewRows, Some(&scores)));
+    assert_eq!(
+        (page.scored_on(), &page.scores().unwrap().metrics),
+        (ScoredOn::NewRows, &scores.metrics)
+    );
     assert!(page.cautions().is_empty());
 }
 
@@ -135,20 +142,21 @@ fn some_of_the_training_rows_bring_a_caution() {
     let examples = noise(300, 2);
     let model = Learner::forest().n_trees(20).fit(&examples).unwrap();
     let page = report(&model, &examples.select(&rows(0..100)));
-    assert!(
-        page.html().contains(&page.cautions()[0])
-            && page.html().contains("Out of bag, in training")
-    );
+    assert!(page.html().contains("% of these rows are training rows") && accuracy(&page) < 0.7);
 }
 
 #[test]
-fn rows_known_by_heart_bring_a_caution_without_out_of_bag_scores() {
+fn training_rows_bring_a_caution_without_out_of_bag_scores() {
     let classes = noise(400, 2);
     let numbers = Vec::from_iter((0..400).map(|row| f64::from(row).sin()));
     for examples in [Examples::regression(classes.table().clone(), numbers).unwrap(), classes] {
         let model =
             Learner::forest().out_of_bag(false).fit(&examples.select(&rows(0..300))).unwrap();
-        assert!(report(&model, &examples.select(&rows(0..100))).cautions()[0].contains("by heart"));
+        assert!(
+            report(&model, &examples.select(&rows(0..100))).cautions()[0]
+                .message
+                .contains("are training rows")
+        );
         assert!(report(&model, &examples.select(&rows(300..400))).cautions().is_empty());
     }
 }
@@ -162,6 +170,35 @@ fn a_second_model_learns_from_no_column_that_the_first_lacks() {
     let wider = Table::from_columns(columns.chain([("y".into(), answers)])).unwrap();
     let page = report(&model, &examples.with_table(wider).unwrap());
     assert_eq!(page.html(), report(&model, &examples).html());
+}
+
+#[test]
+fn a_shuffled_target_gets_no_top_features_and_no_charts_of_them() {
+    let named = (0..20).filter(|&seed| {
+        let examples = noise(300, seed);
+        let page = report(&Learner::forest().n_trees(40).fit(&examples).unwrap(), &examples);
+        !page.html().contains("No column stands out") || page.html().contains("id=\"shap\"")
+    });
+    assert!(named.count() <= 1);
+}
+
+#[test]
+fn curves_and_charts_are_about_the_positive_class() {
+    let table = noise(600, 0).table().clone();
+    let y = table.column(0).to_numbers().into_iter().map(|a| if a < 0.1 { "bad" } else { "good" });
+    let examples = Examples::classification(table, Vec::from_iter(y)).unwrap();
+    let model = Learner::forest().n_trees(20).fit(&examples).unwrap();
+    for (examples, own, other) in
+        [(examples.clone(), "bad", "good"), (examples.positive("good"), "good", "bad")]
+    {
+        let page = report(&model, &examples);
+        let n_times =
+            |label| page.html().matches(&format!(" is <bdi class=\"name\">{label}<")).count();
+        assert_eq!(
+            (page.scores().unwrap().positive_label(), n_times(own), n_times(other)),
+            (Some(own), 3, 0)
+        );
+    }
 }
 
 #[test]
@@ -204,12 +241,18 @@ fn odd_columns_and_few_rows_get_a_page() {
 fn many_columns_and_classes_give_a_small_page_that_says_what_it_leaves_out() {
     let mut rng = Rng::new(4);
     let x = Array2::from_shape_simple_fn((1200, 300), || rng.unit());
-    let examples =
-        Examples::classification(x, Vec::from_iter((0..1200).map(|row| row % 200))).unwrap();
-    let page = report(&Learner::forest().n_trees(3).fit(&examples).unwrap(), &examples);
+    let y = Vec::from_iter(x.column(0).iter().map(|x| (200.0 * x) as i32));
+    let examples = Examples::classification(x, y).unwrap();
+    let page = report(
+        &Learner::forest()
+            .n_trees(3)
+            .max_features(boscage::MaxFeatures::All)
+            .fit(&examples)
+            .unwrap(),
+        &examples,
+    );
     assert!(page.html().len() < 600_000, "{}", page.html().len());
-    for words in
-        ["first 20 of 300 columns", "200 classes is too large", "a sample of 250 of the 1,200 rows"]
+    for words in ["Of 300 columns", "200 classes is too large", "a sample of 250 of the 1,200 rows"]
     {
         assert!(page.html().contains(words), "{words}");
     }

@@ -24,7 +24,12 @@ fn coverages() -> impl Iterator<Item = f64> {
 
 /// A small table of out-of-bag scores for each output.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Calibration(Vec<Limits>);
+pub(crate) struct Calibration {
+    limits: Vec<Limits>,
+    /// For numbers, what [`Spreads`] measures each output's squares from.
+    #[serde(skip)]
+    pub(crate) centres: Vec<f64>,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Limits {
@@ -59,7 +64,7 @@ impl Calibration {
             let stops_at_zero = targets.iter().all(|&target| target >= 0.0);
             Some(Limits { scores: tabulate(&rows, score, examples), least_variance, stops_at_zero })
         });
-        Self(limits.collect())
+        Self { limits: limits.collect(), centres: spreads.centres().to_vec() }
     }
 
     /// A row's score is the [`doubt`] of its class.
@@ -79,7 +84,7 @@ impl Calibration {
                 let scores = tabulate(&rows, score, examples);
                 Some(Limits { scores, least_variance: 0.0, stops_at_zero: false })
             });
-        Self(limits.collect())
+        Self { limits: limits.collect(), centres: Vec::new() }
     }
 
     /// Whether one that was read from a file can be this model's.
@@ -89,7 +94,9 @@ impl Calibration {
                 && scores.is_sorted()
                 && scores.iter().chain([least_variance]).all(|&number| number >= 0.0)
         };
-        self.0.len() == model.outputs().len() && self.0.iter().all(is_sound)
+        self.limits.len() == model.outputs().len()
+            && self.limits.iter().all(is_sound)
+            && (model.task() == Task::Classification || self.centres.len() == self.limits.len())
     }
 }
 
@@ -118,17 +125,20 @@ fn without_sure_rows(
 ) -> Vec<usize> {
     /// So many are kept in any case, as a coverage of 0.99 needs.
     const FEWEST_ROWS: usize = 100;
-    let ends = |end: fn(f64, f64) -> f64| rows.iter().map(|&row| targets[row]).fold(f64::NAN, end);
-    let rounding = 1e-7 * (ends(f64::max) - ends(f64::min));
+    // Rounding is judged by the typical target, which a few huge ones do not move.
+    let centre = median(rows.iter().map(|&row| targets[row]).collect()).unwrap_or(0.0);
+    let distances = rows.iter().map(|&row| (targets[row] - centre).abs());
+    let typical = median(distances.filter(|&distance| distance > 0.0).collect()).unwrap_or(0.0);
     let (sure, mut kept): (Vec<usize>, Vec<usize>) = rows.iter().partition(|&&row| {
         let (mean, variance) = spread(row);
-        (targets[row] - mean).abs() + variance.sqrt() <= rounding
+        (targets[row] - mean).abs() + variance.sqrt()
+            <= 1e-6 * typical.max((targets[row] - centre).abs())
     });
     kept.extend(sure.iter().take(FEWEST_ROWS.saturating_sub(kept.len())));
     kept
 }
 
-fn median(mut values: Vec<f64>) -> Option<f64> {
+pub(super) fn median(mut values: Vec<f64>) -> Option<f64> {
     let middle = values.len().checked_sub(1)? / 2;
     Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
@@ -170,7 +180,8 @@ impl Model {
         };
         let limits = self.limits("coverage", coverage)?;
         let inputs = Inputs::new(self.schema(), table)?;
-        let spreads = Spreads::of(forest, &self.about, &inputs, runner)?;
+        let centres = self.calibration.as_ref().map_or(&[][..], |found| &found.centres);
+        let spreads = Spreads::of(forest, self, centres, &inputs, runner)?;
         Ok(Array3::from_shape_fn((inputs.n_rows(), limits.len(), 2), |(row, output, end)| {
             let (score, Limits { least_variance, stops_at_zero, .. }) = limits[output];
             let reach = score * (spreads.variance(row, output) + least_variance).sqrt();
@@ -203,7 +214,7 @@ impl Model {
             boscage_split::Error::setting(name, coverage, "a share above 0 and at most 0.9999")
         })?;
         let asked = if self.task() == Task::Regression { "intervals" } else { "sets of labels" };
-        let Some(Calibration(outputs)) = &self.calibration else {
+        let Some(Calibration { limits: outputs, .. }) = &self.calibration else {
             let learner = self.learner();
             let was_asked_for = learner.out_of_bag && learner.sampling != Sampling::AllRows;
             let reason = if was_asked_for {

@@ -8,32 +8,43 @@ use boscage_split::BinaryRule;
 use boscage_tree::{DecisionTree, Means};
 use ndarray::{Array2, s};
 
-use crate::model::About;
-use crate::{CriterionKind, Error, Task};
+use super::calibration::median;
+use crate::{Answers, CriterionKind, Error, Examples, Model, Task};
 
 /// For each row: the number of trees that were asked, and each output's mean and variance.
-pub(crate) struct Spreads(Array2<f64>);
+pub(crate) struct Spreads(Array2<f64>, Vec<f64>);
 
 impl Spreads {
     /// By all the trees.
     pub(super) fn of(
         forest: &Forest<BinaryRule, Means>,
-        about: &About,
+        model: &Model,
+        centres: &[f64],
         inputs: &Inputs<'_>,
         runner: &Runner,
     ) -> Result<Self, Error> {
-        Ok(Self(forest.fold_leaves(&Moments::new(forest, about), inputs, runner)?))
+        let moments = Moments::new(forest, model, centres);
+        Ok(Self(forest.fold_leaves(&moments, inputs, runner)?, centres.to_vec()))
     }
 
     /// Of the training rows, each by the trees that did not see it.
     pub(crate) fn out_of_bag(
         forest: &Forest<BinaryRule, Means>,
-        about: &About,
+        model: &Model,
+        examples: &Examples<'_>,
         sampler: &dyn Sampler,
         data: &Dataset,
         runner: &Runner,
     ) -> Result<Self, Error> {
-        Ok(Self(forest.fold_out_of_bag(&Moments::new(forest, about), sampler, data, runner)?))
+        let centre = |answers: &Answers| median(answers.to_column().to_numbers()).unwrap_or(0.0);
+        let centres: Vec<f64> = examples.answers.iter().map(centre).collect();
+        let moments = Moments::new(forest, model, &centres);
+        Ok(Self(forest.fold_out_of_bag(&moments, sampler, data, runner)?, centres))
+    }
+
+    /// For each output, what squares were measured from.
+    pub(super) fn centres(&self) -> &[f64] {
+        &self.1
     }
 
     /// The predictions; NaN for a row that no tree was asked about.
@@ -59,17 +70,21 @@ impl Spreads {
 /// output's sum and sum of squares.
 struct Moments<'a> {
     trees: &'a [DecisionTree<BinaryRule, Means>],
-    /// Squares are measured from the mean target, so that a large offset costs no precision.
+    /// Squares are measured from the median target, so that neither a large offset nor an outlier
+    /// costs precision.
     origins: &'a [f64],
     /// What a leaf's impurity measures; `None` if it mixes several outputs.
     criterion: Option<CriterionKind>,
 }
 
 impl<'a> Moments<'a> {
-    fn new(forest: &'a Forest<BinaryRule, Means>, about: &'a About) -> Self {
-        let criterion = about.learner.criterion_for(Task::Regression);
-        let criterion = (about.prior.len() == 1).then_some(criterion);
-        Self { trees: forest.members(), origins: &about.prior, criterion }
+    fn new(forest: &'a Forest<BinaryRule, Means>, model: &Model, origins: &'a [f64]) -> Self {
+        let criterion = model.learner().criterion_for(Task::Regression);
+        Self {
+            trees: forest.members(),
+            origins,
+            criterion: (origins.len() == 1).then_some(criterion),
+        }
     }
 }
 

@@ -132,8 +132,8 @@ fn out_of_bag_scores_never_leave_out_a_heavy_class() {
 #[test]
 fn very_many_classes_train_without_out_of_bag_scores() {
     let examples = Examples::classification(
-        table_of(numbers(0..30_000, |i| i % 2)),
-        numbers(0..30_000, |i| i),
+        table_of(numbers(0..40_000, |i| i % 2)),
+        numbers(0..40_000, |i| i / 2),
     );
     let training = Learner::forest().n_trees(1).train(&examples.unwrap()).unwrap();
     assert_eq!(training.unscored, Some(Unscored::TooLarge));

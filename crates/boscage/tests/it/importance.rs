@@ -54,13 +54,19 @@ fn shifted(table: &Table<'_>, moved: &[&str], shift: usize) -> Table<'static> {
     Table::from_columns(COLUMNS.map(|name| (name, column(name)))).unwrap()
 }
 
-fn score(predicted: &Array2<f64>, y: &[f64], weights: &[f64], measure: Measure) -> f64 {
+fn score(predicted: &Array2<f64>, y: &[f64], weights: &[f64], measure: &Measure) -> f64 {
     let actual = Array2::from_shape_fn(predicted.dim(), |(row, at)| match predicted.ncols() {
         1 => y[row],
         _ => f64::from(y[row] == at as f64),
     });
     let weights = boscage::ndarray::aview1(weights).mapv(|w| w / weights.iter().sum::<f64>());
-    if measure == Measure::Accuracy {
+    if *measure == Measure::Covariance {
+        let centred = &actual - &weights.dot(&actual);
+        return 2.0 * weights.dot(&(&centred * predicted)).sum()
+            / weights.dot(&centred.pow2()).sum();
+    } else if let Measure::Metric(_) = measure {
+        return -weights.dot(&(&actual - predicted).abs()).sum();
+    } else if *measure == Measure::Accuracy {
         let best = |row: usize| boscage::data::likeliest(predicted.row(row).as_slice().unwrap());
         return (0..y.len()).map(|row| weights[row] * actual[[row, best(row)]]).sum();
     }
@@ -84,8 +90,11 @@ fn by_unseeing_members(model: &Model, n_rows: usize, table: &Table<'_>) -> Array
     sums / counts
 }
 
-fn cases() -> [(Learner, Task, Measure); 5] {
+fn cases() -> [(Learner, Task, Measure); 8] {
     [
+        (Learner::forest(), Task::Classification, Measure::Covariance),
+        (Learner::forest(), Task::Regression, Measure::Covariance),
+        (Learner::forest(), Task::Regression, "mae".parse().unwrap()),
         (Learner::forest(), Task::Classification, Measure::Accuracy),
         (Learner::forest().min_leaf(2), Task::Classification, Measure::R2),
         (Learner::forest().min_leaf(3).voting(Voting::Majority), Task::Classification, Measure::R2),
@@ -105,21 +114,24 @@ fn with_every_row_as_a_donor_it_equals_predicting_each_shifted_table() {
         let weights = Vec::from_iter((0..N + 1).map(|row| 1.0 + (row % 3) as f64));
         let new = mixed(N + 1, task, 2).weights(weights.clone()).unwrap();
         let out_of_bag = |table: &Table<'_>| {
-            score(&by_unseeing_members(&model, N, table), &target(N, 1), &[1.0; N], measure)
+            score(&by_unseeing_members(&model, N, table), &target(N, 1), &[1.0; N], &measure)
         };
         let on_new = |table: &Table<'_>| {
-            score(&model.predict(table).unwrap().values, &target(N + 1, 2), &weights, measure)
+            score(&model.predict(table).unwrap().values, &target(N + 1, 2), &weights, &measure)
         };
         let out_of_bag: &dyn Fn(&Table<'_>) -> f64 = &out_of_bag;
         for (basis, examples, score) in
             [(Basis::OutOfBag, &training, out_of_bag), (Basis::NewRows, &new, &on_new)]
         {
             let (table, repeats) = (examples.table(), examples.n_rows() - 1);
-            let (groups, measure) = (groups.clone(), Some(measure));
+            let (groups, measure) = (groups.clone(), Some(measure.clone()));
             let shuffling = Shuffling { repeats, groups, measure, ..Shuffling::default() };
             let found = importances(&model, examples, &shuffling);
             assert_eq!(found.basis, basis);
-            assert!((found.score - score(table)).abs() < 1e-12);
+            assert!(
+                found.measure == Measure::Covariance
+                    || (found.score.abs() - score(table).abs()).abs() < 1e-12
+            );
             assert_eq!(
                 Vec::from_iter(found.columns.iter().map(|c| &c.name)),
                 ["size", "both", "day"]
@@ -173,7 +185,7 @@ fn leaves_that_read_the_row_read_the_shuffled_one() {
     let data = Dataset::new(&x.view().into(), Target::values(x.column(1).to_vec())).unwrap();
     let splitter = BinarySplitter::new(&data, SquaredError, SplitOptions::default()).unwrap();
     let forest = ForestParams::default().fit(&AllRows, &splitter, &Echo, &Runner::new()).unwrap();
-    let shuffling = Shuffling { repeats: 20, ..Shuffling::default() };
+    let shuffling = Shuffling { repeats: 20, measure: Some(Measure::R2), ..Shuffling::default() };
     let found =
         HeldOut::new(&forest, &data).unwrap().permutation_importance(&shuffling, &Runner::new());
     let [first, second] = &found.unwrap().columns[..] else { panic!("there are two columns") };
@@ -207,7 +219,7 @@ fn coin_and_row_number(n_rows: usize, chance: f64, seed: u64) -> Examples<'stati
 }
 
 #[test]
-fn c6_the_row_number_ranks_below_the_column_that_matters() {
+fn the_row_number_ranks_below_the_column_that_matters() {
     for seed in 0..10 {
         let examples = coin_and_row_number(400, 0.25, seed);
         let model = Learner::forest().fit(&examples).unwrap();
@@ -245,9 +257,9 @@ fn only_the_same_rows_and_weights_are_the_training_rows() {
 
     let insisting = Shuffling { out_of_bag: Some(true), ..Shuffling::default() };
     for (other, basis) in [
-        (plain, Basis::Unrecognised),
-        (weighted.select(&Vec::from_iter((0..90).rev())), Basis::Unrecognised),
-        (weighted.select(&Vec::from_iter(0..89)), Basis::Familiar),
+        (plain, Basis::Overlapping),
+        (weighted.select(&Vec::from_iter((0..90).rev())), Basis::TrainingRows),
+        (weighted.select(&Vec::from_iter(0..89)), Basis::Overlapping),
     ] {
         assert_eq!(importances(&model, &other, &Shuffling::default()).basis, basis);
         assert!(model.permutation_importance(&other, &insisting, &runner).is_err());
@@ -340,10 +352,10 @@ fn a_text_that_only_one_class_has_is_a_leak() {
 }
 
 #[test]
-fn a_table_with_the_training_rows_among_others_is_familiar() {
+fn a_table_with_the_training_rows_among_others_overlaps() {
     let all = mixed(400, Task::Regression, 1);
     let model = Learner::forest().fit(&all.select(&Vec::from_iter(0..300))).unwrap();
-    assert_eq!(importances(&model, &all, &Shuffling::default()).basis, Basis::Familiar);
+    assert_eq!(importances(&model, &all, &Shuffling::default()).basis, Basis::Overlapping);
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod quantiles;
 mod random_tables;
 mod records;
 mod sameness;
+mod scoring;
 mod tables;
 mod text;
 mod thresholds;

@@ -95,7 +95,9 @@ fn shares_of_sorted_rows_learn_every_class_on_any_number_of_workers() {
 fn parts_that_lack_classes_and_levels_merge_if_they_are_given_them() {
     let (whole, learner) = (survey(true), Learner::forest().n_trees(2));
     let parts = [part(&all_rows()[..200], true), part(&all_rows()[400..], true)];
-    assert!(Model::merge(parts.iter().map(|part| learner.fit(part).unwrap())).is_err());
+    let alone =
+        [100..300, 300..500].map(|rows| learner.fit(&part(&all_rows()[rows], true)).unwrap());
+    assert!(Model::merge(alone).is_err());
     let fit = |part| learner.fit_with(&whole.schema().unwrap(), whole.outputs(), part).unwrap();
     let merged = Model::merge(parts.iter().map(fit)).unwrap();
     assert_eq!(values(&merged, &sorted_table().select(&[0])), [0.5, 0.0, 0.5]);

@@ -3,19 +3,22 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use boscage_data::{Column, ColumnKind};
+use boscage_data::{Column, ColumnKind, Schema};
 use boscage_metric::NamedMetric;
 use boscage_sample::Rng;
 use boscage_split::Error as Setting;
 use ndarray::Array2;
 
+use super::duplicates::Duplicates;
+use super::scores::Scoring;
 use crate::output::Given;
-use crate::{Error, Examples, Learner, MAX_SCORED_CELLS, Scores};
+use crate::{Basis, Error, Examples, Learner, MAX_SCORED_CELLS, Scores};
 
 /// How rows are dealt into folds. Each variant holds their number.
 #[derive(Clone, Debug)]
 pub enum Folds<'a> {
-    /// At random, with each class, or each range of a numeric target, spread evenly.
+    /// At random, with each class, or each range of a numeric target, spread evenly. Duplicate
+    /// rows stay in one fold.
     Stratified(usize),
     /// With each of the [`Examples::groups`] in one fold, and the folds of about one size.
     ByGroup(usize),
@@ -35,11 +38,24 @@ impl Learner {
         metrics: &[NamedMetric],
     ) -> Result<Scores, Error> {
         self.check_for(examples)?;
+        let (examples, totals) = examples.without_totals();
+        let mut notices = Vec::from_iter(totals);
+        notices.extend(examples.check_target()?);
         let answered = examples.answered()?;
-        let answers = answered.only_answers()?;
-        let fold_of = folds.deal(examples, self.forest.seed)?;
-        let (learner, prior) = (self.clone().out_of_bag(false), answered.prior());
-        Scores::check(answers, &prior, metrics)?;
+        let (answers, prior) = (answered.only_answers()?, answered.prior());
+        let (learner, first) = (self.clone().out_of_bag(false), answers.select(&[0]));
+        let guesses = ndarray::aview1(&prior).insert_axis(ndarray::Axis(0));
+        let (positive, basis) = (answered.positive_among(&answers.output, &prior)?, Basis::HeldOut);
+        let scoring = Scoring { answers: &first, weights: None, guesses, positive, basis, metrics };
+        // A metric that does not suit the task fails on one row, before any training.
+        scoring.of(guesses, &self.runner)?;
+
+        let schema = Schema::of(&answered.table);
+        notices.extend(boscage_data::training_notices(&answered.table, &schema));
+        let duplicates = Duplicates::find(&self.code(&answered, schema)?);
+        notices.extend(duplicates.notice("none is scored by a model that learned from another"));
+        let firsts = duplicates.firsts(answered.n_rows());
+        let fold_of = folds.deal_with(&examples, &firsts, self.forest.seed)?;
         let is_in_time = matches!(folds, Folds::InTime(..));
         let shape = (answered.n_rows(), prior.len());
         boscage_data::Error::check_limit(
@@ -53,9 +69,16 @@ impl Learner {
             let rows = |keep: &dyn Fn(usize) -> bool| {
                 (0..fold_of.len()).filter(|&row| keep(fold_of[row])).collect::<Vec<_>>()
             };
-            let (held_out, training) =
+            let (held_out, mut training) =
                 (rows(&|own| own == fold), rows(&|own| own < fold || (own > fold && !is_in_time)));
-            let model = learner.fit(&answered.select(&training))?;
+            // Groups and times can part duplicates.
+            let mut is_held_out = vec![false; firsts.len()];
+            held_out.iter().for_each(|&row| is_held_out[firsts[row]] = true);
+            training.retain(|&row| !is_held_out[firsts[row]]);
+            if training.is_empty() {
+                continue;
+            }
+            let model = learner.fit_checked(&answered.select(&training))?;
             let predicted =
                 model.predict_on(&answered.table.select(&held_out), &self.runner)?.values;
             for (&row, predicted) in held_out.iter().zip(predicted.rows()) {
@@ -64,21 +87,40 @@ impl Learner {
             }
         }
         let weights = answered.weights.as_deref();
-        let scores =
-            Scores::new(answers, weights, &predictions, guesses.view(), metrics, &self.runner)?;
-        Ok(scores.ok_or(boscage_data::Error::ZeroWeights)?)
+        let scoring = Scoring { answers, weights, guesses: guesses.view(), ..scoring };
+        let scores = scoring.of(predictions.view(), &self.runner)?;
+        let none = || {
+            Setting::needs(
+                "cross-validation",
+                "rows with some weight that are not duplicates of the training rows",
+            )
+        };
+        Ok(Scores { notices, ..scores.ok_or_else(none)? })
     }
 }
 
 impl Folds<'_> {
     /// The fold of each of the [`Examples::answered_rows`]. No fold is empty.
     pub fn deal(&self, examples: &Examples<'_>, seed: u64) -> Result<Vec<usize>, Error> {
+        let answered = examples.answered()?;
+        let data = Learner::forest().code(&answered, Schema::of(&answered.table))?;
+        self.deal_with(examples, &Duplicates::find(&data).firsts(data.n_rows()), seed)
+    }
+
+    /// `firsts` has the first duplicate of each row, or the row itself.
+    fn deal_with(
+        &self,
+        examples: &Examples<'_>,
+        firsts: &[usize],
+        seed: u64,
+    ) -> Result<Vec<usize>, Error> {
         let rows: Vec<usize> = examples.answered_rows().collect();
         let mut order: Vec<usize> = (0..rows.len()).collect();
         let mut fold_of = vec![0; rows.len()];
         match *self {
             Self::Stratified(n_folds) => {
-                check_count(n_folds, rows.len(), "rows")?;
+                order.retain(|&at| firsts[at] == at);
+                check_count(n_folds, order.len(), "rows")?;
                 Rng::new(seed).shuffle(&mut order);
                 match &examples.answers[0].given {
                     Given::Classes(classes) => order.sort_by_key(|&at| classes[rows[at]]),
@@ -90,6 +132,7 @@ impl Folds<'_> {
                     .into_iter()
                     .zip((0..n_folds).cycle())
                     .for_each(|(at, fold)| fold_of[at] = fold);
+                (0..rows.len()).for_each(|at| fold_of[at] = fold_of[firsts[at]]);
             }
             Self::ByGroup(n_folds) => {
                 let groups = examples

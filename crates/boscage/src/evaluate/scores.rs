@@ -1,15 +1,45 @@
 //! How good some predictions are, beside always guessing the same.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use boscage_cpu::Runner;
-use boscage_data::likeliest;
+use boscage_data::{Notice, likeliest};
 use boscage_metric::{Confusion, Estimate, Input, NamedMetric, Rows};
-use ndarray::{Array2, ArrayView1, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, aview1, s};
 use serde::{Deserialize, Serialize};
 
 use crate::output::Given;
-use crate::{Answers, Error};
+use crate::{Answers, Error, Model};
+
+/// The rows that scores or importances were measured on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Basis {
+    /// The training rows, each predicted by the trees that did not see it.
+    #[default]
+    OutOfBag,
+    /// Rows that the model did not learn from.
+    NewRows,
+    /// Rows that were predicted by another model with the same settings, which did not see them.
+    HeldOut,
+    /// The training rows, predicted by trees that saw them. The result flatters the model.
+    TrainingRows,
+    /// Rows of which some are, or seem to be, training rows. The result flatters the model.
+    Overlapping,
+}
+
+impl fmt::Display for Basis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::OutOfBag => "out-of-bag rows",
+            Self::NewRows => "new rows",
+            Self::HeldOut => "held-out rows",
+            Self::TrainingRows => "training rows",
+            Self::Overlapping => "rows partly from training",
+        })
+    }
+}
 
 /// One metric of some predictions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +65,18 @@ pub struct Scores {
     pub classes: Vec<String>,
     /// The confusion matrix; empty for regression.
     pub confusion: Confusion,
+    /// The place in `classes` of the one that precision, recall and the like are about.
+    #[serde(skip)]
+    pub positive: Option<usize>,
+    /// Which rows these are.
+    #[serde(skip)]
+    pub basis: Basis,
+    /// From [`Model::evaluate`], the estimated share of the rows that training had.
+    #[serde(skip)]
+    pub overlap: Option<f64>,
+    /// What to know in reading them.
+    #[serde(skip)]
+    pub notices: Vec<Notice>,
 }
 
 impl Scores {
@@ -43,27 +85,54 @@ impl Scores {
         self.metrics.iter().find(|score| score.name == name).map(|score| score.value)
     }
 
-    /// Tries `metrics` on one row, so that any which does not suit the task fails before training.
-    pub(crate) fn check(
-        answers: &Answers,
-        prior: &[f64],
-        metrics: &[NamedMetric],
-    ) -> Result<(), Error> {
-        let guess = ArrayView1::from(prior).insert_axis(ndarray::Axis(0));
-        Self::new(&answers.select(&[0]), None, &guess.to_owned(), guess, metrics, &Runner::new())
-            .map(drop)
+    /// The label of the [`positive`](Self::positive) class.
+    pub fn positive_label(&self) -> Option<&str> {
+        self.classes.get(self.positive?).map(String::as_str)
     }
 
-    /// Scores the rows whose prediction is not NaN, by `metrics` or else by the defaults for the
-    /// task; `None` if there is no such row. `guesses` has one row for each, or one for all.
-    pub(crate) fn new(
-        answers: &Answers,
-        weights: Option<&[f64]>,
-        predictions: &Array2<f64>,
-        guesses: ndarray::ArrayView2<'_, f64>,
-        metrics: &[NamedMetric],
+    /// Just these metrics, if it has them all; for none, those that it has.
+    pub(super) fn only(&self, metrics: &[NamedMetric]) -> Option<Self> {
+        let find = |metric: &NamedMetric| self.metrics.iter().find(|own| own.name == metric.name());
+        let found: Vec<_> =
+            metrics.iter().map(|metric| find(metric).cloned()).collect::<Option<_>>()?;
+        Some(if found.is_empty() { self.clone() } else { Self { metrics: found, ..self.clone() } })
+    }
+}
+
+/// All that scoring needs but the predictions.
+#[derive(Clone, Copy)]
+pub(super) struct Scoring<'a> {
+    pub(super) answers: &'a Answers,
+    pub(super) weights: Option<&'a [f64]>,
+    /// The prediction that ignores the features: one for each row, or one for all.
+    pub(super) guesses: ArrayView2<'a, f64>,
+    pub(super) positive: Option<usize>,
+    pub(super) basis: Basis,
+    /// None means the defaults for the task.
+    pub(super) metrics: &'a [NamedMetric],
+}
+
+impl Model {
+    /// How its predictions are scored by default. The targets are in its classes.
+    pub(super) fn scoring<'a>(
+        &'a self,
+        answers: &'a Answers,
+        weights: Option<&'a [f64]>,
+        basis: Basis,
+    ) -> Scoring<'a> {
+        let guesses = aview1(&self.about.prior).insert_axis(Axis(0));
+        Scoring { answers, weights, guesses, positive: self.positive(), basis, metrics: &[] }
+    }
+}
+
+impl Scoring<'_> {
+    /// Scores the rows whose prediction is not NaN; `None` if there is no such row.
+    pub(super) fn of(
+        self,
+        predictions: ArrayView2<'_, f64>,
         runner: &Runner,
-    ) -> Result<Option<Self>, Error> {
+    ) -> Result<Option<Scores>, Error> {
+        let Self { answers, weights, guesses, positive, basis, metrics } = self;
         let classes = answers.output.classes.clone();
         let firsts = predictions.column(0).into_iter().enumerate();
         let weight = |(row, first): (usize, &f64)| {
@@ -87,8 +156,9 @@ impl Scores {
             guesses.broadcast(predictions.dim()).expect("a guess is as wide as a prediction");
         let [predicted, guessed] = [predictions.view(), guesses]
             .map(|matrix| Predicted::new(matrix, classes.len(), needs_shares));
-        let [rows, guess_rows] =
-            [&predicted, &guessed].map(|predicted| predicted.beside(answers).weights(weights));
+        let [rows, guess_rows] = [&predicted, &guessed].map(|predicted| {
+            predicted.beside(answers).weights(weights).positive(positive.map(|class| class as u32))
+        });
         let score = |metric: &NamedMetric| {
             let Estimate { value, standard_error } = metric.estimate(&rows, runner)?;
             Ok(Score {
@@ -101,7 +171,8 @@ impl Scores {
         let metrics = metrics.iter().map(score).collect::<Result<_, Error>>()?;
         let confusion =
             if classes.is_empty() { Confusion::default() } else { rows.confusion(runner)? };
-        Ok(Some(Self { n_rows, metrics, classes, confusion }))
+        let (overlap, notices) = (None, Vec::new());
+        Ok(Some(Scores { n_rows, metrics, classes, confusion, positive, basis, overlap, notices }))
     }
 }
 
@@ -113,7 +184,7 @@ struct Predicted<'a> {
 }
 
 impl<'a> Predicted<'a> {
-    fn new(matrix: ndarray::ArrayView2<'a, f64>, n_classes: usize, needs_shares: bool) -> Self {
+    fn new(matrix: ArrayView2<'a, f64>, n_classes: usize, needs_shares: bool) -> Self {
         let class = |shares: ArrayView1<'_, f64>| shares.as_slice().map_or(0, likeliest) as u32;
         let classes = if n_classes == 0 {
             Vec::new()

@@ -2,10 +2,11 @@
 
 use boscage_cpu::Runner;
 use boscage_data::{Categories, Column, ColumnKind, Table};
-use ndarray::{Array2, Axis, aview1};
+use ndarray::Array2;
 
+use super::scores::Scoring;
 use crate::output::Given;
-use crate::{Answers, Error, Examples, Model, Scores};
+use crate::{Answers, Basis, Error, Examples, Model, Scores};
 
 /// A prediction and an answer for each of some [`Examples::answered_rows`], and their scores.
 #[derive(Clone, Debug)]
@@ -28,6 +29,7 @@ impl Model {
         &self,
         examples: &Examples<'_>,
         predictions: Array2<f64>,
+        basis: Basis,
         runner: &Runner,
     ) -> Result<Option<Assessment>, Error> {
         self.check_assessable(examples)?;
@@ -38,14 +40,20 @@ impl Model {
         let weight =
             |(row, first): (usize, &f64)| if first.is_nan() { 0.0 } else { examples.weight(row) };
         let weights: Vec<f64> = predictions.column(0).iter().enumerate().map(weight).collect();
-        let guess = aview1(prior).insert_axis(Axis(0));
-        let scores = Scores::new(&answers, Some(&weights), &predictions, guess, &[], runner)?;
+        let positive = self.positive_for(&examples)?;
+        let scoring = Scoring { positive, ..self.scoring(&answers, Some(&weights), basis) };
+        let scores = scoring.of(predictions.view(), runner)?;
         let actual = answers.to_column().to_numbers();
         Ok(scores.map(|scores| Assessment { scores, actual, predictions, weights }))
     }
 
     /// Fails unless the model and the examples have one output, for the same task, and some answer.
     pub fn check_assessable(&self, examples: &Examples<'_>) -> Result<(), Error> {
+        self.check_one_output(examples)?;
+        examples.answered_rows().next().map_or_else(|| examples.answered().map(drop), |_| Ok(()))
+    }
+
+    pub(super) fn check_one_output(&self, examples: &Examples<'_>) -> Result<(), Error> {
         let (task, name) = (self.task(), &examples.only_answers()?.output.name);
         match self.outputs() {
             [_, second, ..] => {
@@ -54,7 +62,6 @@ impl Model {
             _ if examples.task() != task => {
                 Err(Error::target(name, format!("does not suit a model for {task}")))
             }
-            _ if examples.answered_rows().next().is_none() => examples.answered().map(drop),
             _ => Ok(()),
         }
     }
@@ -78,7 +85,8 @@ impl Answers {
 impl Examples<'_> {
     /// The same answers, weights and groups for another table of as many rows.
     pub fn with_table<'t>(&self, table: Table<'t>) -> Result<Examples<'t>, Error> {
-        let examples = Examples::new(table, self.answers.clone())?;
-        Ok(Examples { weights: self.weights.clone(), groups: self.groups.clone(), ..examples })
+        let Examples { table, answers, .. } = Examples::new(table, self.answers.clone())?;
+        let (weights, groups) = (self.weights.clone(), self.groups.clone());
+        Ok(Examples { table, answers, weights, groups, positive: self.positive.clone() })
     }
 }

@@ -1,0 +1,170 @@
+//! Scoring a model on rows that arrive in batches.
+
+use boscage_cpu::Runner;
+use boscage_data::words::{counted, quoted};
+use boscage_data::{Topic, Unseen};
+use boscage_metric::NamedMetric;
+use ndarray::Array2;
+
+use super::sketch::Matches;
+use crate::{Answers, Basis, Error, Examples, Model, Overlap, Scores};
+
+/// [`Model::evaluate`] for a table that comes in batches. It keeps each row's target and
+/// prediction. It keeps the features only while the table may turn out to be the training table.
+#[derive(Debug)]
+pub struct Scorer<'m> {
+    model: &'m Model,
+    runner: &'m Runner,
+    /// In the model's classes, followed by any that it never saw.
+    answers: Answers,
+    positive: Option<usize>,
+    predictions: Vec<f64>,
+    weights: Vec<f64>,
+    unseen: Vec<Unseen>,
+    n_rows: usize,
+    matches: Option<Matches<'m>>,
+    batches: Option<Vec<Examples<'static>>>,
+}
+
+impl<'m> Scorer<'m> {
+    /// A scorer that has seen no rows.
+    pub fn new(model: &'m Model, runner: &'m Runner) -> Self {
+        let matches = model.sketch.as_ref().map(Matches::new);
+        Self { matches, batches: Some(Vec::new()), ..Self::of_new_rows(model, runner) }
+    }
+
+    pub(super) fn of_new_rows(model: &'m Model, runner: &'m Runner) -> Self {
+        Self {
+            model,
+            runner,
+            answers: Answers::none(model.outputs()[0].clone(), model.task()),
+            positive: model.positive(),
+            predictions: Vec::new(),
+            weights: Vec::new(),
+            unseen: Vec::new(),
+            n_rows: 0,
+            matches: None,
+            batches: None,
+        }
+    }
+
+    /// Predicts the rows that have a target.
+    pub fn add(&mut self, examples: &Examples<'_>) -> Result<(), Error> {
+        let model = self.model;
+        model.check_has_target("scoring")?;
+        model.check_one_output(examples)?;
+        self.positive = model.positive_for(examples)?;
+        self.n_rows += examples.n_rows();
+        if examples.answered_rows().next().is_none() {
+            return Ok(());
+        }
+        let examples = model.in_own_classes(examples)?;
+        let predictions = model.predict_on(&examples.table, self.runner)?;
+        self.predictions.extend(&predictions.values);
+        self.weights.extend((0..examples.n_rows()).map(|row| examples.weight(row)));
+        Unseen::merge(&mut self.unseen, predictions.unseen);
+        self.answers.append(&examples.answers[0]);
+
+        model.add_matches(&mut self.matches, &examples)?;
+        // The training table may end in a row of totals.
+        let may_be_training = self.weights.len() <= model.n_rows() + 1
+            && self.matches.as_ref().is_none_or(Matches::begins_alike);
+        self.batches.take_if(|_| !may_be_training);
+        if let Some(batches) = &mut self.batches {
+            batches.push(examples.select(&Vec::from_iter(0..examples.n_rows())));
+        }
+        Ok(())
+    }
+
+    /// The number of rows so far that had no target.
+    pub fn n_unanswered(&self) -> usize {
+        self.n_rows - self.weights.len()
+    }
+
+    /// The scores by `metrics` or else by the defaults, and the levels that training never saw.
+    pub fn finish(mut self, metrics: &[NamedMetric]) -> Result<(Scores, Vec<Unseen>), Error> {
+        let (model, mut scores) = (self.model, self.on_all_trees(metrics)?);
+        let whole = self.batches.take().map(|batches| Examples::stack(&batches)).transpose()?;
+        let same = whole.map(|whole| model.training_rows(&whole, self.runner)).transpose()?;
+        let overlap = match same.flatten() {
+            Some(rows) => Overlap::Same(rows),
+            None => model.judge_overlap(self.matches.take(), || self.on_all_trees(&[]))?,
+        };
+        let mut notices = Vec::from_iter(self.answers.missing_notice(self.n_unanswered()));
+        notices.extend(Unseen::notices(&self.unseen, model.schema()));
+        let output = &model.outputs()[0];
+        if let new @ [first, ..] = &scores.classes[output.classes.len()..] {
+            notices.push(Topic::Target.notice(format!(
+                "`{}` has {} that training never saw, such as {}",
+                output.name,
+                counted(new.len(), "label"),
+                quoted(first)
+            )));
+        }
+        if let Some(fair) = self.out_of_bag(&overlap, metrics)? {
+            notices.extend(overlap.notice("the scores are those out of bag"));
+            scores = fair;
+        } else {
+            let kept = model.out_of_bag().and_then(|kept| kept.metrics.first());
+            let kept = kept.map_or(String::new(), |kept| {
+                format!("; out of bag, its {} is {:.4}", kept.name, kept.value)
+            });
+            notices.extend(
+                overlap
+                    .notice(&format!("this is a training score, which flatters the model{kept}")),
+            );
+            scores.basis = overlap.basis();
+        }
+        notices.append(&mut scores.notices);
+        Ok((Scores { notices, overlap: overlap.share(), ..scores }, self.unseen))
+    }
+
+    /// The scores of what the whole model predicts.
+    pub(super) fn on_all_trees(&self, metrics: &[NamedMetric]) -> Result<Scores, Error> {
+        if self.n_rows == 0 {
+            return Err(boscage_data::Error::NoRows.into());
+        } else if self.weights.is_empty() {
+            return Err(Error::target(&self.answers.output.name, "is missing in every row"));
+        }
+        let shape = (self.weights.len(), self.model.about.prior.len());
+        let predictions = ndarray::ArrayView2::from_shape(shape, &self.predictions)
+            .expect("a prediction is as wide as the prior");
+        let scores = self.score(predictions, Basis::NewRows, metrics)?;
+        Ok(scores.ok_or(boscage_data::Error::ZeroWeights)?)
+    }
+
+    /// The out-of-bag scores, if these are the training rows and there can be any.
+    fn out_of_bag(
+        &self,
+        overlap: &Overlap<'_>,
+        metrics: &[NamedMetric],
+    ) -> Result<Option<Scores>, Error> {
+        Ok(match overlap {
+            Overlap::Same(rows) if rows.can_be_scored() => {
+                let mut predictions = rows.out_of_bag(self.runner)?;
+                let totals = (self.weights.len() - predictions.nrows(), predictions.ncols());
+                predictions
+                    .append(ndarray::Axis(0), Array2::from_elem(totals, f64::NAN).view())
+                    .expect("the widths are equal");
+                let scores = self.score(predictions.view(), Basis::OutOfBag, metrics)?;
+                scores.map(|scores| Scores { notices: Vec::from_iter(rows.notice()), ..scores })
+            }
+            Overlap::Reordered => self
+                .model
+                .out_of_bag()
+                .and_then(|kept| Some(Scores { positive: self.positive, ..kept.only(metrics)? })),
+            _ => None,
+        })
+    }
+
+    fn score(
+        &self,
+        predictions: ndarray::ArrayView2<'_, f64>,
+        basis: Basis,
+        metrics: &[NamedMetric],
+    ) -> Result<Option<Scores>, Error> {
+        let scoring = self.model.scoring(&self.answers, Some(&self.weights), basis);
+        super::scores::Scoring { positive: self.positive, metrics, ..scoring }
+            .of(predictions, self.runner)
+    }
+}
