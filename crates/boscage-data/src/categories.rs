@@ -234,7 +234,7 @@ mod tests {
         for n_copies in [1, 9] {
             let texts = TextList::from_iter(["unused", "b", "a", "b"]);
             let column = Categories::from_texts(texts, [1, 2, 7, 3].repeat(n_copies));
-            assert_eq!(column.select(&[3, 1]).codes(), [0, 0]);
+            assert_eq!(column.select(&[3, 0]).codes(), [0, 0]);
             assert_eq!(column.levels(), ["b", "a"]);
             assert_eq!(column.codes(), [0, 1, Categories::MISSING, 0].repeat(n_copies));
             assert_eq!(column.sorted_levels(), ["a", "b"]);

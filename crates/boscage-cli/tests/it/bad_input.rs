@@ -112,7 +112,7 @@ fn what_does_not_suit_the_task_is_refused() {
 }
 
 #[test]
-fn z3_a_damaged_model_is_refused() {
+fn a_damaged_model_is_refused() {
     let desk = Desk::with_model();
     let whole = desk.read("model");
     for length in [0, 5, 8, 11, 20, whole.len() / 2, whole.len() - 1] {

@@ -23,7 +23,7 @@ fn predicts_y(data: &str, options: &str) {
 }
 
 #[test]
-fn t1_to_t4_different_numbers_are_told_apart() {
+fn to_t4_different_numbers_are_told_apart() {
     for x in
         ["0 1e-7", "16777216 16777217", "1.0000000000000002 1.0000000000000004", "1e308 1.7e308"]
     {
@@ -33,13 +33,13 @@ fn t1_to_t4_different_numbers_are_told_apart() {
 }
 
 #[test]
-fn t5_the_two_zeros_are_one() {
+fn the_two_zeros_are_one() {
     let printed = trained(&xy("-0.0 0.0", "0 1"), TREE).ok("predict model data.csv --proba");
     assert_eq!(column(&printed.out, "probability_1"), ["0.5", "0.5"]);
 }
 
 #[test]
-fn r1_r2_targets_of_any_size_are_split() {
+fn targets_of_any_size_are_split() {
     for (y, tolerance) in [("0 0 1e-9 1e-9", 1e-12), ("1e9 1e9 1000000001 1000000001", 1e-3)] {
         let data = xy("0 1 2 3", y);
         let predicted = numbers(&trained(&data, REGRESSION_TREE).predict(&data));
@@ -50,7 +50,7 @@ fn r1_r2_targets_of_any_size_are_split() {
 }
 
 #[test]
-fn m1_m2_m4_missing_is_a_value() {
+fn missing_is_a_value() {
     predicts_y(&xy("4 4 NaN NA ", "0 0 1 1 1"), TREE);
     for y in ["0 0 0 0 6 6", "6 6 0 0 6 6"] {
         predicts_y(&xy("NaN NaN 1 2 8 9", y), &format!("{REGRESSION_TREE} --max-depth 1"));
@@ -59,21 +59,21 @@ fn m1_m2_m4_missing_is_a_value() {
 }
 
 #[test]
-fn m3_a_missing_value_that_training_never_saw_follows_the_larger_child() {
+fn a_missing_value_that_training_never_saw_follows_the_larger_child() {
     for y in ["7 9 9 9 9", "9 9 9 9 7"] {
         assert_eq!(trained(&xy("1 2 3 4 5", y), REGRESSION_TREE).predict("x\nNaN\n"), ["9"]);
     }
 }
 
 #[test]
-fn c1_levels_are_matched_by_value() {
+fn levels_are_matched_by_value() {
     let desk = trained(&xy("a b c", "10 20 30"), REGRESSION_TREE);
     assert_eq!(desk.predict("x\nc\nb\na\n"), ["30", "20", "10"]);
     assert_eq!(desk.predict("x\nc\n"), ["30"]);
 }
 
 #[test]
-fn c2_an_unseen_level_is_missing_and_counted_aloud() {
+fn an_unseen_level_is_missing_and_counted_aloud() {
     let desk = trained(&xy("b d d d", "1 5 5 5"), REGRESSION_TREE);
     let printed = desk.ok_with_input("predict model -", "x\na\nz\nb\n");
     assert_eq!(printed.out, "prediction\n5\n5\n1\n");
@@ -81,7 +81,7 @@ fn c2_an_unseen_level_is_missing_and_counted_aloud() {
 }
 
 #[test]
-fn c3_columns_are_matched_by_name() {
+fn columns_are_matched_by_name() {
     let desk = trained("a,b,y\n0,1,0\n0,1,0\n1,0,1\n1,0,1\n", TREE);
     assert_eq!(desk.predict("b,a\n1,0\n0,1\n"), ["0", "1"]);
     assert_eq!(desk.predict("z,a,b\n9,0,1\n9,1,0\n"), ["0", "1"]);
@@ -90,21 +90,21 @@ fn c3_columns_are_matched_by_name() {
 }
 
 #[test]
-fn c4_a_stump_divides_any_number_of_levels() {
+fn a_stump_divides_any_number_of_levels() {
     let data = table("x,y", 600, |row| format!("k{:03},{}", row % 300, row % 2));
     predicts_y(&data, "--learner tree --max-depth 1");
 }
 
 #[test]
-fn c5_a_column_of_ids_does_not_leak() {
+fn a_column_of_ids_does_not_leak() {
     let data = table("id,y", 200, |row| format!("k{row},{}", noise(row, 2)));
     let desk = Desk::with(&[("data.csv", &data)]);
     assert!(desk.json("train data.csv --target y")["oob"]["accuracy"].as_f64().unwrap() <= 0.65);
-    assert!(desk.ok("train data.csv --target y --learner tree").err.contains("`id` is left out"));
+    assert!(desk.ok("train data.csv --target y --learner tree").err.contains("`id` occur once"));
 }
 
 #[test]
-fn d1_one_class_or_one_row_is_enough() {
+fn one_class_or_one_row_is_enough() {
     let printed =
         trained(&xy("1 2 3", "u u u"), "").ok_with_input("predict model - --proba", "x\n9");
     assert_eq!(printed.out, "prediction,probability_u\nu,1\n");
@@ -112,7 +112,7 @@ fn d1_one_class_or_one_row_is_enough() {
 }
 
 #[test]
-fn d2_a_class_of_one_row_keeps_its_column() {
+fn a_class_of_one_row_keeps_its_column() {
     let label = |row: usize| ["a", "b", "c"][(row.cmp(&10) as isize + 1) as usize];
     let desk = trained(&table("x,y", 21, |row| format!("{row},{}", label(row))), "--trees 200");
     let out = desk.ok_with_input("predict model - --proba", "x\n0\n10\n20\n").out;
@@ -122,7 +122,7 @@ fn d2_a_class_of_one_row_keeps_its_column() {
 }
 
 #[test]
-fn w1_w2_weights_of_zero_are_absent_and_bad_ones_are_refused() {
+fn weights_of_zero_are_absent_and_bad_ones_are_refused() {
     let with = |w: [&str; 4]| {
         table("x,w,y", 4, |row| format!("{row},{},{}", w[row], [5, 5, 100, 100][row]))
     };
@@ -141,7 +141,7 @@ fn w1_w2_weights_of_zero_are_absent_and_bad_ones_are_refused() {
 }
 
 #[test]
-fn s1_threads_simd_and_counting_never_change_the_model() {
+fn threads_simd_and_counting_never_change_the_model() {
     let desk = Desk::with(&[]);
     for job in ["--target Survived", "--target Fare", "--target Pclass --learner extra-trees"] {
         let model = |options: &str, simd: &str| {

@@ -134,3 +134,47 @@ fn evaluate_matches_classes_by_value() {
     assert_near(&json["metrics"]["recall"], 0.5);
     assert!(desk.ok("evaluate model test.csv").err.contains("left out 1 row with no `y`"));
 }
+
+#[test]
+fn kept_ids_and_labels_have_their_own_types_in_parquet() {
+    let desk = Desk::with(&[("data.csv", "x,y\n1,0\n2,1\n")]);
+    desk.ok("train data.csv --target y --learner tree --output model");
+    desk.write("new.csv", "id,zip,x\n9007199254740993,007,1\n,8,2\n");
+    desk.ok("predict model new.csv --keep id,zip,x --output once.parquet");
+    desk.ok("predict model once.parquet --keep id,zip,x --output twice.parquet");
+    let names = ["id", "zip", "prediction"].map(String::from);
+    let types = |file| {
+        let request = boscage_io::Request { keep: &names, ..Default::default() };
+        let source = boscage_io::Source::path(desk.path(file));
+        format!("{:?}", boscage_io::kept_types(&source, &request, &Default::default()).unwrap())
+    };
+    assert_eq!(types("once.parquet").matches("Int64").count(), 2, "{}", types("once.parquet"));
+    assert_eq!(types("twice.parquet"), types("once.parquet"));
+    let out = desk.ok("predict model twice.parquet --keep id,zip").out;
+    assert_eq!(out, "id,zip,prediction\n9007199254740993,007,0\n,8,1\n");
+}
+
+#[test]
+fn a_model_keeps_the_zone_and_the_order_of_its_dates() {
+    let row = |i: usize| {
+        format!("2024-01-{:02} {:02}:00:00-05:00,24-01-05,{}", 1 + i / 24, i % 24, i % 24 < 12)
+    };
+    let desk = Desk::with(&[("data.csv", &table("time,day,morning", 240, row))]);
+    desk.refuses("train data.csv --target morning", 1, &["`24-01-05`", "--year-first"]);
+    desk.ok("train data.csv --target morning --learner tree --year-first --output model");
+    let new = "time,day\n2024-02-01T16:00:00Z,24-01-05\n2024-02-01T03:00:00Z,24-01-05\n";
+    assert_eq!(
+        column(&desk.ok_with_input("predict model -", new).out, "prediction"),
+        ["true", "false"]
+    );
+}
+
+#[test]
+fn names_are_neither_kept_nor_reported_as_unseen() {
+    let rows = table("name,note,x,y", 120, |i| format!("Passenger {i},,{},{}", i % 9, i % 9 > 4));
+    let desk = Desk::with(&[("data.csv", &rows)]);
+    desk.ok("train data.csv --target y --trees 5 --output model");
+    assert!(boscage::Model::load(desk.path("model")).unwrap().schema().levels(0).is_empty());
+    let printed = desk.ok_with_input("predict model -", "name,note,x\nAnn,late,8\n");
+    assert_eq!((&*printed.out, &*printed.err), ("prediction\ntrue\n", ""));
+}

@@ -65,7 +65,8 @@ impl Reading {
         Self { seconds: [f64::NAN; 3], offset: None, form: Form::Missing };
 
     pub(crate) fn certain((seconds, offset): (f64, Option<i32>)) -> Self {
-        Self { seconds: [seconds; 3], offset, form: Form::Certain }
+        let form = if seconds.is_nan() { Form::Missing } else { Form::Certain };
+        Self { seconds: [seconds; 3], offset, form }
     }
 
     /// The time, if every order that gives one gives the same.
@@ -82,6 +83,14 @@ pub(crate) fn parse(text: &str) -> Option<Reading> {
     }
     if let Some(found) = iso(text.as_bytes()) {
         return Some(Reading::certain(found));
+    }
+    // Each spelling begins with a digit, a quarter, or the name of a month or a day.
+    let start = text.as_bytes();
+    if !(start[0].is_ascii_digit()
+        || start[0] == b'Q'
+        || start[..3].iter().all(u8::is_ascii_alphabetic))
+    {
+        return None;
     }
     let weekday = ["%A, ", "%a, ", "%a "].iter().find_map(|format| prefix(format, text));
     let text = &*without_ordinal(weekday.map_or(text, |(_, rest)| rest));

@@ -39,6 +39,12 @@ pub(crate) fn is_no_value(text: &str) -> bool {
         || WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
+/// Whether the text is what a sheet writes before a row of totals.
+pub(crate) fn is_total(text: &str) -> bool {
+    const WORDS: [&str; 5] = ["total", "totals", "grand total", "sum", "all"];
+    WORDS.iter().any(|word| word.eq_ignore_ascii_case(text.trim_end_matches(':')))
+}
+
 /// Whether the text is a short code in capitals, as that of a country is.
 pub(crate) fn is_code(text: &str) -> bool {
     (2..=5).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_uppercase())

@@ -152,7 +152,8 @@ impl Blocks for Groups {
     }
 
     fn stored_type(&self, column: usize) -> Option<DataType> {
-        Some(self.metadata.schema().field(*self.fields.get(column)?).data_type().clone())
+        let field = self.metadata.schema().field(*self.fields.get(column)?);
+        field.extension_type_name().is_none().then(|| field.data_type().clone())
     }
 }
 
@@ -171,7 +172,9 @@ impl Block for Rows {
     fn column(&self, at: usize, want: Want, _: &ReadOptions) -> Result<Raw<'static>> {
         let at = self.columns.partition_point(|&column| column < at);
         let (field, array) = (self.batch.schema_ref().field(at), self.batch.column(at));
-        let text = (want == Want::Lossless).then(|| lossless_text(array)).flatten();
+        // The numbers that an extension type stores, such as those of periods, mean nothing alone.
+        let is_plain = field.extension_type_name().is_none();
+        let text = (want == Want::Lossless && is_plain).then(|| lossless_text(array)).flatten();
         match arrow::chunk(field, text.as_ref().unwrap_or(array)) {
             Ok(raw) => Ok(as_wanted(raw, want)),
             Err(error) => {

@@ -157,21 +157,22 @@ struct Sample<'t> {
 
 impl<'t> Sample<'t> {
     fn of(texts: &'t Texts, context: Context) -> Self {
-        const SIZE: usize = 200;
+        const SIZE: usize = 100;
         let spaced = |n: usize| (0..n).step_by(n.div_ceil(SIZE).max(1));
         let has_value = |text: &&str| !context.is_missing(text, ColumnKind::Numeric);
         let cells = spaced(texts.codes.len()).map(|row| texts.cell(row));
         let levels = spaced(texts.levels.len()).map(|level| &texts.levels[level]);
-        Self {
-            cells: cells.filter(has_value).collect(),
-            levels: levels.filter(has_value).collect(),
-        }
+        let mut cells = Vec::from_iter(cells.filter(has_value));
+        cells.sort_unstable();
+        Self { cells, levels: levels.filter(has_value).collect() }
     }
 
     /// Whether a good part of the cells, or of the levels, fit.
     fn may_be(&self, fits: impl Fn(&str) -> bool) -> bool {
-        let many =
-            |texts: &[&str]| 3 * texts.iter().filter(|text| fits(text)).count() > texts.len();
+        let many = |texts: &[&str]| {
+            let runs = texts.chunk_by(|a, b| a == b).filter(|run| fits(run[0]));
+            3 * runs.map(<[_]>::len).sum::<usize>() > texts.len()
+        };
         many(&self.levels) || many(&self.cells)
     }
 

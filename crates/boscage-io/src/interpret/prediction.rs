@@ -6,8 +6,8 @@ use super::dates::Dates;
 use super::draft::{Context, Draft};
 use super::levels::Respellings;
 use super::settle::Evidence;
-use crate::cell::number;
 use crate::cell::period::Frequency;
+use crate::cell::{number, word};
 use crate::error::{Problem, Result};
 use crate::raw::Raw;
 use crate::raw::numbers::{Example, Numbers};
@@ -77,8 +77,13 @@ impl Converter {
             Raw::Mixed => return Err(self.refusal(at, "parts of different types")),
             _ if kind == ColumnKind::Categorical => {
                 let found = self.respellings.partition_point(|&(column, _)| column < at);
-                let levels =
-                    self.respellings[found].1.read(raw.into_texts(), &self.schema, at, context);
+                let levels = self.respellings[found].1.read(
+                    raw.into_texts(),
+                    &self.schema,
+                    at,
+                    at < self.n_recorded,
+                    context,
+                );
                 return Ok(Draft::Done(levels.into()));
             }
             Raw::Texts(texts) => of_texts(texts.cut(str::trim), kind, meaning, context)
@@ -156,7 +161,14 @@ fn of_texts(
                 Quantity::Period(name) => Frequency::named(name),
                 _ => None,
             };
-            let readings = context.readings(&texts, |text| frequency?.parse(text))?;
+            let n_rows = texts.codes.len();
+            let label = n_rows.checked_sub(1).map(|last| (last, texts.cell(last)));
+            let label = label.filter(|&(row, text)| is_totals_label(row, text, n_rows));
+            let special = |text: &str| match label {
+                Some((_, label)) if label == text => Some(f64::NAN),
+                _ => frequency?.parse(text),
+            };
+            let readings = context.readings(&texts, special)?;
             Ok(Draft::Dates(Dates { readings, texts }))
         }
         (_, Quantity::Duration) => context.durations(&texts).map(Draft::Done),
@@ -169,7 +181,15 @@ fn of_texts(
 }
 
 fn of_numbers(mut numbers: Numbers) -> Result<Draft<'static>, Example> {
-    numbers.stray.take().map_or(Ok(Draft::Numbers(numbers)), Err)
+    match numbers.stray.take() {
+        Some((row, text)) if !is_totals_label(row, &text, numbers.values.len()) => Err((row, text)),
+        _ => Ok(Draft::Numbers(numbers)),
+    }
+}
+
+/// A row of totals is predicted like any other, and its label is a missing value.
+fn is_totals_label(row: usize, text: &str, n_rows: usize) -> bool {
+    row > 0 && row + 1 == n_rows && word::is_total(text)
 }
 
 fn blank(kind: ColumnKind, n_rows: usize) -> Draft<'static> {

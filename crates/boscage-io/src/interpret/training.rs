@@ -6,6 +6,7 @@ use boscage_data::{Categories, Column, ColumnKind, Meaning, Notice, Quantity, Ta
 use super::draft::{Context, Draft};
 use super::guess::{Guess, guess};
 use super::settle::Evidence;
+use crate::cell::word;
 use crate::error::{Problem, Result};
 use crate::options::{Decimal, Spelling};
 use crate::raw::Raw;
@@ -69,13 +70,11 @@ pub(crate) fn read<'a>(
 
 /// The text of the last row, if it says "Total" and no other row does.
 fn totals_label(given: &Given) -> Option<String> {
-    const WORDS: [&str; 5] = ["total", "totals", "grand total", "sum", "all"];
     let (Raw::Texts(texts), Declared::Nothing) = (&given.raw, given.declared) else { return None };
     let last = texts.codes.len().checked_sub(1)?;
     let label = texts.cell(last).trim();
-    let is_word = WORDS.iter().any(|word| word.eq_ignore_ascii_case(label.trim_end_matches(':')));
     let is_alone = || (0..last).all(|row| texts.cell(row).trim() != label);
-    (is_word && texts.kind == TextKind::Cells && is_alone()).then(|| label.into())
+    (word::is_total(label) && texts.kind == TextKind::Cells && is_alone()).then(|| label.into())
 }
 
 fn read_all<'a>(

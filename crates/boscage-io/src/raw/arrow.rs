@@ -61,6 +61,12 @@ pub(crate) fn chunk(field: &Field, array: &dyn Array) -> Result<Raw<'static>, Er
         Type::Binary | Type::LargeBinary | Type::BinaryView => {
             texts(to(&Type::BinaryView)?.as_binary_view().iter())
         }
+        Type::FixedSizeBinary(16) => {
+            let ids = array.as_fixed_size_binary().iter();
+            let ids =
+                Vec::from_iter(ids.map(|id| Some(uuid(u128::from_be_bytes(id?.try_into().ok()?)))));
+            texts(ids.iter().map(Option::as_ref))
+        }
         Type::Float16 | Type::Float32 => {
             let singles = to(&Type::Float32)?;
             let singles = singles.as_primitive::<Float32Type>().iter();
@@ -123,6 +129,11 @@ fn texts<'a, T: AsRef<[u8]> + ?Sized + 'a>(
     cells: impl ExactSizeIterator<Item = Option<&'a T>>,
 ) -> Raw<'static> {
     Raw::Texts(Texts::collect(cells.map(|cell| cell.map(T::as_ref)), |text| text))
+}
+
+fn uuid(bits: u128) -> String {
+    let hex = format!("{bits:032x}");
+    [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
 }
 
 fn per_second(unit: &TimeUnit) -> i64 {

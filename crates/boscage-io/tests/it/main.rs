@@ -2,10 +2,16 @@
 
 mod errors;
 mod formats;
+mod frames;
 mod kinds;
+mod layouts;
 mod properties;
 mod resaved;
+#[cfg(feature = "parquet")]
+mod routes;
 mod schema;
+#[cfg(feature = "xlsx")]
+mod workbooks;
 
 use boscage_data::{Column, Table};
 use boscage_io::{Batch, Batches, Error, Field, Loaded, ReadOptions, Request, Source, read};

@@ -11,7 +11,7 @@ use std::path::Path;
 
 pub use atomic::{abandon_writes, check_writable, write_atomically};
 use boscage_cpu::Runner;
-use boscage_ensemble::{Ensemble, Forest};
+use boscage_ensemble::{Ensemble, Forest, ForestHead};
 use boscage_split::{BinaryRule, MultiwayRule, Rule};
 use boscage_tree::{DecisionTree, Leaves, Means, Shares};
 use serde::Serialize;
@@ -27,6 +27,9 @@ const MAGIC: [u8; 8] = *b"\x89BOSCAGE";
 
 /// The names of the sections that hold trees begin with this.
 const TREES: &str = "trees/";
+
+/// The weights of the trees and the base score, for a forest that is not their plain mean.
+const COMPOSITION: &str = "composition";
 
 /// Trees are saved in sections of about this many splits, which are encoded side by side.
 const SPLITS_PER_SECTION: usize = 1 << 15;
@@ -124,6 +127,10 @@ impl ModelFile {
     {
         self.put("kind", &kind_of::<R, L>())?;
         self.put("forest", forest.head())?;
+        match forest.composition() {
+            Some(composition) => self.put(COMPOSITION, composition)?,
+            None => self.retain(|name| name != COMPOSITION),
+        }
         self.put_batches(TREES, batches(forest.members()), |trees| trees)
     }
 
@@ -169,7 +176,8 @@ impl ModelFile {
         batches: Vec<Vec<DecisionTree<R, L>>>,
     ) -> Result<Forest<R, L>, FileError> {
         let trees = batches.into_iter().flatten().collect();
-        Forest::assemble(self.get("forest")?, trees, &Runner::new()).ok_or(FileError::Unsound)
+        let head = self.get::<ForestHead>("forest")?.with_composition(self.optional(COMPOSITION)?);
+        Forest::assemble(head, trees, &Runner::new()).ok_or(FileError::Unsound)
     }
 
     /// Reads the sections whose names have a prefix.

@@ -10,7 +10,7 @@ fn levels(of_row: impl Iterator<Item = usize>) -> Categories {
 }
 
 #[test]
-fn c1_levels_are_matched_by_their_text() {
+fn levels_are_matched_by_their_text() {
     let declared = |levels: &[&str], codes: &[u32]| {
         table_of(Categories::new(
             levels.iter().map(|level| level.to_string()).collect(),
@@ -26,7 +26,7 @@ fn c1_levels_are_matched_by_their_text() {
 }
 
 #[test]
-fn c2_an_unseen_level_is_missing_and_is_counted() {
+fn an_unseen_level_is_missing_and_is_counted() {
     for learner in trees() {
         let model = regressor(&learner, &table_of(vec!["b", "d", "d", "d"]), &[1.0, 5.0, 5.0, 5.0]);
         let predictions = model.predict(&table_of(vec!["a", "z", "b"])).unwrap();
@@ -36,7 +36,7 @@ fn c2_an_unseen_level_is_missing_and_is_counted() {
 }
 
 #[test]
-fn c3_columns_are_matched_by_name() {
+fn columns_are_matched_by_name() {
     let column = |name| {
         let values = match name {
             "a" => vec![0, 0, 1, 1],
@@ -55,7 +55,7 @@ fn c3_columns_are_matched_by_name() {
 }
 
 #[test]
-fn c4_there_is_no_limit_on_levels() {
+fn there_is_no_limit_on_levels() {
     let (table, y): (_, Vec<i32>) =
         (table_of(levels((0..600).map(|i| i % 300))), (0..600).map(|i| i % 2).collect());
     assert_eq!(classes(&classifier(&Learner::tree().max_depth(1), &table, y.clone()), &table), y);
@@ -70,7 +70,7 @@ fn c4_there_is_no_limit_on_levels() {
 }
 
 #[test]
-fn c5_a_column_of_ids_does_not_leak_out_of_bag() {
+fn a_column_of_ids_does_not_leak_out_of_bag() {
     let mut rng = Rng::new(5);
     let y: Vec<i32> = (0..200).map(|_| rng.below(2) as i32).collect();
     for method in [CategorySplits::Mixed, CategorySplits::ByTarget] {
@@ -81,12 +81,14 @@ fn c5_a_column_of_ids_does_not_leak_out_of_bag() {
 }
 
 #[test]
-fn a_single_tree_leaves_out_a_column_of_names() {
+fn a_single_tree_leaves_out_even_a_declared_column_of_names() {
     let table = Table::from_columns([
         ("name", levels(0..100).into()),
         ("x", numbers(0..100, |i| i / 50).into()),
     ]);
-    let examples = Examples::classification(table.unwrap(), numbers(0..100, |i| i / 49)).unwrap();
+    let mut table = table.unwrap();
+    table.make_categorical(0).unwrap();
+    let examples = Examples::classification(table, numbers(0..100, |i| i / 49)).unwrap();
     let training = Learner::tree().train(&examples).unwrap();
     assert_eq!(
         (training.left_out, training.model.impurity_importance()),
@@ -112,4 +114,53 @@ fn the_weekday_of_a_time_carries_into_later_rows() {
     let model = classifier(&Learner::tree(), &days(0..100), weekend(0..100));
     assert_eq!(classes(&model, &days(1000..1020)), weekend(1000..1020));
     assert_eq!(model.impurity_importance(), [1.0]);
+}
+
+/// A name of its own in each row but the first two, beside a number that tells the class.
+fn passengers(n_rows: usize) -> Examples<'static> {
+    let names = (0..n_rows).map(|row| Some(row.max(1)));
+    let table = Table::from_columns([
+        ("name", Categories::from_keys(names, |row| format!("Passenger {row}")).into()),
+        ("fare", Vec::from_iter((0..n_rows).map(|row| (row % 7) as f64)).into()),
+    ]);
+    let classes = Vec::from_iter((0..n_rows).map(|row| row % 7 > 3));
+    Examples::classification(table.unwrap(), classes).unwrap()
+}
+
+#[test]
+fn names_that_occur_once_are_kept_only_in_a_small_or_declared_column() {
+    let levels = |examples: &Examples<'_>| {
+        let model = Learner::forest().n_trees(3).fit(examples).unwrap();
+        let model = boscage::Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+        assert_eq!(model.predict(examples.table()).unwrap().unseen, []);
+        model.schema().levels(0).to_vec()
+    };
+    let all = passengers(100);
+    assert_eq!(levels(&all), ["Passenger 1"]);
+    assert_eq!(levels(&all.select(&Vec::from_iter(0..50))), ["Passenger 1"], "a fold");
+    assert_eq!(levels(&passengers(99)).len(), 98);
+    let mut declared = all.table().clone();
+    declared.make_categorical(0).unwrap();
+    assert_eq!(levels(&Examples::new(declared, all.answers()).unwrap()).len(), 99);
+
+    let survey = |row| boscage::Survey::of(&all.select(&[row])).unwrap();
+    let mut whole = survey(0);
+    (1..100).for_each(|row| whole.merge(survey(row)).unwrap());
+    assert_eq!(whole.schema().unwrap().levels(0), ["Passenger 1"]);
+    assert!(whole.notices()[0].message.contains("`name`"));
+}
+
+#[test]
+fn an_ordered_category_is_split_by_its_order() {
+    let sizes = |codes: Vec<u32>| {
+        let levels = ["small", "medium", "large", "huge"].map(String::from);
+        let mut table = table_of(Categories::new(levels.into(), codes));
+        table.set_meaning(0, boscage::data::Meaning { ordered: true, ..Default::default() });
+        table
+    };
+    let examples = Examples::regression(sizes(vec![0, 1, 1, 2]), vec![1, 2, 2, 9]).unwrap();
+    let model = Learner::tree().fit(&examples).unwrap();
+    let model = boscage::Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+    let later = table_of(vec!["huge", "small", "medium"]);
+    assert_eq!(Vec::from_iter(model.predict(&later).unwrap().values), [9.0, 1.0, 2.0]);
 }

@@ -10,7 +10,7 @@ use crate::random_tables::RandomTable;
 use crate::tables::*;
 
 #[test]
-fn z1_a_tree_thousands_deep_needs_no_deep_stack() {
+fn a_tree_thousands_deep_needs_no_deep_stack() {
     let work = || {
         let (table, y): (_, Vec<i32>) =
             (table_of(numbers(0..5000, |i| i)), (0..5000).map(|i| i % 2).collect());
@@ -23,7 +23,7 @@ fn z1_a_tree_thousands_deep_needs_no_deep_stack() {
 }
 
 #[test]
-fn z2_many_classes_make_a_small_file() {
+fn many_classes_make_a_small_file() {
     let x = Array2::from_shape_fn((1000, 2), |(row, column)| [row, 37 * row % 1000][column] as f64);
     let model = classifier(&Learner::forest().n_trees(5), &x.into(), numbers(0..1000, |i| i / 2));
     assert!(model.to_bytes().unwrap().len() < 1_000_000);
@@ -62,7 +62,7 @@ fn a_saved_model_opens_whole() {
 }
 
 #[test]
-fn z3_a_file_cut_short_or_with_a_bit_flipped_is_refused() {
+fn a_file_cut_short_or_with_a_bit_flipped_is_refused() {
     for (model, _) in small_models() {
         let bytes = model.to_bytes().unwrap();
         for at in 0..bytes.len() {
@@ -77,7 +77,7 @@ fn z3_a_file_cut_short_or_with_a_bit_flipped_is_refused() {
 }
 
 #[test]
-fn z4_a_newer_format_is_refused_with_both_versions() {
+fn a_newer_format_is_refused_with_both_versions() {
     let mut bytes = small_models().next().unwrap().0.to_bytes().unwrap();
     bytes[8..12].copy_from_slice(&(FORMAT_VERSION + 1).to_le_bytes());
     let error = Model::from_bytes(&bytes).unwrap_err();

@@ -62,7 +62,7 @@ fn opened(kind: &str, since: u32, table: &Table<'_>, fit: impl Fn() -> Model) ->
 }
 
 #[test]
-fn z4_the_models_of_every_format_version_predict_as_they_did() {
+fn the_models_of_every_format_version_predict_as_they_did() {
     for (kind, learner, examples) in kinds() {
         for model in opened(kind, 1, examples.table(), || learner.fit(&examples).unwrap()) {
             assert_eq!(model.n_rows(), examples.n_rows());
@@ -72,7 +72,7 @@ fn z4_the_models_of_every_format_version_predict_as_they_did() {
 }
 
 #[test]
-fn z4_isolation_forests_and_weighted_leaves_do_too() {
+fn isolation_forests_and_weighted_leaves_do_too() {
     let [_, (_, _, examples), ..] = kinds();
     let table = examples.table();
     let isolate = || {

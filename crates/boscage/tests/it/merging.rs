@@ -170,7 +170,7 @@ fn a_column_of_ids_keeps_only_the_levels_that_it_is_told_to() {
     };
     let mut survey = of(0..60_000);
     survey.merge(of(50_000..Survey::MAX_LEVELS)).unwrap();
-    assert_eq!(survey.schema().unwrap().levels(0).len(), Survey::MAX_LEVELS);
+    assert_eq!(survey.schema().unwrap().levels(0).len(), 10_000, "those that occur twice");
     survey.merge(of(Survey::MAX_LEVELS..Survey::MAX_LEVELS + 1)).unwrap();
     survey.merge(of(0..1)).unwrap();
     assert_eq!(survey.crowded_columns(), [0]);
