@@ -3,7 +3,7 @@
 #![no_main]
 
 use boscage_cpu::Runner;
-use boscage_data::Column;
+use boscage_data::{Column, Schema};
 use boscage_io::{Batches, Field, ReadOptions, Request, Source, Writer, read};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -32,8 +32,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         };
         Field { name, kind: column.kind(), levels }
     });
-    let request =
-        Request { features: fields.collect(), spelling: Some(loaded.spelling), ..Request::default() };
+    let schema = Schema::of(table);
+    let (features, spelling) = (fields.collect(), Some(loaded.spelling));
+    let request = Request { features, schema: Some(&schema), spelling, ..Request::default() };
     // The names of a schema may point to another line as the header, unless there is none.
     let must_agree = options.header == Some(false);
     let batches = Batches::open(&source, request, &options);

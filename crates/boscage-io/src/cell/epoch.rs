@@ -2,6 +2,7 @@
 
 use jiff::civil::{Date, DateTime, Time};
 
+#[inline]
 pub(crate) fn seconds(date: Date, time: Time) -> f64 {
     const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
     date.to_datetime(time).duration_since(EPOCH).as_secs_f64()

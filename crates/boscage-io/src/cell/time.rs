@@ -113,9 +113,33 @@ pub(crate) fn parse(text: &str) -> Option<Reading> {
 #[inline]
 pub(crate) fn iso(text: &[u8]) -> Option<(f64, Option<i32>)> {
     let [b'0'..=b'9', _, _, _, b'-', ..] = text else { return None };
+    if let Some(found) = to_the_second(text) {
+        return Some(found);
+    }
     let pieces = Pieces::parse(text).ok()?;
     let offset = pieces.to_numeric_offset().map(|offset| offset.seconds());
     Some((seconds(pieces.date(), pieces.time().unwrap_or(Time::midnight())), offset))
+}
+
+/// The commonest of those, whose fields lie at fixed places.
+#[inline]
+fn to_the_second(text: &[u8]) -> Option<(f64, Option<i32>)> {
+    let (fixed, zone) = text.split_first_chunk::<19>()?;
+    let (
+        [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', _, _, b':', _, _],
+        [] | [b'Z'],
+    ) = (fixed, zone)
+    else {
+        return None;
+    };
+    let pair = |at: usize| {
+        let [tens, ones] = [fixed[at], fixed[at + 1]].map(|byte| byte.wrapping_sub(b'0'));
+        (tens < 10 && ones < 10).then(|| (tens * 10 + ones) as i8)
+    };
+    let date =
+        Date::new(i16::from(pair(0)?) * 100 + i16::from(pair(2)?), pair(5)?, pair(8)?).ok()?;
+    let time = Time::new(pair(11)?, pair(14)?, pair(17)?, 0).ok()?;
+    Some((seconds(date, time), (!zone.is_empty()).then_some(0)))
 }
 
 /// Reads `5/3/24`, `05.03.2024` or `24-03-05 14:30` in each order that makes it a date.

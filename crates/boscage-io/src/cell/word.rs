@@ -7,6 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::number;
 
 /// Whether the text means "missing" even among other words.
+#[inline]
 pub(crate) fn is_missing(text: &str) -> bool {
     matches!(
         text,

@@ -38,7 +38,7 @@ impl Columns {
             let schema = request.schema.filter(|it| at < n_features.min(it.n_columns()));
             schema.map_or(Meaning::plain(), |schema| schema.meaning(at))
         };
-        // The command used to read Parquet durations as their ticks, and its old models expect them.
+        // A model of format 1 or 2 that was trained on a file knows durations by their ticks.
         let is_old = request.schema.is_some_and(|schema| !schema.has_meanings());
         let wants_ticks = is_old && request.spelling.is_some();
         let (mut wanted, mut absent) = (Vec::new(), Vec::new());
@@ -51,9 +51,7 @@ impl Columns {
                 continue;
             };
             wanted.push(match (field.kind, &meaning(number).quantity) {
-                (ColumnKind::Numeric, _) if wants_ticks && holds_durations(&sheet, at) => {
-                    (at, Want::Lossless)
-                }
+                (ColumnKind::Numeric, _) if wants_ticks => (at, Want::Ticks),
                 (ColumnKind::Numeric, Quantity::Plain) => (at, Want::Numbers),
                 (ColumnKind::Categorical, _) => (at, Want::Texts),
                 _ => (at, Want::Cells),
@@ -86,16 +84,6 @@ impl Columns {
             wanted,
         })
     }
-}
-
-#[cfg(feature = "parquet")]
-fn holds_durations(sheet: &Sheet, column: usize) -> bool {
-    matches!(sheet.blocks.stored_type(column), Some(arrow_schema::DataType::Duration(_)))
-}
-
-#[cfg(not(feature = "parquet"))]
-fn holds_durations(_: &Sheet, _: usize) -> bool {
-    false
 }
 
 impl Reader for Columns {

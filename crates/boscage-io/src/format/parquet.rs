@@ -174,7 +174,9 @@ impl Block for Rows {
         let (field, array) = (self.batch.schema_ref().field(at), self.batch.column(at));
         // The numbers that an extension type stores, such as those of periods, mean nothing alone.
         let is_plain = field.extension_type_name().is_none();
-        let text = (want == Want::Lossless && is_plain).then(|| lossless_text(array)).flatten();
+        let has_ticks = !is_plain || matches!(field.data_type(), DataType::Duration(_));
+        let as_stored = want == Want::Lossless && is_plain || want == Want::Ticks && has_ticks;
+        let text = as_stored.then(|| lossless_text(array)).flatten();
         match arrow::chunk(field, text.as_ref().unwrap_or(array)) {
             Ok(raw) => Ok(as_wanted(raw, want)),
             Err(error) => {

@@ -17,6 +17,8 @@ pub(crate) enum Want {
     Any,
     /// Text as numbers, whatever else it holds.
     Numbers,
+    /// As `Numbers`, with durations and periods as the whole numbers that store them.
+    Ticks,
     /// Text as text, and typed cells as they are.
     Cells,
     /// Every cell as text.

@@ -349,3 +349,19 @@ fn one_row_is_read_as_the_training_table_was_spelled() {
         }
     }
 }
+
+#[test]
+fn a_model_without_meanings_reads_durations_as_it_did() {
+    // A schema of format 2: one numeric column `c`, with no levels and no parts of times.
+    let saved = [1, 1, 1, b'c', 1, 0, 0, 0];
+    let config = bincode::config::standard();
+    let schema: Schema = bincode::serde::decode_from_slice(&saved, config).unwrap().0;
+    assert_eq!(bincode::serde::encode_to_vec(&schema, config).unwrap(), saved);
+    let routes = typed(DurationMillisecondArray::from(vec![5000]));
+    assert!(routes.iter().all(|route| route.predict(&schema).unwrap() == "[[5.0]]"));
+    let features = vec![Field { name: "c", kind: ColumnKind::Numeric, levels: &[] }];
+    let spelling = Some(Default::default());
+    let of_file = Request { features, schema: Some(&schema), spelling, ..Default::default() };
+    let batches = stream(routes[1].file().unwrap(), of_file).unwrap();
+    assert_eq!(columns(&batches[0].table), ["numeric 5000"]);
+}

@@ -3,10 +3,12 @@
 use super::chunks::Chunk;
 use super::layout::Layout;
 use super::rows::{Row, Rows};
+use super::unquoted::cell_starts;
 use crate::cell::time;
 use crate::cell::word::unguard;
 use crate::error::{Problem, Result, excerpt};
 use crate::format::sheet::{Block, Want};
+use crate::limits::MAX_CELL_BYTES;
 use crate::options::ReadOptions;
 use crate::places::{Place, Places};
 use crate::raw::Raw;
@@ -17,15 +19,36 @@ use crate::raw::times::Times;
 /// Rows of one width.
 pub(super) struct Grid {
     bytes: Vec<u8>,
+    /// Cell `i` starts at `bounds[i]`, and ends `gap` bytes before the next does.
     bounds: Vec<u32>,
+    gap: u32,
     width: usize,
     places: Places,
     passed_over: Vec<(u64, &'static str)>,
 }
 
 impl Grid {
+    pub(super) fn new(chunk: Chunk, layout: &Layout) -> Result<Self> {
+        let width = layout.header.width;
+        let starts = (width > 1).then(|| cell_starts(&chunk.text, layout.separator.byte(), width));
+        let Some(bounds) = starts.flatten().filter(|_| chunk.text.len() <= MAX_CELL_BYTES) else {
+            return Self::parse(&chunk, layout);
+        };
+        let Chunk { text: bytes, first_line } = chunk;
+        let places = Places::starting_at(Place::Line(first_line), bounds.len() / width);
+        let grid = Self { bytes, bounds, gap: 1, width, places, passed_over: Vec::new() };
+        let is_data = |row: usize| {
+            let cells = || (0..width).map(|column| grid.cell(row, column).trim_ascii());
+            !cells().all(<[u8]>::is_empty) && !layout.header.is_repeated(cells())
+        };
+        match (0..grid.places.n_rows()).all(is_data) {
+            true => Ok(grid),
+            false => Self::parse(&Chunk { text: grid.bytes, first_line }, layout),
+        }
+    }
+
     /// Passes over empty rows, and a header that comes again with any title above it.
-    pub(super) fn new(chunk: &Chunk, layout: &Layout) -> Result<Self> {
+    fn parse(chunk: &Chunk, layout: &Layout) -> Result<Self> {
         let (width, delimiter) = (layout.header.width, layout.separator.byte());
         let ragged = |rows: &Rows, row: Row| {
             let start = excerpt(&String::from_utf8_lossy(rows.cells(row).next().unwrap_or(&[])));
@@ -73,14 +96,18 @@ impl Grid {
         let passed_over = [(repeated_header, "repeats the header"), (inner_empty, "is empty")];
         let passed_over =
             passed_over.iter().filter_map(|&(line, why)| Some((line?, why))).collect();
-        Ok(Self { bytes: rows.bytes, bounds: rows.bounds, width, places, passed_over })
+        Ok(Self { bytes: rows.bytes, bounds: rows.bounds, gap: 0, width, places, passed_over })
+    }
+
+    #[inline]
+    fn cell(&self, row: usize, column: usize) -> &[u8] {
+        let at = row * self.width + column;
+        let cell = &self.bytes[self.bounds[at] as usize..(self.bounds[at + 1] - self.gap) as usize];
+        if column + 1 == self.width { cell.strip_suffix(b"\r").unwrap_or(cell) } else { cell }
     }
 
     fn cells(&self, column: usize) -> impl ExactSizeIterator<Item = &[u8]> {
-        (0..self.places.n_rows()).map(move |row| {
-            let at = row * self.width + column;
-            &self.bytes[self.bounds[at] as usize..self.bounds[at + 1] as usize]
-        })
+        (0..self.places.n_rows()).map(move |row| self.cell(row, column))
     }
 
     /// The column, if it is all ISO dates: a short cut past its texts, which are mostly distinct.
@@ -101,9 +128,9 @@ impl Block for Grid {
     }
 
     fn column(&self, at: usize, want: Want, options: &ReadOptions) -> Result<Raw<'static>> {
-        if matches!(want, Want::Any | Want::Numbers) {
+        if matches!(want, Want::Any | Want::Numbers | Want::Ticks) {
             let numbers = Numbers::parse(self.cells(at), options, want == Want::Any);
-            if want == Want::Numbers || numbers.are_convincing() {
+            if want != Want::Any || numbers.are_convincing() {
                 return Ok(Raw::Numbers(numbers));
             }
             if let Some(times) = options.missing.is_empty().then(|| self.iso_times(at)).flatten() {

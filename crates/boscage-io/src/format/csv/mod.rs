@@ -6,6 +6,7 @@ mod grid;
 mod layout;
 mod rows;
 mod separator;
+mod unquoted;
 
 use std::sync::Arc;
 
@@ -61,7 +62,7 @@ impl Blocks for Text {
                 if !is_first {
                     layout.separator.rewrite(&mut chunk);
                 }
-                Ok(Box::new(Grid::new(&chunk, &layout)?))
+                Ok(Box::new(Grid::new(chunk, &layout)?))
             })
         }))
     }
