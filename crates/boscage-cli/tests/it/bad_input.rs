@@ -127,3 +127,22 @@ fn a_damaged_model_is_refused() {
     }
     desk.refuses("predict titanic.csv model", 1, &["titanic.csv", "not a boscage model"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_small_gzip_of_more_rows_than_memory_holds_is_refused() {
+    let packed = |text: &str| {
+        let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        std::io::Write::write_all(&mut packer, text.as_bytes()).unwrap();
+        packer.finish().unwrap()
+    };
+    let desk = Desk::with(&[]);
+    let million = packed(&"1,0\n2,1\n".repeat(500_000));
+    desk.write("rows.gz", [packed("x,y\n"), million.repeat(260)].concat());
+    let script = r#"ulimit -v 1500000 && exec "$0" train "$1" --target y --threads 1"#;
+    let mut capped = std::process::Command::new("sh");
+    capped.args(["-c", script, env!("CARGO_BIN_EXE_boscage")]).arg(desk.path("rows.gz"));
+    let output = capped.output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && message.contains("not enough memory"), "{message}");
+}

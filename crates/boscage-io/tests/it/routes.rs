@@ -12,6 +12,8 @@ use arrow_schema::Field as ArrowField;
 use boscage_data::{ColumnKind, Inputs, Row, Rows, Schema};
 use boscage_io::{Frame, FrameReader, Value, Values};
 use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::file::properties::WriterProperties;
 
 use super::*;
 
@@ -24,8 +26,10 @@ enum Route {
     Parquet(RecordBatch),
 }
 
-pub(crate) fn parquet(batch: &RecordBatch) -> Vec<u8> {
-    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+fn parquet(batch: &RecordBatch) -> Vec<u8> {
+    let brotli = WriterProperties::builder().set_compression(Compression::BROTLI(<_>::default()));
+    let mut writer =
+        ArrowWriter::try_new(Vec::new(), batch.schema(), Some(brotli.build())).unwrap();
     writer.write(batch).unwrap();
     writer.into_inner().unwrap()
 }
