@@ -47,17 +47,6 @@ impl PyExplainer {
         py.detach(|| model.0.expected_value()).into_pyarray(py)
     }
 
-    /// The number of rows.
-    #[getter]
-    fn n_rows(&self) -> usize {
-        self.table.get().get().n_rows()
-    }
-
-    /// Where the table has each of the model's columns.
-    fn positions(&self) -> PyResult<Vec<usize>> {
-        self.model.get().0.positions_in(self.table.get().get()).map_err(exception)
-    }
-
     /// By row, by the model's column, and by class or output.
     fn shap_values<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray3<f64>>> {
         Ok(self.run(py, |model, table, runner| model.shap_values(table, runner))?.into_pyarray(py))

@@ -7,8 +7,11 @@
 //! work through [`watch::Work`], and is exported below.
 
 mod arrow;
+mod cells;
+mod columns;
 mod error;
 mod explain;
+mod frame;
 mod importance;
 mod isolation;
 mod metrics;
@@ -17,9 +20,12 @@ mod nodes;
 mod notices;
 mod onnx;
 mod partial;
+mod reader;
 mod recommend;
 mod report;
+mod schema;
 mod settings;
+mod shared;
 mod spark;
 mod table;
 mod target;
@@ -30,7 +36,7 @@ mod watch;
 #[pyo3::pymodule]
 mod _boscage {
     #[pymodule_export]
-    use crate::{model::PyModel, nodes::PyNodes, table::PyTable, training::train};
+    use crate::{frame::PyFrame, model::PyModel, nodes::PyNodes, table::PyTable, training::train};
 
     #[pymodule_export]
     use crate::explain::PyExplainer;
@@ -55,6 +61,9 @@ mod _boscage {
 
     #[pymodule_export]
     use crate::report::{PyDrawing, PyReport};
+
+    #[pymodule_export]
+    use crate::schema::{PyKinds, PySchema};
 
     #[pymodule_export]
     use crate::spark::{PyDealer, PyPlan, PySurvey};

@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use boscage::data::{Dataset, Inputs, Target, Unseen};
+use boscage::data::{ColumnSchema, Dataset, Schema, Target, Unseen};
 use boscage::ndarray::Array2;
-use boscage::{ColumnKind, Ensemble, Model, Runner, Table, Task, Tree, with_forest};
+use boscage::{Ensemble, Model, Runner, Table, Task, Tree, with_forest};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 
 use crate::error::exception;
+use crate::frame::PyFrame;
+use crate::reader::Reader;
 use crate::settings::Settings;
 use crate::table::PyTable;
 use crate::target::PyOutput;
@@ -17,11 +20,31 @@ use crate::watch::Work;
 /// The attachment that names the NumPy type of the labels.
 pub(crate) const LABEL_TYPE: &str = "python/label-type";
 
-/// A fitted model.
+/// The attachment that lists the parameters which were tuned.
+pub(crate) const TUNED: &str = "python/tuned";
+
+/// A fitted model, and what reads frames for it.
 #[pyclass(name = "Model", module = "boscage._boscage", frozen)]
-pub(crate) struct PyModel(pub(crate) Model);
+pub(crate) struct PyModel(pub(crate) Model, PyOnceLock<Reader>);
+
+impl From<Model> for PyModel {
+    fn from(model: Model) -> Self {
+        Self(model, PyOnceLock::new())
+    }
+}
+
+/// Rows for a model to read.
+#[derive(FromPyObject)]
+enum Rows<'py> {
+    Frame(Bound<'py, PyFrame>),
+    Table(Bound<'py, PyTable>),
+}
 
 impl PyModel {
+    fn reader(&self, py: Python<'_>) -> &Reader {
+        self.1.get_or_init(py, || Reader::new(py, self.0.schema()))
+    }
+
     /// Runs work that takes each row of a table through each tree.
     pub(crate) fn run<T: Send>(
         &self,
@@ -50,7 +73,7 @@ impl PyModel {
     /// The model that the bytes of a file hold.
     #[new]
     fn from_bytes(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
-        py.detach(|| Model::from_bytes(bytes)).map(Self).map_err(exception)
+        py.detach(|| Model::from_bytes(bytes)).map(Self::from).map_err(exception)
     }
 
     fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(Vec<u8>,)> {
@@ -60,7 +83,7 @@ impl PyModel {
     /// Reads a model's file.
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| Model::load(path)).map(Self).map_err(exception)
+        py.detach(|| Model::load(path)).map(Self::from).map_err(exception)
     }
 
     /// Writes its file.
@@ -68,21 +91,43 @@ impl PyModel {
         py.detach(|| self.0.save(path)).map_err(exception)
     }
 
-    /// The table of an array that can be predicted just as it is, or else `None`.
-    fn plain_table(&self, array: &Bound<'_, PyAny>) -> Option<PyTable> {
-        let schema = self.0.schema();
-        PyTable::of_matrix(array).filter(|table| {
-            let table = table.get();
-            table.n_rows() > 0
-                && table.n_columns() == schema.n_columns()
-                && schema.names().is_none()
-        })
+    /// The table of a matrix or a dictionary that can be predicted just as it is, or else `None`.
+    fn plain_table(&self, data: &Bound<'_, PyAny>) -> Option<PyTable> {
+        self.reader(data.py()).read_plain(data)
     }
 
-    /// Warns of the levels in a table that training never saw.
-    fn warn_of_unseen(&self, py: Python<'_>, table: &PyTable) -> PyResult<()> {
-        let inputs = Inputs::new(self.0.schema(), table.get()).map_err(exception)?;
-        crate::notices::warn(py, &Unseen::notices(inputs.unseen(), self.0.schema()))
+    /// The table of its columns, as training read them. It warns of levels that training never saw.
+    fn read(&self, py: Python<'_>, rows: Rows<'_>, n_jobs: Option<isize>) -> PyResult<Py<PyTable>> {
+        let schema = self.0.schema();
+        let (table, mut notices) = match rows {
+            Rows::Table(table) => (table.unbind(), Vec::new()),
+            Rows::Frame(frame) => {
+                let (table, notices) = self.reader(py).read(py, frame.get(), n_jobs)?;
+                (Py::new(py, table)?, notices)
+            }
+        };
+        let unseen = Unseen::find(schema, table.get().get()).map_err(exception)?;
+        notices.extend(Unseen::notices(&unseen, schema));
+        crate::notices::warn(py, &notices)?;
+        Ok(table)
+    }
+
+    /// The table of a frame's only column, read as one of the model's columns is.
+    fn read_column(&self, py: Python<'_>, frame: &PyFrame, column: usize) -> PyResult<PyTable> {
+        let whole = self.0.schema();
+        let own = ColumnSchema {
+            meaning: whole.meaning(column).clone(),
+            levels: whole.levels(column).to_vec(),
+            ..ColumnSchema::of_kind(whole.kind(column))
+        };
+        let schema = Schema::new(Some(&[whole.name(column).into()]), [own]);
+        Ok(Reader::new(py, &schema).read(py, frame, None)?.0)
+    }
+
+    /// Where each of its columns is among some names.
+    fn positions(&self, names: Vec<String>) -> PyResult<Vec<usize>> {
+        let found = self.0.schema().positions(Some(&names), names.len()).map_err(exception)?;
+        Ok(found.unwrap_or_else(|| (0..names.len()).collect()))
     }
 
     /// For each row, the probability of each class of each output, or a number for each output.
@@ -182,7 +227,7 @@ impl PyModel {
 
     /// One tree as a model of its own.
     fn member(&self, tree: usize) -> PyResult<Self> {
-        self.0.member(tree).map(Self).map_err(exception)
+        self.0.member(tree).map(Self::from).map_err(exception)
     }
 
     /// Each `alpha` at which the first tree loses leaves, and the impurity of those left.
@@ -197,7 +242,7 @@ impl PyModel {
         py: Python<'py>,
         weights: Option<Vec<f64>>,
     ) -> PyResult<Vec<Bound<'py, PyArray1<u32>>>> {
-        let n_rows = self.0.n_rows();
+        let n_rows = weights.as_ref().map_or(self.0.n_rows(), Vec::len);
         let rows = Dataset::new(&Table::without_columns(n_rows), Target::classes(vec![0; n_rows]));
         let rows = rows.and_then(|rows| rows.with_weights(weights.unwrap_or(vec![1.0; n_rows])));
         let (rows, sampler) = (rows.map_err(exception)?, self.0.learner().sampling.sampler());
@@ -258,11 +303,46 @@ impl PyModel {
         self.0.schema().names()
     }
 
+    /// Whether the columns had names.
+    #[getter]
+    fn has_names(&self) -> bool {
+        self.0.schema().names().is_some()
+    }
+
+    /// The positions of the columns that were declared categorical. A file that does not say has
+    /// those whose levels would otherwise be read as numbers.
+    #[getter]
+    fn declared(&self) -> Vec<usize> {
+        let schema = self.0.schema();
+        let is_declared = |&at: &usize| match schema.has_meanings() {
+            true => schema.meaning(at).declared,
+            false => schema.levels(at).iter().all(|level| level.parse::<f64>().is_ok()),
+        };
+        schema.categorical_columns().filter(is_declared).collect()
+    }
+
+    /// The names of the parameters that were tuned in Python.
+    #[getter]
+    fn tuned(&self) -> PyResult<Vec<String>> {
+        Ok(self.0.attachment(TUNED).map_err(exception)?.unwrap_or_default())
+    }
+
+    /// The place of the positive class among the classes, if it has one.
+    #[getter]
+    fn positive(&self) -> Option<usize> {
+        self.0.positive()
+    }
+
+    /// How it split categories.
+    #[getter]
+    fn category_splits(&self) -> &'static str {
+        self.0.learner().category_splits_name()
+    }
+
     /// The positions of the categorical columns.
     #[getter]
     fn categorical(&self) -> Vec<usize> {
-        let schema = self.0.schema();
-        (0..schema.n_columns()).filter(|&at| schema.kind(at) == ColumnKind::Categorical).collect()
+        self.0.schema().categorical_columns().collect()
     }
 
     /// What it knows of each output.

@@ -30,6 +30,7 @@ pub(crate) struct Settings {
     oob_score: bool,
     class_weight: Option<Factors>,
     monotonic_cst: Option<Vec<i8>>,
+    category_splits: Option<String>,
     seed: u64,
     first_tree: usize,
     /// The parameters to tune, by name, or else `False`.
@@ -74,6 +75,11 @@ enum Factors {
 }
 
 impl Settings {
+    /// The names of the parameters to tune.
+    pub(crate) fn tuned(&self) -> &[String] {
+        if let Tuned::Named(names) = &self.tune { names } else { &[] }
+    }
+
     /// The learner for a table of `n_rows`.
     pub(crate) fn learner(self, n_rows: usize) -> PyResult<Learner> {
         let rows = |amount| match amount {
@@ -118,8 +124,10 @@ impl Settings {
             learner = learner.min_leaf(rows(self.min_samples_leaf));
         }
         if !self.tune.has("category_splits") {
-            let usual = learner.categories;
-            learner = learner.categories(usual);
+            let is_named = |(name, _): &&(&str, _)| self.category_splits.as_deref() == Some(name);
+            let named = Learner::CATEGORY_SPLITS.iter().find(is_named).map(|(_, splits)| *splits);
+            let splits = named.unwrap_or(learner.categories);
+            learner = learner.categories(splits);
         }
         Ok(learner
             .tune(matches!(self.tune, Tuned::Named(_)))
@@ -157,6 +165,8 @@ impl Settings {
             CriterionKind::Poisson => "poisson",
             _ => "entropy",
         };
+        let usual =
+            if method == "extra-trees" { Learner::extra_trees() } else { Learner::forest() };
         let sign = |direction: &Monotone| match direction {
             Monotone::Free => 0,
             Monotone::Rising => 1,
@@ -201,6 +211,8 @@ impl Settings {
             },
             monotonic_cst: (!learner.monotone.is_empty())
                 .then(|| learner.monotone.iter().map(sign).collect()),
+            category_splits: (learner.categories != usual.categories)
+                .then(|| learner.category_splits_name().into()),
             seed: learner.forest.seed,
             first_tree: learner.forest.first_tree,
             tune: Tuned::default(),

@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 
 use crate::error::exception;
 use crate::model::PyModel;
+use crate::schema::PySchema;
 use crate::table::PyTable;
 use crate::watch::Work;
 
@@ -68,7 +69,7 @@ impl PyShare<'_> {
                 format!("has the value {value}; expected text, or whole numbers below 2^53");
             return Err(boscage::Error::Target { name: self.label.clone(), problem });
         }
-        let examples = Examples::new(self.features.get().get().clone(), [answers])?;
+        let examples = Examples::new(self.features.get().get().borrowed(), [answers])?;
         match targets.n_columns() {
             1 => Ok(examples),
             _ => examples.weights(targets.column(1).to_numbers()),
@@ -94,6 +95,11 @@ shipped_methods! { impl PySurvey {
     /// Adds the survey of other rows.
     fn merge(&mut self, other: &Self) -> PyResult<()> {
         self.0.merge(other.0.clone()).map_err(exception)
+    }
+
+    /// Warns of what the model will leave out.
+    fn warn(&self, py: Python<'_>) -> PyResult<()> {
+        crate::notices::warn(py, &self.0.notices())
     }
 
     /// The positions of the columns that have too many levels.
@@ -175,6 +181,12 @@ shipped_methods! { impl PyPlan {
         Plan::new(settings.learner()?, &survey.0, n_shares, n_tasks).map(Self).map_err(exception)
     }
 
+    /// What the tasks read their rows by.
+    #[getter]
+    fn schema(&self) -> PySchema {
+        PySchema(self.0.schema().clone())
+    }
+
     /// For each job, the share that it needs.
     #[getter]
     fn shares(&self) -> Vec<usize> {
@@ -191,7 +203,7 @@ shipped_methods! { impl PyPlan {
         let job = self.0.jobs().get(job).ok_or_else(|| PyValueError::new_err("there is no such job"))?;
         let examples = share.read().map_err(unnumbered)?;
         let work = Work::new(Some(n_threads), false)?;
-        work.run(py, |runner| self.0.grow(job, &examples, runner))?.map(PyModel).map_err(unnumbered)
+        work.run(py, |runner| self.0.grow(job, &examples, runner))?.map(PyModel::from).map_err(unnumbered)
     }
 }}
 
@@ -222,7 +234,7 @@ pub(crate) fn merge_models(
             files.iter().map(|bytes| Model::from_bytes(bytes)).collect();
         Model::merge(models?)
     });
-    merged.map(PyModel).map_err(exception)
+    merged.map(PyModel::from).map_err(exception)
 }
 
 /// The bytes of a model's file.

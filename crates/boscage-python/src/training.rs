@@ -6,7 +6,7 @@ use numpy::{PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::error::exception;
-use crate::model::{LABEL_TYPE, PyModel};
+use crate::model::{LABEL_TYPE, PyModel, TUNED};
 use crate::settings::Settings;
 use crate::table::PyTable;
 use crate::target::PyAnswers;
@@ -25,7 +25,8 @@ impl PyExamples<'_> {
     /// The examples, which borrow the table.
     pub(crate) fn read(&self) -> PyResult<Examples<'_>> {
         let answers = self.answers.iter().map(PyAnswers::read).collect::<PyResult<Vec<_>>>()?;
-        let examples = Examples::new(self.table.get().get().clone(), answers).map_err(exception)?;
+        let examples =
+            Examples::new(self.table.get().get().borrowed(), answers).map_err(exception)?;
         match &self.weights {
             Some(weights) => examples.weights(weights.to_vec()?).map_err(exception),
             None => Ok(examples),
@@ -38,13 +39,12 @@ impl PyExamples<'_> {
 pub(crate) struct PyTraining<'py> {
     model: PyModel,
     out_of_bag: Option<Bound<'py, PyArray2<f64>>>,
-    unscored: Option<String>,
-    left_out: Vec<String>,
+    /// Whether a notice has said why there is no out-of-bag score.
+    is_unscored: bool,
     weights: Option<Bound<'py, PyArray1<f64>>>,
-    category_splits: &'static str,
 }
 
-/// Fits a model, which starts with the trees of any `earlier` one.
+/// Fits a model, which starts with the trees of any `earlier` one, and warns with its notices.
 #[pyfunction]
 pub(crate) fn train<'py>(
     py: Python<'py>,
@@ -55,6 +55,7 @@ pub(crate) fn train<'py>(
     verbose: bool,
 ) -> PyResult<PyTraining<'py>> {
     let (label_type, examples) = (&examples.label_type, examples.read()?);
+    let tuned = settings.tuned().to_vec();
     let learner = settings.learner(examples.n_rows())?;
     let training = Work::new(n_jobs, verbose)?.run(py, |runner| {
         let learner = learner.runner(runner.clone());
@@ -64,15 +65,18 @@ pub(crate) fn train<'py>(
         }
     })?;
     let mut training = training.map_err(exception)?;
+    crate::notices::warn(py, &training.notices)?;
     if let Some(label_type) = label_type {
         training.model.attach(LABEL_TYPE, label_type).map_err(exception)?;
     }
+    // A warm start would otherwise inherit the earlier list.
+    if !tuned.is_empty() || earlier.is_some() {
+        training.model.attach(TUNED, &tuned).map_err(exception)?;
+    }
     Ok(PyTraining {
-        category_splits: training.model.learner().category_splits_name(),
-        model: PyModel(training.model),
+        model: training.model.into(),
         out_of_bag: training.out_of_bag.map(|predictions| predictions.into_pyarray(py)),
-        unscored: training.unscored.map(|reason| reason.to_string()),
-        left_out: training.left_out,
+        is_unscored: training.unscored.is_some(),
         weights: training.weights.map(|weights| weights.into_pyarray(py)),
     })
 }

@@ -5,9 +5,7 @@ use arrow_array::types::{Float64Type, Int32Type};
 use arrow_array::{Array, ArrayRef, ListArray};
 use boscage::Table;
 use boscage::data::SparseMatrix;
-use boscage::ndarray::ArrayView2;
-
-use crate::table::Owners;
+use boscage::ndarray::Array2;
 
 /// A matrix is kept sparse if it has more cells than this for each entry.
 const MAX_CELLS_PER_ENTRY: usize = 3;
@@ -77,13 +75,8 @@ impl<'a> Chunk<'a> {
 }
 
 /// The matrix, or else what is wrong with the column. It is dense if it `must_be_dense`, and
-/// otherwise in whichever form suits the number of entries. It borrows from `owners`, so a clone of it
-/// copies nothing.
-pub(crate) fn matrix(
-    chunks: &[ArrayRef],
-    must_be_dense: bool,
-    owners: &mut Owners,
-) -> Result<Table<'static>, String> {
+/// otherwise in whichever form suits the number of entries.
+pub(crate) fn matrix(chunks: &[ArrayRef], must_be_dense: bool) -> Result<Table<'static>, String> {
     let chunks: Option<Vec<_>> = chunks.iter().map(Chunk::new).collect();
     let chunks = chunks.ok_or("holds neither vectors nor arrays of doubles")?;
     let vectors =
@@ -103,21 +96,17 @@ pub(crate) fn matrix(
         for (row, vector) in cells.chunks_mut(size.max(1)).zip(vectors().flatten()) {
             vector.values.iter().enumerate().for_each(|(at, &value)| row[vector.place(at)] = value);
         }
-        let matrix = ArrayView2::from_shape((n_rows, size), owners.keep(cells));
+        let matrix = Array2::from_shape_vec((n_rows, size), cells);
         return Ok(matrix.map_err(|error| error.to_string())?.into());
     }
     let mut starts = vec![0];
-    let (mut places, mut values) = (Vec::with_capacity(n_entries), Vec::with_capacity(n_entries));
+    let mut places = Vec::with_capacity(n_entries);
+    let mut values = Vec::<f64>::with_capacity(n_entries);
     for vector in vectors().flatten() {
         places.extend((0..vector.values.len()).map(|at| vector.place(at) as u32));
         values.extend(vector.values);
         starts.push(values.len());
     }
-    let matrix = SparseMatrix::new(
-        size,
-        owners.keep(starts),
-        owners.keep(places),
-        owners.keep::<f64>(values),
-    );
+    let matrix = SparseMatrix::new(size, starts, places, values);
     Ok(matrix.map_err(|error| error.to_string())?.into())
 }

@@ -27,6 +27,11 @@ impl Work {
         Ok(Self { runner: Runner::new().threads(n_threads), verbose })
     }
 
+    /// The threads, for work that is too short to be watched.
+    pub(crate) fn into_runner(self) -> Runner {
+        self.runner
+    }
+
     /// As [`run`](Self::run), but sparing work of few steps, such as a row through a tree, what
     /// would take longer than the work: a thread to watch it, or even a wait to get the GIL back.
     pub(crate) fn run_steps<T: Send>(

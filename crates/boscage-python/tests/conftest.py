@@ -20,6 +20,6 @@ def titanic():
 
 @pytest.fixture
 def waves():
-    """The rows of case S1."""
+    """Three columns of few values, and a target that is noise to them."""
     i = np.arange(300)
     return np.column_stack([i % 17, i % 23, i % 29]).astype(float), np.sin(i)

@@ -97,7 +97,7 @@ def test_values_plot_with_the_shap_package(passengers):
         matplotlib.pyplot.close("all")
 
 
-def test_e1_a_very_deep_tree():
+def test_a_very_deep_tree():
     X, y = np.eye(200, 100), np.r_[1:101, np.zeros(100)]
     tree = DecisionTreeRegressor().fit(X, y)
     assert tree.expected_value_ == pytest.approx(25.25, abs=1e-12)
@@ -169,7 +169,7 @@ def test_wrong_requests_name_their_cause(passengers):
         "label is 7": lambda: forest.reasons(X, label=7),
         "output is 1": lambda: forest.reasons(X, output=1),
         "feature is 'Fare'": lambda: forest.partial_dependence(X, "Fare"),
-        "`Age` is categorical": lambda: forest.partial_dependence(X, "Age", values=["old"]),
+        "`old`.*`Age`": lambda: forest.partial_dependence(X, "Age", values=["old"]),
         "lacks columns.*Sex": lambda: forest.shap_values(X.drop(columns="Sex")),
     }.items():
         with pytest.raises(ValueError, match=message):

@@ -46,7 +46,7 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_a1_layout_changes_nothing(waves, layout):
+def test_layout_changes_nothing(waves, layout):
     X, y = waves[0][:60], waves[1][:60]
     plain, other = forest().fit(X, y), LAYOUTS[layout](X)
     assert_array_equal(plain.predict(other), plain.predict(X))
@@ -54,7 +54,7 @@ def test_a1_layout_changes_nothing(waves, layout):
 
 
 @pytest.mark.parametrize("form", ["csr", "csc", "coo", "lil"])
-def test_a2_absent_and_stored_zeros_are_both_zero(form):
+def test_absent_and_stored_zeros_are_both_zero(form):
     X = scipy.sparse.csr_array(([2.0, 0, -1, 3], [1, 0, 0, 0], [0, 2, 3, 3, 4]), shape=(4, 2))
     X.indices, X.indptr = X.indices.astype(np.int64), X.indptr.astype(np.int64)
     tree = DecisionTreeClassifier().fit(X.asformat(form), [0, 1, 2, 3])
@@ -88,7 +88,7 @@ def test_masked_cells_are_missing():
 
 START = dt.datetime.fromisoformat("2024-03-01T08:30")
 COLUMNS = {
-    "text": ["b", "a", None, "", "é"],
+    "text": ["b", "a", None, "a b", "é"],
     "whole": [3, None, -2, 7, 0],
     "real": [0.5, None, -1.5, 2.25, 9.0],
     "flag": [True, False, None],
@@ -244,7 +244,7 @@ def test_errors_name_the_column(convert):
         DecisionTreeClassifier().fit(convert({"x": [1, 2], "tags": [[1], [2]]}), [0, 1])
     tree = DecisionTreeClassifier().fit(convert({"age": [1, 2]}), [0, 1])
     assert tree.predict(convert({"tags": [[1]], "age": [2]})).tolist() == [1]
-    with pytest.raises(ValueError, match="`age` is categorical"):
+    with pytest.raises(ValueError, match="`old`.*`age`.*not a number"):
         tree.predict(convert({"age": ["old"]}))
 
 

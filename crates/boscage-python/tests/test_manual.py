@@ -45,8 +45,8 @@ def test_the_commands_of_a_page_succeed_in_order(script):
 @pytest.mark.parametrize("code", list(examples("python")))
 def test_the_python_of_a_page_runs_without_an_error_or_a_warning(code, recwarn):
     exec(code, {})  # noqa: S102
-    told = [
-        str(warning.message) for warning in recwarn if issubclass(warning.category, UserWarning)
-    ]
+    told = [warning.message for warning in recwarn if issubclass(warning.category, UserWarning)]
+    # The passengers have names and tickets, which a model tells of.
+    told = [w for w in told if getattr(w, "topic", "") not in ("unused_column", "column_kind")]
     # Plots have no window to open here.
-    assert not [message for message in told if "non-interactive" not in message]
+    assert not [message for message in told if "non-interactive" not in str(message)]

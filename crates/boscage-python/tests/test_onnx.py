@@ -228,6 +228,13 @@ def test_rows_that_score_just_the_threshold_are_not_outliers(dtype):
         assert_same(boscage.IsolationForest().fit(X[["same"]]), X[["same"]], dtype)
 
 
+def test_a_level_in_another_case_is_that_level_unless_it_is_another():
+    tree = boscage.DecisionTreeRegressor().fit({"x": ["Male", "éa", "ab", "AB", None]}, range(5))
+    X = pd.DataFrame({"x": ["male", "MALE", "Éa", "ab", "AB", "Ab"]})
+    assert run(tree.to_onnx(), X)["prediction"].tolist() == [0, 0, 1, 2, 3, 4]
+    assert_same(tree, X)
+
+
 def test_columns_keep_names_that_the_graph_would_use():
     X = pd.DataFrame({"prediction": ["a", "b"], "": [1, 2], "constant/0": [1, 2], "X": [3, 4]})
     file = boscage.DecisionTreeRegressor().fit(X, [5, 6]).to_onnx()
@@ -238,7 +245,8 @@ def test_size_follows_the_nodes_and_not_the_classes_or_nodes_times_levels():
     rng = np.random.default_rng(0)
     ids = rng.integers(3000, size=9000)
     X = pd.DataFrame({"id": ids.astype(str), "x": rng.random(9000)})
-    forest = boscage.RandomForestClassifier(3, random_state=0).fit(X, ids % 1000)
+    forest = boscage.RandomForestClassifier(3, random_state=0, categorical_features=["id"])
+    forest.fit(X, ids % 1000)
     n_splits = sum(tree.get_n_leaves() for tree in forest)
     assert len(forest.to_onnx()) < 20 * n_splits + 3000 * (10 + 3 * 4) + 1000 * 25
     assert_same(forest, X[:500])
@@ -246,7 +254,9 @@ def test_size_follows_the_nodes_and_not_the_classes_or_nodes_times_levels():
 
 def test_a_file_past_two_gigabytes_is_refused_before_it_is_made():
     X = pd.DataFrame({"id": np.arange(50_000).astype(str)})
-    forest = boscage.RandomForestRegressor(12_000, max_samples=20, max_depth=1)
+    forest = boscage.RandomForestRegressor(
+        12_000, max_samples=20, max_depth=1, categorical_features=["id"]
+    )
     with pytest.raises(ValueError, match=r"at least 2\.40 GB"):
         forest.fit(X, np.arange(50_000)).to_onnx()
 

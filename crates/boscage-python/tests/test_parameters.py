@@ -139,7 +139,7 @@ def test_there_is_no_out_of_bag_score_if_a_class_is_in_every_bag():
     forest = RandomForestClassifier(oob_score=True, class_weight="balanced", random_state=0)
     with pytest.warns(UserWarning) as caught:
         forest.fit(X, rare)
-    assert any("no OOB score: the heaviest rows" in str(warning.message) for warning in caught)
+    assert any("the heaviest rows" in str(warning.message) for warning in caught)
     assert np.isnan(forest.oob_score_)
     assert_array_equal(np.isnan(forest.oob_decision_function_[:, 0]), rare)
     assert forest.set_params(class_weight=None).fit(X, rare).oob_score_ > 0.95
@@ -153,7 +153,7 @@ def test_a_warm_start_grows_the_same_forest(titanic):
     warm.set_params(n_estimators=60).fit(X, y)
     assert len(warm.estimators_) == 60
     assert_array_equal(warm.oob_decision_function_, whole.oob_decision_function_)
-    with pytest.warns(UserWarning, match="no OOB score"):
+    with pytest.warns(UserWarning, match="no out-of-bag scores"):
         warm.set_params(n_estimators=70).fit(X[::-1], y[::-1])
     assert not hasattr(warm, "oob_score_")
 

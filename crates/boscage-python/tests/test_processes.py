@@ -19,7 +19,7 @@ def run(code):
 
 
 @unix
-def test_z5_ctrl_c_stops_a_fit():
+def test_ctrl_c_stops_a_fit():
     """The fit would take hours, and the thread that interrupts it needs the GIL."""
     rows = np.random.default_rng(0).random((20_000, 6))
     forest = RandomForestRegressor(1_000_000, max_depth=6)
@@ -32,7 +32,7 @@ def test_z5_ctrl_c_stops_a_fit():
 
 
 @unix
-def test_z6_a_forked_child_fits_again():
+def test_a_forked_child_fits_again():
     run("""
 import os, signal, numpy as np, boscage
 i = np.arange(300)

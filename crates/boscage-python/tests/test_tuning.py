@@ -16,11 +16,12 @@ def noisy():
 @pytest.mark.parametrize("make", [RandomForestRegressor, ExtraTreesRegressor])
 def test_the_choice_is_shown_saved_and_repeatable(make, noisy, tmp_path):
     model = make(20, tune=True, random_state=0).fit(*noisy)
-    chosen = {name: model.tuned_params_[name] for name in ("max_features", "min_samples_leaf")}
+    chosen = model.tuned_params_
     assert chosen["min_samples_leaf"] > 1
     assert model.min_samples_leaf == 1
     assert model.estimators_[0].min_samples_leaf == chosen["min_samples_leaf"]
     model.save(tmp_path / "model")
+    assert boscage.load(tmp_path / "model").tuned_params_ == chosen
     for same in make(20, random_state=0, **chosen), clone(boscage.load(tmp_path / "model")):
         np.testing.assert_array_equal(same.fit(*noisy).predict(noisy[0]), model.predict(noisy[0]))
     assert not hasattr(model.set_params(tune=False).fit(*noisy), "tuned_params_")
@@ -40,6 +41,15 @@ def test_what_is_given_stays(given, tuned, noisy):
     kept = model._model.settings()
     for name in {"max_features", "min_samples_leaf"} - tuned:
         assert kept[name] == getattr(model, name)
+
+
+def test_the_way_of_splitting_categories_can_be_given_and_is_saved(titanic, tmp_path):
+    usual = RandomForestClassifier(5, random_state=0).fit(*titanic)
+    other = clone(usual).set_params(category_splits="each-node").fit(*titanic)
+    assert not np.array_equal(other.predict_proba(titanic[0]), usual.predict_proba(titanic[0]))
+    for model in usual, other:
+        model.save(tmp_path / "model")
+        assert boscage.load(tmp_path / "model").category_splits == model.category_splits
 
 
 def test_a_warm_start_keeps_the_first_choice(titanic):

@@ -1,11 +1,13 @@
-"""One column of NumPy or pandas, in a form that the compiled module reads."""
+"""The columns and cells of NumPy, pandas and Python, in forms that the compiled module reads.
+
+Nothing here decides what a column means: the library does, in one way for every interface.
+"""
 
 import datetime
 import decimal
 import numbers
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,35 +15,11 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 
-_NUMBERS = (numbers.Real, decimal.Decimal)
-_BOOLEANS = (bool, np.bool_)
-_DATES = (datetime.date, np.datetime64)
-_SPANS = (datetime.timedelta, np.timedelta64)
+# Its kind, its seconds, and for an instant its offset from UTC and the name of its zone.
+Time: TypeAlias = tuple[str, float, int | None, str | None]
 
-
-@dataclass(frozen=True)
-class Levels:
-    """Row `i` has `levels[codes[i]]`, or is missing if there is no such level."""
-
-    levels: list[str]
-    codes: NDArray[np.uint32]
-
-
-@dataclass(frozen=True)
-class Flags:
-    """1 for true, 0 for false and NaN for missing."""
-
-    flags: NDArray[np.float32]
-
-
-@dataclass(frozen=True)
-class Times:
-    """Seconds since 1970, or NaN."""
-
-    seconds: NDArray[np.float64]
-
-
-Column: TypeAlias = Array | Levels | Flags | Times
+_EPOCH, _SECOND = np.datetime64(0, "s"), np.timedelta64(1, "s")
+_EPOCH_DAY = datetime.date(1970, 1, 1).toordinal()
 
 
 def array_of(data: Any) -> Array:
@@ -55,52 +33,135 @@ def array_of(data: Any) -> Array:
 
 
 def floats(array: Array) -> Array:
-    """Numbers in the narrowest float that holds them, without a copy if they are in it already."""
-    fits_single = np.can_cast(array.dtype, np.float32)
-    return array.astype(np.float32 if fits_single else np.float64, copy=False)
+    """A copy of some numbers, in the narrowest float that holds them."""
+    return np.array(array, np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
 
 
-def column_of_array(values: Array, name: str, as_levels: bool = False) -> Column:
-    """The column of a one-dimensional array. With `as_levels`, integers keep all their digits."""
+def plain_column(block: Any, row: int | None, name: str) -> Array | tuple[Any, ...]:
+    """A vector of NumPy or pandas, or a row of a matrix, that the module cannot read as it is.
+
+    The result is an array of floats, 64-bit integers or objects, or else one of:
+
+    - `"arrow", chunks`
+    - `"dictionary", levels, codes, is_ordered`
+    - `"booleans"`, `"signed"` or `"unsigned"`, with `values, gaps`
+    - `"periods", ordinals, gaps, frequency`
+    - `"times"` or `"durations"`, with `seconds`
+    - `"instants", seconds, zone`
+    """
+    values = block if row is None else block[row]
+    if not isinstance(values.dtype, np.dtype):
+        return _plain_extension(values, name)
+    values = np.asarray(values)
     match values.dtype.kind:
-        case "i" | "u" if as_levels:
-            distinct, codes = np.unique(values, return_inverse=True)
-            return Levels(distinct.astype(str).tolist(), codes.astype(np.uint32))
-        case "i" | "u" | "f":
-            return np.require(floats(values), requirements=["C", "A"])
-        case "b":
-            return Flags(values.astype(np.float32))
+        case "f":
+            return floats(values)
+        case "i":
+            return values.astype(np.int64)
+        case "u" | "b":
+            return _with_gaps(values, np.zeros(len(values), bool))
         case "M":
-            return Times((values - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+            return "times", _seconds(values)
         case "m":
-            return np.asarray(values / np.timedelta64(1, "s"))
+            return "durations", values / _SECOND
         case "O" | "U" | "S" | "T":
-            return _column_of_objects(values.tolist(), name, as_levels)
+            return values.astype(object)
         case "c":
             raise ValueError(f"Complex data not supported: column `{name}` is {values.dtype}")
     raise TypeError(_refusal(name, values.dtype))
 
 
-def column_of_series(series: Any, name: str, as_levels: bool = False) -> Column:
-    """The column of a pandas series."""
-    pandas, dtype = sys.modules["pandas"], series.dtype
-    if isinstance(dtype, np.dtype):
-        return column_of_array(series.to_numpy(), name, as_levels)
+def _plain_extension(values: Any, name: str) -> Array | tuple[Any, ...]:
+    pandas, dtype = sys.modules["pandas"], values.dtype
     if isinstance(dtype, pandas.CategoricalDtype):
-        return _levels(_values(dtype.categories), series.array.codes)
+        levels, codes = dtype.categories.array, values.codes.astype(np.uint32)
+        if isinstance(levels, pandas.arrays.NumpyExtensionArray):
+            levels = np.asarray(levels)
+        return "dictionary", levels, codes, dtype.ordered
+    if getattr(dtype, "storage", None) in ("pyarrow", "pyarrow_numpy"):
+        chunked = values.__arrow_array__()
+        return "arrow", chunked.chunks or [chunked.combine_chunks()]
     if isinstance(dtype, pandas.PeriodDtype):
-        return column_of_array(series.dt.start_time.to_numpy(), name)
-    if dtype.kind in "iuf" and not as_levels:
-        exact = np.float32 if dtype.kind == "f" and dtype.type is np.float32 else np.float64
-        return column_of_array(series.to_numpy(exact, na_value=np.nan), name)
-    if isinstance(dtype, pandas.DatetimeTZDtype):
-        return column_of_array(series.dt.tz_localize(None).to_numpy(), name)
-    try:
-        codes, distinct = series.factorize()
-    except NotImplementedError:
-        raise TypeError(_refusal(name, dtype)) from None
-    is_dictionary = hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type")
-    return _column_of_distinct(_values(distinct), codes, name, as_levels or is_dictionary)
+        return "periods", values.asi8, values.isna().view(np.uint8), values.freqstr
+    if isinstance(dtype, pandas.DatetimeTZDtype) and (zone := _zone_name(dtype.tz)):
+        return "instants", _seconds(values.to_numpy(dtype.base)), zone
+    if isinstance(dtype, pandas.SparseDtype):
+        return plain_column(np.asarray(values), None, name)
+    if dtype.kind == "f":
+        exact = np.float32 if dtype.type is np.float32 else np.float64
+        return np.asarray(values.to_numpy(exact, na_value=np.nan))
+    if dtype.kind in "iub":
+        return _with_gaps(values.to_numpy(dtype.type, na_value=False), values.isna())
+    return np.asarray(values, object)
+
+
+def _with_gaps(values: Array, gaps: Array) -> tuple[str, Array, Array]:
+    kind, dtype = {"b": ("booleans", "u1"), "i": ("signed", "i8"), "u": ("unsigned", "u8")}[
+        values.dtype.kind
+    ]
+    return kind, values.astype(dtype), gaps.view(np.uint8)
+
+
+def _seconds(times: Any) -> Any:
+    return (times - _EPOCH) / _SECOND
+
+
+def _zone_name(zone: Any) -> str | None:
+    """The name of a zone of zoneinfo, pytz or dateutil, or a fixed offset as `+05:30`."""
+    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):
+        return str(name)
+    if name := str(getattr(zone, "_filename", "")).partition("zoneinfo/")[2]:
+        return name
+    if (offset := zone.utcoffset(None)) is None:
+        return None
+    hours, minutes = divmod(int(abs(offset.total_seconds())) // 60, 60)
+    return f"{'-' if offset.days < 0 else '+'}{hours:02}:{minutes:02}" if offset else "UTC"
+
+
+def plain_cell(value: Any, name: str, as_level: bool) -> str | float | Time | None:
+    """Any object but `None`, text or one of Python's numbers, as one of those or as a `Time`."""
+    if not isinstance(value, Hashable):
+        raise TypeError(_refusal(name, type(value).__name__))
+    if is_missing(value):
+        return None
+    if isinstance(value, datetime.date | datetime.time):
+        return _time(value)
+    if isinstance(value, np.datetime64):
+        return "time", float(_seconds(value)), None, None
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        return "duration", float(value / _SECOND), None, None
+    if isinstance(value, np.bool_):
+        return bool(value)
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    if (
+        isinstance(value, decimal.Decimal)
+        and value.adjusted() < 38
+        and value == value.to_integral()
+    ):
+        return int(value) if value.is_finite() else float(value)
+    if isinstance(value, numbers.Real | decimal.Decimal):
+        return float(value)
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(value, pandas.Period):
+        return _time(value.start_time)
+    if as_level or isinstance(value, bytes):
+        return spell(value)
+    raise TypeError(_refusal(name, type(value).__name__))
+
+
+def _time(value: datetime.date | datetime.time) -> Time:
+    days = value.toordinal() - _EPOCH_DAY if isinstance(value, datetime.date) else 0
+    if not isinstance(value, datetime.datetime | datetime.time):
+        return "time", days * 86_400.0, None, None
+    whole = ((days * 24 + value.hour) * 60 + value.minute) * 60 + value.second
+    fraction = value.microsecond / 1e6 + getattr(value, "nanosecond", 0) / 1e9
+    if isinstance(value, datetime.time):
+        return "time of day", whole + fraction, None, None
+    if (offset := value.utcoffset()) is None:
+        return "time", whole + fraction, None, None
+    ahead = int(offset.total_seconds())
+    return "time", whole - ahead + fraction, ahead, _zone_name(value.tzinfo)
 
 
 def factorize(values: Sequence[Any], name: str) -> tuple[list[Any], NDArray[np.intp]]:
@@ -120,83 +181,13 @@ def is_missing(value: Any) -> bool:
 
 
 def spell(value: Any) -> str:
-    """A level's text, as the library spells it: 1 and 1.0 are one level."""
-    if isinstance(value, _BOOLEANS):
+    """A label's text, as the library spells it: 1 and 1.0 are one label."""
+    if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, float | np.floating):
-        return np.format_float_positional(value + 0, trim="-")
+        # Arithmetic would widen a float32 on NumPy 1, and so give it more digits.
+        return np.format_float_positional(value, trim="-") if value else "0"
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
-
-
-def _values(index: Any) -> list[Any]:
-    """The values of a pandas index. Floats keep their width, which decides their spelling."""
-    index = getattr(index, "start_time", index)  # A period is the time of its start.
-    return list(index.to_numpy() if index.dtype.kind == "f" else index.tolist())
-
-
-def _seconds(value: Any) -> float:
-    """A duration, or the time since 1970 or since midnight on a value's own clock."""
-    if isinstance(value, datetime.time):
-        value = datetime.datetime.combine(datetime.date(1970, 1, 1), value)
-    if isinstance(value, datetime.datetime):
-        value = value.replace(tzinfo=None)
-    if isinstance(value, _DATES):
-        value = np.array(value, "datetime64[us]") - np.datetime64(0, "s")
-    return float(np.array(value, "timedelta64[us]") / np.timedelta64(1, "s"))
-
-
-def _level(value: Any) -> str:
-    """The level that a value has when the library reads it from a column of its own type."""
-    if isinstance(value, (*_DATES, *_SPANS, datetime.time)):
-        return spell(_seconds(value))
-    if isinstance(value, decimal.Decimal):
-        return spell(int(value) if float(value).is_integer() else float(value))
-    return spell(value)
-
-
-def _column_of_objects(values: Sequence[Any], name: str, as_levels: bool) -> Column:
-    if not as_levels and set(map(type, values)) <= {int, float}:
-        return np.array(values, np.float64)
-    return _column_of_distinct(*factorize(values, name), name, as_levels)
-
-
-def _column_of_distinct(distinct: list[Any], codes: Array, name: str, as_levels: bool) -> Column:
-    """A column of the kind that all its values have. If any is text, all are levels."""
-    if set(map(type, distinct)) == {str}:
-        return _levels(distinct, codes)
-    present = [None if is_missing(value) else value for value in distinct]
-    types = set(map(type, present)) - {type(None)}
-
-    def all_are(*kinds: type) -> bool:
-        return all(issubclass(found, kinds) for found in types)
-
-    def expanded(values: list[Any], dtype: str) -> Column:
-        # The code -1 is missing, and takes the last entry.
-        return column_of_array(np.array([*values, None], dtype)[codes], name)
-
-    if as_levels or any(issubclass(found, str | bytes) for found in types):
-        return _levels(present, codes)
-    if types and all_are(*_BOOLEANS):
-        return Flags(np.array([*present, None], np.float32)[codes])
-    if types and all_are(*_SPANS):
-        return expanded(present, "timedelta64[us]")
-    if all_are(*_NUMBERS, *_BOOLEANS):
-        return expanded(present, "float64")
-    if all_are(*_DATES):
-        local = [v.replace(tzinfo=None) if isinstance(v, datetime.datetime) else v for v in present]
-        return expanded(local, "datetime64[us]")
-    if all_are(datetime.time):
-        return expanded([value and _seconds(value) for value in present], "float64")
-    raise TypeError(_refusal(name, " and ".join(sorted(found.__name__ for found in types))))
-
-
-def _levels(distinct: list[Any], codes: Array) -> Levels:
-    """`None` among the distinct values is missing, and so is the code -1."""
-    if set(map(type, distinct)) == {str}:
-        return Levels(distinct, codes.astype(np.uint32))
-    places = [-1 if value is None else place for place, value in enumerate(distinct)]
-    levels = ["" if value is None else _level(value) for value in distinct]
-    return Levels(levels, np.array([*places, -1]).astype(np.uint32)[codes])
 
 
 def _refusal(name: str, found: object) -> str:

@@ -78,9 +78,13 @@ _PARAMETERS = {
     "categorical_features": (
         'array-like of bool, int or str, "from_dtype" or None',
         (
-            "Numeric columns to take as categories: a mask, positions or names. Text and category "
-            "columns always are."
+            "Columns to take as categories, with all their levels, whatever they hold: a mask, "
+            "positions or names. Text that is neither numbers nor dates is a category anyway."
         ),
+    ),
+    "category_splits": (
+        '"mixed", "shuffled", "by-target", "each-node" or None',
+        "How a tree orders the levels of a category. None is the forest's usual way.",
     ),
     "exact": ("bool", "Try every threshold in large nodes too, and not just a histogram's edges."),
     "tune": (
@@ -95,6 +99,7 @@ _PARAMETERS = {
 
 _ATTRIBUTES = {
     "classes_": ("ndarray, or a list of one for each output", "The labels, sorted."),
+    "positive_class_": ("label or None", "Of two classes, the one that scores are about."),
     "n_classes_": ("int, or one for each output", "The number of classes."),
     "n_features_in_": ("int", "The number of columns."),
     "feature_names_in_": ("ndarray of str", "The names of the columns, if they had any."),
@@ -121,7 +126,7 @@ _FOREST_ATTRIBUTES = {
     "oob_prediction_": ("ndarray", "Their predictions; NaN for a row that every tree saw."),
 }
 
-_ONLY_FOR_CLASSES = {"classes_", "n_classes_", "oob_decision_function_"}
+_ONLY_FOR_CLASSES = {"classes_", "positive_class_", "n_classes_", "oob_decision_function_"}
 
 
 def documented(estimator: _T) -> _T:

@@ -10,15 +10,15 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from . import _boscage, _parameters, _targets
-from ._boscage import Model, Table
+from ._boscage import Frame, Model, Table
 from ._columns import Array
 from ._explaining import Explaining
 from ._importance import Importance
 from ._nodes import decision_paths
-from ._notices import notify, warn
+from ._notices import warn
 from ._onnx import OnnxMixin
 from ._snapshots import on_snapshot
-from ._tables import table_for, table_of
+from ._tables import frame_for, frame_of, guessed
 from ._targets import Classes, Examples, Values
 
 
@@ -94,13 +94,15 @@ class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
         """The rows to learn from, read as any `earlier` model reads them."""
         if earlier is not None:
             return self._table(X)
-        table = table_of(X, levels=_parameters.categorical_keys(self.categorical_features))
-        self._check_not_empty(table)
-        _parameters.check_categorical(self.categorical_features, table)
-        return table
+        categorical = _parameters.categorical_keys(self.categorical_features)
+        frame = frame_of(X)
+        self._check_not_empty(frame)
+        _parameters.check_categorical(self.categorical_features, frame)
+        return guessed(frame, categorical, verbatim=(), n_jobs=self._n_jobs)
 
     def _settings(self, examples: Examples, earlier: Model | None) -> dict[str, Any]:
-        settings = {"class_weight": None, **self._fixed, **vars(self), "method": self._method}
+        settings: dict[str, Any] = {"class_weight": None, "category_splits": None}
+        settings |= self._fixed | vars(self) | {"method": self._method}
         settings["first_tree"], settings["seed"] = _parameters.origin_of(self.random_state)
         settings["oob_score"] = bool(settings["oob_score"])
         if isinstance(settings["class_weight"], dict | list):
@@ -117,9 +119,6 @@ class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
         training = _boscage.train(
             self._settings(examples, earlier), examples, earlier, self._n_jobs, verbose
         )
-        if left_out := training["left_out"]:
-            message = f"The tree leaves out {left_out}, in which most values occur only once."
-            notify("unused_column", message)
         self._adopt(training["model"])
         return training
 
@@ -142,14 +141,14 @@ class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
         model = self._model
         if (table := model.plain_table(X)) is not None:
             return table
-        table = table_for(model, X)
-        self._check_not_empty(table)
-        if model.names is None or table.names is None:
-            self._check_positions(table)
-        model.warn_of_unseen(table)
-        return table
+        frame = frame_for(model, X)
+        if 0 in frame.shape:
+            self._check_not_empty(frame)
+        if not (model.has_names and frame.has_names):
+            self._check_positions(frame)
+        return model.read(frame, self._n_jobs)
 
-    def _check_positions(self, table: Table) -> None:
+    def _check_positions(self, table: Frame | Table) -> None:
         """For a table whose columns are matched by position."""
         model, owner = self._model, type(self).__name__
         if table.shape[1] != model.n_columns:
@@ -157,7 +156,7 @@ class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
                 f"X has {table.shape[1]} features, "
                 f"but {owner} is expecting {model.n_columns} features as input."
             )
-        if table.names is not None:
+        if table.has_names:
             message = f"X has feature names, but {owner} was fitted without feature names"
             warn(UserWarning(message))
         elif hasattr(self, "feature_names_in_"):
@@ -174,7 +173,7 @@ class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
     def _decision_paths(self, X: Any) -> tuple[Any, Array]:
         return decision_paths(self._model, self._table(X), self._n_jobs)
 
-    def _check_not_empty(self, table: Table) -> None:
+    def _check_not_empty(self, table: Frame | Table) -> None:
         for size, what in zip(table.shape, ["sample", "feature"], strict=True):
             if size == 0:
                 raise ValueError(
@@ -188,14 +187,26 @@ class Classifier(ClassifierMixin, Importance, Estimator):
 
     _forms: ClassVar = {"criterion": [_parameters.one_of("gini", "entropy", "log_loss")]}
 
+    @property
+    @on_snapshot
+    def positive_class_(self) -> Any:
+        """Of two classes, the one that scores, curves and reasons are about; otherwise `None`.
+
+        It is 1 or true where those are the labels, or else a class of under a quarter of the rows,
+        or else the second. Arrays keep the order of `classes_`.
+        """
+        place = self._model.positive
+        return None if place is None else self._classes(0)[place]
+
     @on_snapshot
     def predict(self, X: Any) -> Array:
         """The likeliest class of each row.
 
         Parameters
         ----------
-        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
-            Columns are matched by name if they have names, here and in training.
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features), or dicts
+            Columns are matched by name if they have names, here and in training. A dict is one
+            row, and a list of dicts is several.
 
         Returns
         -------
@@ -265,8 +276,9 @@ class Regressor(RegressorMixin, Importance, Estimator):
 
         Parameters
         ----------
-        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
-            Columns are matched by name if they have names, here and in training.
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features), or dicts
+            Columns are matched by name if they have names, here and in training. A dict is one
+            row, and a list of dicts is several.
 
         Returns
         -------

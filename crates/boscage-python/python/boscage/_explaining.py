@@ -7,8 +7,9 @@ from sklearn.utils import Bunch
 
 from . import _targets
 from ._boscage import Explainer, Model, Table
-from ._columns import Array, array_of, column_of_array
+from ._columns import Array
 from ._snapshots import on_snapshot
+from ._tables import frame_of_columns
 
 
 class Reason(NamedTuple):
@@ -70,10 +71,11 @@ class Explaining:
         -------
         ndarray of shape (n_samples, n_features)
             The columns are those of `X` in its order, with zeros for any that the model does not
-            read. Classes or several outputs add a last axis; with both there is a list of arrays.
+            read; for dicts, they are the model's.
+            Classes or several outputs add a last axis; with both there is a list of arrays.
         """
-        explainer, positions, n_columns = self._explainer(X)
-        values = explainer.shap_values()
+        values = self._explainer(X).shap_values()
+        positions, n_columns = self._positions(X)
         if positions != list(range(n_columns)):
             in_model_order, values = values, np.zeros((len(values), n_columns, values.shape[2]))
             values[:, positions] = in_model_order
@@ -91,7 +93,8 @@ class Explaining:
         top : int, default=3
             The most reasons for a row.
         label : optional
-            The class whose probability is explained; by default each row's predicted class.
+            The class whose probability is explained; by default `positive_class_`, or without
+            one each row's predicted class.
         output : int, default=0
             Which of several outputs is explained.
 
@@ -108,7 +111,7 @@ class Explaining:
         _check("label", label, label is None or label in labels, "one of the model's classes")
         chosen = None if label is None else labels.index(label)
         label_of = dict(zip(texts, labels, strict=True))
-        rows = Explainer(self._model, self._table(X), self._n_jobs).reasons(top, output, chosen)
+        rows = self._explainer(X).reasons(top, output, chosen)
         return [
             Explanation(words, label_of.get(text), number, start, list(map(Reason._make, reasons)))
             for words, text, number, start, reasons in rows
@@ -148,13 +151,14 @@ class Explaining:
             row. For several outputs of classes it is a list of such arrays.
         """
         _check("grid_resolution", grid_resolution, grid_resolution >= 2, "at least 2")
-        explainer, positions, _ = self._explainer(X)
-        names = self._model.names or _names_of(X)
+        table = self._table(X)
+        explainer, positions = Explainer(self._model, table, self._n_jobs), self._positions(X)[0]
+        names = self._model.names or list(map(str, _names_of(X)))
         known: list[Any] = names if isinstance(feature, str) else positions
         _check("feature", feature, feature in known, "the name or position of a model's column")
         column = known.index(feature)
         given = None if values is None else self._grid(values, column)
-        weights = _targets.weights_of(sample_weight, explainer.n_rows)
+        weights = _targets.weights_of(sample_weight, table.shape[0])
         kind, grid, means = explainer.partial_dependence(column, given, grid_resolution, weights)
         average = [
             each.T[1:] if each.shape[1] == 2 and self._model.task == "classification" else each.T
@@ -165,21 +169,24 @@ class Explaining:
             average=average if len(average) > 1 else average[0],
         )
 
-    def _explainer(self, X: Any) -> tuple[Explainer, list[int], int]:
-        """Also where `X` has each of the model's columns, and how many it has."""
-        table = self._table(X)
-        explainer = Explainer(self._model, table, self._n_jobs)
-        positions = explainer.positions()
-        if not ((read := table.names) and (given := _names_of(X))):
-            return explainer, positions, table.shape[1]
-        # The table leaves out columns that the model does not read.
-        position_of = {name: at for at, name in enumerate(given)}
-        return explainer, [position_of[read[at]] for at in positions], len(given)
+    def _explainer(self, X: Any) -> Explainer:
+        return Explainer(self._model, self._table(X), self._n_jobs)
+
+    def _positions(self, X: Any) -> tuple[list[int], int]:
+        """Where `X` has each of the model's columns, and how many it has."""
+        model, names = self._model, _names_of(X)
+        if model.has_names and any(isinstance(name, str) for name in names):
+            return model.positions(list(map(str, names))), len(names)
+        return list(range(model.n_columns)), model.n_columns
 
     def _grid(self, values: Any, column: int) -> Table:
-        array, as_levels = array_of(values), column in self._model.categorical
-        _check("values", values, array.ndim == 1, "a list of the column's values")
-        return Table.from_columns([column_of_array(array, "values", as_levels)], None, [])
+        _check("values", values, np.ndim(values) == 1, "a list of the column's values")
+        name = names[column] if (names := self._model.names) else f"x{column}"
+        frame = frame_of_columns({name: values})
+        if np.asarray(values).dtype.kind == "f" and column not in self._model.categorical:
+            # They are as the model's own grid has them: a duration's are seconds.
+            return frame.guess([], [], 1)
+        return self._model.read_column(frame, column)
 
     def _classes(self, output: int) -> Array:
         classes: Any = vars(self)["classes_"]
@@ -203,11 +210,11 @@ def _check(name: str, value: Any, is_right: bool, expected: str) -> None:
         raise ValueError(f"{name} is {value!r}; expected {expected}")
 
 
-def _names_of(X: Any) -> list[str]:
-    """The names of all the columns of a frame."""
-    return list(
-        map(str, getattr(X, "column_names" if hasattr(X, "column_names") else "columns", []))
-    )
+def _names_of(X: Any) -> list[Any]:
+    """The labels of all the columns of a frame."""
+    if hasattr(X, "column_names") or not hasattr(X, "columns"):
+        return list(getattr(getattr(X, "schema", None), "names", []))
+    return list(X.columns)
 
 
 def _array_of_grid(kind: str, values: list[Any]) -> Array:

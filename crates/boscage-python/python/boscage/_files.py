@@ -38,7 +38,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     if (forest := _isolation.loaded(model)) is not None:
         return forest
     settings = model.settings()
-    settings["categorical_features"] = model.categorical or None
+    settings["categorical_features"] = model.declared or None
     settings["random_state"] = _parameters.random_state_of(settings)
     if isinstance(settings["class_weight"], list):
         outputs = zip(_targets.labels_of(model), settings["class_weight"], strict=False)

@@ -17,7 +17,7 @@ from ._members import Members
 from ._notices import notify, warn
 from ._report import Reports
 from ._snapshots import all_at_once, on_snapshot
-from ._targets import Classes, Examples
+from ._targets import Classes, Examples, Values
 from ._tree import DecisionTreeClassifier, DecisionTreeRegressor
 from ._uncertainty import Intervals, LabelSets, Quantiles
 
@@ -27,8 +27,9 @@ class Forest(Reports, Members):
 
     _fixed: ClassVar = {"splitter": "best", "exact": False}
     _tree_class: ClassVar[Any]
+    # An estimator that was pickled before there were such parameters has none of its own.
     tune: bool | Sequence[str] = False
-    """An estimator that was pickled before there was such a parameter has none of its own."""
+    category_splits: str | None = None
     _FOLLOW_THE_MODEL = (
         *Estimator._FOLLOW_THE_MODEL,
         "_members",
@@ -104,19 +105,11 @@ class Forest(Reports, Members):
             warn(DataConversionWarning(message))
         training = self._train(examples, earlier)
         self._row_weights = training["weights"] if self.bootstrap else None
-        if tuned := _parameters.to_tune(self):
-            chosen = {
-                "max_features": self._model.max_features,
-                "min_samples_leaf": self._model.settings()["min_samples_leaf"],
-                "category_splits": training["category_splits"],
-            }
-            self.tuned_params_ = {name: chosen[name] for name in tuned}
         if (predictions := training["out_of_bag"]) is not None:
-            self._score_out_of_bag(examples, predictions)
-        if reason := training["unscored"]:
-            notify("score", f"There is no OOB score: {reason}.")
-            if predictions is not None:
-                self.oob_score_ = np.nan
+            outputs = self._keep_out_of_bag(predictions)
+            self.oob_score_ = np.nan
+            if not training["is_unscored"]:
+                self._score_out_of_bag(examples, outputs, predictions, training["weights"])
         return self
 
     def apply(self, X: Any) -> Array:
@@ -134,24 +127,43 @@ class Forest(Reports, Members):
         """
         return self._decision_paths(X)
 
+    def _adopt(self, model: Model) -> Self:
+        super()._adopt(model)
+        if tuned := model.tuned:
+            chosen = {
+                "max_features": model.max_features,
+                "min_samples_leaf": model.settings()["min_samples_leaf"],
+                "category_splits": model.category_splits,
+            }
+            self.tuned_params_ = {name: chosen[name] for name in tuned}
+        return self
+
     def _settings(self, examples: Examples, earlier: Model | None) -> dict[str, Any]:
         return super()._settings(examples, earlier) | {"tune": _parameters.to_tune(self) or False}
 
-    def _score_out_of_bag(self, examples: Examples, predictions: Array) -> None:
+    def _score_out_of_bag(
+        self, examples: Examples, outputs: Array, predictions: Array, weights: Array | None
+    ) -> None:
         has_prediction = ~np.isnan(predictions[:, 0])
-        if not has_prediction.all():
+        if not (has_prediction if weights is None else has_prediction[weights > 0]).all():
             notify(
                 "score",
                 "Some inputs do not have OOB scores: every tree saw them, so their predictions "
                 "are NaN and the score leaves them out. More trees would help.",
             )
-        given = [a.codes if isinstance(a, Classes) else a.values for a in examples.answers]
-        actual = np.column_stack(given)[has_prediction]
-        predicted = self._keep_out_of_bag(predictions)[has_prediction]
+        given = [self._numbered(at, answers) for at, answers in enumerate(examples.answers)]
+        actual, predicted = np.column_stack(given)[has_prediction], outputs[has_prediction]
         metric = self.oob_score if callable(self.oob_score) else self._default_metric
         if self.n_outputs_ == 1:
             actual, predicted = actual[:, 0], predicted[:, 0]
         self.oob_score_ = metric(actual, predicted) if len(actual) else np.nan
+
+    def _numbered(self, output: int, answers: Classes | Values) -> Array:
+        """A target as the model numbers it. A row that it left out may have a label of its own."""
+        if isinstance(answers, Values):
+            return answers.values
+        places = {label: at for at, label in enumerate(self._model.outputs[output]["labels"])}
+        return np.array([places.get(label, -1) for label in answers.labels])[answers.codes]
 
     def _keep_out_of_bag(self, predictions: Array) -> Array:
         """Sets their attribute, and returns each row's class number or value for each output."""
@@ -225,6 +237,7 @@ class RandomForestClassifier(ForestClassifier):
         monotonic_cst: Any = None,
         categorical_features: Any = None,
         exact: bool = False,
+        category_splits: str | None = None,
         tune: bool | Sequence[str] = False,
     ) -> None:
         self._keep(locals())
@@ -259,6 +272,7 @@ class RandomForestRegressor(ForestRegressor):
         monotonic_cst: Any = None,
         categorical_features: Any = None,
         exact: bool = False,
+        category_splits: str | None = None,
         tune: bool | Sequence[str] = False,
     ) -> None:
         self._keep(locals())
@@ -293,6 +307,7 @@ class ExtraTreesClassifier(ForestClassifier):
         max_samples: float | None = None,
         monotonic_cst: Any = None,
         categorical_features: Any = None,
+        category_splits: str | None = None,
         tune: bool | Sequence[str] = False,
     ) -> None:
         self._keep(locals())
@@ -326,6 +341,7 @@ class ExtraTreesRegressor(ForestRegressor):
         max_samples: float | None = None,
         monotonic_cst: Any = None,
         categorical_features: Any = None,
+        category_splits: str | None = None,
         tune: bool | Sequence[str] = False,
     ) -> None:
         self._keep(locals())

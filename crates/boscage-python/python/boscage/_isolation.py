@@ -224,5 +224,5 @@ def loaded(model: Model) -> IsolationForest | None:
         max_features=min(len(features), model.n_columns) if features else 1.0,
         bootstrap=settings["max_samples"] is not None,
         random_state=_parameters.random_state_of(settings),
-        categorical_features=model.categorical or None,
+        categorical_features=model.declared or None,
     )._adopt(model)

@@ -29,11 +29,23 @@ def long_ids(data: Any, keys: Collection[str]) -> list[str]:
 
 
 def keyed_table(
-    data: Any, keys: Collection[str], only: Collection[str] | None = None, exact: bool = True
+    data: Any,
+    keys: Collection[str],
+    only: Collection[str] | None = None,
+    exact: bool = True,
+    parse: bool = False,
 ) -> Table:
-    """The table of a data frame. Unless `exact`, long ids are not looked for, and get refused."""
+    """The table of a data frame. Unless `exact`, long ids are not looked for, and get refused.
+
+    With `parse`, text that is numbers or dates is read as those, in any column but the keys.
+    """
     if nw.dependencies.is_polars_dataframe(data) and not exact:
         # polars converts on all its threads, and the floats are then read in place.
         casts = [nw.col(name).cast(nw.Float64) for name in integer_columns(data, keys)]
         data = nw.from_native(data).with_columns(casts).to_native()
-    return table_of(data, only=only, levels=long_ids(data, keys) if exact else ())
+    return table_of(
+        data,
+        only=only,
+        levels=long_ids(data, keys) if exact else (),
+        verbatim=keys if parse else None,
+    )

@@ -8,7 +8,7 @@ from sklearn import get_config
 
 from ._boscage import Model, Nodes, Table
 from ._columns import Array
-from ._tables import table_for
+from ._tables import frame_for
 
 
 def decision_paths(model: Model, table: Table, n_jobs: int | None) -> tuple[Any, Array]:
@@ -109,9 +109,7 @@ class Tree:
         return self._nodes.left_levels(node)
 
     def _table(self, X: Any) -> Table:
-        table = table_for(self._model, X)
-        self._model.warn_of_unseen(table)
-        return table
+        return self._model.read(frame_for(self._model, X), None)
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"tree_.{name} is read-only")

@@ -15,8 +15,9 @@ class OnnxMixin:
         """The bytes of an ONNX file that predicts as this model does.
 
         A model of numbers and booleans takes one matrix, `X`. Any other takes a vector for each
-        column, under its name: text for a category, and seconds since 1970 for a date. The first
-        output is `prediction`. A classifier also gives `probabilities`, in the order of `classes_`.
+        column, under its name: text for a category, and seconds for a date or a duration. For
+        timestamps with a zone that is Unix time. The first output is `prediction`. A classifier
+        also gives `probabilities`, in the order of `classes_`.
         For an isolation forest, `prediction` is `-score_samples`, and `outlier` follows it.
 
         Parameters

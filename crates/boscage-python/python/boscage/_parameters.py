@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import sys
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 
-from ._boscage import Table
+from ._boscage import Frame, Table
 from ._columns import Array
 
 
@@ -56,7 +57,7 @@ NONE = instance("None", type(None))
 _BOOLEAN = instance("a boolean", bool, np.bool_)
 _ARRAY = Form("an array-like", lambda value: np.ndim(value) == 1)
 _UP_TO_ONE = _share("in (0, 1]", lambda share: 0 < share <= 1)
-_NOT_NEGATIVE = _number("of at least 0", lambda number: 0 <= number < math.inf)
+_NOT_NEGATIVE = _number("of at least 0", lambda number: 0 <= number <= sys.float_info.max)
 
 TUNABLE = ("max_features", "min_samples_leaf", "category_splits")
 _SOME_TUNABLE = Form(
@@ -76,7 +77,10 @@ FORMS = {
     "min_impurity_decrease": [_NOT_NEGATIVE],
     "bootstrap": [_BOOLEAN],
     "oob_score": [_BOOLEAN, Form("a callable", callable)],
-    "n_jobs": [Form("an int other than 0", lambda v: isinstance(v, Integral) and v != 0), NONE],
+    "n_jobs": [
+        Form("an int other than 0", lambda v: isinstance(v, Integral) and 0 < abs(int(v)) < 2**31),
+        NONE,
+    ],
     "random_state": [_count(0), instance("a RandomState", np.random.RandomState), NONE],
     "verbose": [_count(0), _BOOLEAN],
     "warm_start": [_BOOLEAN],
@@ -85,6 +89,7 @@ FORMS = {
     "max_samples": [_count(1), _share("above 0", lambda share: 0 < share < math.inf), NONE],
     "monotonic_cst": [_ARRAY, NONE],
     "categorical_features": [one_of("from_dtype"), _ARRAY, NONE],
+    "category_splits": [one_of("mixed", "shuffled", "by-target", "each-node"), NONE],
     "exact": [_BOOLEAN],
     "tune": [_BOOLEAN, _SOME_TUNABLE],
 }
@@ -107,8 +112,6 @@ def to_tune(estimator: Any) -> list[str]:
     parameters = inspect.signature(type(estimator)).parameters
 
     def is_left_alone(name: str) -> bool:
-        if name not in parameters:
-            return True
         # The count 1 equals the share 1.0, but means something else.
         given, default = getattr(estimator, name), parameters[name].default
         return isinstance(given, type(default)) and given == default
@@ -172,7 +175,7 @@ def categorical_keys(categorical_features: Any) -> list[Any]:
     return keys
 
 
-def check_categorical(categorical_features: Any, table: Table) -> None:
+def check_categorical(categorical_features: Any, table: Frame | Table) -> None:
     """Raises unless `categorical_features` fits the columns of a table."""
     n_columns, given = table.shape[1], np.asarray(categorical_features)
     if given.dtype.kind == "b" and len(given) != n_columns:

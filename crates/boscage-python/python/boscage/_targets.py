@@ -86,7 +86,7 @@ def values_of(name: str, y: Array) -> Values:
         y = np.array([None if is_missing(value) else value for value in y])
     try:
         values = np.require(y, np.float64, ["C", "A"])
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"the target `{name}` must be numbers: {error}") from None
     _check_finite(name, y if y.dtype.kind in "mM" else values)
     return Values(name, values)
@@ -140,10 +140,12 @@ def weights_of(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
     """A weight for each row, from one for each or one for all."""
     if sample_weight is None:
         return None
-    weights = np.array(sample_weight, np.float64) if np.isscalar(sample_weight) else None
-    if weights is not None:
+    try:
+        weights = np.require(np.asarray(sample_weight), np.float64, ["C", "A"])
+    except OverflowError as error:
+        raise ValueError(f"sample_weight must be finite numbers: {error}") from None
+    if np.isscalar(sample_weight):
         return np.full(n_rows, weights)
-    weights = np.require(np.asarray(sample_weight), np.float64, ["C", "A"])
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has the shape {weights.shape}; expected ({n_rows},)")
     return weights

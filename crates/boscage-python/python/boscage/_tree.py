@@ -162,7 +162,7 @@ class DecisionTreeRegressor(Quantiles, Regressor, DecisionTree):
         """What `sklearn.inspection.partial_dependence` asks of a regression tree."""
         columns: list[int | None] = np.asarray(target_features).tolist()
         if (X := _rows_of_partial_dependence()) is not None:
-            column_at = {at: column for column, at in enumerate(self._explainer(X)[1])}
+            column_at = {at: column for column, at in enumerate(self._positions(X)[0])}
             columns = [column_at.get(at) for at in target_features]
         return self.tree_._nodes.predict_given(np.asarray(grid, np.float64), columns)[:, 0]
 

@@ -16,8 +16,9 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from . import _boscage
-from ._columns import Array, column_of_array
+from ._columns import Array
 from ._keys import integer_columns, keyed_table
+from ._tables import frame_of_columns, guessed
 from .metrics._frames import number
 
 __all__ = ["Recommender", "load"]
@@ -137,7 +138,7 @@ class Recommender:
         A row that is held out by its time, but repeats a pair that is not, is not scored.
         """
         keys = [self.user, self.item]
-        table = keyed_table(interactions, keys, [*keys, *filter(None, [self.time])])
+        table = keyed_table(interactions, keys, [*keys, *filter(None, [self.time])], parse=True)
         return self._read(interactions, None, None).held_out(self._settings(), table)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -157,10 +158,12 @@ class Recommender:
     def _read(self, interactions: Any, items: Any, users: Any) -> _boscage.Interactions:
         names = self.user, self.item, self.rating, self.time
         return _boscage.Interactions(
-            keyed_table(interactions, names[:2], [name for name in names if name is not None]),
+            keyed_table(
+                interactions, names[:2], [name for name in names if name is not None], parse=True
+            ),
             names,
-            None if items is None else keyed_table(items, [self.item]),
-            None if users is None else keyed_table(users, [self.user]),
+            None if items is None else keyed_table(items, [self.item], parse=True),
+            None if users is None else keyed_table(users, [self.user], parse=True),
         )
 
 
@@ -185,7 +188,7 @@ def _table_of_users(users: Any, name: str) -> _boscage.Table:
         raise TypeError(f"users is {users!r}; expected a list of ids, or a data frame")
     ids = np.array(users if hasattr(users, "__array__") else list(users), dtype=object)
     is_long = any(isinstance(one, int | np.integer) and abs(int(one)) >= 2**53 for one in ids)
-    return _boscage.Table.from_columns([column_of_array(ids, name, is_long)], [name], [])
+    return guessed(frame_of_columns({name: ids}), [name] if is_long else [], verbatim=None)
 
 
 def _ids(levels: list[str], codes: Array, are_integers: bool) -> Array:

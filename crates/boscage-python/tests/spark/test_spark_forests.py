@@ -161,16 +161,22 @@ def test_the_model_is_opened_once_in_a_worker_and_run_once_for_a_row(
         rows = rows.withColumn(
             "features", array_to_vector(values) if features == "vector" else values
         )
-    model, predict = RandomForestClassifier(numTrees=2).fit(rows.coalesce(1)), _models.predict
+    model, predict = (
+        RandomForestClassifier(numTrees=2).fit(rows.coalesce(1)),
+        _models.Predictor.__call__,
+    )
 
-    def noting(sent, *args):
+    def noting(predictor, *args):
+        sent = predictor.sent
         # The attribute lasts as long as the worker keeps this model open.
         with (tmp_path / "calls").open("a") as calls:
             print(os.getpid(), int(not hasattr(sent, "is_noted")), len(args[-1]), file=calls)
         sent.is_noted = True
-        return predict(sent, *args)
+        return predict(predictor, *args)
 
-    monkeypatch.setattr(_models, "predict", noting)
+    monkeypatch.setattr(
+        _models, "Predictor", type("Noting", (_models.Predictor,), {"__call__": noting})
+    )
     assert len(model.transform(rows).select(rows["id"], "prediction").collect()) == 1200
     # The first filter is applied before the model, and the second does not run it again.
     assert len(model.copy().transform(rows).where("id < 900 AND prediction >= 0").collect()) == 900

@@ -12,7 +12,7 @@ from .._columns import Array, spell
 
 # The key under which a column of probabilities lists its labels.
 LABELS = "labels"
-# The key under which it names the second of two classes.
+# The key under which it names the positive one of two classes.
 POSITIVE = "positive"
 
 # Labels up to here are places in the vectors, as in MLlib, even if most of them never occur.
@@ -42,6 +42,8 @@ class Classes:
     """The label at each place of the vectors."""
     places: list[int]
     """The place of each of the model's classes."""
+    positive: int | None
+    """The positive one of the model's classes."""
     n_trees: int
     thresholds: list[float] | None
 
@@ -62,15 +64,15 @@ class Classes:
                 f"thresholds is {thresholds}; expected {len(labels)} numbers, one for each class, "
                 "of which none is negative and at most one is 0"
             )
-        return cls(labels, places, model.n_trees, thresholds)
+        return cls(labels, places, model.positive, model.n_trees, thresholds)
 
     def fields(self) -> dict[str, T.StructField]:
         """The columns, by the parameters that name them."""
         kind = {bool: T.BooleanType(), float: T.DoubleType()}.get(type(self.labels[0]))
         noted: dict[str, Any] = {"ml_attr": {"num_attrs": len(self.labels)}, LABELS: self.labels}
-        if len(self.places) == 2:
+        if self.positive is not None:
             # Labels such as 1 and 2 leave a place unused, and are two classes all the same.
-            noted[POSITIVE] = spell(self.labels[self.places[1]])
+            noted[POSITIVE] = spell(self.labels[self.places[self.positive]])
         return {
             "rawPredictionCol": T.StructField("", _VECTOR, metadata=noted),
             "probabilityCol": T.StructField("", _VECTOR, metadata=noted),

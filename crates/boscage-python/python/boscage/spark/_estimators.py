@@ -7,7 +7,7 @@ from pyspark.ml.regression import Regressor
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
-from ._layout import Features, Layout, PlainFeatures, VectorFeatures, field_of
+from ._layout import Features, Layout, PlainFeatures, VectorFeatures, field_of, session_zone
 from ._models import ForestModel, RandomForestClassificationModel, RandomForestRegressionModel
 from ._params import ClassifierParams, ForestParams, RegressorParams, getter, setter
 from ._training import train
@@ -59,7 +59,7 @@ class ForestEstimator(ForestParams, DefaultParamsReadable[Any], DefaultParamsWri
         if unknown := [name for name in as_levels if name not in names]:
             raise ValueError(f"categoricalCols has `{unknown[0]}`, which featuresCols lacks")
         if names:
-            return PlainFeatures(names, frozenset(as_levels))
+            return PlainFeatures(names, session_zone(frame), tuple(map(names.index, as_levels)))
         return VectorFeatures.described(frame, self.getFeaturesCol())
 
 

@@ -1,5 +1,6 @@
 """Which columns of a DataFrame go to the executors, and how they become the library's tables."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from .._boscage import Table
+from .._boscage import Frame, Schema, Table
+from .._tables import guessed
+from ._transport import task
 
 _PLAIN = (
     T.NumericType
@@ -19,7 +22,19 @@ _PLAIN = (
     | T.DateType
     | T.TimestampNTZType
     | T.DayTimeIntervalType
+    | getattr(T, "TimeType", T.DateType)  # It came with Spark 4.1.
 )
+
+# The commonest of Java's own names for zones.
+_JAVA_ZONES = {
+    "Z": "UTC",
+    "UT": "UTC",
+    "PST": "America/Los_Angeles",
+    "CST": "America/Chicago",
+    "IST": "Asia/Kolkata",
+    "CTT": "Asia/Shanghai",
+    "JST": "Asia/Tokyo",
+}
 
 # A vector with nominal slots is read as dense, which one much wider than this could not be.
 _MAX_NOMINAL_WIDTH = 1000
@@ -35,13 +50,15 @@ def field_of(frame: DataFrame, name: str) -> T.StructField:
     return frame.select(named(name)).schema[0]
 
 
-def plain(frame: DataFrame, names: Sequence[str]) -> list[Column]:
-    """Columns of numbers, text, booleans or times, in types that Arrow hands to the library."""
+def plain(frame: DataFrame, names: Sequence[str], as_instants: bool = False) -> list[Column]:
+    """Columns of numbers, text, booleans or times, in types that Arrow hands to the library.
+
+    Timestamps are on the session's clock, unless they are wanted `as_instants`.
+    """
 
     def convert(name: str, kind: T.DataType) -> Column:
         if isinstance(kind, T.TimestampType):
-            # The parts of a time, such as its hour, are those on the session's clock.
-            return named(name).cast("timestamp_ntz")
+            return named(name) if as_instants else named(name).cast("timestamp_ntz")
         if isinstance(kind, T.NullType):
             return named(name).cast("double")
         if isinstance(kind, _PLAIN):
@@ -61,8 +78,16 @@ def numbered(columns: Sequence[Column]) -> list[Column]:
 
 
 def table_of(columns: pa.Table, as_levels: Collection[str] = ()) -> Table:
-    """The library's table of some Arrow columns."""
-    return Table.from_arrow(columns, lambda _, name: name in as_levels)
+    """The library's table of some Arrow columns, in which text stays text."""
+    return guessed(Frame.of_arrow(columns), as_levels, verbatim=None, n_jobs=1)
+
+
+def session_zone(frame: DataFrame) -> str:
+    """The zone whose clock a session shows, with an offset such as `GMT+8` as `+08:00`."""
+    zone = frame.sparkSession.conf.get("spark.sql.session.timeZone") or "UTC"
+    if offset := re.fullmatch(r"(?:UTC|GMT|UT)?([+-])(\d\d?):?(\d\d?)?(?::?00)?", zone):
+        return f"{offset[1]}{int(offset[2]):02}:{int(offset[3] or 0):02}"
+    return _JAVA_ZONES.get(zone, zone)
 
 
 @dataclass(frozen=True)
@@ -70,15 +95,18 @@ class PlainFeatures:
     """Features that each have a column."""
 
     names: list[str]
-    as_levels: frozenset[str]
+    zone: str
+    categorical: tuple[int, ...] = ()
 
     def columns(self, frame: DataFrame) -> list[Column]:
-        return plain(frame, self.names)
+        return plain(frame, self.names, as_instants=True)
 
-    def table(self, rows: pa.Table) -> Table:
+    def frame(self, rows: pa.Table) -> Frame:
         """The features, which are the first columns of `rows`."""
-        own = rows.select(range(len(self.names))).rename_columns(self.names)
-        return table_of(own, self.as_levels)
+        zoned = pa.timestamp("us", self.zone)
+        own = rows.columns[: len(self.names)]
+        own = [column.cast(zoned) if getattr(column.type, "tz", None) else column for column in own]
+        return Frame.of_arrow(pa.table(own, self.names))
 
     def feature(self, frame: DataFrame, at: int) -> tuple[str, Column]:
         """The name and the values of one feature."""
@@ -115,7 +143,7 @@ class VectorFeatures:
             "array of numbers. Plain columns go in featuresCols"
         )
 
-    def table(self, rows: pa.Table) -> Table:
+    def frame(self, rows: pa.Table) -> Table:
         """The features, which are in the first column of `rows`."""
         own = rows.select([0]).rename_columns([self.name])
         return Table.from_vectors(own, self.slot_names, list(self.nominal))
@@ -165,10 +193,21 @@ class Layout:
         """The selected columns that put the rows in an order which no partitioning changes."""
         return ["order", "key"] if self.order else ["key"]
 
-    def share(self, rows: pa.Table) -> Share:
-        """Some of the selected rows."""
-        targets = table_of(rows.select(["label", "weight"] if self.weight else ["label"]))
-        return Share(self.features.table(rows), targets, self.label, self.has_classes)
+    def share(self, rows: pa.Table, schema: Schema | None) -> Share:
+        """Some of the selected rows. Plain features are read by a schema."""
+        features = self.features.frame(rows)
+        if isinstance(features, Frame):
+            assert schema is not None
+            features = schema.read(features, task().cpus())
+        roles = ["label", "weight"] if self.weight else ["label"]
+        targets = table_of(pa.table([_as_doubles(rows[role]) for role in roles], roles))
+        return Share(features, targets, self.label, self.has_classes)
+
+
+def _as_doubles(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Long numbers as doubles, so that no batch takes them for ids."""
+    is_long = pa.types.is_int64(values.type) or pa.types.is_decimal(values.type)
+    return values.cast(pa.float64(), safe=False) if is_long else values
 
 
 def _check_type(frame: DataFrame, name: str, may_be_text: bool) -> None:

@@ -2,7 +2,8 @@
 
 import os
 import uuid
-from functools import partial
+import warnings
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import pyarrow as pa
@@ -19,22 +20,32 @@ from pyspark.sql import types as T
 from .._boscage import Model, count_nodes, isolation_of, model_text
 from ._answers import Classes, Numbers
 from ._files import ModelReader, ModelWriter
-from ._layout import Features, PlainFeatures, VectorFeatures, numbered
+from ._layout import Features, PlainFeatures, VectorFeatures, numbered, session_zone
 from ._params import ClassifierParams, ForestParams, RegressorParams
 from ._releases import batch_column
-from ._transport import SentModel, task
+from ._transport import SentModel, no_rows, task
 
 
-def predict(
-    sent: SentModel,
-    features: Features,
-    answers: Classes | Numbers,
-    roles: list[str],
-    rows: pa.Table,
-) -> pa.Table:
-    """The columns for one batch."""
-    values = sent.model.predict_values(features.table(rows), task().cpus())
-    return pa.table({role: answers.column(role, values) for role in roles})
+@dataclass
+class Predictor:
+    """Makes the columns for each batch of a task."""
+
+    sent: SentModel
+    features: Features
+    answers: Classes | Numbers
+    roles: list[str]
+    has_warned: bool = False
+
+    def __call__(self, rows: pa.Table) -> pa.Table:
+        # The notices go to the executor's log, which one batch of a task is enough for.
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            table = self.sent.model.read(self.features.frame(rows), task().cpus())
+        if caught and not self.has_warned:
+            self.has_warned = True
+            for warning in caught:
+                warnings.warn(warning.message, stacklevel=1)
+        values = self.sent.model.predict_values(table, task().cpus())
+        return pa.table({role: self.answers.column(role, values) for role in self.roles})
 
 
 def _read_by_rows(frame: DataFrame, column: Column) -> DataFrame:
@@ -130,12 +141,12 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
         return self._answer("predictionCol", value)
 
     def _answer(self, role: str, vector: Vector) -> Any:
-        table = VectorFeatures("value").table(pa.table({"value": [vector.toArray()]}))
-        values = self._trees.model.predict_values(table, 1)
+        table = VectorFeatures("value").frame(pa.table({"value": [vector.toArray()]}))
+        values = self._trees.model.predict_values(self._trees.model.read(table, 1), 1)
         return self._answers().column(role, values)[0].as_py()
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        answers, features = self._answers(), self._features()
+        answers, features = self._answers(), self._features(dataset)
         fields = {role: field for role, field in answers.fields().items() if self._optional(role)}
         names = [self.getOrDefault(role) for role in fields]
         taken = [name.lower() for name in dataset.columns + names]
@@ -144,8 +155,11 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
         if not fields:
             return dataset
         kind = T.StructType([T.StructField(role, field.dataType) for role, field in fields.items()])
-        work = partial(predict, self._trees, features, answers, list(fields))
+        work = Predictor(self._trees, features, answers, list(fields))
         inputs = features.columns(dataset)
+        if isinstance(features, PlainFeatures):
+            # Reading no rows finds, on the driver, what is wrong with the names and the types.
+            self._trees.model.read(features.frame(no_rows(dataset.select(*numbered(inputs)))), 1)
         answer = batch_column(work, dataset, numbered(inputs), kind)
         # Spark repeats a UDF wherever its result is used, but never a generator. Filters on the
         # other columns still pass below one.
@@ -159,12 +173,10 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
 
         return rows.select("*", *(column(role, field) for role, field in fields.items())).drop(own)
 
-    def _features(self) -> Features:
-        model = self._trees.model
+    def _features(self, frame: DataFrame) -> Features:
         if not (names := self._plain_columns()):
             return VectorFeatures(self.getFeaturesCol())
-        own = model.names or names
-        return PlainFeatures(names, frozenset(own[at] for at in model.categorical))
+        return PlainFeatures(names, session_zone(frame))
 
     def __repr__(self) -> str:
         sizes = f"numTrees={self.getNumTrees}, numFeatures={self.numFeatures}"

@@ -1,11 +1,12 @@
 """Growing a forest on a cluster.
 
 Three steps: each partition is packed and surveyed, the packs go to the tasks that need them, and
-each task grows its trees. The driver sees only the survey and the trees.
+each task grows its trees. If the kind of a column depends on its values, the first step finds the
+kinds, and the packs are surveyed after it. The driver sees only the survey and the trees.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -15,30 +16,71 @@ import pyarrow.compute as pc
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
-from .._boscage import Model, Plan, Survey, merge_models, model_bytes
+from .._boscage import Kinds, Model, Plan, Schema, Survey, merge_models, model_bytes
 from .._notices import notify
-from ._layout import Layout, plain, table_of
-from ._transport import CELLS, Batches, cell, collected, merged, packed, state_cells, task, unpacked
+from ._layout import Layout, PlainFeatures, plain, table_of
+from ._transport import (
+    CELLS,
+    Batches,
+    State,
+    cell,
+    collected,
+    fold,
+    merge_all,
+    merged,
+    no_rows,
+    packed,
+    state_cells,
+    task,
+    unpacked,
+)
 
 # The number of a cell that holds rows. Those of the partitions, from 0, hold their surveys.
 _ROWS = -1
 
+# The types whose kind depends on their values: text may be numbers, and long integers ids.
+_UNSETTLED = T.StringType | T.LongType | T.DecimalType
+
 
 def train(frame: DataFrame, layout: Layout, settings: dict[str, Any]) -> Model:
     """Fits a model with an estimator's parameters."""
+    rows, features = layout.select(frame), layout.features
+    schema, summarize = None, None
+    if isinstance(features, PlainFeatures):
+        summarize = partial(_kinds, features)
+        fields = rows.schema.fields[: len(features.names)]
+        if not any(isinstance(field.dataType, _UNSETTLED) for field in fields):
+            schema, summarize = summarize(no_rows(rows)).schema(), None
     # With the packs cached, the source is computed once however costly or random it is.
-    cells = layout.select(frame).mapInArrow(partial(pack, layout), CELLS)
-    cells = cells.persist(StorageLevel.DISK_ONLY)
+    first: Callable[[pa.Table], Any] = summarize if summarize else partial(_summary, layout, schema)
+    cells = rows.mapInArrow(partial(pack, first), CELLS).persist(StorageLevel.DISK_ONLY)
     try:
-        survey = merged(cells.where(F.col("number") != _ROWS))
-        if survey is None:
+        packs = cells.where(F.col("number") == _ROWS)
+        summary = merged(cells.where(F.col("number") != _ROWS))
+        if summary is None:
             raise ValueError("the DataFrame has no rows")
-        for column in survey.crowded_columns():
-            _keep_common_levels(survey, column, frame, layout)
-        return _grown(cells.where(F.col("number") == _ROWS), layout, survey, settings)
+        if isinstance(summary, Kinds):
+            summary = fold(packs, partial(_summaries, layout, summary.schema()))
+        for column in summary.crowded_columns():
+            _keep_common_levels(summary, column, frame, layout)
+        summary.warn()
+        return _grown(packs, layout, summary, settings)
     finally:
         cells.unpersist()
+
+
+def _kinds(features: PlainFeatures, rows: pa.Table) -> Kinds:
+    return Kinds.of(features.frame(rows), features.categorical)
+
+
+def _summary(layout: Layout, schema: Schema | None, rows: pa.Table) -> Survey:
+    return Survey.of(layout.share(rows, schema))
+
+
+def _summaries(layout: Layout, schema: Schema, packs: Batches) -> Iterator[Survey]:
+    return (_summary(layout, schema, unpacked(cells)) for cells in filter(len, packs))
 
 
 def _grown(packs: DataFrame, layout: Layout, survey: Survey, settings: dict[str, Any]) -> Model:
@@ -103,18 +145,13 @@ def _keep_common_levels(survey: Survey, column: int, frame: DataFrame, layout: L
     )
 
 
-def pack(layout: Layout, batches: Batches) -> Iterator[pa.RecordBatch]:
-    """A cell for each batch of a partition, and then one for their survey."""
-    survey = None
-    for batch in filter(len, batches):
-        rows = pa.table(batch)
-        more = Survey.of(layout.share(rows))
-        if survey is None:
-            survey = more
-        else:
-            survey.merge(more)
+def pack(summarize: Callable[[pa.Table], State], batches: Batches) -> Iterator[pa.RecordBatch]:
+    """A cell for each batch of a partition, and then one for their summary."""
+    summary = None
+    for rows in map(pa.table, filter(len, batches)):
+        summary = merge_all(filter(None, [summary, summarize(rows)]))
         yield cell(_ROWS, packed(rows))
-    yield from state_cells(filter(None, [survey]))
+    yield from state_cells(filter(None, [summary]))
 
 
 def deal(plan: Plan, batches: Batches) -> Iterator[pa.RecordBatch]:
@@ -142,7 +179,7 @@ def grow(layout: Layout, plan: Plan, batches: Batches) -> Iterator[pa.RecordBatc
     rows = _with_long_offsets(pa.concat_tables(parts)).combine_chunks()
     del parts
     rows = rows.take(pc.sort_indices(rows, [(key, "ascending") for key in layout.sort_keys]))
-    share = layout.share(rows)
+    share = layout.share(rows, plan.schema)
     del rows
     pa.default_memory_pool().release_unused()
     yield cell(job, model_bytes(plan.grow(job, share, task().cpus())))

@@ -129,7 +129,7 @@ _MOST_RECEIVED = 4
 
 
 def _received(key: str, data: bytes) -> SentModel:
-    sent = _RECEIVED[key] = _RECEIVED.pop(key, None) or SentModel(Model(data), key)
+    sent = _RECEIVED[key] = _RECEIVED.pop(key) if key in _RECEIVED else SentModel(Model(data), key)
     if len(_RECEIVED) > _MOST_RECEIVED:
         del _RECEIVED[next(iter(_RECEIVED))]
     return sent
