@@ -9,7 +9,7 @@ use boscage::tree::{DecisionTree, Leaves, Means, Shares};
 use boscage::{Ensemble, Runner, Voting};
 
 use crate::graph::Graph;
-use crate::lowering::{Fork, Lower, Next, Test, Values, lower};
+use crate::lowering::{Fork, Lower, Next, Test, Values, bisect, lower};
 use crate::proto::{Attribute, Element, Tensor};
 use crate::slots::Slots;
 use crate::{Error, Precision};
@@ -136,6 +136,18 @@ impl TreeEnsemble {
             runner.step();
         }
         Ok(ensemble)
+    }
+
+    /// One tree for a step function of slot 0, which takes the next of its `values` at each of
+    /// the rising `starts`.
+    pub(crate) fn of_steps(starts: &[f64], values: impl Iterator<Item = f64>) -> Self {
+        let terms = Vec::from_iter(values.map(|value| (0, value)));
+        let terms = LeafTerms { starts: (0..=terms.len()).collect(), terms };
+        let forks = bisect(0, starts);
+        let leaves = vec![(0, 1.0), (0, 0.0)];
+        let mut tree = Self { n_targets: 1, leaves, ..Self::default() };
+        tree.add_layer(&forks, &terms, &n_layers(&forks, &terms), 0);
+        tree
     }
 
     fn add_layer(&mut self, forks: &[Fork], terms: &LeafTerms, n_layers: &[usize], layer: usize) {

@@ -22,6 +22,7 @@ mod lowering;
 mod outputs;
 mod proto;
 mod slots;
+mod zones;
 
 use boscage::cpu::Cancelled;
 use boscage::{Model, Runner, with_forest};
@@ -66,6 +67,8 @@ pub enum Error {
     NoColumns,
     #[error("column `{name}` has over {limit} levels, which is the limit for ONNX")]
     TooManyLevels { name: String, limit: usize },
+    #[error("column `{name}` is in the time zone `{zone}`, which is not known here")]
+    UnknownZone { name: String, zone: String },
     #[error("the sum of the trees' answers may reach {0:e}, which needs float64")]
     TooLargeForSingle(f64),
     #[error(transparent)]

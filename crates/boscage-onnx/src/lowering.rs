@@ -112,6 +112,26 @@ pub(crate) fn lower<R: Lower, L: Leaves>(
     forks
 }
 
+/// The forks whose leaf `i` has the values from `starts[i - 1]` up to `starts[i]`.
+pub(crate) fn bisect(slot: Slot, starts: &[f64]) -> Vec<Fork> {
+    if starts.is_empty() {
+        return vec![Fork { test: Test::present(slot), next: [Next::Leaf(0); 2] }];
+    }
+    let (mut to_come, mut forks) = (vec![(0, starts.len() + 1)], Vec::new());
+    while let Some(&(first, end)) = to_come.get(forks.len()) {
+        let middle = usize::midpoint(first, end);
+        let next = [(first, middle), (middle, end)].map(|(first, end)| {
+            if end - first == 1 {
+                return Next::Leaf(first);
+            }
+            to_come.push((first, end));
+            Next::Fork(to_come.len() - 1)
+        });
+        forks.push(Fork { test: Test::at_most(slot, starts[middle - 1].next_down(), true), next });
+    }
+    forks
+}
+
 /// Some releases of onnxruntime load a test of a set by copying all below its first branch for each
 /// member, which compounds with depth. A test that would cost many copies gets a slot instead.
 fn limit_copies(forks: &mut [Fork], slots: &mut Slots<'_>) {
@@ -176,7 +196,14 @@ impl Lower for BinaryRule {
         let (test, holds_on_the_right) = match self.level_test(tables) {
             None => {
                 let threshold = self.threshold(tables).expect("a rule on numbers has a threshold");
-                (Test::at_most(slots.own(feature), threshold, !missing_right), false)
+                (
+                    Test::at_most(
+                        slots.own(feature),
+                        slots.own_threshold(feature, threshold),
+                        !missing_right,
+                    ),
+                    false,
+                )
             }
             Some(LevelTest::Ordered { order, last_left }) => {
                 let (slot, cuts) = &orders[&(feature, order)];
@@ -239,7 +266,8 @@ impl Lower for MultiwayRule {
                 (Test::present(slot), end - 1)
             }
             Self::Intervals { thresholds, missing, .. } => {
-                (Test::at_most(slot, thresholds[middle - 1], (*missing as usize) < middle), middle)
+                let threshold = slots.own_threshold(feature, thresholds[middle - 1]);
+                (Test::at_most(slot, threshold, (*missing as usize) < middle), middle)
             }
         };
         (test, [start..cut, cut..end])

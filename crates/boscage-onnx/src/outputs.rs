@@ -95,6 +95,7 @@ pub(crate) fn metadata(model: &Model) -> Vec<Entry> {
     let (schema, outputs) = (model.schema(), model.outputs());
     let entries = [
         ("columns", (0..schema.n_columns()).map(|column| json!(schema.name(column))).collect()),
+        ("zones", (0..schema.n_columns()).map(|at| json!(schema.meaning(at).zone)).collect()),
         ("targets", outputs.iter().map(|output| json!(output.name)).collect()),
         ("classes", outputs.iter().map(|output| json!(output.classes)).collect()),
     ];

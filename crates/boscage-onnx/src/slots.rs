@@ -70,6 +70,14 @@ impl<'a> Slots<'a> {
         f64::from(level + if is_category { FIRST_PLACE } else { 0 })
     }
 
+    /// A threshold on a feature's value, as one on its own slot. An ordered category has them.
+    pub(crate) fn own_threshold(&self, feature: usize, threshold: f64) -> f64 {
+        match self.schema.kind(feature) {
+            ColumnKind::Categorical => threshold.floor() + f64::from(FIRST_PLACE),
+            _ => threshold,
+        }
+    }
+
     /// A slot that is 0 for the levels with these [own places](Self::own_place), and else 1.
     pub(crate) fn of_set(&mut self, feature: usize, own_places: &[f64]) -> Slot {
         let level = |&place: &f64| place as usize - FIRST_PLACE as usize;
