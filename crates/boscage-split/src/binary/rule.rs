@@ -214,10 +214,12 @@ impl Rule for BinaryRule {
     fn describe(&self, branch: usize, schema: &Schema, tables: &RuleTables) -> String {
         let (name, right) = (schema.name(self.feature()), branch == 1);
         let sign = if right { ">" } else { "<=" };
+        let level = self.threshold(tables).and_then(|at| schema.level_at_most(self.feature(), at));
         let test = match self.kind() {
             _ if *self == Self::by_presence(self.feature()) => {
                 return format!("{name} is {}", if right { "missing" } else { "present" });
             }
+            SINGLE | DOUBLE if let Some(level) = level => format!("{sign} {level}"),
             SINGLE if schema.kind(self.feature()) == ColumnKind::Boolean => format!("is {right}"),
             SINGLE | DOUBLE if schema.kind(self.feature()) == ColumnKind::Time => {
                 format!("{sign} {}", spell_time(self.threshold(tables).unwrap_or_default()))
@@ -232,10 +234,11 @@ impl Rule for BinaryRule {
     fn is_sound(&self, schema: &Schema, tables: &RuleTables) -> bool {
         let payload = self.payload as usize;
         let is_categorical = schema.kind(self.feature()) == ColumnKind::Categorical;
+        let is_ranked = !is_categorical || schema.meaning(self.feature()).ordered;
         self.feature() < schema.n_features()
             && match self.kind() {
-                SINGLE => !is_categorical,
-                DOUBLE => !is_categorical && payload < tables.thresholds.len(),
+                SINGLE => is_ranked,
+                DOUBLE => is_ranked && payload < tables.thresholds.len(),
                 MASK | SHUFFLED => is_categorical,
                 ORDERED => is_categorical && payload >> 16 < tables.orders.len(),
                 LISTED => is_categorical && payload < tables.lists.len(),

@@ -115,8 +115,12 @@ fn features_by_row(data: &Dataset, options: &SplitOptions) -> Vec<usize> {
 }
 
 /// Whether a category would let a tree learn single rows by name.
-pub(crate) fn is_like_an_id(column: &CodedColumn, data: &Dataset) -> bool {
+pub(crate) fn is_like_an_id(feature: usize, data: &Dataset) -> bool {
     const FEWEST_ROWS: usize = 100;
+    if data.schema().meaning(feature).hides_rare {
+        return true;
+    }
+    let column = &data.columns()[feature];
     let mut counts = vec![0; column.n_levels() as usize + 1];
     data.weighty_rows().for_each(|row| counts[column.code(row) as usize] += 1);
     let (n_rows, n_single) =
@@ -134,7 +138,7 @@ pub(crate) fn left_out(data: &Dataset, options: &SplitOptions) -> Vec<usize> {
         }
         options.categories == CategorySplits::EachNode
             && column.is_categorical()
-            && is_like_an_id(column, data)
+            && is_like_an_id(feature, data)
     };
     (0..data.n_features()).filter(is_left_out).collect()
 }

@@ -82,7 +82,7 @@ impl<'a> MultiwaySplitter<'a> {
         criterion.check(data.target())?;
         let (left_out, usable): (Vec<_>, Vec<_>) = (0..data.n_features()).partition(|&feature| {
             let column = &data.columns()[feature];
-            column.is_categorical() && is_like_an_id(column, data)
+            column.is_categorical() && is_like_an_id(feature, data)
         });
         let mut by_class: Vec<u32> = (0..data.n_rows() as u32).collect();
         by_class.sort_by_key(|&row| classes[row as usize]);
