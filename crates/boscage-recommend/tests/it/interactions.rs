@@ -133,7 +133,8 @@ fn training_has_the_rating_that_a_pair_had_before_the_split() {
 
 #[test]
 fn tied_times_give_the_nearest_split_and_say_so() {
-    let cases: [(fn(i32) -> i32, _, _); 3] = [
+    type Time = fn(i32) -> i32;
+    let cases: [(Time, _, _); 3] = [
         (|at| at / 50, 50, "50% of the rows are held out and not 20%"),
         (|at| i32::from(at >= 75) + i32::from(at >= 99), 25, "25% of the rows"),
         (|_| 7, 20, "the same time"),
