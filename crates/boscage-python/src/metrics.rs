@@ -3,7 +3,8 @@
 use boscage::metric::{
     ClassScore, Error, Report, Rows, Scoring, Ties, UsersWithoutRelevant, ZeroDivision,
 };
-use boscage::{NamedMetric, Runner, Table, Topic};
+use boscage::{Categories, Column, NamedMetric, Runner, Table, Topic};
+use boscage_io::{Frame, Values};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -171,6 +172,12 @@ pub(crate) fn exported(py: Python<'_>, report: &Report) -> PyResult<Exported> {
     Ok((serde_json::json!(report).to_string(), report.to_string(), messages))
 }
 
+/// A column of text as training would read it.
+fn guessed(_table: &str, _column: &str, texts: &Categories) -> Option<Column<'static>> {
+    let (table, _) = Frame::new(None, vec![Values::text(texts.clone())]).guess(&[]).ok()?;
+    Some(table.column(0).into_owned())
+}
+
 /// The report on some named tables of predictions.
 #[pyfunction]
 pub(crate) fn score_tables(
@@ -179,7 +186,7 @@ pub(crate) fn score_tables(
     predicted: Vec<(String, Bound<'_, PyTable>)>,
     settings: Settings<'_>,
 ) -> PyResult<Exported> {
-    let (scoring, tables) = (settings.scoring()?, named_tables(&predicted));
+    let (scoring, tables) = (settings.scoring()?.dates_by(&guessed), named_tables(&predicted));
     let n_rows =
         tables.iter().map(|(_, table)| table.n_rows()).sum::<usize>() + actual.get().n_rows();
     let score = |runner: &Runner| scoring.score(actual.get(), &tables, runner);

@@ -147,6 +147,20 @@ def test_a_rare_label_is_positive_in_tables_but_arrays_keep_pos_label(frame):
     assert ours.roc_auc_score(actual, scores) == 1
 
 
+@pytest.mark.parametrize(
+    ("keys", "others"),
+    [
+        (["2024-01-05", "2024-01-25"], ["1/25/2024", "01/05/2024"]),
+        (pd.to_datetime(["2024-01-05", "2024-01-25"]), ["25 Jan 2024", "5 Jan 2024"]),
+        (["1.1", "1.10"], ["1.10", "1.1"]),
+    ],
+)
+def test_keys_are_joined_by_what_they_mean(keys, others):
+    actual = pd.DataFrame({"key": keys, "y": [1, 2]})
+    report = ours.score(actual, pd.DataFrame({"key": others, "y": [2, 1]}), "mae", on="key")
+    assert (report["mae"], report.details["n_scored"]) == (0, 2)
+
+
 def test_places_in_lists_need_the_option_for_ranks():
     actual = pd.DataFrame({"user": range(5), "item": 0})
     lists = pd.DataFrame([(u, i, i + 1) for u in range(5) for i in range(4)], columns=[*KEYS, "at"])
