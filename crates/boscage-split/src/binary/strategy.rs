@@ -117,15 +117,14 @@ fn features_by_row(data: &Dataset, options: &SplitOptions) -> Vec<usize> {
 /// Whether a category would let a tree learn single rows by name.
 pub(crate) fn is_like_an_id(feature: usize, data: &Dataset) -> bool {
     const FEWEST_ROWS: usize = 100;
-    if data.schema().meaning(feature).hides_rare {
-        return true;
-    }
     let column = &data.columns()[feature];
     let mut counts = vec![0; column.n_levels() as usize + 1];
     data.weighty_rows().for_each(|row| counts[column.code(row) as usize] += 1);
     let (n_rows, n_single) =
         (counts.iter().sum::<usize>(), counts[1..].iter().filter(|&&count| count == 1).count());
-    n_rows >= FEWEST_ROWS && 2 * n_single > n_rows - counts[0]
+    // The values that a schema hides occurred once, and are coded as missing.
+    let n_hidden = if data.schema().meaning(feature).hides_rare { counts[0] } else { 0 };
+    n_rows >= FEWEST_ROWS && 2 * (n_single + n_hidden) > n_rows - counts[0] + n_hidden
 }
 
 /// The features that are never split on: ids, where levels are divided at each node; and the
