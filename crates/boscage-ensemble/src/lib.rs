@@ -29,6 +29,7 @@ mod contributions;
 mod ensemble;
 mod forest;
 mod leaf_fold;
+mod link;
 mod origin;
 mod out_of_bag;
 mod params;
@@ -41,6 +42,7 @@ pub use contributions::Contributions;
 pub use ensemble::{Aggregation, Ensemble, Voting};
 pub use forest::{Forest, ForestHead};
 pub use leaf_fold::LeafFold;
+pub use link::Link;
 pub use params::ForestParams;
 
 /// Why a forest was not grown, or could not predict.

@@ -2,24 +2,38 @@
 //!
 //! Each tree is walked once, with a list of rows and a list of grid points. A split on the column
 //! divides the points and any other split divides the rows, so a leaf is reached by each pair of a
-//! row and a point that arrive there.
+//! row and a point that arrive there. Where that cannot be done, every such pair is predicted.
 
 use std::ops::Range;
 
 use boscage_cpu::{Cancelled, Runner};
 use boscage_data::{Inputs, Row, Rows, Schema, check_weights, with_rows};
-use boscage_ensemble::{Ensemble, Error, Forest};
+use boscage_ensemble::{Ensemble, Error, Forest, Link};
+use boscage_split::Rule;
 use boscage_tree::{DecisionTree, Leaves, NodeId, Tree};
 use ndarray::Array2;
 
-use crate::OneFeature;
-use crate::leaf_values::{LeafValues, zeros};
+use crate::one_feature::OneFeature;
+use crate::leaf_values::{LeafValues, has_simple_rules, reads_rows, zeros};
 
 /// For each value of the `grid`, the mean prediction of the rows if they all had it in `column`.
 ///
 /// Values are as in a [`Row`]: a number, a time, a level's position, or NaN for a missing one.
-pub fn partial_dependence<R: OneFeature, L: Leaves>(
+pub fn partial_dependence<R: Rule, L: Leaves>(
     forest: &Forest<R, L>,
+    inputs: &Inputs<'_>,
+    column: usize,
+    grid: &[f64],
+    weights: Option<&[f64]>,
+    runner: &Runner,
+) -> Result<Array2<f64>, Error> {
+    linked_dependence(forest, Link::Identity, inputs, column, grid, weights, runner)
+}
+
+/// As [`partial_dependence`], for the predictions that a `link` makes of the forest's sums.
+pub fn linked_dependence<R: Rule, L: Leaves>(
+    forest: &Forest<R, L>,
+    link: Link,
     inputs: &Inputs<'_>,
     column: usize,
     grid: &[f64],
@@ -41,8 +55,25 @@ pub fn partial_dependence<R: OneFeature, L: Leaves>(
     weights.map(|weights| check_weights(weights, n_rows)).transpose()?;
     let total = weights.map_or(n_rows as f64, |weights| weights.iter().sum());
     let shares = weights.map(|weights| Vec::from_iter(weights.iter().map(|each| each / total)));
-    let (values, width) = (LeafValues::of(forest)?, forest.outputs().width());
+    let width = link.outputs(forest.outputs())?.width();
     let (grid, mut sums) = (Grid::new(schema, column, grid), zeros(grid.len(), width)?);
+    if link != Link::Identity || reads_rows(forest) || !has_simple_rules(forest) {
+        let share = |row: usize| shares.as_ref().map_or(1.0 / total, |shares| shares[row]);
+        let points = sums.chunks_mut(width).enumerate();
+        runner.begin("varying a column", grid.n_points);
+        let done = runner.map(points, |(point, sums)| {
+            for row in 0..n_rows {
+                runner.check()?;
+                let mut prediction = forest.predict_row(&AtPoint(inputs.row(row), &grid, point));
+                link.apply(&mut prediction);
+                sums.iter_mut().zip(prediction).for_each(|(sum, own)| *sum += share(row) * own);
+            }
+            runner.step();
+            Ok(())
+        });
+        done.into_iter().collect::<Result<(), Cancelled>>()?;
+        return Ok(Array2::from_shape_vec((grid.n_points, width), sums).expect("the sizes are equal"));
+    }
     let block_rows = (BLOCK_BYTES / inputs.row_bytes().max(1)).max(256);
     let wave = (WAVE_SUMS / sums.len().max(1)).max(runner.n_threads());
     let mut buffer = Vec::new();
@@ -53,12 +84,12 @@ pub fn partial_dependence<R: OneFeature, L: Leaves>(
             Some(shares) => rows.iter().map(|&row| shares[first + row as usize]).sum(),
             None => rows.len() as f64 / total,
         };
-        for trees in trees.chunks(wave) {
+        for first_tree in (0..trees.len()).step_by(wave) {
             let of_trees = runner.map_with(
-                trees,
-                || values.clone(),
-                |values, tree| {
-                    let walk = Walk { tree, grid: &grid, runner };
+                first_tree..trees.len().min(first_tree + wave),
+                || LeafValues::of(forest),
+                |values, number| {
+                    let walk = Walk { tree: &trees[number], number, width, grid: &grid, runner };
                     with_rows!(&block, rows => walk.sums(rows, weigh, values))
                 },
             );
@@ -67,7 +98,7 @@ pub fn partial_dependence<R: OneFeature, L: Leaves>(
             }
         }
     }
-    forest.finish(&mut sums, trees.len() as f64);
+    forest.aggregation().finish(&mut sums, forest.total_weight());
     Ok(Array2::from_shape_vec((grid.n_points, width), sums).expect("the sizes are equal"))
 }
 
@@ -94,6 +125,16 @@ impl Grid {
     }
 }
 
+/// A row whose column has the value of one point of a grid.
+struct AtPoint<'a, T>(T, &'a Grid, usize);
+
+impl<T: Row> Row for AtPoint<'_, T> {
+    #[inline]
+    fn value(&self, feature: usize) -> f64 {
+        self.1.values(feature).map_or_else(|| self.0.value(feature), |values| values[self.2])
+    }
+}
+
 /// Something left to do. Rows and points are ranges of lists that are only ever reordered within
 /// the range of the current node, so that every range keeps its members.
 enum Task {
@@ -113,23 +154,26 @@ enum Task {
     },
 }
 
-struct Walk<'a, R: OneFeature, L> {
+struct Walk<'a, R: Rule, L> {
     tree: &'a DecisionTree<R, L>,
+    number: usize,
+    /// Of the forest's sums.
+    width: usize,
     grid: &'a Grid,
     runner: &'a Runner,
 }
 
-impl<R: OneFeature, L: Leaves> Walk<'_, R, L> {
+impl<R: Rule, L: Leaves> Walk<'_, R, L> {
     /// For each point, the sum of the tree's answers for the rows, by their weights.
     fn sums(
         &self,
         block: &impl Rows,
         weigh: impl Fn(&[u32]) -> f64,
-        values: &mut LeafValues<'_>,
+        values: &mut LeafValues<'_, R, L>,
     ) -> Result<Vec<f64>, Cancelled> {
-        let Self { tree, grid, runner } = *self;
+        let Self { tree, number, width, grid, runner } = *self;
         runner.check()?;
-        let (width, mut points) = (tree.width(), 0..grid.n_points);
+        let mut points = 0..grid.n_points;
         let mut all_rows: Vec<u32> = (0..block.n_rows() as u32).collect();
         let mut all_points: Vec<u32> = (0..grid.n_points as u32).collect();
         let (mut sums, mut open_sums) = (vec![0.0; grid.n_points * width], Vec::new());
@@ -154,7 +198,7 @@ impl<R: OneFeature, L: Leaves> Walk<'_, R, L> {
             };
             if let Some(leaf) = node.leaf() {
                 let start = open_sums.len() - width;
-                values.add(tree, leaf, weigh(&all_rows[rows]), &mut open_sums[start..]);
+                values.add(number, leaf, weigh(&all_rows[rows]), &mut open_sums[start..]);
                 continue;
             }
             let split = node.to_bits() as usize;

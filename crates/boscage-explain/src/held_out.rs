@@ -1,11 +1,11 @@
-//! Rows with answers, each judged by the trees that did not see it.
+//! Rows with targets, each predicted by the trees that did not see it.
 
 use boscage_cpu::{Cancelled, Runner};
-use boscage_data::{Dataset, DenseRows, Outputs, Row, Rows, likeliest};
-use boscage_ensemble::{Ensemble, Error, Forest, Voting};
+use boscage_data::{Dataset, DenseRows, Outputs, Row, Rows};
+use boscage_ensemble::{Contributions, Ensemble, Error, Forest, Link};
 use boscage_sample::Sampler;
 use boscage_split::Rule;
-use boscage_tree::{DecisionTree, Leaves, Router, Tree};
+use boscage_tree::{DecisionTree, Leaves, Router};
 
 use crate::loss::Loss;
 
@@ -14,6 +14,9 @@ pub struct HeldOut<'a, R: Rule, L> {
     pub(crate) forest: &'a Forest<R, L>,
     pub(crate) trees: &'a [DecisionTree<R, L>],
     pub(crate) data: &'a Dataset,
+    link: Link,
+    /// The form of a prediction.
+    pub(crate) outputs: Outputs,
     weights: Option<&'a [f64]>,
     /// For each tree, a bit for each row that is out of its bag; `None` if all are.
     absent: Option<Vec<Vec<u64>>>,
@@ -23,6 +26,12 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
     /// Every row is judged by every tree. `data` must have the forest's schema, and may have more
     /// classes than it knows.
     pub fn new(forest: &'a Forest<R, L>, data: &'a Dataset) -> Result<Self, Error> {
+        Self::linked(forest, Link::Identity, data)
+    }
+
+    /// As [`new`](Self::new), for the predictions that a `link` makes of the forest's sums.
+    pub fn linked(forest: &'a Forest<R, L>, link: Link, data: &'a Dataset) -> Result<Self, Error> {
+        let outputs = link.outputs(forest.outputs())?;
         if data.schema() != forest.schema() {
             return Err(Error::Mismatch("columns or their levels"));
         }
@@ -30,16 +39,16 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
             Outputs::Classes(n_classes) => (true, n_classes.len()),
             Outputs::Values(n_outputs) => (false, *n_outputs),
         };
-        if shape(&data.target().outputs()) != shape(forest.outputs()) {
+        if shape(&data.target().outputs()) != shape(&outputs) {
             return Err(Error::Mismatch("outputs"));
         }
-        Ok(Self { forest, trees: forest.members(), data, weights: data.weights(), absent: None })
+        Ok(Self { forest, trees: forest.members(), data, link, outputs, weights: data.weights(), absent: None })
     }
 
     /// Only the first `n_trees` judge.
     #[must_use]
     pub fn first_trees(self, n_trees: usize) -> Self {
-        Self { trees: &self.trees[..n_trees.clamp(1, self.trees.len())], ..self }
+        Self { trees: &self.trees[..n_trees.max(1).min(self.trees.len())], ..self }
     }
 
     /// A tree judges only the rows that its bag lacks. `sampler` and the data must be those that the
@@ -63,19 +72,21 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
     /// The error rate, or the root mean squared error, of the first tree, the first two, and so on.
     /// Each is over the rows that those trees judge, and is NaN if there are none.
     pub fn error_by_trees(&self, runner: &Runner) -> Result<Vec<f64>, Error> {
-        let is_numbers = matches!(self.forest.outputs(), Outputs::Values(_));
-        let loss = Loss::error_rate(self.data.target(), self.forest.outputs());
+        let is_numbers = matches!(self.outputs, Outputs::Values(_));
+        let loss = Loss::error_rate(self.data.target(), &self.outputs);
         let shares = self.weighted_rows().collect::<Vec<_>>();
         let parts = runner.map(shares.chunks(shares.len().div_ceil(N_JOBS)), |shares| {
             // What each tree adds to the weighted loss, and to the weight that is judged.
             let mut changes = vec![[0.0; 2]; self.trees.len()];
             for shares in shares.chunks(self.block_rows()) {
                 let rows: Vec<usize> = shares.iter().map(|&(row, _)| row).collect();
-                let mut losses = vec![0.0; rows.len()];
-                self.follow(&rows, runner, |Answer { tree, at, sums, n_answers, .. }| {
-                    let (now, weight) = (loss.of(rows[at], sums, n_answers), shares[at].1);
-                    changes[tree][0] += weight * (now - std::mem::replace(&mut losses[at], now));
-                    changes[tree][1] += weight * f64::from(n_answers == 1);
+                let (mut losses, mut prediction) = (vec![None; rows.len()], Vec::new());
+                self.follow(&rows, runner, |Contribution { tree, at, sums, total_weight, .. }| {
+                    self.predict(sums, total_weight, &mut prediction);
+                    let (now, weight) = (loss.of(rows[at], &prediction), shares[at].1);
+                    let before = losses[at].replace(now);
+                    changes[tree][0] += weight * (now - before.unwrap_or(0.0));
+                    changes[tree][1] += weight * f64::from(before.is_none());
                 })?;
             }
             Ok(changes)
@@ -94,36 +105,35 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
     /// For each row, the squared error, over the target's variance, to expect of a forest of `n_trees` such trees; NaN
     /// if fewer than two judge the row, or it has no weight.
     ///
-    /// The squared error of a mean of `k` answers is that of an endless forest, plus their variance
+    /// It is for a plain mean of trees. The squared error of a mean of `k` predictions is that of an endless forest, plus their variance
     /// over `k`. That part is estimated without bias, and replaced with the variance over `n_trees`.
     ///
     /// Timid probabilities pick classes no worse than bold ones. So they are first stretched away from
     /// the classes' shares, by the one factor that lowers the loss most.
     pub fn expected_losses(&self, n_trees: usize, runner: &Runner) -> Result<Vec<f64>, Error> {
-        let loss = Loss::squared(self.data.target(), self.forest.outputs())
+        let loss = Loss::squared(self.data.target(), &self.outputs)
             .relative_to(self.weighted_rows());
         let (rows, weights): (Vec<usize>, Vec<f64>) = self.weighted_rows().unzip();
         let guess = loss.class_shares();
         let block_rows = self.block_rows().min(rows.len().div_ceil(runner.n_threads()));
         let blocks = runner.map(rows.chunks(block_rows), |rows| {
             let mut apart = vec![0.0; rows.len()];
-            let (mut sums, counts) = self.follow(rows, runner, |Answer { at, own, .. }| {
-                apart[at] += loss.of(rows[at], own, 1);
+            let (mut sums, counts) = self.follow(rows, runner, |Contribution { at, own, .. }| {
+                apart[at] += loss.of(rows[at], own);
             })?;
             // At a stretch `s`, the loss is `expected + slope (s - 1) + curve (s - 1)²`.
-            let parabola = |(at, sums): (usize, &mut [f64])| {
-                let (together, k) = (loss.of(rows[at], sums, counts[at]), f64::from(counts[at]));
+            let parabola = |(at, mean): (usize, &mut [f64])| {
+                let k = counts[at];
+                mean.iter_mut().for_each(|sum| *sum /= k);
+                let together = loss.of(rows[at], mean);
                 let variance = (apart[at] - k * together) / (k - 1.0);
                 let excess = variance / k - variance / n_trees as f64;
                 let [slope, curve] = guess.map_or([0.0; 2], |guess| {
-                    sums.iter_mut()
-                        .zip(guess)
-                        .for_each(|(sum, share)| *sum = 2.0 * *sum - k * share);
-                    let (none, twice) =
-                        (loss.of(rows[at], guess, 1), loss.of(rows[at], sums, counts[at]));
+                    mean.iter_mut().zip(guess).for_each(|(own, share)| *own = 2.0 * *own - share);
+                    let (none, twice) = (loss.of(rows[at], guess), loss.of(rows[at], mean));
                     [(twice - none) / 2.0 - 2.0 * excess, (twice + none) / 2.0 - together - excess]
                 });
-                (counts[at] >= 2).then_some([together - excess, slope, curve])
+                (k >= 2.0).then_some([together - excess, slope, curve])
             };
             Ok(sums.chunks_mut(self.width()).enumerate().map(parabola).collect())
         });
@@ -145,19 +155,19 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
         Ok(losses)
     }
 
-    /// Shows `visit` each tree's answer for each of the `rows` that it judges, tree by tree. Returns
-    /// the sums of each row's answers, and their number.
+    /// Shows `visit` each tree's contribution for each of the `rows` that it judges, tree by tree.
+    /// Returns each row's sums, and the weight of its trees.
     fn follow(
         &self,
         rows: &[usize],
         runner: &Runner,
-        mut visit: impl FnMut(Answer<'_>),
-    ) -> Result<(Vec<f64>, Vec<u32>), Cancelled> {
+        mut visit: impl FnMut(Contribution<'_>),
+    ) -> Result<(Vec<f64>, Vec<f64>), Cancelled> {
         let (width, mut buffer) = (self.width(), Vec::new());
         let block = Block::new(self.data, rows, &mut buffer);
-        let (mut all_sums, mut counts) = (vec![0.0; rows.len() * width], vec![0; rows.len()]);
+        let (mut all_sums, mut counts) = (vec![0.0; rows.len() * width], vec![0.0; rows.len()]);
         let (mut router, mut chosen, mut own) = (Router::default(), Vec::new(), vec![0.0; width]);
-        let (mut answerer, mut leaves) = (Answerer::of(self.forest), vec![0; rows.len()]);
+        let (mut contributions, mut leaves) = (Contributions::new(self.forest), vec![0; rows.len()]);
         for (number, tree) in self.trees.iter().enumerate() {
             runner.check()?;
             self.choose(number, rows, &mut chosen);
@@ -165,16 +175,25 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
             router.route(tree, &block, &chosen).for_each(|(at, leaf)| leaves[at] = leaf);
             for at in chosen.iter().map(|&at| at as usize) {
                 own.fill(0.0);
-                answerer.add(tree, leaves[at], &block.row(at), 1.0, &mut own);
+                contributions.add(number, leaves[at], &block.row(at), 1.0, &mut own);
                 let sums = &mut all_sums[at * width..][..width];
                 sums.iter_mut().zip(&own).for_each(|(sum, own)| *sum += own);
-                counts[at] += 1;
-                visit(Answer { tree: number, at, own: &own, sums, n_answers: counts[at] });
+                counts[at] += self.forest.weight(number);
+                visit(Contribution { tree: number, at, own: &own, sums, total_weight: counts[at] });
             }
         }
         Ok((all_sums, counts))
     }
 
+    /// The prediction that trees of `total_weight` make with these sums.
+    #[inline]
+    pub(crate) fn predict(&self, sums: &[f64], total_weight: f64, prediction: &mut Vec<f64>) {
+        sums.clone_into(prediction);
+        self.forest.aggregation().finish(prediction, total_weight);
+        self.link.apply(prediction);
+    }
+
+    /// Of the sums.
     pub(crate) fn width(&self) -> usize {
         self.forest.outputs().width()
     }
@@ -217,48 +236,14 @@ pub(crate) const N_JOBS: usize = 32;
 /// About what the rows that are worked on together may take.
 pub(crate) const BLOCK_BYTES: usize = 1 << 21;
 
-/// One tree's answer for the row `at` a place in a block.
-struct Answer<'a> {
+/// What one tree adds for the row `at` a place in a block.
+struct Contribution<'a> {
     tree: usize,
     at: usize,
     own: &'a [f64],
-    /// Of the row's answers so far, with this one.
+    /// Of the row's trees so far, with this one.
     sums: &'a [f64],
-    n_answers: u32,
-}
-
-/// Adds what a tree gives to a forest's prediction: its own, or a vote.
-pub(crate) struct Answerer<'a> {
-    /// The outputs, if the trees vote.
-    ballot: Option<&'a Outputs>,
-    shares: Vec<f64>,
-}
-
-impl<'a> Answerer<'a> {
-    pub(crate) fn of(forest: &'a impl Ensemble) -> Self {
-        let ballot = (forest.voting() == Voting::Majority).then(|| forest.outputs());
-        Self { ballot, shares: Vec::new() }
-    }
-
-    #[inline(always)]
-    pub(crate) fn add(
-        &mut self,
-        tree: &impl Tree,
-        leaf: usize,
-        row: &impl Row,
-        weight: f64,
-        sums: &mut [f64],
-    ) {
-        let Some(outputs) = self.ballot else {
-            return tree.add_prediction(leaf, row, weight, sums);
-        };
-        self.shares.clear();
-        self.shares.resize(sums.len(), 0.0);
-        tree.add_prediction(leaf, row, 1.0, &mut self.shares);
-        for classes in outputs.class_ranges() {
-            sums[classes.start + likeliest(&self.shares[classes])] += weight;
-        }
-    }
+    total_weight: f64,
 }
 
 /// Some rows of a data set, in any order.

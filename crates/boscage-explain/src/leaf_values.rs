@@ -1,50 +1,55 @@
 //! What a leaf adds to its forest's prediction.
 
-use boscage_data::{Outputs, likeliest};
-use boscage_ensemble::{Ensemble, Error, Forest, Voting};
+use boscage_data::SettingError;
+use boscage_ensemble::{Contributions, Ensemble, Error, Forest};
 use boscage_split::Rule;
-use boscage_tree::{DecisionTree, Leaves, Tree};
+use boscage_tree::{DecisionTree, Leaves};
 
-/// Reads leaves as their forest counts them: by their values, or as votes.
-#[derive(Clone)]
-pub(crate) struct LeafValues<'a> {
-    outputs: &'a Outputs,
-    voting: Voting,
-    shares: Vec<f64>,
+/// Whether what some leaf predicts depends on the row, as a linear leaf's does.
+pub fn reads_rows<R: Rule, L: Leaves>(forest: &Forest<R, L>) -> bool {
+    forest.members().iter().any(|tree| tree.leaves().describe(0, forest.schema()).is_some())
 }
 
-impl<'a> LeafValues<'a> {
+/// Whether every rule reads just one feature.
+pub(crate) fn has_simple_rules<R: Rule, L: Leaves>(forest: &Forest<R, L>) -> bool {
+    let is_simple = |tree: &DecisionTree<R, L>| {
+        (0..tree.n_splits()).all(|split| tree.rule(split).features().count() == 1)
+    };
+    forest.members().iter().all(is_simple)
+}
+
+/// Reads leaves that predict the same for every row, as their forest counts them.
+pub(crate) struct LeafValues<'a, R: Rule, L> {
+    forest: &'a Forest<R, L>,
+    contributions: Contributions<'a, Forest<R, L>>,
+}
+
+impl<'a, R: Rule, L: Leaves> LeafValues<'a, R, L> {
+    pub(crate) fn of(forest: &'a Forest<R, L>) -> Self {
+        Self { forest, contributions: Contributions::new(forest) }
+    }
+
     /// Fails if what the leaves predict depends on the row.
-    pub(crate) fn of<R: Rule, L: Leaves>(forest: &'a Forest<R, L>) -> Result<Self, Error> {
-        let reads_rows = |tree: &DecisionTree<R, L>| tree.leaves().describe(0, forest.schema());
-        if forest.members().iter().any(|tree| reads_rows(tree).is_some()) {
-            let needs = "leaves that predict the same for every row";
-            return Err(boscage_split::Error::needs("an explanation", needs).into());
-        }
-        Ok(Self { outputs: forest.outputs(), voting: forest.voting(), shares: Vec::new() })
+    pub(crate) fn check(forest: &Forest<R, L>) -> Result<(), Error> {
+        let needs = || SettingError::needs("SHAP", "leaves that predict the same for every row");
+        if reads_rows(forest) { Err(needs().into()) } else { Ok(()) }
     }
 
-    /// Adds `weight` times a leaf's answer to `sums`.
+    /// Adds `factor` times what a tree's leaf contributes to `sums`.
     #[inline]
-    pub(crate) fn add(&mut self, tree: &impl Tree, leaf: usize, weight: f64, sums: &mut [f64]) {
+    pub(crate) fn add(&mut self, tree: usize, leaf: usize, factor: f64, sums: &mut [f64]) {
         let no_row: &[f64] = &[];
-        if self.voting == Voting::Average {
-            return tree.add_prediction(leaf, &no_row, weight, sums);
-        }
-        self.shares.clear();
-        self.shares.resize(sums.len(), 0.0);
-        tree.add_prediction(leaf, &no_row, 1.0, &mut self.shares);
-        for classes in self.outputs.class_ranges() {
-            sums[classes.start + likeliest(&self.shares[classes])] += weight;
-        }
+        self.contributions.add(tree, leaf, &no_row, factor, sums);
     }
 
-    /// A tree's mean answer for its training rows.
-    pub(crate) fn mean<R: Rule, L: Leaves>(&mut self, tree: &DecisionTree<R, L>) -> Vec<f64> {
+    /// A tree's mean contribution for its training rows.
+    pub(crate) fn mean(&mut self, number: usize) -> Vec<f64> {
+        let tree = &self.forest.members()[number];
         let weights = (0..tree.n_leaves()).map(|leaf| tree.leaf_cover(leaf).weight);
-        let (total, mut mean) = (weights.clone().sum::<f64>(), vec![0.0; tree.width()]);
+        let total: f64 = weights.clone().sum();
+        let mut mean = vec![0.0; self.forest.outputs().width()];
         for (leaf, weight) in weights.enumerate() {
-            self.add(tree, leaf, weight / total, &mut mean);
+            self.add(number, leaf, weight / total, &mut mean);
         }
         mean
     }

@@ -9,9 +9,9 @@ mod one_feature;
 mod permutation;
 mod shap;
 
-pub use dependence::partial_dependence;
+pub use dependence::{linked_dependence, partial_dependence};
 pub use held_out::HeldOut;
+pub use leaf_values::reads_rows;
 pub use leak::likely_leaks;
-pub use one_feature::OneFeature;
 pub use permutation::{Importance, Measure, Shuffled, Shuffling};
 pub use shap::{Places, expected_value, shap_values};

@@ -64,49 +64,46 @@ impl<'a> Loss<'a> {
     }
 
     /// A row's part in twice the covariance of the target and the predictions, over the target's
-    /// variance. It is linear in the `sums` of `n_answers`.
+    /// variance. 
     #[inline]
-    pub(crate) fn covariance(&self, row: usize, sums: &[f64], n_answers: u32) -> f64 {
+    pub(crate) fn covariance(&self, row: usize, prediction: &[f64]) -> f64 {
         let total: f64 = match self.target {
             Target::Values(outputs) => {
                 let centred = outputs.iter().zip(&self.means).map(|(all, mean)| all[row] - mean);
-                centred.zip(sums).zip(&self.scales).map(|((y, sum), scale)| scale * y * sum).sum()
+                centred.zip(prediction).zip(&self.scales).map(|((y, own), scale)| scale * y * own).sum()
             }
             Target::Classes(outputs) => {
                 let of_output = |(labels, range): (&boscage_data::Labels, &Range<usize>)| {
-                    let (sums, means) = (&sums[range.clone()], &self.means[range.clone()]);
-                    let own = sums.get(labels.classes[row] as usize).unwrap_or(&0.0);
-                    own - sums.iter().zip(means).map(|(sum, mean)| sum * mean).sum::<f64>()
+                    let (probabilities, means) = (&prediction[range.clone()], &self.means[range.clone()]);
+                    let own = probabilities.get(labels.classes[row] as usize).unwrap_or(&0.0);
+                    own - probabilities.iter().zip(means).map(|(predicted, mean)| predicted * mean).sum::<f64>()
                 };
                 let outputs = outputs.iter().zip(&self.class_ranges).map(of_output);
                 outputs.zip(&self.scales).map(|(product, scale)| scale * product).sum()
             }
         };
-        2.0 * total / f64::from(n_answers)
+        2.0 * total
     }
 
-    /// The loss of predicting the mean of `n_answers` that add up to `sums`.
+    /// The loss of a row's prediction.
     #[inline]
-    pub(crate) fn of(&self, row: usize, sums: &[f64], n_answers: u32) -> f64 {
-        let squared = |sum: f64, actual: f64| {
-            let error = sum / f64::from(n_answers) - actual;
-            error * error
-        };
+    pub(crate) fn of(&self, row: usize, prediction: &[f64]) -> f64 {
+        let squared = |predicted: f64, actual: f64| (predicted - actual) * (predicted - actual);
         match self.target {
             Target::Values(outputs) => {
-                let outputs = outputs.iter().zip(sums).zip(&self.scales);
-                outputs.map(|((values, &sum), scale)| scale * squared(sum, values[row])).sum()
+                let outputs = outputs.iter().zip(prediction).zip(&self.scales);
+                outputs.map(|((values, &predicted), scale)| scale * squared(predicted, values[row])).sum()
             }
             Target::Classes(outputs) => {
                 let mut outputs = (outputs.iter().zip(&self.class_ranges))
-                    .map(|(labels, range)| (labels.classes[row] as usize, &sums[range.clone()]));
+                    .map(|(labels, range)| (labels.classes[row] as usize, &prediction[range.clone()]));
                 if self.is_error_rate {
-                    return outputs.any(|(class, sums)| likeliest(sums) != class).into();
+                    return outputs.any(|(class, probabilities)| likeliest(probabilities) != class).into();
                 }
-                let brier = |(class, sums): (usize, &[f64])| {
+                let brier = |(class, probabilities): (usize, &[f64])| {
                     let errors =
-                        (0..).zip(sums).map(|(at, &sum)| squared(sum, (at == class).into()));
-                    errors.sum::<f64>() + f64::from(class >= sums.len())
+                        (0..).zip(probabilities).map(|(at, &predicted)| squared(predicted, (at == class).into()));
+                    errors.sum::<f64>() + f64::from(class >= probabilities.len())
                 };
                 outputs.map(brier).zip(&self.scales).map(|(brier, scale)| scale * brier).sum()
             }

@@ -1,50 +1,40 @@
 //! Rules that can be put down to one column.
 
-use boscage_split::{BinaryRule, MultiwayRule, Rule};
+use std::any::Any;
 
-/// A rule that reads one feature. SHAP values and partial dependence are defined for trees of these.
-///
-/// # Laws
-/// - `branch_of` agrees with [`Rule::branch`], given a row's value of the `feature`.
-/// - With a `threshold` there are two branches, and just the numbers above it take the second.
-pub trait OneFeature: Rule {
+use boscage_data::Row;
+use boscage_split::{BinaryRule, Rule};
+
+/// What SHAP values and partial dependence ask of a rule that reads one feature.
+pub(crate) trait OneFeature: Rule {
     /// The feature that is tested.
-    fn feature(&self) -> usize;
+    #[inline]
+    fn feature(&self) -> usize {
+        self.features().next().unwrap_or(0)
+    }
 
     /// The branch that a value takes: a number, a level's position, or NaN.
-    fn branch_of(&self, value: f64, tables: &Self::Tables) -> usize;
-
-    /// The highest number that takes the first of two branches. Giving it is only for speed.
-    fn threshold(&self, _tables: &Self::Tables) -> Option<f64> {
-        None
-    }
-}
-
-impl OneFeature for BinaryRule {
-    #[inline]
-    fn feature(&self) -> usize {
-        self.feature()
-    }
-
     #[inline]
     fn branch_of(&self, value: f64, tables: &Self::Tables) -> usize {
-        self.goes_right(value, tables).into()
+        self.branch(&Constant(value), tables)
     }
 
+    /// The highest number that takes the first of two branches, which lets rows go in vectors.
     #[inline]
     fn threshold(&self, tables: &Self::Tables) -> Option<f64> {
-        self.threshold(tables)
+        let rule: &BinaryRule = (self as &dyn Any).downcast_ref()?;
+        BinaryRule::threshold(rule, (tables as &dyn Any).downcast_ref()?)
     }
 }
 
-impl OneFeature for MultiwayRule {
-    #[inline]
-    fn feature(&self) -> usize {
-        self.feature()
-    }
+impl<R: Rule> OneFeature for R {}
 
+/// A row with one value in every feature.
+struct Constant(f64);
+
+impl Row for Constant {
     #[inline]
-    fn branch_of(&self, value: f64, (): &()) -> usize {
-        self.branch_of(value)
+    fn value(&self, _feature: usize) -> f64 {
+        self.0
     }
 }

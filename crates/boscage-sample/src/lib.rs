@@ -43,6 +43,12 @@ pub trait Sampler: Sync {
 
     /// The bag of tree number `tree`, whose own random stream is `rng`.
     fn draw(&self, data: &Dataset, tree: usize, rng: &mut Rng) -> Bag;
+
+    /// About how likely each row is to be out of a bag. Rows that seldom are get no out-of-bag
+    /// score, which would mislead. By default it is as in a bootstrap.
+    fn out_of_bag_chances(&self, data: &Dataset) -> Vec<f64> {
+        vec![1.0 / std::f64::consts::E; data.n_rows()]
+    }
 }
 
 impl<S: Sampler + ?Sized> Sampler for Box<S> {
@@ -52,6 +58,10 @@ impl<S: Sampler + ?Sized> Sampler for Box<S> {
 
     fn draw(&self, data: &Dataset, tree: usize, rng: &mut Rng) -> Bag {
         (**self).draw(data, tree, rng)
+    }
+
+    fn out_of_bag_chances(&self, data: &Dataset) -> Vec<f64> {
+        (**self).out_of_bag_chances(data)
     }
 }
 

@@ -48,6 +48,16 @@ impl Default for Size {
     }
 }
 
+/// Reads a count such as `200`, or a share such as `0.5`.
+impl std::str::FromStr for Size {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, &'static str> {
+        let size = text.parse().map(Self::Count).or_else(|_| text.parse().map(Self::Fraction));
+        size.or(Err("expected a count, or a share such as 0.5"))
+    }
+}
+
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -89,6 +99,16 @@ impl Sampler for Bootstrap {
         }
         Bag::new(counts)
     }
+
+    fn out_of_bag_chances(&self, data: &Dataset) -> Vec<f64> {
+        let n_rows = data.weighty_rows().count();
+        let n_draws = self.0.of(n_rows).min(n_rows) as f64;
+        let Some(weights) = data.weights() else {
+            return vec![(-n_draws / n_rows as f64).exp(); n_rows];
+        };
+        let total: f64 = weights.iter().sum();
+        weights.iter().map(|weight| (-n_draws * (weight / total)).exp()).collect()
+    }
 }
 
 /// Rows drawn without replacement, all equally likely. Each keeps its weight.
@@ -107,6 +127,12 @@ impl Sampler for Subsample {
         let mut counts = vec![0; data.n_rows()];
         rng.choose(&mut rows, n_draws).iter().for_each(|&row| counts[row] = 1);
         Bag::weighted(counts, data.weights())
+    }
+
+    fn out_of_bag_chances(&self, data: &Dataset) -> Vec<f64> {
+        let n_rows = data.weighty_rows().count();
+        // Even a large subsample leaves every row out equally often, so it biases no score.
+        vec![(1.0 - self.0.of(n_rows) as f64 / n_rows as f64).max(0.1); data.n_rows()]
     }
 }
 

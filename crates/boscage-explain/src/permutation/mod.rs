@@ -12,7 +12,7 @@ mod totals;
 
 use boscage_cpu::{Cancelled, Runner};
 use boscage_data::{Outputs, Row, Rows};
-use boscage_ensemble::{Ensemble, Error};
+use boscage_ensemble::{Contributions, Ensemble, Error};
 use boscage_sample::Rng;
 use boscage_split::{Error as Setting, Rule};
 use boscage_tree::Leaves;
@@ -23,7 +23,7 @@ pub use self::measure::Measure;
 use self::plan::Plan;
 use self::totals::Totals;
 use crate::HeldOut;
-use crate::held_out::{Answerer, BLOCK_BYTES, Block, N_JOBS};
+use crate::held_out::{BLOCK_BYTES, Block, N_JOBS};
 use crate::loss::Loss;
 
 /// How columns are shuffled.
@@ -119,7 +119,7 @@ impl<R: Rule, L: Leaves> HeldOut<'_, R, L> {
     ) -> Result<Shuffled, Error> {
         /// The most sums that one row may need, which take 2 GB.
         const MAX_SUMS: usize = 1 << 28;
-        let (outputs, repeats) = (self.forest.outputs(), shuffling.repeats);
+        let (outputs, repeats) = (&self.outputs, shuffling.repeats);
         let measure = shuffling.measure.clone().unwrap_or_default();
         if measure == Measure::Accuracy && matches!(outputs, Outputs::Values(_)) {
             return Err(Setting::needs("accuracy", "classes, but the target is numbers").into());
@@ -148,7 +148,7 @@ impl<R: Rule, L: Leaves> HeldOut<'_, R, L> {
                     2 * MAX_SUMS,
                 )?;
                 let by_metric = ByMetric::new(metric, target, &ring, shuffling.positive, runner);
-                by_metric.evaluate(&vec![0.0; ring.len() * self.width()]).map_err(unsuited)?;
+                by_metric.evaluate(&vec![0.0; ring.len() * outputs.width()]).map_err(unsuited)?;
                 Some(by_metric)
             }
             _ => None,
@@ -206,7 +206,7 @@ impl<R: Rule, L: Leaves> HeldOut<'_, R, L> {
 
     /// The rows to score with their weights, in a random order.
     fn ring(&self, shuffling: &Shuffling) -> Result<Vec<(usize, f64)>, Setting> {
-        let is_judged = |row| (0..self.trees.len()).any(|tree| self.judges(tree, row));
+        let is_judged = |row| self.trees.is_empty() || (0..self.trees.len()).any(|tree| self.judges(tree, row));
         let mut rows: Vec<_> = self.weighted_rows().collect();
         let n_drawn = Rng::new(shuffling.seed)
             .choose(&mut rows, shuffling.max_rows.unwrap_or(usize::MAX))
@@ -238,7 +238,7 @@ struct Scratch {
     values: Vec<f64>,
     chosen: Vec<u32>,
     detours: Detours,
-    /// For each slot, how the sums of the row's answers change.
+    /// For each slot, how the sums of the row's trees change.
     changes: Vec<f64>,
 }
 
@@ -266,8 +266,8 @@ impl<R: Rule, L: Leaves> Job<'_, R, L> {
         let around = ring[places.start..].iter().chain(ring.iter().cycle());
         let rows: Vec<usize> = around.take(n_rows + n_donors).map(|&(row, _)| row).collect();
         let block = Block::new(held_out.data, &rows, values);
-        let (mut sums, mut counts) = (vec![0.0; n_rows * width], vec![0; n_rows]);
-        let mut answerer = Answerer::of(held_out.forest);
+        let (mut sums, mut counts) = (vec![0.0; n_rows * width], vec![0.0; n_rows]);
+        let mut contributions = Contributions::new(held_out.forest);
         changes.resize(changes.len().max(n_rows * n_used * n_donors * width), 0.0);
         detours.begin(n_rows, n_used, n_donors);
 
@@ -280,44 +280,46 @@ impl<R: Rule, L: Leaves> Job<'_, R, L> {
             }
             for at in chosen.iter().map(|&at| at as usize) {
                 let sums = &mut sums[at * width..][..width];
-                answerer.add(tree, detours.own_leaf(at), &block.row(at), 1.0, sums);
-                counts[at] += 1;
+                contributions.add(number, detours.own_leaf(at), &block.row(at), 1.0, sums);
+                counts[at] += held_out.forest.weight(number);
             }
             for detour in detours.found() {
                 let change = &mut changes[detour.slot * width..][..width];
                 let mixed = Mixed::new(&block, plan, detour.row, detour.donor, detour.group);
-                answerer.add(tree, detours.own_leaf(detour.row), &mixed.own, -1.0, change);
-                answerer.add(tree, detour.leaf, &mixed, 1.0, change);
+                contributions.add(number, detours.own_leaf(detour.row), &mixed.own, -1.0, change);
+                contributions.add(number, detour.leaf, &mixed, 1.0, change);
             }
         }
 
-        let mut rises = vec![0.0; n_donors];
+        let (mut rises, mut prediction) = (vec![0.0; n_donors], Vec::new());
         let Predictions { mut plain, mut shuffled } = std::mem::take(&mut totals.predictions);
+        let cost = |row, prediction: &[f64]| match self.measure {
+            Measure::Covariance => -self.loss.covariance(row, prediction),
+            _ => self.loss.of(row, prediction),
+        };
+        // Taking a leaf out of a sum of probabilities can round to just below 0.
+        let least = self.loss.class_shares().map_or(f64::MIN, |_| 0.0);
         for (at, &(row, weight)) in ring[places.clone()].iter().enumerate() {
-            let (sums, count) = (&sums[at * width..][..width], counts[at]);
-            let (loss, mean) = (self.loss.of(row, sums, count), |sum: &f64| sum / f64::from(count));
-            totals.add_row(weight, loss);
+            let sums = &sums[at * width..][..width];
+            held_out.predict(sums, counts[at], &mut prediction);
+            let usual = cost(row, &prediction);
+            totals.add_row(weight, self.loss.of(row, &prediction));
             if matches!(self.measure, Measure::Metric(_)) {
-                plain.extend(sums.iter().map(mean));
+                plain.extend(&prediction);
             }
             for group in (0..n_used).filter(|&group| detours.has_any(at, group)) {
                 let first = (at * n_used + group) * n_donors * width;
-                let changes = &mut changes[first..][..n_donors * width];
-                for (rise, change) in rises.iter_mut().zip(changes.chunks_mut(width)) {
-                    *rise = if *self.measure == Measure::Covariance {
-                        -self.loss.covariance(row, change, count)
-                    } else {
-                        change.iter_mut().zip(sums).for_each(|(change, sum)| *change += sum);
-                        self.loss.of(row, change, count) - loss
-                    };
+                let mut kept = shuffled.get_mut(group);
+                kept.iter_mut().for_each(|(rows, _)| rows.push(places.start + at));
+                for (rise, change) in rises.iter_mut().zip(changes[first..].chunks_mut(width)) {
+                    change.iter_mut().zip(sums).for_each(|(change, sum)| *change += sum);
+                    held_out.predict(change, counts[at], &mut prediction);
+                    *rise = cost(row, &prediction) - usual;
+                    if let Some((_, values)) = &mut kept {
+                        values.extend(prediction.iter().map(|value| value.max(least)));
+                    }
+                    change.fill(0.0);
                 }
-                if let Some((rows, values)) = shuffled.get_mut(group) {
-                    // Taking a leaf out of a sum of probabilities can round to just below 0.
-                    let least = self.loss.class_shares().map_or(f64::MIN, |_| 0.0);
-                    rows.push(places.start + at);
-                    values.extend(changes.iter().map(|sum| mean(sum).max(least)));
-                }
-                changes.fill(0.0);
                 totals.add_rises(group, weight, repeats, &rises);
             }
         }

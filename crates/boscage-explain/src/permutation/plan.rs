@@ -77,7 +77,9 @@ fn group_columns(
     let wrong = |needs: String| Err(boscage_split::Error::needs("each group", needs).into());
     let mut given_of = vec![None; columns.len()];
     for (number, (group, members)) in given.iter().enumerate() {
-        if members.is_empty() {
+        if given[..number].iter().any(|(earlier, _)| earlier == group) {
+            return wrong(format!("its own name, but two are `{group}`"));
+        } else if members.is_empty() {
             return wrong(format!("a column, but `{group}` has none"));
         }
         for name in members {

@@ -5,7 +5,7 @@ use boscage_tree::{DecisionTree, Leaves};
 use fearless_simd::{f64x8, prelude::*};
 
 use super::plan::Node;
-use crate::OneFeature;
+use crate::one_feature::OneFeature;
 
 /// The most rows in a block.
 pub(super) const ROWS: usize = u64::BITS as usize;

@@ -34,8 +34,7 @@ use ndarray::Array3;
 use self::block::{Block, ROWS};
 use self::plan::Plan;
 use self::walk::{Lanes, TILE, Walk};
-use crate::OneFeature;
-use crate::leaf_values::{LeafValues, zeros};
+use crate::leaf_values::{LeafValues, has_simple_rules, zeros};
 
 /// Which numbers of a prediction are explained. A place is an output, or a class of one.
 #[derive(Clone, Copy, Debug)]
@@ -48,11 +47,12 @@ pub enum Places<'a> {
 
 /// The forest's mean prediction for its training rows, from which SHAP values start.
 pub fn expected_value<R: Rule, L: Leaves>(forest: &Forest<R, L>) -> Result<Vec<f64>, Error> {
-    let (mut values, mut sums) = (LeafValues::of(forest)?, vec![0.0; forest.outputs().width()]);
-    for tree in forest.members() {
+    LeafValues::check(forest)?;
+    let (mut values, mut sums) = (LeafValues::of(forest), vec![0.0; forest.outputs().width()]);
+    for tree in 0..forest.members().len() {
         sums.iter_mut().zip(values.mean(tree)).for_each(|(sum, mean)| *sum += mean);
     }
-    forest.finish(&mut sums, forest.members().len() as f64);
+    forest.aggregation().finish(&mut sums, forest.total_weight());
     Ok(sums)
 }
 
@@ -60,7 +60,7 @@ pub fn expected_value<R: Rule, L: Leaves>(forest: &Forest<R, L>) -> Result<Vec<f
 /// [`expected_value`], a row's values add up to its prediction.
 ///
 /// They are the same to the last bit alone or in any table, on any number of threads.
-pub fn shap_values<R: OneFeature, L: Leaves>(
+pub fn shap_values<R: Rule, L: Leaves>(
     forest: &Forest<R, L>,
     inputs: &Inputs<'_>,
     places: Places<'_>,
@@ -69,7 +69,7 @@ pub fn shap_values<R: OneFeature, L: Leaves>(
     shap_values_at(boscage_cpu::simd::level(), forest, inputs, places, runner)
 }
 
-fn shap_values_at<R: OneFeature, L: Leaves>(
+fn shap_values_at<R: Rule, L: Leaves>(
     level: Level,
     forest: &Forest<R, L>,
     inputs: &Inputs<'_>,
@@ -79,19 +79,25 @@ fn shap_values_at<R: OneFeature, L: Leaves>(
     /// Trees are laid out a wave at a time, since a plan is several times the size of its tree.
     const WAVE_LEAVES: usize = 1 << 17;
     let (schema, outputs, trees) = (forest.schema(), forest.outputs(), forest.members());
-    let (values, wanted) = (LeafValues::of(forest)?, Wanted::new(forest, inputs.n_rows(), places)?);
+    LeafValues::check(forest)?;
+    if !has_simple_rules(forest) {
+        return Err(boscage_data::SettingError::needs("SHAP", "rules that each read one feature").into());
+    }
+    let wanted = Wanted::new(forest, inputs.n_rows(), places)?;
     let shape = (inputs.n_rows(), schema.n_columns(), wanted.n_slots);
     let per_row = shape.1.saturating_mul(shape.2);
     let mut sums = zeros(shape.0, per_row)?;
     if !sums.is_empty() {
         let block_rows = shape.0.div_ceil(runner.n_threads()).next_multiple_of(TILE).min(ROWS);
         let most_leaves = trees.iter().map(DecisionTree::n_leaves).fold(1, usize::max);
-        let waves = trees.chunks((WAVE_LEAVES / most_leaves).max(8));
+        let wave_trees = (WAVE_LEAVES / most_leaves).max(8);
+        let waves = trees.chunks(wave_trees);
         let needed = wanted.needed(0..shape.0);
         runner.begin("explaining rows", waves.len() * shape.0.div_ceil(block_rows));
-        for trees in waves {
-            let plan = |values: &mut _, tree| Plan::new(tree, schema, outputs, values, &needed);
-            let plans = runner.map_with(trees, || values.clone(), plan);
+        for (trees, first) in waves.zip((0..).step_by(wave_trees)) {
+            let plan = |values: &mut _, (tree, number)| Plan::new(tree, number, schema, outputs, values, &needed);
+            let numbered = trees.iter().zip(first..first + trees.len());
+            let plans = runner.map_with(numbered, || LeafValues::of(forest), plan);
             let wave = Wave { forest, trees, plans, inputs, wanted: &wanted, runner };
             let blocks = sums.chunks_mut(block_rows * per_row).zip((0..).step_by(block_rows));
             let done = runner.map_with(blocks, Scratch::default, |scratch, (sums, first)| {
@@ -101,7 +107,8 @@ fn shap_values_at<R: OneFeature, L: Leaves>(
             done.into_iter().collect::<Result<(), _>>()?;
         }
     }
-    forest.finish(&mut sums, trees.len() as f64);
+    let divisor = forest.aggregation().divisor(forest.total_weight());
+    sums.iter_mut().for_each(|sum| *sum /= divisor);
     Ok(Array3::from_shape_vec(shape, sums).expect("the sizes are equal"))
 }
 
@@ -179,7 +186,7 @@ struct Scratch {
     credits: Vec<Lanes>,
 }
 
-impl<R: OneFeature, L: Leaves> Wave<'_, '_, R, L> {
+impl<R: Rule, L: Leaves> Wave<'_, '_, R, L> {
     /// Adds the trees' values for a block of rows to `sums`.
     fn add(
         &self,

@@ -4,7 +4,7 @@ use boscage_data::{Outputs, Schema};
 use boscage_tree::{DecisionTree, Leaves, NodeId, Tree};
 
 use super::quadrature::{self, Points};
-use crate::OneFeature;
+use crate::one_feature::OneFeature;
 use crate::leaf_values::LeafValues;
 
 /// A node, with the branch that leads to it.
@@ -43,21 +43,22 @@ impl Plan {
     /// The plan of a tree, for the places that are `needed`.
     pub(super) fn new<R: OneFeature, L: Leaves>(
         tree: &DecisionTree<R, L>,
+        number: usize,
         schema: &Schema,
         outputs: &Outputs,
-        values: &mut LeafValues<'_>,
+        values: &mut LeafValues<'_, R, L>,
         needed: &[bool],
     ) -> Self {
         let (nodes, depth, n_columns) = lay_out(tree, schema);
         // A constant changes no SHAP value, and without it large targets keep more digits.
         let origin = match outputs {
-            Outputs::Values(_) => values.mean(tree),
-            Outputs::Classes(_) => vec![0.0; tree.width()],
+            Outputs::Values(_) => values.mean(number),
+            Outputs::Classes(_) => vec![0.0; outputs.width()],
         };
-        let (mut terms, mut answer) = (Vec::new(), vec![0.0; tree.width()]);
+        let (mut terms, mut answer) = (Vec::new(), vec![0.0; outputs.width()]);
         for (Node { id, .. }, node) in nodes.iter().zip(0..).skip(1) {
             let Some(leaf) = id.leaf() else { continue };
-            values.add(tree, leaf, 1.0, &mut answer);
+            values.add(number, leaf, 1.0, &mut answer);
             for (place, (answer, origin)) in answer.iter_mut().zip(&origin).enumerate() {
                 let value = std::mem::take(answer) - origin;
                 if value != 0.0 && needed[place] {

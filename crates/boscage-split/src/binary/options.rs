@@ -65,6 +65,30 @@ pub enum MaxFeatures {
     Count(usize),
 }
 
+/// Reads `sqrt`, `log2`, `all`, a count such as `3`, or a share such as `0.3`.
+impl std::str::FromStr for MaxFeatures {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, &'static str> {
+        match (text, text.parse::<boscage_sample::Size>()) {
+            ("sqrt", _) => Ok(Self::Sqrt),
+            ("log2", _) => Ok(Self::Log2),
+            ("all", _) => Ok(Self::All),
+            (_, Ok(size)) => Ok(Self::from(size)),
+            (_, Err(_)) => Err("expected a count, a share such as 0.3, sqrt, log2 or all"),
+        }
+    }
+}
+
+impl From<boscage_sample::Size> for MaxFeatures {
+    fn from(size: boscage_sample::Size) -> Self {
+        match size {
+            boscage_sample::Size::Count(count) => Self::Count(count),
+            boscage_sample::Size::Fraction(share) => Self::Fraction(share),
+        }
+    }
+}
+
 impl MaxFeatures {
     /// The number to try, out of `n_features`.
     pub fn of(self, n_features: usize) -> Result<usize, Error> {

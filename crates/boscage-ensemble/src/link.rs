@@ -1,0 +1,85 @@
+//! From the sums of an ensemble to its predictions.
+
+use boscage_data::{Outputs, SettingError};
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+/// The scale on which an ensemble adds up its trees, as in a generalised linear model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Link {
+    /// The sums are the prediction.
+    #[default]
+    Identity,
+    /// One sum is the log-odds of the second of two classes.
+    Logit,
+    /// Each sum is the logarithm of a class's probability, up to a constant.
+    Softmax,
+    /// Each sum is the logarithm of a number.
+    Log,
+}
+
+impl Link {
+    /// The form of the predictions that sums of this form give.
+    pub fn outputs(self, sums: &Outputs) -> Result<Outputs, SettingError> {
+        match (self, sums) {
+            (Self::Identity, _) | (Self::Log, Outputs::Values(_)) => Ok(sums.clone()),
+            (Self::Logit, Outputs::Values(1)) => Ok(Outputs::Classes(vec![2])),
+            (Self::Softmax, &Outputs::Values(n_classes)) => Ok(Outputs::Classes(vec![n_classes])),
+            _ => Err(SettingError::needs("a link", "sums of numbers, and the logit just one")),
+        }
+    }
+
+    /// Turns one row's sums into its prediction.
+    #[inline]
+    pub fn apply(self, row: &mut Vec<f64>) {
+        match self {
+            Self::Identity => {}
+            Self::Log => row.iter_mut().for_each(|sum| *sum = libm::exp(*sum)),
+            Self::Logit | Self::Softmax => {
+                if self == Self::Logit {
+                    row.insert(0, 0.0);
+                }
+                let most = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+                let odds = |sum: f64| if sum == most { 1.0 } else { libm::exp(sum - most) };
+                row.iter_mut().for_each(|sum| *sum = odds(*sum));
+                let total: f64 = row.iter().sum();
+                row.iter_mut().for_each(|odds| *odds /= total);
+            }
+        }
+    }
+
+    /// The predictions of many rows.
+    pub fn apply_rows(self, sums: Array2<f64>) -> Array2<f64> {
+        if self == Self::Identity {
+            return sums;
+        }
+        let shape = (sums.nrows(), sums.ncols() + usize::from(self == Self::Logit));
+        let (mut predictions, mut row) = (Vec::with_capacity(shape.0 * shape.1), Vec::new());
+        for sums in sums.rows() {
+            row.clear();
+            row.extend(sums);
+            self.apply(&mut row);
+            predictions.extend_from_slice(&row);
+        }
+        Array2::from_shape_vec(shape, predictions).expect("each row has that width")
+    }
+
+    /// What a sum is called, if it is not the prediction.
+    pub fn scale(self) -> Option<&'static str> {
+        match self {
+            Self::Identity => None,
+            Self::Logit => Some("log-odds"),
+            Self::Softmax => Some("log-probability"),
+            Self::Log => Some("logarithm"),
+        }
+    }
+}
+
+#[test]
+fn links_invert_their_scales_without_overflow() {
+    let of = |link: Link, sums: &[f64]| Vec::from_iter(link.apply_rows(ndarray::aview1(sums).insert_axis(ndarray::Axis(0)).to_owned()));
+    assert_eq!(of(Link::Logit, &[libm::log(3.0)]), [0.25, 0.75]);
+    assert_eq!(of(Link::Logit, &[1e4]), [0.0, 1.0]);
+    assert_eq!(of(Link::Softmax, &[900.0, 900.0, -900.0]), [0.5, 0.5, 0.0]);
+    assert_eq!(of(Link::Log, &[0.0]), [1.0]);
+}
