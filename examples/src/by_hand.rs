@@ -18,7 +18,7 @@ pub fn random_forest(data: &Dataset, runner: &Runner) -> Result<Forest<BinaryRul
 #[cfg(test)]
 mod tests {
     use boscage::testkit::{check_ensemble, data};
-    use boscage::{Examples, Learner, ModelFile, with_forest};
+    use boscage::{Examples, Learner, ModelFile};
 
     use super::*;
 
@@ -34,7 +34,7 @@ mod tests {
 
         let (mut by_hand, mut ready_made) = (ModelFile::new(), ModelFile::new());
         by_hand.put_forest(&forest).unwrap();
-        with_forest!(model.trees(), forest => ready_made.put_forest(forest)).unwrap();
+        model.forest().put_in(&mut ready_made).unwrap();
         assert!(by_hand.to_bytes() == ready_made.to_bytes());
     }
 }

@@ -2,14 +2,14 @@
 
 use std::time::Instant;
 
-use boscage::Folds;
+use boscage::{Folds, Trainer};
 use clap::Args;
 use serde_json::json;
 
 use crate::args::{Metrics, Training};
 use crate::failure::Result;
 use crate::progress::Progress;
-use crate::report::{self, Report};
+use crate::report::Report;
 use crate::train::{fit, save};
 
 /// Score a learner by cross-validation: stratified, by group, or in time order
@@ -70,7 +70,7 @@ impl Cv {
             let model = save(fit(&lesson, &scores.notices)?.0, options, &lesson)?;
             report.tuned(&lesson.learner, &model)?;
         }
-        report.footer(&report::learner(&lesson.learner), &seconds);
+        report.footer(&lesson.learner.describe(lesson.learner.forest.n_trees), &seconds);
         if let Some(path) = &options.output {
             report.saved(Some(path));
         }

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use boscage::{Basis, Scorer};
+use boscage::Basis;
+use boscage::evaluate::Scorer;
 use boscage_io::{Batches, Source};
 use clap::Args;
 use serde_json::json;
@@ -51,7 +52,7 @@ impl Evaluate {
         let opened = Opened::load(&self.model)?;
         let (model, runner, source) =
             (&opened.model, self.reading.runner(), Source::path(&self.data));
-        model.check_has_target("scoring")?;
+        model.targets("scoring")?;
         let (answered, target) = (&self.answered, self.answered.target(model));
 
         let (mut scorer, mut n_rows) = (Scorer::new(model, &runner), 0);
@@ -81,10 +82,7 @@ impl Evaluate {
             _ => "On these rows",
         };
         report.scores(heading, "metrics", Some(&scores));
-        report.footer(
-            &report::learner(model.learner()),
-            &[("evaluate", start.elapsed().as_secs_f64())],
-        );
+        report.footer(model.description(), &[("evaluate", start.elapsed().as_secs_f64())]);
         report.print()
     }
 }

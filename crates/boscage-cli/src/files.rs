@@ -31,7 +31,7 @@ pub(crate) fn check_output(output: Option<&Path>, inputs: &[&Path]) -> Result {
             )));
         }
     }
-    Ok(output.map_or(Ok(()), boscage::check_writable)?)
+    Ok(output.map_or(Ok(()), boscage::file::check_writable)?)
 }
 
 pub(crate) fn save_model(model: &mut Model, spelling: Spelling, path: &Path) -> Result {

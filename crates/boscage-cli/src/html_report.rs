@@ -56,7 +56,7 @@ impl HtmlReport {
         let (progress, start) = (Progress::new("reading the model"), Instant::now());
         let (opened, source) = (Opened::load(&self.model)?, Source::path(&self.data));
         let model = &opened.model;
-        model.check_has_target("a report")?;
+        model.targets("a report")?;
         let examples = self.answered.read(&opened, &source, &self.reading, &progress)?;
         let page = Report::new(model, &examples, &progress.watch(self.reading.runner(), 1))
             .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;
@@ -74,7 +74,7 @@ impl HtmlReport {
         );
         summary.scores(&format!("On {}", page.scored_on()), "metrics", page.scores());
         let seconds = [("report", start.elapsed().as_secs_f64())];
-        summary.footer(&report::learner(model.learner()), &seconds);
+        summary.footer(model.description(), &seconds);
         let file = file.to_string_lossy();
         summary.field("output", json!(file));
         summary.paragraph(format!("The report is saved in {}.", terminal::plain(&file)));

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use boscage::{Learner, Method, Model};
+use boscage::Model;
 use boscage_io::{Loaded, Places, Source};
 use clap::Args;
 use console::style;
@@ -12,7 +12,7 @@ use crate::args::Training;
 use crate::failure::{Failure, Result};
 use crate::files;
 use crate::progress::Progress;
-use crate::report::{self, Grid, Report, counted};
+use crate::report::{Grid, Report, counted};
 
 /// The summary lists this many of the most unusual rows.
 const N_LISTED: usize = 5;
@@ -28,8 +28,7 @@ pub(crate) struct Isolating {
 impl Isolating {
     /// Whether the options ask for an isolation forest.
     pub(crate) fn is_asked(&self, options: &Training) -> Result<bool> {
-        let is_asked =
-            options.learning.learner(options.group.is_some())?.method == Method::Isolation;
+        let is_asked = options.learning.is_isolation();
         if self.contamination.is_some() && !is_asked {
             return Err(Failure::Usage("--contamination needs --learner isolation".into()));
         }
@@ -41,15 +40,12 @@ impl Isolating {
             ("--target", options.target.is_some(), "; --ignore leaves a column out"),
             ("--task", options.task.is_some(), ""),
             ("--group", options.group.is_some(), "; --ignore leaves a column out"),
-            ("--class-weight", !options.learning.class_weight.is_empty(), ""),
-            ("--rising", !options.learning.rising.is_empty(), ""),
-            ("--falling", !options.learning.falling.is_empty(), ""),
+            ("--positive", options.positive.is_some(), ""),
         ];
         if let Some((option, _, advice)) = given.iter().find(|(_, is_given, _)| *is_given) {
             return Err(Failure::Usage(format!("--learner isolation takes no {option}{advice}")));
         }
-        let (learner, runner) = (options.learning.learner(false)?, options.reading.runner());
-        learner.check_isolation().map_err(|error| Failure::Usage(error.to_string()))?;
+        let (learner, runner) = (options.learning.isolation()?, options.reading.runner());
         let read_options = options.read_options(None)?;
         options.check_output()?;
 
@@ -57,7 +53,11 @@ impl Isolating {
         let progress = Progress::new("reading");
         let Loaded { mut table, notices, places, spelling, .. } =
             boscage_io::read(&source, &read_options)?;
-        notices.iter().for_each(|notice| progress.note(notice));
+        let schema = boscage::data::Schema::of(&table);
+        notices
+            .iter()
+            .chain(&boscage::data::training_notices(&table, &schema))
+            .for_each(|notice| progress.note(notice));
         let (read_seconds, start) = (start.elapsed().as_secs_f64(), Instant::now());
         let mut fit = || {
             let weights = options.weight.as_ref().map(|name| table.remove(name)).transpose()?;
@@ -87,21 +87,10 @@ impl Isolating {
         report.field("oob", json!({}));
         report.columns(&table);
         outliers(&mut report, &model, &scores, &places);
-        report.footer(&report::learner(model.learner()), &seconds);
+        report.footer(model.description(), &seconds);
         report.field("output", json!(options.output.as_ref().map(|path| path.to_string_lossy())));
         report.saved(options.output.as_deref());
         report.print()
-    }
-}
-
-impl Training {
-    /// Fails unless there is a target, and a learner that takes one.
-    pub(crate) fn check_target(&self, learner: &Learner) -> Result {
-        Err(Failure::Usage(match (learner.method, &self.target) {
-            (Method::Isolation, _) => "an isolation forest has no target to be scored on".into(),
-            (_, None) => "--target COL is required: it names the column to predict".into(),
-            _ => return Ok(()),
-        }))
     }
 }
 

@@ -32,7 +32,7 @@ fn watch_signals() {
         // Once SIGXFSZ is caught, a write past the limit on a file's size fails as any other does.
         if let Some(signal) = signals.ok().and_then(|mut all| all.forever().find(|&s| s != SIGXFSZ))
         {
-            boscage::abandon_writes(|| _ = emulate_default_handler(signal));
+            boscage::file::abandon_writes(|| _ = emulate_default_handler(signal));
         }
     });
     _ = wait.recv();

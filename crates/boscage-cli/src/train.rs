@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::args::{Lesson, Training};
 use crate::failure::Result;
 use crate::progress::Progress;
-use crate::report::{self, Insight, Report};
+use crate::report::{Insight, Report};
 use crate::{files, terminal};
 
 /// Train a model, and score it on the rows that each tree left out
@@ -53,7 +53,7 @@ impl Train {
         }
         report.insight(&insight);
         report.tuned(&lesson.learner, &model)?;
-        report.footer(&report::learner(&lesson.learner), &seconds);
+        report.footer(model.description(), &seconds);
         report.field("output", json!(options.output.as_ref().map(|path| path.to_string_lossy())));
         report.saved(options.output.as_deref());
         report.print()

@@ -29,6 +29,15 @@ pub fn counted(n: usize, noun: &str) -> String {
     format!("{} {noun}{}", count(n), if n == 1 { "" } else { plural })
 }
 
+/// `all 891 rows`, or `a sample of 300 of the 891 rows`.
+pub fn some_of(n_used: usize, n_rows: usize) -> String {
+    match counted(n_rows, "row") {
+        rows if n_used < n_rows => format!("a sample of {} of the {rows}", count(n_used)),
+        rows if n_rows == 1 => rows,
+        rows => format!("all {rows}"),
+    }
+}
+
 /// A share in percent, which reads 0% or 100% only if it is.
 pub fn percent(share: f64) -> String {
     match share {

@@ -77,7 +77,11 @@ impl Link {
 
 #[test]
 fn links_invert_their_scales_without_overflow() {
-    let of = |link: Link, sums: &[f64]| Vec::from_iter(link.apply_rows(ndarray::aview1(sums).insert_axis(ndarray::Axis(0)).to_owned()));
+    let of = |link: Link, sums: &[f64]| {
+        Vec::from_iter(
+            link.apply_rows(ndarray::aview1(sums).insert_axis(ndarray::Axis(0)).to_owned()),
+        )
+    };
     assert_eq!(of(Link::Logit, &[libm::log(3.0)]), [0.25, 0.75]);
     assert_eq!(of(Link::Logit, &[1e4]), [0.0, 1.0]);
     assert_eq!(of(Link::Softmax, &[900.0, 900.0, -900.0]), [0.5, 0.5, 0.0]);

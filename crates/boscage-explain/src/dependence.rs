@@ -13,8 +13,8 @@ use boscage_split::Rule;
 use boscage_tree::{DecisionTree, Leaves, NodeId, Tree};
 use ndarray::Array2;
 
-use crate::one_feature::OneFeature;
 use crate::leaf_values::{LeafValues, has_simple_rules, reads_rows, zeros};
+use crate::one_feature::OneFeature;
 
 /// For each value of the `grid`, the mean prediction of the rows if they all had it in `column`.
 ///
@@ -72,7 +72,9 @@ pub fn linked_dependence<R: Rule, L: Leaves>(
             Ok(())
         });
         done.into_iter().collect::<Result<(), Cancelled>>()?;
-        return Ok(Array2::from_shape_vec((grid.n_points, width), sums).expect("the sizes are equal"));
+        return Ok(
+            Array2::from_shape_vec((grid.n_points, width), sums).expect("the sizes are equal")
+        );
     }
     let block_rows = (BLOCK_BYTES / inputs.row_bytes().max(1)).max(256);
     let wave = (WAVE_SUMS / sums.len().max(1)).max(runner.n_threads());

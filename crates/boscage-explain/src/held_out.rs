@@ -42,7 +42,15 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
         if shape(&data.target().outputs()) != shape(&outputs) {
             return Err(Error::Mismatch("outputs"));
         }
-        Ok(Self { forest, trees: forest.members(), data, link, outputs, weights: data.weights(), absent: None })
+        Ok(Self {
+            forest,
+            trees: forest.members(),
+            data,
+            link,
+            outputs,
+            weights: data.weights(),
+            absent: None,
+        })
     }
 
     /// Only the first `n_trees` judge.
@@ -81,13 +89,17 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
             for shares in shares.chunks(self.block_rows()) {
                 let rows: Vec<usize> = shares.iter().map(|&(row, _)| row).collect();
                 let (mut losses, mut prediction) = (vec![None; rows.len()], Vec::new());
-                self.follow(&rows, runner, |Contribution { tree, at, sums, total_weight, .. }| {
-                    self.predict(sums, total_weight, &mut prediction);
-                    let (now, weight) = (loss.of(rows[at], &prediction), shares[at].1);
-                    let before = losses[at].replace(now);
-                    changes[tree][0] += weight * (now - before.unwrap_or(0.0));
-                    changes[tree][1] += weight * f64::from(before.is_none());
-                })?;
+                self.follow(
+                    &rows,
+                    runner,
+                    |Contribution { tree, at, sums, total_weight, .. }| {
+                        self.predict(sums, total_weight, &mut prediction);
+                        let (now, weight) = (loss.of(rows[at], &prediction), shares[at].1);
+                        let before = losses[at].replace(now);
+                        changes[tree][0] += weight * (now - before.unwrap_or(0.0));
+                        changes[tree][1] += weight * f64::from(before.is_none());
+                    },
+                )?;
             }
             Ok(changes)
         });
@@ -111,16 +123,17 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
     /// Timid probabilities pick classes no worse than bold ones. So they are first stretched away from
     /// the classes' shares, by the one factor that lowers the loss most.
     pub fn expected_losses(&self, n_trees: usize, runner: &Runner) -> Result<Vec<f64>, Error> {
-        let loss = Loss::squared(self.data.target(), &self.outputs)
-            .relative_to(self.weighted_rows());
+        let loss =
+            Loss::squared(self.data.target(), &self.outputs).relative_to(self.weighted_rows());
         let (rows, weights): (Vec<usize>, Vec<f64>) = self.weighted_rows().unzip();
         let guess = loss.class_shares();
         let block_rows = self.block_rows().min(rows.len().div_ceil(runner.n_threads()));
         let blocks = runner.map(rows.chunks(block_rows), |rows| {
             let mut apart = vec![0.0; rows.len()];
-            let (mut sums, counts) = self.follow(rows, runner, |Contribution { at, own, .. }| {
-                apart[at] += loss.of(rows[at], own);
-            })?;
+            let (mut sums, counts) =
+                self.follow(rows, runner, |Contribution { at, own, .. }| {
+                    apart[at] += loss.of(rows[at], own);
+                })?;
             // At a stretch `s`, the loss is `expected + slope (s - 1) + curve (s - 1)²`.
             let parabola = |(at, mean): (usize, &mut [f64])| {
                 let k = counts[at];
@@ -167,7 +180,8 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
         let block = Block::new(self.data, rows, &mut buffer);
         let (mut all_sums, mut counts) = (vec![0.0; rows.len() * width], vec![0.0; rows.len()]);
         let (mut router, mut chosen, mut own) = (Router::default(), Vec::new(), vec![0.0; width]);
-        let (mut contributions, mut leaves) = (Contributions::new(self.forest), vec![0; rows.len()]);
+        let (mut contributions, mut leaves) =
+            (Contributions::new(self.forest), vec![0; rows.len()]);
         for (number, tree) in self.trees.iter().enumerate() {
             runner.check()?;
             self.choose(number, rows, &mut chosen);

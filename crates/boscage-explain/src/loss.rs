@@ -64,19 +64,28 @@ impl<'a> Loss<'a> {
     }
 
     /// A row's part in twice the covariance of the target and the predictions, over the target's
-    /// variance. 
+    /// variance.
     #[inline]
     pub(crate) fn covariance(&self, row: usize, prediction: &[f64]) -> f64 {
         let total: f64 = match self.target {
             Target::Values(outputs) => {
                 let centred = outputs.iter().zip(&self.means).map(|(all, mean)| all[row] - mean);
-                centred.zip(prediction).zip(&self.scales).map(|((y, own), scale)| scale * y * own).sum()
+                centred
+                    .zip(prediction)
+                    .zip(&self.scales)
+                    .map(|((y, own), scale)| scale * y * own)
+                    .sum()
             }
             Target::Classes(outputs) => {
                 let of_output = |(labels, range): (&boscage_data::Labels, &Range<usize>)| {
-                    let (probabilities, means) = (&prediction[range.clone()], &self.means[range.clone()]);
+                    let (probabilities, means) =
+                        (&prediction[range.clone()], &self.means[range.clone()]);
                     let own = probabilities.get(labels.classes[row] as usize).unwrap_or(&0.0);
-                    own - probabilities.iter().zip(means).map(|(predicted, mean)| predicted * mean).sum::<f64>()
+                    own - probabilities
+                        .iter()
+                        .zip(means)
+                        .map(|(predicted, mean)| predicted * mean)
+                        .sum::<f64>()
                 };
                 let outputs = outputs.iter().zip(&self.class_ranges).map(of_output);
                 outputs.zip(&self.scales).map(|(product, scale)| scale * product).sum()
@@ -92,17 +101,24 @@ impl<'a> Loss<'a> {
         match self.target {
             Target::Values(outputs) => {
                 let outputs = outputs.iter().zip(prediction).zip(&self.scales);
-                outputs.map(|((values, &predicted), scale)| scale * squared(predicted, values[row])).sum()
+                outputs
+                    .map(|((values, &predicted), scale)| scale * squared(predicted, values[row]))
+                    .sum()
             }
             Target::Classes(outputs) => {
-                let mut outputs = (outputs.iter().zip(&self.class_ranges))
-                    .map(|(labels, range)| (labels.classes[row] as usize, &prediction[range.clone()]));
+                let mut outputs =
+                    (outputs.iter().zip(&self.class_ranges)).map(|(labels, range)| {
+                        (labels.classes[row] as usize, &prediction[range.clone()])
+                    });
                 if self.is_error_rate {
-                    return outputs.any(|(class, probabilities)| likeliest(probabilities) != class).into();
+                    return outputs
+                        .any(|(class, probabilities)| likeliest(probabilities) != class)
+                        .into();
                 }
                 let brier = |(class, probabilities): (usize, &[f64])| {
-                    let errors =
-                        (0..).zip(probabilities).map(|(at, &predicted)| squared(predicted, (at == class).into()));
+                    let errors = (0..)
+                        .zip(probabilities)
+                        .map(|(at, &predicted)| squared(predicted, (at == class).into()));
                     errors.sum::<f64>() + f64::from(class >= probabilities.len())
                 };
                 outputs.map(brier).zip(&self.scales).map(|(brier, scale)| scale * brier).sum()

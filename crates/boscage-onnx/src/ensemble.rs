@@ -4,12 +4,11 @@
 //! first term, the second only the paths to leaves that have a second, and so on. A tree of pure
 //! leaves is one layer, however many classes there are.
 
-use boscage::ensemble::Forest;
-use boscage::tree::{DecisionTree, Leaves, Means, Shares};
-use boscage::{Ensemble, Runner, Voting};
+use boscage::model::AnyForest;
+use boscage::{Runner, Voting};
 
 use crate::graph::Graph;
-use crate::lowering::{Fork, Lower, Next, Test, Values, bisect, lower};
+use crate::lowering::{Fork, Lower, Next, Test, Typed, Values, bisect, lower};
 use crate::proto::{Attribute, Element, Tensor};
 use crate::slots::Slots;
 use crate::{Error, Precision};
@@ -23,24 +22,6 @@ const NODE_BYTES: usize = 7;
 /// What a leaf adds to one target.
 type Term = (usize, f64);
 
-/// Leaves that can list what they add.
-pub(crate) trait Terms: Leaves {
-    /// By rising target.
-    fn terms(&self, leaf: usize) -> impl Iterator<Item = Term>;
-}
-
-impl Terms for Means {
-    fn terms(&self, leaf: usize) -> impl Iterator<Item = Term> {
-        self.get(leaf).iter().copied().enumerate()
-    }
-}
-
-impl Terms for Shares {
-    fn terms(&self, leaf: usize) -> impl Iterator<Item = Term> {
-        self.get(leaf)
-    }
-}
-
 /// The terms of each leaf of one tree.
 struct LeafTerms {
     starts: Vec<usize>,
@@ -48,17 +29,23 @@ struct LeafTerms {
 }
 
 impl LeafTerms {
-    fn new<R: Lower, L: Terms>(forest: &Forest<R, L>, tree: &DecisionTree<R, L>) -> Self {
-        let (mut starts, mut terms) = (vec![0], Vec::new());
+    fn new(forest: &dyn AnyForest, number: usize) -> Self {
+        let (tree, weight) = (forest.tree(number), forest.weight(number));
+        let first = forest.first_output(number).unwrap_or(0);
+        let (mut starts, mut terms, mut own) = (vec![0], Vec::new(), Vec::new());
         for leaf in 0..tree.n_leaves() {
-            let own = || tree.leaves().terms(leaf);
+            own.clear();
+            tree.leaf_values(leaf, &mut own);
             match forest.voting() {
-                Voting::Average => terms.extend(own()),
+                Voting::Average => {
+                    terms.extend(own.iter().map(|&(place, value)| (first + place, weight * value)))
+                }
                 Voting::Majority => terms.extend(forest.outputs().class_ranges().map(|classes| {
-                    let likelier =
-                        |best: Term, next: Term| if next.1 > best.1 { next } else { best };
-                    let shares = own().filter(|(class, _)| classes.contains(class));
-                    (shares.fold((classes.start, 0.0), likelier).0, 1.0)
+                    own.retain(|&(class, _)| class >= classes.start);
+                    let shares = own.iter().take_while(|(class, _)| classes.contains(class));
+                    let likeliest =
+                        boscage::data::likeliest(&Vec::from_iter(shares.map(|term| term.1)));
+                    (own.get(likeliest).map_or(classes.start, |term| term.0), weight)
                 })),
             }
             starts.push(terms.len());
@@ -98,15 +85,17 @@ pub(crate) struct TreeEnsemble {
 }
 
 impl TreeEnsemble {
-    pub(crate) fn of<R: Lower, L: Terms>(
-        forest: &Forest<R, L>,
+    /// `trees` are the forest's.
+    pub(crate) fn of<R: Lower>(
+        forest: &dyn AnyForest,
+        trees: Vec<Typed<'_, R>>,
         precision: Precision,
         slots: &mut Slots<'_>,
         check_size: impl Fn(usize) -> Result<(), Error>,
         runner: &Runner,
     ) -> Result<Self, Error> {
-        let measures = runner.map(forest.members(), |tree| {
-            let terms = runner.check().map(|()| LeafTerms::new(forest, tree))?;
+        let measures = runner.map(trees.iter().copied().enumerate(), |(number, tree)| {
+            let terms = runner.check().map(|()| LeafTerms::new(forest, number))?;
             let largest = terms.terms.iter().fold(0.0, |most, term| term.1.abs().max(most));
             let place_bytes = size_of::<f32>() * R::n_places(tree, forest.schema());
             Ok::<_, Error>((terms.least_bytes(precision) + place_bytes, largest))
@@ -121,9 +110,13 @@ impl TreeEnsemble {
         let n_targets = forest.outputs().width();
         let leaves = (0..n_targets as u32).map(|target| (target, 1.0)).chain([(0, 0.0)]).collect();
         let mut ensemble = Self { precision, n_targets, leaves, ..Self::default() };
-        runner.begin("exporting trees", forest.members().len());
-        for tree in forest.members() {
-            let (mut forks, terms) = (lower(tree, slots), LeafTerms::new(forest, tree));
+        runner.begin("exporting trees", trees.len());
+        // The operator needs a tree, even if it adds nothing.
+        for number in 0..trees.len().max(1) {
+            let (mut forks, terms) = match trees.get(number) {
+                Some(&tree) => (lower(tree, slots), LeafTerms::new(forest, number)),
+                None => (Vec::new(), LeafTerms { starts: vec![0, 0], terms: Vec::new() }),
+            };
             if forks.is_empty() {
                 forks.push(Fork { test: Test::present(slots.own(0)), next: [Next::Leaf(0); 2] });
             }

@@ -25,12 +25,14 @@ mod slots;
 mod zones;
 
 use boscage::cpu::Cancelled;
-use boscage::{Model, Runner, with_forest};
+use boscage::split::{BinaryRule, MultiwayRule};
+use boscage::{Model, Runner};
 use prost::Message;
 
 use crate::ensemble::TreeEnsemble;
 use crate::graph::Graph;
 use crate::inputs::Inputs;
+use crate::lowering::Typed;
 use crate::slots::Slots;
 
 /// The most bytes that protobuf, and so an ONNX file, can hold.
@@ -63,6 +65,8 @@ pub enum Error {
         *.0 as f64 / 1e9
     )]
     TooLarge(usize),
+    #[error("ONNX trees cannot hold this model, whose {0}")]
+    Unsupported(&'static str),
     #[error("the model reads no columns, and ONNX trees need one")]
     NoColumns,
     #[error("column `{name}` has over {limit} levels, which is the limit for ONNX")]
@@ -91,9 +95,16 @@ fn export_within(
     let mut graph = Graph::default();
     let inputs = Inputs::declare(&mut graph, model.schema(), precision)?;
     let mut slots = Slots::new(model.schema());
-    let trees = with_forest!(model.trees(), forest => {
-        TreeEnsemble::of(forest, inputs.precision, &mut slots, check_size, runner)
-    })?;
+    let forest = model.forest();
+    let trees = if forest.reads_rows() {
+        return Err(Error::Unsupported("leaves read the row"));
+    } else if let Some(trees) = forest.trees().map(Typed::<BinaryRule>::of).collect() {
+        TreeEnsemble::of(forest, trees, inputs.precision, &mut slots, check_size, runner)?
+    } else if let Some(trees) = forest.trees().map(Typed::<MultiwayRule>::of).collect() {
+        TreeEnsemble::of(forest, trees, inputs.precision, &mut slots, check_size, runner)?
+    } else {
+        return Err(Error::Unsupported("rules are not the built-in tests of one column"));
+    };
     let (matrix, places) = inputs.matrix(&mut graph, slots);
     let sums = trees.add_to(&mut graph, &matrix, &places);
     outputs::declare(&mut graph, model, &sums, [inputs.precision, precision]);

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use boscage::ColumnKind;
 use boscage::data::Schema;
+use boscage::model::AnyTree;
 use boscage::split::{BinaryRule, LevelTest, MultiwayRule, Rule};
-use boscage::tree::{DecisionTree, Leaves, Tree};
 use foldhash::HashMap;
 
 use crate::slots::{Slot, Slots};
@@ -64,17 +64,47 @@ pub(crate) struct Fork {
     pub(crate) next: [Next; 2],
 }
 
+/// A tree whose rules are known to be of one type.
+pub(crate) struct Typed<'a, R> {
+    nodes: &'a dyn AnyTree,
+    rule: std::marker::PhantomData<R>,
+}
+
+impl<R> Clone for Typed<'_, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<R> Copy for Typed<'_, R> {}
+
+impl<'a, R: Rule> Typed<'a, R> {
+    pub(crate) fn of(nodes: &'a dyn AnyTree) -> Option<Self> {
+        (nodes.n_splits() == 0 || nodes.rule::<R>(0).is_some())
+            .then_some(Self { nodes, rule: Default::default() })
+    }
+
+    fn rule(self, split: usize) -> &'a R {
+        self.nodes.rule(split).expect("a tree's rules are of one type").0
+    }
+
+    /// The tree must have a split.
+    fn tables(self) -> &'a R::Tables {
+        self.nodes.rule::<R>(0).expect("a tree's rules are of one type").1
+    }
+}
+
 /// A rule that comes apart into tests.
 pub(crate) trait Lower: Rule {
     /// What the tests of one tree share.
     type Shared;
 
     /// The least number of places that [`share`](Self::share) adds to the slots.
-    fn n_places<L: Leaves>(_tree: &DecisionTree<Self, L>, _schema: &Schema) -> usize {
+    fn n_places(_tree: Typed<'_, Self>, _schema: &Schema) -> usize {
         0
     }
 
-    fn share<L: Leaves>(tree: &DecisionTree<Self, L>, slots: &mut Slots<'_>) -> Self::Shared;
+    fn share(tree: Typed<'_, Self>, slots: &mut Slots<'_>) -> Self::Shared;
 
     /// A test that divides two or more branches, into those for which it holds and the rest.
     fn divide(
@@ -87,18 +117,15 @@ pub(crate) trait Lower: Rule {
 }
 
 /// The forks of a tree, each before those that it leads to. A tree of one leaf has none.
-pub(crate) fn lower<R: Lower, L: Leaves>(
-    tree: &DecisionTree<R, L>,
-    slots: &mut Slots<'_>,
-) -> Vec<Fork> {
+pub(crate) fn lower<R: Lower>(tree: Typed<'_, R>, slots: &mut Slots<'_>) -> Vec<Fork> {
     let shared = R::share(tree, slots);
-    let all_branches = |split| (split, 0..tree.children(split).len());
-    let mut to_come: Vec<_> = tree.root().split().map(all_branches).into_iter().collect();
-    let mut forks = Vec::with_capacity(tree.n_splits());
+    let all_branches = |split| (split, 0..tree.nodes.children(split).len());
+    let mut to_come: Vec<_> = tree.nodes.root().split().map(all_branches).into_iter().collect();
+    let mut forks = Vec::with_capacity(tree.nodes.n_splits());
     while let Some((split, branches)) = to_come.get(forks.len()).cloned() {
         let (test, sides) = tree.rule(split).divide(branches, tree.tables(), &shared, slots);
         let next = sides.map(|side| {
-            let first = tree.children(split)[side.start];
+            let first = tree.nodes.children(split)[side.start];
             to_come.push(match (side.len(), first.leaf()) {
                 (1, Some(leaf)) => return Next::Leaf(leaf),
                 (1, None) => all_branches(first.to_bits() as usize),
@@ -156,13 +183,13 @@ impl Lower for BinaryRule {
     /// For each feature and order of many levels, its slot and where it is cut.
     type Shared = HashMap<(usize, u32), (Slot, Vec<u32>)>;
 
-    fn n_places<L: Leaves>(tree: &DecisionTree<Self, L>, schema: &Schema) -> usize {
+    fn n_places(tree: Typed<'_, Self>, schema: &Schema) -> usize {
         orders(tree).keys().map(|&(feature, _)| schema.levels(feature).len()).sum()
     }
 
-    fn share<L: Leaves>(tree: &DecisionTree<Self, L>, slots: &mut Slots<'_>) -> Self::Shared {
+    fn share(tree: Typed<'_, Self>, slots: &mut Slots<'_>) -> Self::Shared {
         let mut masks = BTreeMap::<usize, Vec<u32>>::new();
-        for rule in (0..tree.n_splits()).map(|split| tree.rule(split)) {
+        for rule in (0..tree.nodes.n_splits()).map(|split| tree.rule(split)) {
             if let Some(LevelTest::Mask(mask)) = rule.level_test(tree.tables()) {
                 masks.entry(rule.feature()).or_default().push(mask);
             }
@@ -226,11 +253,9 @@ impl Lower for BinaryRule {
 }
 
 /// For each feature and order of many levels that a tree has, one of its rules and all their cuts.
-fn orders<L: Leaves>(
-    tree: &DecisionTree<BinaryRule, L>,
-) -> BTreeMap<(usize, u32), (BinaryRule, Vec<u32>)> {
+fn orders(tree: Typed<'_, BinaryRule>) -> BTreeMap<(usize, u32), (BinaryRule, Vec<u32>)> {
     let mut orders = BTreeMap::new();
-    for &rule in (0..tree.n_splits()).map(|split| tree.rule(split)) {
+    for &rule in (0..tree.nodes.n_splits()).map(|split| tree.rule(split)) {
         if let Some(LevelTest::Ordered { order, last_left }) = rule.level_test(tree.tables()) {
             orders.entry((rule.feature(), order)).or_insert((rule, Vec::new())).1.push(last_left);
         }
@@ -242,7 +267,7 @@ fn orders<L: Leaves>(
 impl Lower for MultiwayRule {
     type Shared = ();
 
-    fn share<L: Leaves>(_tree: &DecisionTree<Self, L>, _slots: &mut Slots<'_>) {}
+    fn share(_tree: Typed<'_, Self>, _slots: &mut Slots<'_>) {}
 
     fn divide(
         &self,

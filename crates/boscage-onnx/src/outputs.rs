@@ -1,6 +1,8 @@
 //! From the sums of the trees' answers to the graph's outputs.
 
-use boscage::{ColumnKind, Isolation, Model, Output, Task};
+use boscage::ensemble::Aggregation;
+use boscage::learner::Isolation;
+use boscage::{ColumnKind, Link, Model, Output, Task};
 use serde_json::json;
 
 use crate::Precision;
@@ -15,7 +17,21 @@ pub(crate) fn declare(graph: &mut Graph, model: &Model, sums: &str, precisions: 
         let value = graph.cast(value, precisions);
         graph.output(name, &value, outer.into(), width);
     };
-    let means = graph.with("Div", sums, number(model.n_trees() as f64));
+    let sums = match model.forest().aggregation() {
+        Aggregation::Mean => graph.with("Div", sums, number(model.forest().total_weight())),
+        Aggregation::Sum { base_score } => {
+            graph.with("Add", sums, Tensor::numbers(inner, base_score.iter().copied()))
+        }
+    };
+    let means = match model.link() {
+        Link::Identity => sums,
+        Link::Log => graph.apply("Exp", &[&sums], []),
+        Link::Softmax => graph.apply("Softmax", &[&sums], [Attribute::int("axis", 1)]),
+        Link::Logit => {
+            let pair = graph.with("Mul", &sums, Tensor::numbers(inner, [0.0, 1.0]));
+            graph.apply("Softmax", &[&pair], [Attribute::int("axis", 1)])
+        }
+    };
     if model.task() == Task::Classification {
         let mut end = 0;
         for output in outputs {

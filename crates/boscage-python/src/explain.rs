@@ -1,6 +1,7 @@
 //! SHAP values, reasons and partial dependence.
 
-use boscage::{Column, Model, Reason, Runner, Subject, Table};
+use boscage::explain::Reason;
+use boscage::{Column, Model, Runner, Subject, Table};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;

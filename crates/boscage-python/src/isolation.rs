@@ -1,6 +1,7 @@
 //! Isolation forests.
 
-use boscage::{Learner, MaxFeatures, Runner, Sampling, Size, TreeSample};
+use boscage::learner::TreeSample;
+use boscage::{Learner, MaxFeatures, Runner, Sampling, Size};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use boscage::data::{ColumnSchema, Dataset, Schema, Target, Unseen};
 use boscage::ndarray::Array2;
-use boscage::{Ensemble, Model, Runner, Table, Task, Tree, with_forest};
+use boscage::{Learner, Model, Runner, Table, Task};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -41,6 +41,11 @@ enum Rows<'py> {
 }
 
 impl PyModel {
+    /// Its settings, or a forest's usual ones if another trainer fitted it.
+    fn learner(&self) -> Learner {
+        self.0.trainer().cloned().unwrap_or_default()
+    }
+
     fn reader(&self, py: Python<'_>) -> &Reader {
         self.1.get_or_init(py, || Reader::new(py, self.0.schema()))
     }
@@ -245,14 +250,14 @@ impl PyModel {
         let n_rows = weights.as_ref().map_or(self.0.n_rows(), Vec::len);
         let rows = Dataset::new(&Table::without_columns(n_rows), Target::classes(vec![0; n_rows]));
         let rows = rows.and_then(|rows| rows.with_weights(weights.unwrap_or(vec![1.0; n_rows])));
-        let (rows, sampler) = (rows.map_err(exception)?, self.0.learner().sampling.sampler());
-        let bag = |tree| with_forest!(self.0.trees(), forest => forest.bag(tree, &*sampler, &rows));
+        let (rows, sampler) = (rows.map_err(exception)?, self.learner().sampling.sampler());
+        let bag = |tree| self.0.forest().bag(tree, &*sampler, &rows);
         Ok((0..self.0.n_trees()).map(|tree| PyArray1::from_slice(py, bag(tree).counts())).collect())
     }
 
     /// The parameters that come nearest to those that it was fitted with.
     fn settings(&self) -> Settings {
-        Settings::of(&self.0)
+        Settings::of(&self.0, &self.learner())
     }
 
     /// Each column's share of the fall in impurity.
@@ -275,19 +280,19 @@ impl PyModel {
     /// The number of splits on the first tree's longest path.
     #[getter]
     fn depth(&self) -> usize {
-        with_forest!(self.0.trees(), forest => forest.members()[0].depth())
+        self.0.forest().trees().next().map_or(0, |tree| tree.depth())
     }
 
     /// The number of the first tree's leaves.
     #[getter]
     fn n_leaves(&self) -> usize {
-        with_forest!(self.0.trees(), forest => forest.members()[0].n_leaves())
+        self.0.forest().trees().next().map_or(0, |tree| tree.n_leaves())
     }
 
     /// How many features each node tried.
     #[getter]
     fn max_features(&self) -> PyResult<usize> {
-        let max_features = self.0.learner().split_options(self.0.task()).max_features;
+        let max_features = self.learner().split_options(self.0.task()).max_features;
         max_features.of(self.0.schema().n_features()).map_err(exception)
     }
 
@@ -336,7 +341,7 @@ impl PyModel {
     /// How it split categories.
     #[getter]
     fn category_splits(&self) -> &'static str {
-        self.0.learner().category_splits_name()
+        self.learner().category_splits_name()
     }
 
     /// The positions of the categorical columns.

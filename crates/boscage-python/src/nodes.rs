@@ -1,7 +1,7 @@
 //! A tree's [`Nodes`] as the arrays of scikit-learn's `tree_`.
 
+use boscage::model::{NodeSplit, Nodes};
 use boscage::ndarray::{Array2, ArrayView1};
-use boscage::{NodeSplit, Nodes};
 use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2, ToPyArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;

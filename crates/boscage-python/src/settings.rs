@@ -1,9 +1,10 @@
 //! scikit-learn's parameters as a [`Learner`], and back.
 
+use boscage::learner::Method;
 use boscage::{
-    ClassWeights, CriterionKind, Learner, MaxFeatures, Method, Model, Monotone, Sampling, Size,
-    Thresholds,
+    ClassWeights, CriterionKind, Learner, MaxFeatures, Model, Monotone, Sampling, Size, Thresholds,
 };
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::error::exception;
@@ -62,6 +63,15 @@ enum Amount {
     Share(f64),
 }
 
+impl From<Amount> for Size {
+    fn from(amount: Amount) -> Self {
+        match amount {
+            Amount::Count(count) => Self::Count(count),
+            Amount::Share(share) => Self::Fraction(share),
+        }
+    }
+}
+
 #[derive(FromPyObject, IntoPyObject)]
 enum Features {
     Named(String),
@@ -86,11 +96,7 @@ impl Settings {
             Amount::Count(count) => count,
             Amount::Share(share) => (share * n_rows as f64).ceil() as usize,
         };
-        let size = match self.max_samples {
-            None => Size::default(),
-            Some(Amount::Count(count)) => Size::Count(count),
-            Some(Amount::Share(share)) => Size::Fraction(share),
-        };
+        let size = self.max_samples.map(Size::from).unwrap_or_default();
         let direction = |sign: i8| match sign {
             0 => Monotone::Free,
             1.. => Monotone::Rising,
@@ -114,10 +120,8 @@ impl Settings {
         if !self.tune.has("max_features") {
             learner = learner.max_features(match self.max_features {
                 None => MaxFeatures::All,
-                Some(Features::Named(name)) if name == "log2" => MaxFeatures::Log2,
-                Some(Features::Named(_)) => MaxFeatures::Sqrt,
-                Some(Features::Amount(Amount::Count(count))) => MaxFeatures::Count(count),
-                Some(Features::Amount(Amount::Share(share))) => MaxFeatures::Fraction(share),
+                Some(Features::Named(name)) => name.parse().map_err(PyValueError::new_err)?,
+                Some(Features::Amount(amount)) => Size::from(amount).into(),
             });
         }
         if !self.tune.has("min_samples_leaf") {
@@ -150,8 +154,8 @@ impl Settings {
     }
 
     /// The parameters that come nearest to those of a model, wherever it was fitted.
-    pub(crate) fn of(model: &Model) -> Self {
-        let (learner, limits) = (model.learner(), model.learner().forest.limits);
+    pub(crate) fn of(model: &Model, learner: &Learner) -> Self {
+        let limits = learner.forest.limits;
         let method = match learner.method {
             Method::ExtraTrees => "extra-trees",
             Method::Tree => "tree",

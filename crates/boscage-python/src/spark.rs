@@ -1,8 +1,8 @@
 //! Training in pieces, for `boscage.spark`.
 
+use boscage::distributed::Dealer;
 use boscage::{
-    Answers, Dealer, Ensemble, Examples, Learner, MaxFeatures, Model, ModelFile, Plan, Sampling,
-    Size, Survey, Task, with_forest,
+    Answers, Examples, Learner, MaxFeatures, Model, ModelFile, Plan, Sampling, Size, Survey, Task,
 };
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
@@ -145,14 +145,8 @@ impl Settings {
         learner.forest.limits.max_depth = self.max_depth;
         learner.max_features = match self.feature_subset_strategy.as_str() {
             "auto" => None,
-            "all" => Some(MaxFeatures::All),
-            "sqrt" => Some(MaxFeatures::Sqrt),
-            "log2" => Some(MaxFeatures::Log2),
             "onethird" => Some(MaxFeatures::Fraction(1.0 / 3.0)),
-            number => Some(match number.parse() {
-                Ok(count) => MaxFeatures::Count(count),
-                Err(_) => MaxFeatures::Fraction(number.parse()?),
-            }),
+            other => Some(other.parse().map_err(pyo3::exceptions::PyValueError::new_err)?),
         };
         let criterion = self.impurity.replace("variance", "squared_error");
         Ok(learner
@@ -246,7 +240,7 @@ pub(crate) fn model_bytes(py: Python<'_>, model: &PyModel) -> PyResult<Vec<u8>> 
 /// The number of nodes in all of a model's trees.
 #[pyfunction]
 pub(crate) fn count_nodes(model: &PyModel) -> usize {
-    with_forest!(model.0.trees(), forest => forest.members().iter().map(|tree| tree.n_splits() + tree.n_leaves()).sum())
+    model.0.forest().trees().map(|tree| tree.n_splits() + tree.n_leaves()).sum()
 }
 
 /// All of a model's trees as text.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use boscage::data::words::{counted, quoted};
-use boscage::{Categories, FileError, Model, ModelFile, Notice, Runner, Table, Task, Topic};
+use boscage::file::FileError;
+use boscage::{Categories, Model, ModelFile, Notice, Runner, Table, Task, Topic};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use boscage::{Column, ColumnKind, spell_cell};
+use boscage::model::spell_cell;
+use boscage::{Column, ColumnKind};
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, Ranged};
 
 /// It stands in for the axis of `plotters`, which has no dates and fails on a very narrow range.

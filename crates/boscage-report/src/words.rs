@@ -1,7 +1,6 @@
 //! Names and numbers, as people read them.
 
-pub use boscage::data::words::{count, counted, percent};
-use boscage::{Learner, Method};
+pub use boscage::data::words::{count, counted, percent, some_of};
 
 /// Numbers with one count of decimals, enough to show four digits of the first.
 pub fn alike<const N: usize>(numbers: [f64; N]) -> [String; N] {
@@ -23,20 +22,6 @@ pub fn amount(weight: f64) -> String {
     } else {
         let [weight] = alike([weight]);
         weight
-    }
-}
-
-/// The kind of model that a learner grows, such as `Random forest of 100 trees`.
-pub fn learner(learner: &Learner) -> String {
-    let trees = counted(learner.forest.n_trees, "tree");
-    match learner.method {
-        Method::Forest => format!("Random forest of {trees}"),
-        Method::ExtraTrees => format!("Extra-trees forest of {trees}"),
-        Method::Isolation => format!("Isolation forest of {trees}"),
-        Method::Id3 if learner.forest.n_trees == 1 => "ID3 tree".into(),
-        Method::Id3 => format!("ID3 forest of {trees}"),
-        Method::Tree if learner.forest.n_trees == 1 => "Decision tree".into(),
-        _ => format!("Forest of {trees}"),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::FileError;
+use crate::file::FileError;
 
 /// Why a model could not be fitted, used, scored, saved or opened.
 #[derive(Debug, thiserror::Error)]

@@ -17,42 +17,46 @@
 //! # Ok::<(), boscage::Error>(())
 //! ```
 //!
-//! Each learner is composed from the public traits of the crates that are re-exported here as
-//! modules. Compose your own from them with [`ensemble::ForestParams::fit`].
+//! Each learner is a [`Trainer`], composed from the public traits of the crates that are re-exported
+//! here as modules. Implement it for your own, and that gives a [`Model`] too.
 
-mod cells;
-mod checks;
-mod dependence;
+// Each module imports only from those above it, which `cargo xtask lint` checks.
 mod error;
-mod evaluate;
+
 mod examples;
-mod explanation;
-mod file;
-mod importance;
-mod isolation;
-mod learner;
-mod merging;
-mod model;
-mod nodes;
-mod output;
-mod parts;
+
+mod settings;
+
+pub mod file;
+
+mod scores;
+
+pub mod model;
+
+mod uncertainty;
+
+pub mod evaluate;
+
+pub mod explain;
+
+pub mod training;
+
+pub mod learner;
+
+mod load;
+
+pub mod distributed;
+
 mod records;
-mod shares;
-mod survey;
+
 #[cfg(feature = "testkit")]
 pub mod testkit;
-mod text;
-mod training;
-mod tuning;
-mod uncertainty;
-mod warm_start;
 
 pub use boscage_cpu::{self as cpu, Monitor, Runner};
 pub use boscage_data::{
     self as data, Categories, Column, ColumnKind, Features, Notice, Table, Topic,
 };
-pub use boscage_ensemble::{self as ensemble, Ensemble, Voting};
-pub use boscage_explain as explain;
+pub use boscage_ensemble::{self as ensemble, Ensemble, Link, Voting};
 pub use boscage_explain::{Importance, Measure, Shuffling};
 pub use boscage_index::{self as index, IndexSet};
 pub use boscage_metric::{Metric, NamedMetric};
@@ -61,30 +65,19 @@ pub use boscage_split::{
     self as split, CategorySplits, Counting, MaxFeatures, Monotone, Splitter, Thresholds,
 };
 pub use boscage_tree::{self as tree, Tree};
-pub use cells::spell_cell;
+pub use distributed::{Plan, Survey};
 pub use error::Error;
-pub use evaluate::{
-    Assessment, Basis, Folds, MAX_SCORED_CELLS, Overlap, Score, Scorer, Scores, TrainingRows,
-    Unscored,
-};
-pub use examples::Examples;
-pub use explanation::{Explanation, Reason, Subject};
-pub use file::{
-    FORMAT_VERSION, FileError, Kind, ModelFile, abandon_writes, check_writable, write_atomically,
-};
-pub use importance::Importances;
-pub use isolation::{Isolation, PathLength, TreeSample};
-pub use learner::{Learner, Method};
-pub use model::{Model, Predictions, Trees};
+pub use evaluate::{Basis, Scores};
+pub use examples::{Answers, Examples, Output, Task};
+pub use explain::Subject;
+pub use file::{Kind, ModelFile};
+pub use learner::{Learner, PathLength};
+pub use load::Kinds;
+pub use model::{Head, Model, Predictions, TrainingOptions};
 pub use ndarray;
-pub use nodes::{DecisionPaths, NodeSplit, Nodes};
-pub use output::{Answers, Output, Task};
-pub use parts::{ClassWeights, CriterionKind, Sampling, SetKind};
 pub use records::{Classifier, Regressor};
-pub use shares::{Dealer, Job, Plan};
-pub use survey::Survey;
-pub use training::Training;
-pub use tuning::Tunable;
+pub use settings::{ClassWeights, CriterionKind, Sampling, SetKind};
+pub use training::{Fitted, Folds, Trainer, Training, TrainingJob};
 pub use uncertainty::Uncertainty;
 
 /// Metrics, and the scoring of tables by them.

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Debug};
 
 use boscage_data::{Categories, Features, Number, RecordReader, likeliest, spell};
-use boscage_ensemble::Ensemble;
 
-use crate::{Answers, Error, Examples, Learner, Model, Predictions, Task, with_forest};
+use crate::error::Error;
+use crate::examples::{Answers, Examples, Task};
+use crate::learner::Learner;
+use crate::model::{Model, Predictions};
 
 impl Learner {
     /// Learns each record's `label`, which is called `name`, from its features. A record whose
@@ -172,7 +174,7 @@ impl<T> Predictor<T> {
 
     fn one(&self, record: &T) -> Result<Vec<f64>, Error> {
         let row = self.reader.row(record)?;
-        Ok(with_forest!(self.model.trees(), forest => forest.predict_row(&row.as_slice())))
+        Ok(self.model.predict_row(&row))
     }
 
     fn all(&self, records: &[T]) -> Result<Predictions<'_>, Error> {

@@ -1,8 +1,8 @@
 //! The settings of the learner. What is not given is left to the library.
 
-use boscage::data::Lookup;
+use boscage::learner::IsolationLearner;
 use boscage::{
-    CategorySplits, ClassWeights, Counting, CriterionKind, Examples, Learner, MaxFeatures, Method,
+    CategorySplits, ClassWeights, Counting, CriterionKind, Examples, Learner, MaxFeatures,
     Monotone, Sampling, SetKind, Size, Voting,
 };
 use clap::Args;
@@ -10,24 +10,7 @@ use clap::Args;
 use super::one_of;
 use crate::failure::{Failure, Result};
 
-/// A learner, given whether several trees were asked for.
-type Preset = fn(bool) -> Learner;
-type Sampler = fn(Size) -> Sampling;
-
-const LEARNERS: &[(&str, Preset)] = &[
-    ("forest", |_| Learner::forest()),
-    ("extra-trees", |_| Learner::extra_trees()),
-    ("tree", |_| Learner::tree()),
-    ("id3", |several| if several { Learner::id3_forest() } else { Learner::id3() }),
-    ("isolation", |_| Learner::isolation()),
-];
-const SAMPLERS: &[(&str, Sampler)] = &[
-    ("bootstrap", Sampling::Bootstrap),
-    ("subsample", Sampling::Subsample),
-    ("balanced", Sampling::Balanced),
-    ("group", Sampling::ByGroup),
-    ("all", |_| Sampling::AllRows),
-];
+const LEARNERS: [&str; 5] = ["forest", "extra-trees", "tree", "id3", "isolation"];
 const COUNTINGS: &[(&str, Counting)] =
     &[("auto", Counting::Auto), ("scan", Counting::Scan), ("intersect", Counting::Intersect)];
 const SETS: &[(&str, SetKind)] = &[
@@ -44,8 +27,8 @@ const SPEED: &str = "Speed (the model stays the same)";
 #[derive(Args)]
 pub(crate) struct Learning {
     /// The kind of model; id3 is one tree, or a forest if --trees is above 1
-    #[arg(long, value_name = "NAME", default_value = "forest", value_parser = one_of(LEARNERS), help_heading = LEARNER)]
-    learner: Preset,
+    #[arg(long, value_name = "NAME", default_value = "forest", value_parser = LEARNERS, help_heading = LEARNER)]
+    learner: String,
 
     /// The number of trees [default: 100 in a forest]
     #[arg(long, value_name = "N", help_heading = LEARNER)]
@@ -70,7 +53,7 @@ pub(crate) struct Learning {
 
     /// A factor on the weight of each class named
     #[arg(long, value_name = "LABEL=W,..", value_delimiter = ',', value_parser = class_weight, allow_hyphen_values = true, help_heading = LEARNER)]
-    pub(crate) class_weight: Vec<(String, f64)>,
+    class_weight: Vec<(String, f64)>,
 
     /// Give each tree one vote, and do not average the trees' probabilities
     #[arg(long, help_heading = LEARNER)]
@@ -78,15 +61,15 @@ pub(crate) struct Learning {
 
     /// The prediction never falls as one of these columns rises
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = LEARNER)]
-    pub(crate) rising: Vec<String>,
+    rising: Vec<String>,
 
     /// The prediction never rises as one of these columns rises
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = LEARNER)]
-    pub(crate) falling: Vec<String>,
+    falling: Vec<String>,
 
     /// Features tried at each split: a count, a share such as 0.3, sqrt, log2 or all [default: sqrt
     /// for classes, all for numbers]
-    #[arg(long, value_name = "K", value_parser = max_features, help_heading = TREES)]
+    #[arg(long, value_name = "K", help_heading = TREES)]
     max_features: Option<MaxFeatures>,
 
     /// The most splits on a path [default: no limit]
@@ -131,11 +114,11 @@ pub(crate) struct Learning {
     category_splits: Option<CategorySplits>,
 
     /// How rows are drawn [default: bootstrap in a forest, or group with --group; otherwise all]
-    #[arg(long, value_name = "NAME", value_parser = one_of(SAMPLERS), help_heading = ROWS)]
-    sampler: Option<Sampler>,
+    #[arg(long, value_name = "NAME", value_parser = Sampling::NAMES, help_heading = ROWS)]
+    sampler: Option<String>,
 
     /// How many are drawn: a count, or a share such as 0.5 [default: 1.0, or 0.632 for a subsample]
-    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = ROWS)]
+    #[arg(long, value_name = "SIZE", help_heading = ROWS)]
     sample_size: Option<Size>,
 
     /// Do not score the rows that each tree left out
@@ -151,26 +134,98 @@ pub(crate) struct Learning {
     sets: Option<SetKind>,
 }
 
+/// Calls each setter whose option was given.
+macro_rules! set {
+    ($learner:ident; $($setter:ident: $value:expr),* $(,)?) => {$(
+        if let Some(value) = $value {
+            $learner = $learner.$setter(value);
+        }
+    )*};
+}
+
 impl Learning {
+    pub(crate) fn is_isolation(&self) -> bool {
+        self.learner == "isolation"
+    }
+
+    /// Refuses any option that was given and is not among those that the learner `takes`.
+    fn only(&self, takes: &[&str]) -> Result {
+        let given = [
+            ("trees", self.trees.is_some()),
+            ("seed", self.seed.is_some()),
+            ("tune", self.tune),
+            ("balanced", self.balanced),
+            ("balanced-subsample", self.balanced_subsample),
+            ("class-weight", !self.class_weight.is_empty()),
+            ("majority-vote", self.majority_vote),
+            ("rising", !self.rising.is_empty()),
+            ("falling", !self.falling.is_empty()),
+            ("max-features", self.max_features.is_some()),
+            ("max-depth", self.max_depth.is_some()),
+            ("max-leaves", self.max_leaves.is_some()),
+            ("min-split", self.min_split.is_some()),
+            ("min-leaf", self.min_leaf.is_some()),
+            ("min-leaf-share", self.min_leaf_share.is_some()),
+            ("min-gain", self.min_gain.is_some()),
+            ("ccp-alpha", self.ccp_alpha.is_some()),
+            ("criterion", self.criterion.is_some()),
+            ("exact", self.exact),
+            ("category-splits", self.category_splits.is_some()),
+            ("sampler", self.sampler.is_some()),
+            ("sample-size", self.sample_size.is_some()),
+        ];
+        match given.iter().find(|(option, is_given)| *is_given && !takes.contains(option)) {
+            Some((option, _)) => {
+                Err(Failure::Usage(format!("--learner {} takes no --{option}", self.learner)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn sampling(&self, usual: Sampling, has_groups: bool) -> Result<Sampling> {
+        usual.changed(self.sampler.as_deref(), self.sample_size, has_groups).map_err(usage)
+    }
+
+    /// The isolation forest's learner, checked.
+    pub(crate) fn isolation(&self) -> Result<IsolationLearner> {
+        self.only(&[
+            "trees",
+            "seed",
+            "max-features",
+            "max-depth",
+            "max-leaves",
+            "min-split",
+            "min-leaf",
+            "min-leaf-share",
+            "exact",
+            "sampler",
+            "sample-size",
+        ])?;
+        let mut learner = Learner::isolation();
+        set! {
+            learner;
+            n_trees: self.trees,
+            seed: self.seed,
+            max_features: self.max_features,
+            max_depth: self.max_depth,
+            max_leaves: self.max_leaves,
+            min_split: self.min_split,
+            min_leaf: self.min_leaf,
+            min_leaf_share: self.min_leaf_share,
+            sampling: Some(self.sampling(learner.sampling, false)?),
+        }
+        learner.check().map_err(usage)?;
+        Ok(learner)
+    }
+
     /// The learner, checked, with every setting that does not depend on the table.
     pub(crate) fn learner(&self, has_groups: bool) -> Result<Learner> {
-        let several = self.trees.is_some_and(|n_trees| n_trees > 1);
-        let mut learner = (self.learner)(several);
-        if several && learner.method == Method::Tree {
-            return Err(Failure::Usage(
-                "--learner tree is one tree; for --trees, give --learner forest".into(),
-            ));
+        if self.is_isolation() {
+            return Err(Failure::Usage("an isolation forest has no target to be scored on".into()));
         }
-        macro_rules! set {
-            ($($setter:ident: $value:expr),* $(,)?) => {$(
-                if let Some(value) = $value {
-                    learner = learner.$setter(value);
-                }
-            )*};
-        }
-        let sampling = self.sampling(learner.sampling, has_groups)?;
+        let mut learner = Learner::named(&self.learner, self.trees).map_err(usage)?;
         set! {
-            n_trees: self.trees,
+            learner;
             seed: self.seed,
             tune: self.tune.then_some(true),
             class_weights: self.balanced_subsample.then_some(ClassWeights::BalancedInEachBag),
@@ -185,7 +240,7 @@ impl Learning {
             ccp_alpha: self.ccp_alpha,
             criterion: self.criterion.as_deref().map(str::parse::<CriterionKind>).transpose()?,
             categories: self.category_splits,
-            sampling: sampling,
+            sampling: Some(self.sampling(learner.sampling, has_groups)?),
             out_of_bag: self.no_oob.then_some(false),
             counting: self.counting,
             sets: self.sets,
@@ -194,34 +249,6 @@ impl Learning {
         let learner = if self.balanced { learner.balanced() } else { learner };
         learner.check()?;
         Ok(learner)
-    }
-
-    /// The sampling, unless it is the learner's `usual` one.
-    fn sampling(&self, usual: Sampling, has_groups: bool) -> Result<Option<Sampling>> {
-        let draws = usual != Sampling::AllRows || self.sample_size.is_some();
-        let sampler = match self.sampler {
-            Some(sampler) => sampler,
-            None if matches!(usual, Sampling::Subsample(_)) && self.sample_size.is_some() => {
-                Sampling::Subsample
-            }
-            None if has_groups && draws => Sampling::ByGroup,
-            None if self.sample_size.is_some() => Sampling::Bootstrap,
-            None => return Ok(None),
-        };
-        let wrong = |message: &str| Err(Failure::Usage(message.into()));
-        match (sampler(self.sample_size.unwrap_or_default()), self.sample_size) {
-            (Sampling::AllRows, Some(_)) => wrong("--sampler all takes no --sample-size"),
-            (Sampling::ByGroup(_), _) if !has_groups => wrong("--sampler group needs --group"),
-            // An isolation forest's samples keep their size, however they are drawn.
-            (Sampling::Bootstrap(_) | Sampling::Subsample(_), None)
-                if let Sampling::Subsample(size) = usual =>
-            {
-                Ok(Some(sampler(size)))
-            }
-            // As many distinct rows as a bootstrap has. All of them would leave none out of bag.
-            (Sampling::Subsample(_), None) => Ok(Some(sampler(Size::Fraction(0.632)))),
-            (sampling, _) => Ok(Some(sampling)),
-        }
     }
 
     /// Adds the settings that name columns or classes.
@@ -246,29 +273,19 @@ impl Learning {
             return Ok(learner);
         }
         let output = examples.answers()[0].output();
-        let (labels, mut factors) = (Lookup::new(&output.classes), vec![1.0; output.classes.len()]);
+        let mut factors = vec![1.0; output.classes.len()];
         for (label, factor) in &self.class_weight {
-            let unknown = || format!("--class-weight: `{}` has no class `{label}`", output.name);
-            factors[labels.find(label).ok_or_else(|| Failure::Failed(unknown()))?] = *factor;
+            let class = output
+                .class(label)
+                .map_err(|error| Failure::Failed(format!("--class-weight: {error}")))?;
+            factors[class] = *factor;
         }
         Ok(learner.class_weights(ClassWeights::Given(vec![factors])))
     }
 }
 
-fn size(text: &str) -> Result<Size, &'static str> {
-    let size = text.parse().map(Size::Count).or_else(|_| text.parse().map(Size::Fraction));
-    size.or(Err("expected a count, or a share such as 0.5"))
-}
-
-fn max_features(text: &str) -> Result<MaxFeatures, &'static str> {
-    match (text, size(text)) {
-        ("sqrt", _) => Ok(MaxFeatures::Sqrt),
-        ("log2", _) => Ok(MaxFeatures::Log2),
-        ("all", _) => Ok(MaxFeatures::All),
-        (_, Ok(Size::Count(count))) => Ok(MaxFeatures::Count(count)),
-        (_, Ok(Size::Fraction(share))) => Ok(MaxFeatures::Fraction(share)),
-        (_, Err(_)) => Err("expected a count, a share such as 0.3, sqrt, log2 or all"),
-    }
+fn usage(error: impl ToString) -> Failure {
+    Failure::Usage(error.to_string())
 }
 
 fn class_weight(text: &str) -> Result<(String, f64), &'static str> {

@@ -96,7 +96,11 @@ impl Training {
     pub(crate) fn prepare(&self, time: Option<&String>) -> Result<Lesson> {
         let learner = self.learning.learner(self.group.is_some())?.runner(self.reading.runner());
         let options = self.read_options(time)?;
-        self.check_target(&learner)?;
+        if self.target.is_none() {
+            return Err(Failure::Usage(
+                "--target COL is required: it names the column to predict".into(),
+            ));
+        }
         self.check_output()?;
 
         let (source, start) = (Source::path(&self.data), Instant::now());

@@ -3,7 +3,8 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use boscage::{Table, write_atomically};
+use boscage::Table;
+use boscage::file::write_atomically;
 use boscage_io::{ReadOptions, Request, Source, StoredType, Writer};
 use clap::Args;
 

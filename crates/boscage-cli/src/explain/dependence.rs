@@ -1,8 +1,9 @@
 //! The mean prediction along the values of each column.
 
 use boscage::data::Inputs;
+use boscage::model::spell_cell;
 use boscage::ndarray::{Array2, Axis};
-use boscage::{Column, ColumnKind, Model, Subject, Table, spell_cell};
+use boscage::{Column, ColumnKind, Model, Subject, Table};
 use boscage_io::Batch;
 use clap::Args;
 use serde_json::{Map, Value, json};

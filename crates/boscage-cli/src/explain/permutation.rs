@@ -1,6 +1,7 @@
 //! The fall in the score when each column is shuffled.
 
-use boscage::{Column, Importance, Importances, Measure, Shuffling, Table};
+use boscage::explain::Importances;
+use boscage::{Column, Importance, Measure, Shuffling, Table};
 use clap::Args;
 use serde_json::json;
 
@@ -57,7 +58,7 @@ impl Options {
 
 impl Explain {
     pub(super) fn permutation(&self, opened: &Opened, progress: Progress) -> Result {
-        opened.model.check_has_target("permutation importance")?;
+        opened.model.targets("permutation importance")?;
         let (source, shuffling) = (self.source(), self.permutation.shuffling());
         let examples = self.answered.read(opened, &source, &self.reading, &progress)?;
         let runner = progress.watch(self.reading.runner(), 1);

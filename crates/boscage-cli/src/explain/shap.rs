@@ -1,7 +1,8 @@
 //! Each row's SHAP values and reasons.
 
 use boscage::data::Unseen;
-use boscage::{Explanation, Reason, spell_cell};
+use boscage::explain::{Explanation, Reason};
+use boscage::model::spell_cell;
 use boscage_io::{Batches, Request};
 use clap::Args;
 use serde_json::{Map, Value, json};

@@ -9,12 +9,13 @@ pub(crate) mod words;
 
 use std::path::Path;
 
-use boscage::{ColumnKind, Score, Scores, Task};
+use boscage::evaluate::Score;
+use boscage::{ColumnKind, Scores, Task};
 use console::style;
 pub(crate) use grid::Grid;
 pub(crate) use insight::Insight;
 use serde_json::{Map, Value, json};
-pub(crate) use words::{alike, counted, learner, unanswered, unseen};
+pub(crate) use words::{alike, counted, unanswered, unseen};
 
 use crate::args::{Lesson, Training};
 use crate::failure::Result;

@@ -1,7 +1,7 @@
 //! Names, numbers and notices, as people read them.
 
 use boscage::data::{Schema, Unseen};
-pub(crate) use boscage_report::words::{alike, amount, count, counted, learner, percent};
+pub(crate) use boscage_report::words::{alike, amount, count, counted, percent};
 
 use crate::terminal::plain;
 

@@ -38,8 +38,8 @@ fn what_needs_a_target_is_refused() {
     let (desk, train) = (Desk::with(&[]), "train titanic.csv --learner isolation");
     desk.ok(&format!("{train} --weight Fare --output model"));
     desk.refuses(&format!("{train} --target Survived"), 2, &["no --target", "--ignore"]);
-    desk.refuses(&format!("{train} --criterion gini"), 2, &["a criterion needs a target"]);
-    desk.refuses(&format!("{train} --balanced"), 2, &["isolation forest"]);
+    desk.refuses(&format!("{train} --criterion gini"), 2, &["isolation takes no --criterion"]);
+    desk.refuses(&format!("{train} --balanced"), 2, &["isolation takes no --balanced"]);
     desk.refuses(&format!("{train} --contamination 0.9"), 2, &["--contamination is 0.9"]);
     desk.refuses("train titanic.csv -t Survived --contamination 0.1", 2, &["--learner isolation"]);
     desk.refuses("cv titanic.csv --learner isolation", 2, &["isolation forest"]);

@@ -206,7 +206,8 @@ impl<R: Rule, L: Leaves> HeldOut<'_, R, L> {
 
     /// The rows to score with their weights, in a random order.
     fn ring(&self, shuffling: &Shuffling) -> Result<Vec<(usize, f64)>, Setting> {
-        let is_judged = |row| self.trees.is_empty() || (0..self.trees.len()).any(|tree| self.judges(tree, row));
+        let is_judged =
+            |row| self.trees.is_empty() || (0..self.trees.len()).any(|tree| self.judges(tree, row));
         let mut rows: Vec<_> = self.weighted_rows().collect();
         let n_drawn = Rng::new(shuffling.seed)
             .choose(&mut rows, shuffling.max_rows.unwrap_or(usize::MAX))

@@ -81,7 +81,9 @@ fn shap_values_at<R: Rule, L: Leaves>(
     let (schema, outputs, trees) = (forest.schema(), forest.outputs(), forest.members());
     LeafValues::check(forest)?;
     if !has_simple_rules(forest) {
-        return Err(boscage_data::SettingError::needs("SHAP", "rules that each read one feature").into());
+        return Err(
+            boscage_data::SettingError::needs("SHAP", "rules that each read one feature").into()
+        );
     }
     let wanted = Wanted::new(forest, inputs.n_rows(), places)?;
     let shape = (inputs.n_rows(), schema.n_columns(), wanted.n_slots);
@@ -95,7 +97,9 @@ fn shap_values_at<R: Rule, L: Leaves>(
         let needed = wanted.needed(0..shape.0);
         runner.begin("explaining rows", waves.len() * shape.0.div_ceil(block_rows));
         for (trees, first) in waves.zip((0..).step_by(wave_trees)) {
-            let plan = |values: &mut _, (tree, number)| Plan::new(tree, number, schema, outputs, values, &needed);
+            let plan = |values: &mut _, (tree, number)| {
+                Plan::new(tree, number, schema, outputs, values, &needed)
+            };
             let numbered = trees.iter().zip(first..first + trees.len());
             let plans = runner.map_with(numbered, || LeafValues::of(forest), plan);
             let wave = Wave { forest, trees, plans, inputs, wanted: &wanted, runner };

@@ -4,8 +4,8 @@ use boscage_data::{Outputs, Schema};
 use boscage_tree::{DecisionTree, Leaves, NodeId, Tree};
 
 use super::quadrature::{self, Points};
-use crate::one_feature::OneFeature;
 use crate::leaf_values::LeafValues;
+use crate::one_feature::OneFeature;
 
 /// A node, with the branch that leads to it.
 #[derive(Clone, Copy, Debug)]

@@ -66,7 +66,8 @@ impl Drawing {
     pub(crate) fn of_size(model: &Model, tree: usize, size: Size) -> Result<Self, Error> {
         let nodes = model.node_texts(tree, Some(size.max_depth))?;
         let parts = size.cut(nodes);
-        let (paint, n_rows) = (Paint::new(model, &parts), parts[0].n_rows());
+        let (paint, n_rows) =
+            (Paint::new(model.tree_outputs(tree)?[0].classes.len(), &parts), parts[0].n_rows());
         let mut path = Vec::new();
         let card = |(number, part): (usize, &Part)| {
             path.truncate(part.depth());
@@ -146,8 +147,8 @@ impl Paint {
     /// Dark text stays easy to read on no more than this much of a colour.
     const STRONGEST: f64 = 0.36;
 
-    fn new(model: &Model, parts: &[Part]) -> Self {
-        if let n_classes @ 1.. = model.outputs()[0].classes.len() {
+    fn new(n_classes: usize, parts: &[Part]) -> Self {
+        if n_classes > 0 {
             return Self::Classes { n_classes };
         }
         let values = parts.iter().filter_map(|part| match part {

@@ -1,11 +1,11 @@
 //! What each column holds.
 
 use boscage::data::Unseen;
-use boscage::{Column, ColumnKind, Examples, Model, spell_cell};
+use boscage::model::spell_cell;
+use boscage::{Column, ColumnKind, Examples, Model};
 use maud::{Markup, html};
 
 use super::parts::{self, largest_first, level_counts, name};
-use super::rows;
 use crate::axis::{Axis, extent};
 use crate::colour::Colour;
 use crate::plot::{Mark, Plot, histogram};
@@ -21,7 +21,7 @@ pub(super) fn section(
     ranking: &[usize],
     unseen: &[Unseen],
 ) -> Markup {
-    let (schema, present) = (model.schema(), rows::present(examples));
+    let (schema, present) = (model.schema(), examples.present_rows());
     let in_order = Vec::from_iter(0..schema.n_columns());
     let (ranking, order) =
         if ranking.is_empty() { (&in_order[..], "") } else { (ranking, ", by importance,") };

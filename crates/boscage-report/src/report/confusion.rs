@@ -4,10 +4,10 @@ use boscage::Scores;
 use boscage::metric::ConfusionCell;
 use maud::{Markup, html};
 
-use super::evaluation::Evaluation;
 use super::parts::{self, name};
 use crate::colour::Colour;
 use crate::words::{amount, counted, percent};
+use boscage::training::Evaluation;
 
 /// Of more classes than this, only the commonest mistakes are listed.
 const MOST_CLASSES: usize = 30;

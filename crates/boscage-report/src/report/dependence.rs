@@ -1,7 +1,8 @@
 //! How the prediction moves with each of the most important columns.
 
+use boscage::model::spell_cell;
 use boscage::ndarray::Array2;
-use boscage::{Column, ColumnKind, Error, Examples, Model, Runner, spell_cell};
+use boscage::{Column, ColumnKind, Error, Examples, Model, Runner};
 use maud::{Markup, html};
 
 use super::parts::{self, THIRD, figure, key, labelled, largest_first, name};
@@ -35,7 +36,7 @@ pub(super) fn section(
     positive: Option<usize>,
     runner: &Runner,
 ) -> Result<Markup, Error> {
-    let present = rows::present(examples);
+    let present = examples.present_rows();
     let (n_rows, sample) = (present.len(), rows::sample(present, MOST_ROWS));
     let weights: Vec<f64> = sample.iter().map(|&row| examples.weight(row)).collect();
     let table = examples.table().select(&sample);
@@ -71,7 +72,7 @@ pub(super) fn section(
             _ => "probability of the classes that move most",
         }
         " if every row had one value of a column and kept its others, over "
-        (rows::some_of(sample.len(), n_rows)) ". All charts have one scale. They show what the model does, \
+        (crate::words::some_of(sample.len(), n_rows)) ". All charts have one scale. They show what the model does, \
          which need not be cause and effect."
     };
     let charts = html! { div.thirds { @for one in &all { (one.figure(model, &scale)) } } };

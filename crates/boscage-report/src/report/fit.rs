@@ -1,17 +1,18 @@
 //! Predictions against answers: ROC and calibration for classes, and residuals for numbers.
 
 use boscage::data::likeliest;
+use boscage::evaluate::Assessment;
 use boscage::metric::Rows;
-use boscage::{Assessment, ColumnKind, Error, Model, NamedMetric, Runner};
+use boscage::{ColumnKind, Error, Model, NamedMetric, Runner};
 use maud::{Markup, html};
 
-use super::evaluation::{Evaluation, Measured};
 use super::parts::{self, HALF, THIRD, figure, key, largest_first, name};
 use super::rows;
 use crate::axis::Axis;
 use crate::colour::Colour;
 use crate::plot::{Mark, Plot, Point, histogram};
 use crate::words::{alike, counted};
+use boscage::training::{Evaluation, Measured};
 
 const MOST_CURVES: usize = Colour::SERIES.len();
 const MOST_SPECKS: usize = 800;
@@ -35,7 +36,7 @@ pub(super) fn section(
     if assessment.scores.classes.is_empty() {
         let guide = html! {
             "A residual is the actual value less the predicted one, here for the " (on) ". The dots are "
-            (rows::some_of(MOST_SPECKS, scored.len())) "."
+            (crate::words::some_of(MOST_SPECKS, scored.len())) "."
         };
         let charts = residuals(assessment, scored, model.outputs()[0].kind);
         return Ok(parts::section("residuals", "Residuals", guide, charts));

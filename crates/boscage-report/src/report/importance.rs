@@ -3,12 +3,12 @@
 use boscage::Importance;
 use maud::{Markup, html};
 
-use super::evaluation::{Evaluation, Measured};
 use super::parts::{self, labelled, name};
 use crate::axis::Axis;
 use crate::colour::Colour;
 use crate::plot::Mark;
 use crate::words::{count, counted};
+use boscage::training::{Evaluation, Measured};
 
 const MOST_COLUMNS: usize = 20;
 

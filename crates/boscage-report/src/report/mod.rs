@@ -3,7 +3,6 @@
 mod columns;
 mod confusion;
 mod dependence;
-mod evaluation;
 mod fit;
 mod importance;
 mod page;
@@ -16,10 +15,9 @@ use std::io::Write;
 use std::path::Path;
 
 use boscage::data::Inputs;
-use boscage::{Basis, Error, Examples, Model, Notice, Runner, Scores};
+use boscage::training::Evaluation;
+use boscage::{Basis, Error, Examples, Model, Notice, Runner, Scores, Topic};
 use maud::html;
-
-use self::evaluation::Evaluation;
 
 /// Which rows a report's scores are of.
 pub type ScoredOn = Basis;
@@ -39,7 +37,7 @@ pub struct Report {
 impl Report {
     /// Reports on a model of one output, with its training examples or with new ones.
     pub fn new(model: &Model, examples: &Examples<'_>, runner: &Runner) -> Result<Self, Error> {
-        model.check_has_target("a report")?;
+        model.targets("a report")?;
         model.check_assessable(examples)?;
         let unseen = Inputs::new(model.schema(), examples.table())?.unseen().to_vec();
         let (examples, totals) = examples.without_totals();
@@ -55,12 +53,25 @@ impl Report {
         let mut evaluation = Evaluation::new(model, examples, runner)?;
         evaluation.notices.extend(totals);
         // Charts of what such a model does would pass its noise off as findings.
-        let shap = (!evaluation.is_chance())
-            .then(|| shap::Summary::new(model, examples, positive, runner));
-        let shap = shap.transpose()?;
-        let ranking = match &shap {
-            Some(shap) => evaluation.ranking().unwrap_or_else(|| shap.ranking()),
-            None => Vec::new(),
+        let is_chance = evaluation.is_chance();
+        let shap = match (!is_chance).then(|| shap::Summary::new(model, examples, positive, runner))
+        {
+            Some(Err(Error::Setting(beyond))) => {
+                evaluation.notices.push(
+                    Topic::Score.notice(format!("there is no chart of SHAP values: {beyond}")),
+                );
+                None
+            }
+            other => other.transpose()?,
+        };
+        let importances = evaluation.measured.as_ref().and_then(|found| found.importances.as_ref());
+        let ranking = match (importances, &shap) {
+            _ if is_chance => Vec::new(),
+            (Some(found), _) => parts::largest_first(&Vec::from_iter(
+                found.columns.iter().map(|column| column.mean),
+            )),
+            (None, Some(shap)) => shap.ranking(),
+            (None, None) => parts::largest_first(&model.impurity_importance()),
         };
         let sections = [
             scores::section(&evaluation),
@@ -112,5 +123,5 @@ impl Report {
 
 pub(crate) fn save(path: &Path, text: &str) -> Result<(), Error> {
     let failed = |cause| Error::Io { action: "write", path: path.into(), cause };
-    boscage::write_atomically(path, |file| file.write_all(text.as_bytes()).map_err(failed))
+    boscage::file::write_atomically(path, |file| file.write_all(text.as_bytes()).map_err(failed))
 }

@@ -6,7 +6,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::parts::{name, section};
 use crate::drawing::{Drawing, Size};
-use crate::words::{self, counted};
+use crate::words::counted;
 
 pub(super) fn whole(model: &Model, examples: &Examples<'_>, sections: &[Markup]) -> Markup {
     let output = &model.outputs()[0];
@@ -25,7 +25,7 @@ pub(super) fn whole(model: &Model, examples: &Examples<'_>, sections: &[Markup])
                 header {
                     h1 { "Predicting " (name(&output.name)) }
                     p {
-                        (words::learner(model.learner())) " that predicts "
+                        (model.description()) " that predicts "
                         @match output.classes.len() {
                             0 => "a number",
                             n_classes => { "one of " (counted(n_classes, "class")) }

@@ -3,8 +3,6 @@
 use boscage::sample::Rng;
 use boscage::{ColumnKind, Error, Examples, Model, Table};
 
-use crate::words::{count, counted};
-
 /// The examples with just the model's columns, in its order, as categories where it has those.
 pub(super) fn in_columns_of<'a>(
     model: &Model,
@@ -31,11 +29,6 @@ pub(super) fn in_columns_of<'a>(
     examples.with_table(table)
 }
 
-/// The rows that have an answer and some weight.
-pub(super) fn present(examples: &Examples<'_>) -> Vec<usize> {
-    examples.answered_rows().filter(|&row| examples.weight(row) > 0.0).collect()
-}
-
 /// At most `most` of the rows, drawn at random but always alike, in their order.
 pub(super) fn sample(mut rows: Vec<usize>, most: usize) -> Vec<usize> {
     if rows.len() > most {
@@ -44,13 +37,4 @@ pub(super) fn sample(mut rows: Vec<usize>, most: usize) -> Vec<usize> {
         rows.sort_unstable();
     }
     rows
-}
-
-/// `all 891 rows`, or `a sample of 300 of the 891 rows`.
-pub(super) fn some_of(n_used: usize, n_rows: usize) -> String {
-    match counted(n_rows, "row") {
-        rows if n_used < n_rows => format!("a sample of {} of the {rows}", count(n_used)),
-        rows if n_rows == 1 => rows,
-        rows => format!("all {rows}"),
-    }
 }

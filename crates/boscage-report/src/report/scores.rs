@@ -1,15 +1,16 @@
 //! The scores, and how the error falls as trees are added.
 
+use boscage::evaluate::Score;
 use boscage::tree::Escaped;
-use boscage::{Basis, Model, Score, Task};
+use boscage::{Basis, Model, Task};
 use maud::{Markup, html};
 
-use super::evaluation::Evaluation;
 use super::parts::{name, section as titled};
 use crate::axis::Axis;
 use crate::colour::Colour;
 use crate::plot::{Mark, Plot};
 use crate::words::{alike, counted};
+use boscage::training::Evaluation;
 
 pub(super) fn section(evaluation: &Evaluation) -> Markup {
     let Some(scores) = evaluation.scores() else {

@@ -1,9 +1,7 @@
 //! The SHAP values of a sample of rows, as a swarm of dots for each column.
 
 use boscage::ndarray::{Array2, Axis as Along};
-use boscage::{
-    Column, ColumnKind, Ensemble, Error, Examples, Model, Runner, Subject, Table, with_forest,
-};
+use boscage::{Column, ColumnKind, Error, Examples, Model, Runner, Subject, Table};
 use maud::{Markup, html};
 
 use super::parts::{self, key, labelled, largest_first, level_counts, name};
@@ -39,12 +37,10 @@ impl Summary {
         /// The time goes as rows times leaves, and the memory as rows times columns.
         const MOST_ROW_LEAVES: usize = 500_000_000;
         const MOST_CELLS: usize = 5_000_000;
-        let n_leaves: usize = with_forest!(model.trees(), forest => {
-            forest.members().iter().map(|tree| tree.n_leaves()).sum()
-        });
+        let n_leaves = model.forest().trees().map(|tree| tree.n_leaves()).sum::<usize>().max(1);
         let affordable =
             (MOST_ROW_LEAVES / n_leaves).min(MOST_CELLS / model.schema().n_columns().max(1));
-        let present = rows::present(examples);
+        let present = examples.present_rows();
         let n_rows = present.len();
         let sample = examples.table().select(&rows::sample(present, affordable.clamp(64, 250)));
         let n_classes = model.outputs()[0].classes.len();
@@ -94,10 +90,11 @@ impl Summary {
                 (Some(class), _) => { "the probability " (parts::that_class(&model.outputs()[0], class)) }
                 _ => "the probability of its predicted class",
             }
+            @if let Some(scale) = model.link().scale() { ", as its " (scale) }
             @if by_class.is_some() { ". Its colour is that class, or grey for a rare one" }
             @else { ". Its colour is that value, or grey if it is missing or rare" }
             ". These are the exact SHAP values of "
-            (rows::some_of(self.sample.n_rows(), self.n_rows)) ", for the columns that move them most."
+            (crate::words::some_of(self.sample.n_rows(), self.n_rows)) ", for the columns that move them most."
         };
         let chart = labelled(&labels, &legends, x, marks, (500, 32));
         let chart =

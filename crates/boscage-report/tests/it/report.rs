@@ -83,7 +83,7 @@ fn new_rows_are_not_taken_for_training_rows() {
                 let new = noise(n_new, 100 + seed);
                 let overlap = model.overlap(&new, &Runner::new()).unwrap();
                 assert!(
-                    matches!(overlap, boscage::Overlap::None),
+                    matches!(overlap, boscage::evaluate::Overlap::None),
                     "{n_rows}, {n_new}: {overlap:?}"
                 );
             }

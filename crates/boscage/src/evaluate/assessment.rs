@@ -1,12 +1,12 @@
 //! Predictions beside the right answers, for charts of how they differ.
 
 use boscage_cpu::Runner;
-use boscage_data::{Categories, Column, ColumnKind, Table};
 use ndarray::Array2;
 
-use super::scores::Scoring;
-use crate::output::Given;
-use crate::{Answers, Basis, Error, Examples, Model, Scores};
+use crate::error::Error;
+use crate::examples::{Answers, Examples};
+use crate::model::Model;
+use crate::scores::{Basis, Scores, Scoring};
 
 /// A prediction and an answer for each of some [`Examples::answered_rows`], and their scores.
 #[derive(Clone, Debug)]
@@ -33,7 +33,7 @@ impl Model {
         runner: &Runner,
     ) -> Result<Option<Assessment>, Error> {
         self.check_assessable(examples)?;
-        let (examples, prior) = (examples.answered()?, &self.about.prior);
+        let (examples, prior) = (examples.answered()?, &self.metadata.prior);
         examples.check_length("the predictions", predictions.nrows())?;
         boscage_data::Error::check_length("a prediction", predictions.ncols(), prior.len())?;
         let answers = examples.answers[0].in_classes_of(&self.outputs()[0]);
@@ -54,39 +54,31 @@ impl Model {
     }
 
     pub(super) fn check_one_output(&self, examples: &Examples<'_>) -> Result<(), Error> {
-        let (task, name) = (self.task(), &examples.only_answers()?.output.name);
-        match self.outputs() {
-            [_, second, ..] => {
-                Err(Error::target(&second.name, "is a second output, but scores are for one"))
-            }
-            _ if examples.task() != task => {
-                Err(Error::target(name, format!("does not suit a model for {task}")))
-            }
-            _ => Ok(()),
+        let outputs = self.targets("scoring")?;
+        if let Some(second) = outputs.get(1) {
+            return Err(Error::target(&second.name, "is a second output, but scores are for one"));
         }
+        examples.only_answers()?;
+        examples.check_form(outputs)
     }
-}
 
-impl Answers {
-    /// The answers as a column: of labels, numbers or times.
-    pub fn to_column(&self) -> Column<'_> {
-        match &self.given {
-            Given::Classes(classes) => {
-                Categories::new(self.output.classes.clone(), classes.clone()).into()
-            }
-            Given::Values(times) if self.output.kind == ColumnKind::Time => {
-                Column::Time(times.clone())
-            }
-            Given::Values(values) => Column::F64(values.into()),
+    /// How its predictions are scored by default. The targets are in its classes.
+    pub(crate) fn scoring<'a>(
+        &'a self,
+        answers: &'a Answers,
+        weights: Option<&'a [f64]>,
+        basis: Basis,
+    ) -> Scoring<'a> {
+        let guesses = ndarray::aview1(&self.metadata.prior).insert_axis(ndarray::Axis(0));
+        let defaults = self.head().default_metrics(&answers.output);
+        Scoring {
+            defaults,
+            answers,
+            weights,
+            guesses,
+            positive: self.positive(),
+            basis,
+            metrics: &[],
         }
-    }
-}
-
-impl Examples<'_> {
-    /// The same answers, weights and groups for another table of as many rows.
-    pub fn with_table<'t>(&self, table: Table<'t>) -> Result<Examples<'t>, Error> {
-        let Examples { table, answers, .. } = Examples::new(table, self.answers.clone())?;
-        let (weights, groups) = (self.weights.clone(), self.groups.clone());
-        Ok(Examples { table, answers, weights, groups, positive: self.positive.clone() })
     }
 }

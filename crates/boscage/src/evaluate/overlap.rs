@@ -4,8 +4,11 @@ use boscage_cpu::Runner;
 use boscage_data::words::percent;
 use boscage_data::{Notice, Topic};
 
-use super::sketch::Matches;
-use crate::{Basis, Error, Examples, Model, Scorer, Scores, TrainingRows};
+use crate::error::Error;
+use crate::evaluate::{Scorer, TrainingRows};
+use crate::examples::Examples;
+use crate::model::Model;
+use crate::scores::{Basis, Matches, Scores};
 
 /// What some rows have in common with those that a model learned from.
 #[derive(Debug)]
@@ -29,7 +32,7 @@ impl Model {
         if let Some(rows) = self.training_rows(examples, runner)? {
             return Ok(Overlap::Same(rows));
         }
-        let mut matches = self.sketch.as_ref().map(Matches::new);
+        let mut matches = self.metadata.sketch.as_ref().map(Matches::new);
         self.add_matches(&mut matches, &*self.in_own_classes(examples)?)?;
         self.judge_overlap(matches, || {
             let mut scorer = Scorer::of_new_rows(self, runner);
@@ -72,7 +75,7 @@ impl Model {
         /// Fewer rows than this can all be right by luck.
         const FEWEST_ROWS: usize = 30;
         let (score, is_accuracy) = (&scores.metrics[0], !scores.classes.is_empty());
-        let kept = self.out_of_bag().and_then(|kept| Some((kept.metrics.first()?, kept.n_rows)));
+        let kept = self.scores().and_then(|kept| Some((kept.metrics.first()?, kept.n_rows)));
         let Some((kept, n_rows)) = kept else {
             let error = |score: f64| if is_accuracy { 1.0 - score } else { score };
             return scores.n_rows >= FEWEST_ROWS && error(score.value) < 1e-6 * error(score.guess);

@@ -6,8 +6,29 @@ use boscage_data::{Topic, Unseen};
 use boscage_metric::NamedMetric;
 use ndarray::Array2;
 
-use super::sketch::Matches;
-use crate::{Answers, Basis, Error, Examples, Model, Overlap, Scores};
+use crate::error::Error;
+use crate::evaluate::Overlap;
+use crate::examples::{Answers, Examples};
+use crate::model::Model;
+use crate::scores::{Basis, Matches, Scores, Scoring};
+
+impl Model {
+    /// Scores its predictions for the rows that have a target, by `metrics` or else by the defaults.
+    /// Also returns the levels that training never saw.
+    ///
+    /// Its own training rows get their out-of-bag scores. [`Scores::basis`] and the notices say so,
+    /// or that the scores are of rows that the trees saw.
+    pub fn evaluate(
+        &self,
+        examples: &Examples<'_>,
+        metrics: &[NamedMetric],
+        runner: &Runner,
+    ) -> Result<(Scores, Vec<Unseen>), Error> {
+        let mut scorer = Scorer::new(self, runner);
+        scorer.add(examples)?;
+        scorer.finish(metrics)
+    }
+}
 
 /// [`Model::evaluate`] for a table that comes in batches. It keeps each row's target and
 /// prediction. It keeps the features only while the table may turn out to be the training table.
@@ -29,7 +50,7 @@ pub struct Scorer<'m> {
 impl<'m> Scorer<'m> {
     /// A scorer that has seen no rows.
     pub fn new(model: &'m Model, runner: &'m Runner) -> Self {
-        let matches = model.sketch.as_ref().map(Matches::new);
+        let matches = model.metadata.sketch.as_ref().map(Matches::new);
         Self { matches, batches: Some(Vec::new()), ..Self::of_new_rows(model, runner) }
     }
 
@@ -51,7 +72,6 @@ impl<'m> Scorer<'m> {
     /// Predicts the rows that have a target.
     pub fn add(&mut self, examples: &Examples<'_>) -> Result<(), Error> {
         let model = self.model;
-        model.check_has_target("scoring")?;
         model.check_one_output(examples)?;
         self.positive = model.positive_for(examples)?;
         self.n_rows += examples.n_rows();
@@ -102,12 +122,17 @@ impl<'m> Scorer<'m> {
             )));
         }
         if let Some(fair) = self.out_of_bag(&overlap, metrics)? {
-            notices.extend(overlap.notice("the scores are those out of bag"));
+            let rows = if fair.basis == Basis::OutOfBag {
+                "out of bag"
+            } else {
+                "that training found on held-out rows"
+            };
+            notices.extend(overlap.notice(&format!("the scores are those {rows}")));
             scores = fair;
         } else {
-            let kept = model.out_of_bag().and_then(|kept| kept.metrics.first());
+            let kept = model.scores().and_then(|kept| kept.metrics.first());
             let kept = kept.map_or(String::new(), |kept| {
-                format!("; out of bag, its {} is {:.4}", kept.name, kept.value)
+                format!("; on rows that it had not seen, its {} is {:.4}", kept.name, kept.value)
             });
             notices.extend(
                 overlap
@@ -126,7 +151,7 @@ impl<'m> Scorer<'m> {
         } else if self.weights.is_empty() {
             return Err(Error::target(&self.answers.output.name, "is missing in every row"));
         }
-        let shape = (self.weights.len(), self.model.about.prior.len());
+        let shape = (self.weights.len(), self.model.metadata.prior.len());
         let predictions = ndarray::ArrayView2::from_shape(shape, &self.predictions)
             .expect("a prediction is as wide as the prior");
         let scores = self.score(predictions, Basis::NewRows, metrics)?;
@@ -149,7 +174,7 @@ impl<'m> Scorer<'m> {
                 let scores = self.score(predictions.view(), Basis::OutOfBag, metrics)?;
                 scores.map(|scores| Scores { notices: Vec::from_iter(rows.notice()), ..scores })
             }
-            Overlap::Reordered => self
+            Overlap::Same(_) | Overlap::Reordered => self
                 .model
                 .out_of_bag()
                 .and_then(|kept| Some(Scores { positive: self.positive, ..kept.only(metrics)? })),
@@ -164,7 +189,6 @@ impl<'m> Scorer<'m> {
         metrics: &[NamedMetric],
     ) -> Result<Option<Scores>, Error> {
         let scoring = self.model.scoring(&self.answers, Some(&self.weights), basis);
-        super::scores::Scoring { positive: self.positive, metrics, ..scoring }
-            .of(predictions, self.runner)
+        Scoring { positive: self.positive, metrics, ..scoring }.of(predictions, self.runner)
     }
 }

@@ -1,21 +1,55 @@
 //! A model's training rows, given again.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::sync::OnceLock;
 
 use boscage_cpu::Runner;
-use boscage_data::{Dataset, Notice};
-use boscage_explain::HeldOut;
-use boscage_split::{Error as Setting, Rule};
-use boscage_tree::Leaves;
+use boscage_data::{Dataset, Notice, Row, Rows, SettingError};
+use boscage_sample::Sampler;
 use ndarray::Array2;
 
-use super::duplicates::{Duplicates, WithDuplicates};
-use crate::ensemble::Forest;
-use crate::{
-    Error, Examples, Learner, MAX_SCORED_CELLS, Model, Sampling, Size, Training, Unscored,
-    with_forest,
-};
+use crate::error::Error;
+use crate::examples::Examples;
+use crate::model::{AnyForest, Model, TestRows};
+use crate::scores::{Duplicates, Fingerprint, WithDuplicates};
+
+/// The most rows times classes that are predicted out of bag or in cross-validation.
+pub const MAX_SCORED_CELLS: usize = 500_000_000;
+
+/// Why training rows have no out-of-bag scores. It prints with what to do about that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unscored {
+    /// The model has earlier trees, and it is unknown which of these rows they saw.
+    OtherRows,
+    /// Rows with much of the weight are in nearly every bag. The scores of the rest would mislead.
+    HeavyRows,
+    /// Many rows have so many duplicates that nearly every bag has one.
+    Duplicates,
+    /// There are over [`MAX_SCORED_CELLS`] rows times classes.
+    TooLarge,
+}
+
+impl fmt::Display for Unscored {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::OtherRows => "earlier trees were drawn from other rows or weights",
+            Self::HeavyRows => {
+                "weights put the heaviest rows in nearly every tree, and a score without them would \
+                 mislead. Cross-validate, or in place of class weights balance each tree's rows \
+                 (--balanced, or class_weight=\"balanced_subsample\")"
+            }
+            Self::Duplicates => {
+                "many rows have so many duplicates that nearly every tree saw one. Drop the \
+                 duplicates, or use folds that keep them together, as `boscage cv` does"
+            }
+            Self::TooLarge => {
+                return write!(f, "the rows times the classes are over {MAX_SCORED_CELLS}");
+            }
+        })
+    }
+}
 
 /// Rows that are known to be those that a model was fitted on, so its bags can be drawn again.
 #[derive(Debug)]
@@ -43,30 +77,18 @@ impl TrainingData {
     }
 
     /// What draws all the rows that a tree must not be scored on.
-    pub(crate) fn seen_by(&self, sampling: Sampling) -> WithDuplicates<'_> {
-        WithDuplicates(sampling.sampler(), self.duplicates())
+    pub(crate) fn seen_by(&self, sampler: Box<dyn Sampler>) -> WithDuplicates<'_> {
+        WithDuplicates(sampler, self.duplicates())
     }
 
     /// Why rows with over a tenth of the weight are out of a bag with less than this `chance`, if
     /// they are. A bootstrap draws rows by their weight, and duplicates must all be left out.
-    pub(crate) fn seldom_out_of_bag(&self, sampling: Sampling, chance: f64) -> Option<Unscored> {
-        let data = &self.data;
+    pub(crate) fn seldom_out_of_bag(&self, sampler: &dyn Sampler, chance: f64) -> Option<Unscored> {
+        let (data, chances) = (&self.data, sampler.out_of_bag_chances(&self.data));
         let weight = |row: usize| data.weights().map_or(1.0, |weights| weights[row]);
-        let n_rows = data.weighty_rows().count() as f64;
         let total: f64 = data.weighty_rows().map(weight).sum();
-        let share = |size| match size {
-            Size::Fraction(share) => share.min(1.0),
-            Size::Count(count) => (count as f64 / n_rows).min(1.0),
-        };
-        // The logarithm of a row's chance, which adds up over its duplicates.
-        let log_chance = |row: usize| match sampling {
-            Sampling::Bootstrap(size) => -share(size) * n_rows * weight(row) / total,
-            Sampling::Subsample(size) => libm::log(1.0 - share(size).min(0.9)),
-            Sampling::Balanced(size) => -share(size),
-            Sampling::AllRows | Sampling::ByGroup(_) => 0.0,
-        };
         let weight_if_seldom = |rows: &[usize]| {
-            let is_seldom = rows.iter().copied().map(log_chance).sum::<f64>() < libm::log(chance);
+            let is_seldom = rows.iter().map(|&row| chances[row]).product::<f64>() < chance;
             if is_seldom { rows.iter().copied().map(weight).sum() } else { 0.0 }
         };
         let heavy: f64 = data.weighty_rows().map(|row| weight_if_seldom(&[row])).sum();
@@ -79,6 +101,19 @@ impl TrainingData {
     }
 }
 
+/// That of some `rows` for a forest. Their targets, weights and groups are those of `data`.
+pub(crate) fn fingerprint(
+    seed: u64,
+    forest: &dyn AnyForest,
+    data: &Dataset,
+    rows: &impl Rows,
+) -> Fingerprint {
+    Fingerprint::new(seed, data, |row| {
+        let row = rows.row(row);
+        forest.trees().next().map_or(0, |tree| tree.leaf(&|feature| row.value(feature)))
+    })
+}
+
 impl Model {
     /// The examples as its training rows, or `None` if its fingerprint says that they are not.
     ///
@@ -88,7 +123,8 @@ impl Model {
         examples: &Examples<'_>,
         runner: &Runner,
     ) -> Result<Option<TrainingRows<'_>>, Error> {
-        self.check_has_target("scoring the training rows")?;
+        self.targets("scoring")?;
+        let Some(known) = self.metadata.fingerprint else { return Ok(None) };
         if !(self.n_rows()..=self.n_rows() + 1).contains(&examples.answered_rows().count()) {
             return Ok(None);
         }
@@ -100,10 +136,9 @@ impl Model {
         {
             return Ok(None);
         }
-        let learner = self.learner().clone().runner(runner.clone());
-        let data = learner.code(&examples, self.schema().clone())?;
-        let is_same =
-            self.about.bags_fingerprint == Some(learner.bags_fingerprint(&data, self.trees()));
+        let weights = self.options().class_weights.row_weights(&examples)?;
+        let data = examples.code(self.schema().clone(), weights, runner)?;
+        let is_same = fingerprint(known.seed, self.forest(), &data, &data) == known;
         let coded = Cow::Owned(TrainingData::new(data, &examples));
         Ok(is_same.then_some(TrainingRows { model: self, coded }))
     }
@@ -114,8 +149,8 @@ impl Model {
         examples: &Examples<'_>,
         runner: &Runner,
     ) -> Result<Dataset, Error> {
-        let plain = Learner::forest().runner(runner.clone());
-        plain.code(&*self.in_own_classes(examples)?, self.schema().clone())
+        let examples = self.in_own_classes(examples)?;
+        examples.code(self.schema().clone(), examples.weights.clone(), runner)
     }
 
     /// The answered rows, with its classes first and in its order.
@@ -123,11 +158,7 @@ impl Model {
         &self,
         examples: &'e Examples<'t>,
     ) -> Result<Cow<'e, Examples<'t>>, Error> {
-        let (task, n_outputs) = (self.task(), self.outputs().len());
-        if examples.task() != task || examples.answers.len() != n_outputs {
-            let problem = format!("does not suit a model for {task} of {n_outputs} output(s)");
-            return Err(Error::target(&examples.answers[0].output.name, problem));
-        }
+        examples.check_form(self.targets("scoring")?)?;
         let mut examples = examples.answered()?;
         for (at, known) in self.outputs().iter().enumerate() {
             if examples.answers[at].output.classes != known.classes {
@@ -138,28 +169,25 @@ impl Model {
     }
 }
 
-impl Training {
-    /// Its rows, without coding them again; `None` if earlier trees had others.
-    pub fn rows(&self) -> Option<TrainingRows<'_>> {
-        Some(TrainingRows { model: &self.model, coded: Cow::Borrowed(self.coded.as_ref()?) })
+impl<'a> TrainingRows<'a> {
+    pub(crate) fn new(model: &'a Model, coded: Cow<'a, TrainingData>) -> Self {
+        Self { model, coded }
     }
-}
 
-impl TrainingRows<'_> {
     /// Whether each tree drew only some of the rows. If not, nothing is out of bag.
     pub fn has_bags(&self) -> bool {
-        self.model.learner().sampling != Sampling::AllRows
+        self.model.forest.is_bagged() && self.model.options().sampler.is_some()
     }
 
     /// Why their out-of-bag scores would mislead or not fit in memory, if they would.
     pub fn unscored(&self) -> Option<Unscored> {
         const ENOUGH_TREES: f64 = 10.0;
         let Self { model, coded } = self;
-        if coded.data.n_rows() * model.about.prior.len() > MAX_SCORED_CELLS {
+        if coded.data.n_rows() * model.metadata.prior.len() > MAX_SCORED_CELLS {
             return Some(Unscored::TooLarge);
         }
         let chance = (ENOUGH_TREES / model.n_trees() as f64).min(0.03);
-        coded.seldom_out_of_bag(model.learner().sampling, chance)
+        coded.seldom_out_of_bag(&*model.options().sampler?, chance)
     }
 
     /// Whether they can be scored out of bag.
@@ -178,35 +206,38 @@ impl TrainingRows<'_> {
     /// it nor a duplicate of it, or NaN if there are none.
     pub fn out_of_bag(&self, runner: &Runner) -> Result<Array2<f64>, Error> {
         let (sampler, n_cells) =
-            (self.sampler()?, self.coded.data.n_rows() * self.model.about.prior.len());
+            (self.sampler()?, self.coded.data.n_rows() * self.model.metadata.prior.len());
         boscage_data::Error::check_limit("rows times classes to score", n_cells, MAX_SCORED_CELLS)?;
-        Ok(
-            with_forest!(self.model.trees(), forest => forest.out_of_bag(&sampler, &self.coded.data, runner))?,
-        )
+        Ok(self.model.link().apply_rows(self.model.forest.out_of_bag(
+            &sampler,
+            &self.coded.data,
+            runner,
+        )?))
     }
 
     /// The out-of-bag error rate, or root mean squared error, of the first tree, the first two, and so
     /// on. Each is over the rows that one of those trees did not see.
     pub fn error_by_trees(&self, runner: &Runner) -> Result<Vec<f64>, Error> {
-        Ok(with_forest!(self.model.trees(), forest => {
-            self.held_out(forest, usize::MAX, runner)?.error_by_trees(runner)?
-        }))
+        Ok(self.model.forest.error_by_trees(self.test_rows(&self.sampler()?, runner))?)
     }
 
-    /// The out-of-bag rows of the model's first `n_trees`.
-    pub(crate) fn held_out<'f, R: Rule, L: Leaves>(
-        &'f self,
-        forest: &'f Forest<R, L>,
-        n_trees: usize,
-        runner: &Runner,
-    ) -> Result<HeldOut<'f, R, L>, Error> {
-        let all = HeldOut::new(forest, &self.coded.data)?.weights(self.coded.weights.as_deref())?;
-        Ok(all.first_trees(n_trees).out_of_bag(&self.sampler()?, runner)?)
+    /// The rows, each for the trees whose bags, as `seen` draws them, lack it.
+    pub(crate) fn test_rows<'r>(
+        &'r self,
+        seen: &'r dyn Sampler,
+        runner: &'r Runner,
+    ) -> TestRows<'r> {
+        let all = TestRows::new(&self.coded.data, self.model.link(), runner);
+        TestRows { weights: self.coded.weights.as_deref(), seen: Some(seen), ..all }
     }
 
-    pub(super) fn sampler(&self) -> Result<WithDuplicates<'_>, Setting> {
-        let sampler = self.has_bags().then(|| self.coded.seen_by(self.model.learner().sampling));
+    pub(crate) fn sampler(&self) -> Result<WithDuplicates<'_>, SettingError> {
         let needs = "trees that leave rows out, but each of these saw every row";
-        sampler.ok_or_else(|| Setting::needs("scoring out of bag", needs))
+        let sampler = self
+            .model
+            .options()
+            .sampler
+            .ok_or_else(|| SettingError::needs("scoring out of bag", needs));
+        Ok(self.coded.seen_by(sampler?))
     }
 }

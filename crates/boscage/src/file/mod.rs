@@ -2,6 +2,7 @@
 
 mod atomic;
 mod encoding;
+mod tagged;
 mod targets;
 
 use std::collections::BTreeMap;
@@ -16,8 +17,9 @@ use boscage_split::{BinaryRule, MultiwayRule, Rule};
 use boscage_tree::{DecisionTree, Leaves, Means, Shares};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+pub(crate) use tagged::Tagged;
 
-use crate::Error;
+use crate::error::Error;
 
 /// The version of the format that is written. Every earlier one is read too.
 pub const FORMAT_VERSION: u32 = 3;
@@ -34,7 +36,7 @@ const COMPOSITION: &str = "composition";
 /// Trees are saved in sections of about this many splits, which are encoded side by side.
 const SPLITS_PER_SECTION: usize = 1 << 15;
 
-/// The name under which a rule or a kind of leaves is saved. Put your crate's name in it.
+/// The name under which a rule, a kind of leaves, a head or a trainer is saved. Put your crate's name in it.
 pub trait Kind {
     /// The name.
     const KIND: &str;
@@ -73,7 +75,7 @@ pub enum FileError {
     Unsound,
     #[error("its section `{name}` cannot be used: {problem}")]
     Section { name: String, problem: String },
-    #[error("it holds a forest of another kind ({0}); open it in the program that made it")]
+    #[error("it holds a model of another kind ({0}); open it in the program that made it")]
     Kind(String),
 }
 
@@ -271,7 +273,7 @@ fn batches<R: Rule, L: Leaves>(trees: &[DecisionTree<R, L>]) -> Vec<&[DecisionTr
     trees.split_inclusive(is_last).collect()
 }
 
-fn kind_of<R: Kind, L: Kind>() -> String {
+pub(crate) fn kind_of<R: Kind, L: Kind>() -> String {
     format!("{} rules, {} leaves", R::KIND, L::KIND)
 }
 

@@ -2,11 +2,10 @@
 
 use boscage_cpu::Runner;
 use boscage_ensemble::{Ensemble, Forest};
-use boscage_split::{BinaryRule, Monotone};
-use boscage_tree::{DecisionTree, Grids, Means, PackedTargets};
+use boscage_split::BinaryRule;
+use boscage_tree::{Grids, Means, PackedTargets};
 
 use super::{FileError, ModelFile, TREES, batches};
-use crate::Learner;
 
 const GRIDS: &str = "grids";
 const TARGETS: &str = "targets/";
@@ -23,19 +22,14 @@ impl ModelFile {
         })
     }
 
-    /// Reads a regression forest that `learner` grew, with the targets of its leaves.
-    pub(crate) fn forest_with_targets(
-        &self,
-        learner: &Learner,
-    ) -> Result<Forest<BinaryRule, Means>, FileError> {
-        let Some(grids) = self.optional::<Grids>(GRIDS)? else {
-            // Format 1 has no targets. A pure leaf predicts its own, unless a constraint moved it.
-            let is_free = learner.monotone.iter().all(|&way| way == Monotone::Free);
-            let recover = |_, tree: DecisionTree<_, _>| {
-                if is_free { tree.with_targets_if_pure() } else { tree }
-            };
-            return Ok(self.forest()?.map_trees(&Runner::new(), recover));
-        };
+    /// Whether the leaves' targets were saved, which they were not in format 1.
+    pub(crate) fn has_targets(&self) -> bool {
+        self.has(GRIDS)
+    }
+
+    /// Reads a regression forest, with any targets of its leaves.
+    pub(crate) fn forest_with_targets(&self) -> Result<Forest<BinaryRule, Means>, FileError> {
+        let Some(grids) = self.optional::<Grids>(GRIDS)? else { return self.forest() };
         let (mut trees, packs) =
             (self.batches::<Vec<_>>(TREES)?, self.batches::<PackedTargets>(TARGETS)?);
         let restored = Runner::new()

@@ -4,7 +4,9 @@ use boscage_cpu::Runner;
 use boscage_data::{Categories, Column, ColumnKind, Table};
 use ndarray::{ArrayView1, ArrayView2, s};
 
-use crate::{Error, Model, Predictions, Task};
+use crate::error::Error;
+use crate::examples::Task;
+use crate::model::{Model, Predictions};
 
 /// What to write beside each prediction.
 #[derive(Clone, Copy, Debug, Default)]

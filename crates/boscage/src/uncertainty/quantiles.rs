@@ -8,7 +8,9 @@ use boscage_tree::{DecisionTree, Held, Means};
 use ndarray::Array3;
 
 use super::select::Selector;
-use crate::{Error, Model, Trees};
+use crate::error::Error;
+use crate::examples::Task;
+use crate::model::Model;
 
 impl Model {
     /// Quantiles of each row's target, by row, output and quantile.
@@ -43,9 +45,10 @@ impl Model {
     /// its leaves have many rows.
     #[must_use]
     pub fn without_quantiles(mut self) -> Self {
-        if let Trees::Means(forest) = self.trees {
-            let runner = Runner::new().threads(1);
-            self.trees = Trees::Means(forest.map_trees(&runner, |_, tree| tree.without_targets()));
+        if let Some(forest) = self.forest.downcast::<BinaryRule, Means>() {
+            self.forest = Box::new(
+                forest.clone().map_trees(&Runner::new(), |_, tree| tree.without_targets()),
+            );
         }
         self
     }
@@ -55,7 +58,7 @@ impl Model {
         &self,
         quantiles: &[f64],
     ) -> Result<&Forest<BinaryRule, Means>, Error> {
-        self.check_has_target("a quantile")?;
+        self.targets("a quantile")?;
         let wrong = quantiles.iter().find(|&quantile| !(0.0..=1.0).contains(quantile));
         let wrong =
             wrong.map(f64::to_string).or_else(|| quantiles.is_empty().then(|| "empty".into()));
@@ -66,16 +69,17 @@ impl Model {
         }
         let refuse =
             |reason: &str| Err(Error::Unavailable { asked: "quantiles", reason: reason.into() });
-        match self.trees() {
-            Trees::Means(forest)
-                if forest.members().iter().all(|tree| tree.leaves().has_targets()) =>
-            {
+        match self.plain_mean() {
+            Some(forest) if forest.members().iter().all(|tree| tree.leaves().has_targets()) => {
                 Ok(forest)
             }
-            Trees::Means(_) => refuse(
+            Some(_) => refuse(
                 "its leaves do not keep their targets, as none did in format version 1; train it again",
             ),
-            _ => refuse("it predicts classes"),
+            None if self.task() == Task::Regression => {
+                refuse("it is not a plain mean of regression trees; ask for intervals")
+            }
+            None => refuse("it predicts classes"),
         }
     }
 }

@@ -3,7 +3,7 @@
 use boscage::data::{Dataset, Rows};
 use boscage::split::Rule;
 use boscage::tree::{DecisionTree, Leaves};
-use boscage::{CriterionKind, Ensemble, Learner, Tree, with_forest};
+use boscage::{CriterionKind, Ensemble, Learner, Tree};
 use proptest::prelude::*;
 
 use crate::random_tables::RandomTable;
@@ -121,7 +121,7 @@ proptest! {
         let data = Dataset::new(examples.table(), boscage::data::Target::values(weights.clone())).unwrap();
         let (columns, targets) = table.cells();
         let reference = Reference { table, columns, targets, weights, criterion, min_leaf };
-        with_forest!(model.trees(), forest => reference.check(&forest.members()[0], &data));
+        crate::forest_of::with_types!(model, forest => reference.check(&forest.members()[0], &data));
     }
 }
 
@@ -132,5 +132,5 @@ fn a_large_node_with_many_classes_is_searched_exactly() {
     let y: Vec<i32> = (0..3000).map(|row| if row < 2500 { row % 1200 } else { 1200 }).collect();
     let model =
         crate::tables::classifier(&Learner::tree().max_depth(1), &crate::tables::table_of(x), y);
-    with_forest!(model.trees(), forest => assert_eq!(forest.members()[0].leaf_cover(1).n_rows, 500));
+    assert_eq!(model.forest().tree(0).leaf_cover(1).n_rows, 500);
 }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use boscage::data::{Inputs, Row, Rows, likeliest, with_rows};
 use boscage::ensemble::Forest;
+use boscage::model::spell_cell;
 use boscage::ndarray::{Array1, Array2, Axis, s};
 use boscage::split::Rule;
 use boscage::tree::{DecisionTree, Leaves, NodeId};
 use boscage::{
     Answers, Column, Ensemble, Error, Examples, Learner, Model, Monitor, Runner, Subject, Table,
-    Tree, Voting, spell_cell, with_forest,
+    Tree, Voting,
 };
 
 use crate::random_tables::RandomTable;
@@ -121,7 +122,7 @@ fn shap_values_are_the_shapley_values_of_the_columns() {
         let (inputs, mut buffer) = (Inputs::new(model.schema(), &table).unwrap(), Vec::new());
         let block = inputs.block(0..table.n_rows(), &mut buffer);
         for row in [0, 31, 69] {
-            let (start, expected) = with_forest!(model.trees(), forest => {
+            let (start, expected) = crate::forest_of::with_types!(model, forest => {
                 with_rows!(&block, rows => shapley(forest, &rows.row(row)))
             });
             assert_small(&(expected - values.slice(s![row, .., ..])), 1e-13, seed);
@@ -139,7 +140,7 @@ fn e1_values_add_up_on_very_deep_trees() {
             Vec::from_iter((0..2 * depth).map(|i| if i < depth { i as f64 + 1.0 } else { 0.0 }));
         let examples = Examples::regression(x.view(), y).unwrap();
         let model = Learner::tree().fit(&examples).unwrap();
-        assert_eq!(with_forest!(model.trees(), forest => forest.members()[0].depth()), depth);
+        assert_eq!(model.forest().tree(0).depth(), depth);
         assert!((model.expected_value()[0] - (depth + 1) as f64 / 4.0).abs() < 1e-11);
         assert_adds_up(&model, examples.table(), 1e-10, depth as u64);
     }

@@ -2,9 +2,10 @@
 
 use std::io::Write;
 
+use boscage::file::{FORMAT_VERSION, FileError, write_atomically};
 use boscage::ndarray::Array2;
 use boscage::sample::Rng;
-use boscage::{Error, FORMAT_VERSION, FileError, Learner, Model, write_atomically};
+use boscage::{Error, Learner, Model};
 
 use crate::random_tables::RandomTable;
 use crate::tables::*;

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use boscage::{CategorySplits, Examples, FORMAT_VERSION, Learner, Model, Runner, Table};
+use boscage::file::FORMAT_VERSION;
+use boscage::{CategorySplits, Examples, Learner, Model, Runner, Table};
 
 use crate::random_tables::RandomTable;
 use crate::tables::values;

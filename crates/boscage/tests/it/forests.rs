@@ -1,10 +1,8 @@
 //! Few rows and classes, weights, limits and out-of-bag predictions.
 
+use boscage::evaluate::Unscored;
 use boscage::ndarray::Array2;
-use boscage::{
-    ClassWeights, Ensemble, Examples, Learner, Monotone, Sampling, Size, Tree, Trees, Unscored,
-    Voting, with_forest,
-};
+use boscage::{ClassWeights, Ensemble, Examples, Learner, Monotone, Sampling, Size, Tree, Voting};
 
 use crate::random_tables::RandomTable;
 use crate::tables::*;
@@ -178,7 +176,8 @@ fn a_majority_vote_counts_trees() {
         RandomTable { n_rows: 200, n_classes: 3, ..RandomTable::from_seed(1) }.numeric().examples();
     let model =
         Learner::forest().n_trees(7).max_depth(2).voting(Voting::Majority).fit(&examples).unwrap();
-    let Trees::Shares(forest) = model.trees() else { panic!("a classifier has shares") };
+    let forest =
+        model.forest().downcast::<boscage::split::BinaryRule, boscage::tree::Shares>().unwrap();
     let mut expected = Array2::zeros((200, 3));
     for (row, tree) in (0..200).flat_map(|row| forest.members().iter().map(move |tree| (row, tree)))
     {
@@ -198,7 +197,7 @@ fn trees_keep_to_their_limits() {
         let learner =
             Learner::forest().n_trees(3).max_depth(7).max_leaves(20).min_split(50).min_leaf(9);
         let model = learner.min_leaf_share(0.006).min_gain(1e-4).fit(&examples).unwrap();
-        with_forest!(model.trees(), forest => for tree in forest.members() {
+        crate::forest_of::with_types!(model, forest => for tree in forest.members() {
             let splits = tree.split_covers();
             assert!(tree.depth() <= 7 && tree.n_leaves() == 20 && splits[0].weight == 2000.0);
             assert!((0..19).all(|split| splits[split].n_rows >= 50 && tree.gain(split) >= 0.2));

@@ -3,13 +3,14 @@
 use boscage::data::{Dataset, Row, Schema, Target};
 use boscage::ensemble::ForestParams;
 use boscage::explain::HeldOut;
+use boscage::explain::Importances;
 use boscage::ndarray::Array2;
 use boscage::sample::{AllRows, Rng};
 use boscage::split::{BinarySplitter, NodeView, SplitOptions, SquaredError};
 use boscage::tree::{LeafModel, Leaves};
 use boscage::{
-    Answers, Basis, Column, Examples, Importances, Learner, Measure, Model, Runner, Shuffling,
-    Table, Task, Voting,
+    Answers, Basis, Column, Examples, Learner, Measure, Model, Runner, Shuffling, Table, Task,
+    Voting,
 };
 
 use crate::tables::NAN;
@@ -80,8 +81,7 @@ fn by_unseeing_members(model: &Model, n_rows: usize, table: &Table<'_>) -> Array
     let (rows, sampler) = (rows.unwrap(), model.learner().sampler());
     let (mut sums, mut counts) = (Array2::<f64>::zeros((1, 1)), Array2::<f64>::zeros((1, 1)));
     for tree in 0..model.n_trees() {
-        let bag =
-            boscage::with_forest!(model.trees(), forest => forest.bag(tree, &*sampler, &rows));
+        let bag = model.forest().bag(tree, &*sampler, &rows);
         let unseen =
             Array2::from_shape_fn((n_rows, 1), |(row, _)| f64::from(bag.counts()[row] == 0));
         sums = &sums + &(model.member(tree).unwrap().predict(table).unwrap().values * &unseen);

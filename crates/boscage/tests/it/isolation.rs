@@ -8,7 +8,7 @@ use boscage::split::IsolationSplitter;
 use boscage::testkit::{check_leaf_model, check_splitter, data};
 use boscage::{
     Ensemble, Examples, Learner, MaxFeatures, Model, PathLength, Runner, Sampling, Size, Table,
-    Tree, Trees,
+    Tree,
 };
 
 use crate::tables::table_of;
@@ -17,7 +17,7 @@ fn scores(model: &Model, table: &Table<'_>) -> Vec<f64> {
     model.anomaly_scores(table, &Runner::new()).unwrap()
 }
 
-fn lengths(learner: Learner, table: &Table<'_>) -> Vec<f64> {
+fn lengths(learner: boscage::learner::IsolationLearner, table: &Table<'_>) -> Vec<f64> {
     let model = learner.isolate(table, None).unwrap();
     model.predict(table).unwrap().values.into_iter().collect()
 }
@@ -60,7 +60,8 @@ fn a_leaf_holds_its_depth_and_what_its_rows_would_need_and_covers_its_sample() {
     for sampling in [Sampling::Subsample, Sampling::Bootstrap] {
         let learner = Learner::isolation().n_trees(8).max_features(MaxFeatures::Count(3));
         let model = learner.sampling(sampling(Size::Count(50))).isolate(&table, None).unwrap();
-        let Trees::Means(forest) = model.trees() else { panic!("the leaves are numbers") };
+        let forest =
+            model.forest().downcast::<boscage::split::BinaryRule, boscage::tree::Means>().unwrap();
         let inputs = Inputs::new(model.schema(), &table).unwrap();
         for (tree, sample) in forest.members().iter().zip(model.tree_samples(None).unwrap()) {
             let features = sample.features.unwrap();
@@ -169,10 +170,15 @@ fn what_needs_a_target_is_refused() {
     let examples = Examples::regression(table.clone(), vec![1.0, 2.0]).unwrap();
     let model = learner.isolate(&table, None).unwrap();
     for error in [
-        learner.fit(&examples).unwrap_err(),
+        boscage::Trainer::cross_validate(&learner, &examples, &boscage::Folds::Stratified(2), &[])
+            .unwrap_err(),
         model.evaluate(&examples, &[], &Runner::new()).unwrap_err(),
-        learner.clone().ccp_alpha(0.1).isolate(&table, None).unwrap_err(),
-        Learner::forest().isolate(&table, None).unwrap_err(),
+        learner
+            .clone()
+            .sampling(boscage::Sampling::Balanced(Default::default()))
+            .check()
+            .unwrap_err(),
+        Model::merge([model.clone(), model.clone()]).unwrap_err(),
         Learner::forest().n_trees(200).train_more(&model, &examples).unwrap_err(),
     ] {
         assert!(error.to_string().contains("an isolation forest"), "{error}");

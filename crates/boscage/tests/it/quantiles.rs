@@ -3,7 +3,7 @@
 use boscage::data::{Dataset, Target};
 use boscage::ndarray::{Array3, s};
 use boscage::sample::Rng;
-use boscage::{CriterionKind, Examples, Learner, Model, Runner, Sampling, Table, with_forest};
+use boscage::{CriterionKind, Examples, Learner, Model, Runner, Sampling, Table};
 
 use crate::random_tables::RandomTable;
 use crate::tables::*;
@@ -24,7 +24,7 @@ fn worst_miss(model: &Model, table: &RandomTable, weights: &[f64]) -> f64 {
     let (examples, targets, n_rows) = (table.examples(), table.cells().1, table.n_rows);
     let rows = Dataset::new(examples.table(), Target::values(&targets[0][..])).unwrap();
     let (rows, sampler) = (rows.with_weights(weights.to_vec()).unwrap(), model.learner().sampler());
-    let bag = |tree| with_forest!(model.trees(), forest => forest.bag(tree, &*sampler, &rows));
+    let bag = |tree| model.forest().bag(tree, &*sampler, &rows);
     let bags: Vec<_> = (0..model.n_trees()).map(bag).collect();
     let leaves = model.apply(examples.table(), &Runner::new()).unwrap();
     let (found, mut worst) = (quantiles(model, examples.table()), 0.0f64);

@@ -1,10 +1,11 @@
 //! Scores that would mislead: of duplicates, of training rows, of the wrong class, and of noise.
 
+use boscage::evaluate::{Overlap, Scorer, Unscored};
 use boscage::ndarray::{Array2, Axis};
 use boscage::sample::Rng;
 use boscage::{
-    Basis, Categories, ClassWeights, Examples, Folds, Learner, Model, NamedMetric, Notice, Overlap,
-    Runner, Scorer, Scores, Shuffling, Table, Topic, Unscored,
+    Basis, Categories, ClassWeights, Examples, Folds, Learner, Model, NamedMetric, Notice, Runner,
+    Scores, Shuffling, Table, Topic,
 };
 
 fn uniform(shape: (usize, usize), rng: &mut Rng) -> Array2<f64> {

@@ -8,7 +8,7 @@ use boscage::ndarray::Array2;
 use boscage::sample::{Bootstrap, Rng};
 use boscage::{
     CategorySplits, CriterionKind, Error, Examples, Learner, MaxFeatures, Model, Monitor, Monotone,
-    Runner, Table, with_forest,
+    Runner, Table,
 };
 
 /// Uniform columns, and a number made from a row and some noise around 0.
@@ -109,7 +109,7 @@ fn a_small_forest_foretells_the_loss_of_a_large_one() {
     let (data, runner) = (data.unwrap(), Runner::new());
     let [small, large] = [12, 150].map(|n| Learner::forest().n_trees(n).fit(&examples).unwrap());
     let loss = |model: &Model| 1.0 - model.out_of_bag().unwrap().get("r2").unwrap();
-    let losses = with_forest!(small.trees(), forest => {
+    let losses = crate::forest_of::with_types!(small, forest => {
         let held_out = HeldOut::new(forest, &data).unwrap().out_of_bag(&Bootstrap::default(), &runner);
         held_out.unwrap().expected_losses(55, &runner).unwrap()
     });
@@ -128,7 +128,7 @@ fn timid_probabilities_are_judged_as_if_stretched_by_the_best_factor() {
         boscage::data::Dataset::new(examples.table(), boscage::data::Target::classes(classes));
     let model = Learner::forest().max_features(MaxFeatures::Count(1)).max_depth(6).n_trees(30);
     let (data, model) = (data.unwrap(), model.fit(&examples).unwrap());
-    let losses = with_forest!(model.trees(), forest => {
+    let losses = crate::forest_of::with_types!(model, forest => {
         HeldOut::new(forest, &data).unwrap().expected_losses(30, &Runner::new()).unwrap()
     });
     let (y, shares) =

@@ -7,7 +7,7 @@ use boscage::split::{Criterion, GainRatio, MultiwayRule, Rule, Sums};
 use boscage::tree::{DecisionTree, Shares};
 use boscage::{
     Categories, Column, CriterionKind, Ensemble, Examples, Learner, MaxFeatures, Model, Monotone,
-    Table, Tree, Trees,
+    Table, Tree,
 };
 
 /// The table of Quinlan's "Induction of Decision Trees" (1986).
@@ -27,7 +27,8 @@ pub(crate) fn weather() -> Examples<'static> {
 }
 
 fn trees(model: &Model) -> &[DecisionTree<MultiwayRule, Shares>] {
-    let Trees::Multiway(forest) = model.trees() else { panic!("these are not ID3 trees") };
+    let forest =
+        model.forest().downcast::<boscage::split::MultiwayRule, boscage::tree::Shares>().unwrap();
     forest.members()
 }
 

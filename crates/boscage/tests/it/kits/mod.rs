@@ -15,9 +15,7 @@ use boscage::testkit::{
     check_criterion, check_ensemble, check_leaf_model, check_sampler, check_splitter, data,
 };
 use boscage::tree::{ClassShares, MeanValue};
-use boscage::{
-    CategorySplits, Counting, Examples, Learner, MaxFeatures, Runner, Size, Thresholds, with_forest,
-};
+use boscage::{CategorySplits, Counting, Examples, Learner, MaxFeatures, Runner, Size, Thresholds};
 
 #[test]
 fn samplers() {
@@ -85,7 +83,7 @@ fn forests_and_their_trees() {
     ] {
         let examples = Examples::from_table(data::table(), target).unwrap();
         let model = learner.n_trees(9).fit(&examples).unwrap();
-        with_forest!(model.trees(), forest => check_ensemble(forest, examples.table()));
+        crate::forest_of::with_types!(model, forest => check_ensemble(forest, examples.table()));
     }
 }
 

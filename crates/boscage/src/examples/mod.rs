@@ -1,0 +1,299 @@
+//! Rows with their right answers.
+
+mod checks;
+mod targets;
+
+use std::borrow::Cow;
+
+use boscage_cpu::Runner;
+use boscage_data::{Column, Dataset, Labels, Schema, Table, Target};
+pub(crate) use targets::Given;
+use targets::pick;
+pub use targets::{Answers, Output, Task};
+
+use crate::error::Error;
+
+/// A table of features, the answers for its rows, and any weights and groups.
+#[derive(Clone, Debug)]
+pub struct Examples<'a> {
+    pub(crate) table: Table<'a>,
+    pub(crate) answers: Vec<Answers>,
+    pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) groups: Option<Vec<u32>>,
+    pub(crate) positive: Option<String>,
+}
+
+impl<'a> Examples<'a> {
+    /// Takes the column `target` out of a table as the answers, for the task that it looks like.
+    pub fn from_table(mut table: Table<'a>, target: &str) -> Result<Self, Error> {
+        let name = table.name(table.position(target)?).into_owned();
+        let answers = Answers::new(&name, &table.remove(target)?, None)?;
+        Self::new(table, [answers])
+    }
+
+    /// Features, such as a matrix, and a class for each row.
+    pub fn classification<'c>(
+        table: impl Into<Table<'a>>,
+        classes: impl Into<Column<'c>>,
+    ) -> Result<Self, Error> {
+        Self::new(table, [Answers::new("y", &classes.into(), Some(Task::Classification))?])
+    }
+
+    /// Features, such as a matrix, and a number for each row.
+    pub fn regression<'c>(
+        table: impl Into<Table<'a>>,
+        values: impl Into<Column<'c>>,
+    ) -> Result<Self, Error> {
+        Self::new(table, [Answers::new("y", &values.into(), Some(Task::Regression))?])
+    }
+
+    /// Features, and the answers for one or more outputs of one task.
+    pub fn new(
+        table: impl Into<Table<'a>>,
+        answers: impl Into<Vec<Answers>>,
+    ) -> Result<Self, Error> {
+        let examples = Self {
+            table: table.into(),
+            answers: answers.into(),
+            weights: None,
+            groups: None,
+            positive: None,
+        };
+        let task = examples.answers.first().ok_or(boscage_data::Error::NoOutputs)?.task();
+        for answers in &examples.answers {
+            examples.check_length("the target", answers.n_rows())?;
+            if let Some((row, value)) = answers.find(|value| value.abs() > Target::MAX_VALUE) {
+                return Err(boscage_data::Error::TargetValue { row, value }.into());
+            }
+            if answers.task() != task {
+                return Err(Error::target(
+                    &answers.output.name,
+                    format!("is not for {task}, as the first is"),
+                ));
+            }
+        }
+        Ok(examples)
+    }
+
+    /// Gives each row a weight. Only their ratios matter, and a row of weight 0 is as if absent.
+    /// A row without an answer needs none.
+    pub fn weights(self, mut weights: Vec<f64>) -> Result<Self, Error> {
+        for (row, weight) in weights.iter_mut().enumerate().take(self.n_rows()) {
+            if weight.is_nan() && !self.is_answered(row) {
+                *weight = 0.0;
+            }
+        }
+        match boscage_data::check_weights(&weights, self.n_rows()) {
+            // These rows may be one batch of many. Fitting and scoring refuse a whole of no weight.
+            Ok(()) | Err(boscage_data::Error::ZeroWeights) => {
+                Ok(Self { weights: Some(weights), ..self })
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Puts rows that have the same value in a group, for [`Sampling::ByGroup`] and
+    /// [`Folds::ByGroup`]. The rows without a value are one group.
+    ///
+    /// [`Sampling::ByGroup`]: crate::Sampling::ByGroup
+    /// [`Folds::ByGroup`]: crate::Folds::ByGroup
+    pub fn groups(self, groups: &Column<'_>) -> Result<Self, Error> {
+        self.check_length("the list of groups", groups.n_rows())?;
+        Ok(Self { groups: Some(groups.to_categories().sorted().codes().to_vec()), ..self })
+    }
+
+    /// Names the positive class: the one that precision, recall, curves and reasons are about. A
+    /// model that learns from these examples keeps it, and one that is scored on them follows it.
+    #[must_use]
+    pub fn positive(self, label: impl Into<String>) -> Self {
+        Self { positive: Some(label.into()), ..self }
+    }
+
+    /// The positive one of an output's classes, which have these shares of the rows.
+    pub(crate) fn positive_among(
+        &self,
+        output: &Output,
+        shares: &[f64],
+    ) -> Result<Option<usize>, Error> {
+        let usual = || output.usual_positive(shares).filter(|_| self.answers.len() == 1);
+        Ok(self.positive.as_ref().map(|label| output.class(label)).transpose()?.or_else(usual))
+    }
+
+    pub(crate) fn check_length(&self, what: &str, found: usize) -> Result<(), Error> {
+        Ok(boscage_data::Error::check_length(what, found, self.n_rows())?)
+    }
+
+    /// The features.
+    pub fn table(&self) -> &Table<'a> {
+        &self.table
+    }
+
+    /// The answers for each output.
+    pub fn answers(&self) -> &[Answers] {
+        &self.answers
+    }
+
+    /// Whether the answers are classes or numbers.
+    pub fn task(&self) -> Task {
+        self.answers[0].task()
+    }
+
+    /// The number of rows, with or without an answer.
+    pub fn n_rows(&self) -> usize {
+        self.table.n_rows()
+    }
+
+    /// The rows that have an answer for every output. Training and scoring leave the rest out.
+    pub fn answered_rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.n_rows()).filter(|&row| self.is_answered(row))
+    }
+
+    fn is_answered(&self, row: usize) -> bool {
+        self.answers.iter().all(|answers| answers.has(row))
+    }
+
+    /// A copy of the given rows, in the given order.
+    pub fn select(&self, rows: &[usize]) -> Examples<'static> {
+        Examples {
+            table: self.table.select(rows),
+            answers: self.answers.iter().map(|answers| answers.select(rows)).collect(),
+            weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
+            groups: self.groups.as_ref().map(|groups| pick(groups, rows)),
+            positive: self.positive.clone(),
+        }
+    }
+
+    /// The rows of each batch in turn. There is at least one.
+    pub(crate) fn stack(batches: &[Self]) -> Result<Examples<'static>, Error> {
+        let tables: Vec<_> = batches.iter().map(|batch| batch.table.clone()).collect();
+        let mut whole = Examples { table: Table::stack(&tables)?, ..batches[0].select(&[]) };
+        for batch in batches {
+            whole.answers.iter_mut().zip(&batch.answers).for_each(|(all, more)| all.append(more));
+            whole.weights.iter_mut().zip(&batch.weights).for_each(|(all, more)| all.extend(more));
+            whole.groups.iter_mut().zip(&batch.groups).for_each(|(all, more)| all.extend(more));
+        }
+        Ok(whole)
+    }
+
+    /// Only the [`answered_rows`](Self::answered_rows), of which there must be one.
+    pub(crate) fn answered(&self) -> Result<Cow<'_, Self>, Error> {
+        match self.answered_rows().count() {
+            _ if self.n_rows() == 0 => Err(boscage_data::Error::NoRows.into()),
+            0 => Err(Error::target(&self.answers[0].output.name, "is missing in every row")),
+            n_rows if n_rows == self.n_rows() => Ok(Cow::Borrowed(self)),
+            _ => Ok(Cow::Owned(self.select(&self.answered_rows().collect::<Vec<_>>()))),
+        }
+    }
+
+    /// The answers, if they are for one output, as scoring needs.
+    pub(crate) fn only_answers(&self) -> Result<&Answers, Error> {
+        match self.answers.get(1) {
+            None => Ok(&self.answers[0]),
+            Some(second) => Err(Error::target(
+                &second.output.name,
+                "is a second output, but scores are for one",
+            )),
+        }
+    }
+
+    /// The rows that have a target and some weight.
+    pub fn present_rows(&self) -> Vec<usize> {
+        self.answered_rows().filter(|&row| self.weight(row) > 0.0).collect()
+    }
+
+    /// At most `most` of the [`present_rows`](Self::present_rows), drawn at random but always alike,
+    /// in their order.
+    pub fn sample_rows(&self, most: usize) -> Vec<usize> {
+        let mut rows = self.present_rows();
+        if rows.len() > most {
+            boscage_sample::Rng::new(0).choose(&mut rows, most);
+            rows.truncate(most);
+            rows.sort_unstable();
+        }
+        rows
+    }
+
+    /// The same targets, weights and groups for another table of as many rows.
+    pub fn with_table<'t>(&self, table: Table<'t>) -> Result<Examples<'t>, Error> {
+        let Examples { table, answers, .. } = Examples::new(table, self.answers.clone())?;
+        let (weights, groups) = (self.weights.clone(), self.groups.clone());
+        Ok(Examples { table, answers, weights, groups, positive: self.positive.clone() })
+    }
+
+    /// Fails unless the targets are of the number and the task of these outputs.
+    pub(crate) fn check_form(&self, outputs: &[Output]) -> Result<(), Error> {
+        let task = if outputs.iter().any(|output| output.classes.is_empty()) {
+            Task::Regression
+        } else {
+            Task::Classification
+        };
+        let problem = match outputs.len() {
+            n_outputs if (self.task(), self.answers.len()) == (task, n_outputs) => return Ok(()),
+            1 if self.answers.len() == 1 => format!("does not suit a model for {task}"),
+            n_outputs => format!("does not suit a model for {task} of {n_outputs} output(s)"),
+        };
+        Err(Error::target(&self.answers[0].output.name, problem))
+    }
+
+    /// The same examples with the classes of these outputs, which must include their own.
+    pub(crate) fn in_classes_of(&self, outputs: &[Output]) -> Result<Examples<'_>, Error> {
+        self.check_form(outputs)?;
+        let mut examples = self.with_table(self.table.borrowed())?;
+        for (answers, known) in examples.answers.iter_mut().zip(outputs) {
+            *answers = answers.in_classes_of(known);
+            if let Some(new) = answers.output.classes.get(known.classes.len()) {
+                let problem = format!("has the class `{new}`, which the earlier trees lack");
+                return Err(Error::target(&known.name, problem));
+            }
+        }
+        Ok(examples)
+    }
+
+    /// The rows, which all have a target, coded by a schema and with these `weights`.
+    pub(crate) fn code(
+        &self,
+        schema: Schema,
+        weights: Option<Vec<f64>>,
+        runner: &Runner,
+    ) -> Result<Dataset, Error> {
+        let data = Dataset::with_schema(schema, &self.table, self.target(), runner)?;
+        let data = weights.into_iter().try_fold(data, Dataset::with_weights)?;
+        Ok(self.groups.iter().cloned().try_fold(data, Dataset::with_groups)?)
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        let (mut labels, mut numbers) = (Vec::new(), Vec::new());
+        for Answers { output, given } in &self.answers {
+            match given {
+                Given::Classes(classes) => labels
+                    .push(Labels { n_classes: output.classes.len(), classes: classes.clone() }),
+                Given::Values(values) => numbers.push(values.clone()),
+            }
+        }
+        if numbers.is_empty() { Target::Classes(labels) } else { Target::Values(numbers) }
+    }
+
+    /// A row's weight; 1 if none were given.
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The prediction that ignores the features: each class's share of the weight, or the mean.
+    pub(crate) fn prior(&self) -> Vec<f64> {
+        let total: f64 = (0..self.n_rows()).map(|row| self.weight(row)).sum();
+        let of_output = |Answers { output, given }: &Answers| {
+            let mut sums = vec![0.0; output.classes.len().max(1)];
+            match given {
+                Given::Classes(classes) => (0..)
+                    .zip(classes)
+                    .for_each(|(row, &class)| sums[class as usize] += self.weight(row)),
+                Given::Values(values) => (0..)
+                    .zip(values)
+                    .for_each(|(row, value)| sums[0] += self.weight(row) / total * value),
+            }
+            let divisor = if output.classes.is_empty() { 1.0 } else { total };
+            sums.into_iter().map(move |sum| sum / divisor)
+        };
+        self.answers.iter().flat_map(of_output).collect()
+    }
+}

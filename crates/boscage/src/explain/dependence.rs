@@ -1,0 +1,124 @@
+//! How a model's mean prediction depends on one column.
+
+use boscage_cpu::Runner;
+use boscage_data::{Categories, Column, ColumnKind, Inputs, Lookup, Table};
+use ndarray::Array2;
+
+use crate::error::Error;
+use crate::model::Model;
+
+impl Model {
+    /// For each value of the `grid`, the mean prediction of the table's rows if they all had that
+    /// value in the model's `column`. It is laid out as [`Predictions::values`](crate::Predictions).
+    ///
+    /// A level that training never saw is missing, as it is in a prediction.
+    pub fn partial_dependence(
+        &self,
+        table: &Table<'_>,
+        column: usize,
+        grid: &Column<'_>,
+        weights: Option<&[f64]>,
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
+        let (inputs, grid) = (Inputs::new(self.schema(), table)?, self.read_cells(column, grid)?);
+        Ok(self.forest.partial_dependence(self.link(), &inputs, column, &grid, weights, runner)?)
+    }
+
+    /// A grid for the model's `column`: the values that the table has in it, if they are fewer than
+    /// `n_points`. Otherwise there are `n_points` of them:
+    ///
+    /// - numbers, evenly spaced from the 5th to the 95th percentile;
+    /// - times that occur, from the first to the last, since others may fall on a weekday or at an
+    ///   hour that never does;
+    /// - the commonest levels.
+    ///
+    /// A missing value comes last, if the table has one.
+    pub fn dependence_grid(
+        &self,
+        table: &Table<'_>,
+        column: usize,
+        n_points: usize,
+    ) -> Result<Column<'static>, Error> {
+        if n_points < 2 {
+            return Err(boscage_split::Error::setting("n_points", n_points, "at least 2").into());
+        }
+        self.check_column(column)?;
+        let cells = table.column(self.positions_in(table)?[column]);
+        let mut values = self.read_cells(column, &cells)?;
+        let missing = values.iter().any(|value| value.is_nan()).then_some(f64::NAN);
+        values.retain(|value| value.is_finite());
+        values.sort_unstable_by(f64::total_cmp);
+        let runs = values.chunk_by(|a, b| a == b).map(|run| (run[0], run.len()));
+        let (mut distinct, kind): (Vec<_>, _) = (runs.collect(), self.schema().kind(column));
+        let mut points: Vec<f64> = match kind {
+            ColumnKind::Numeric if distinct.len() >= n_points => spaced(&values, n_points),
+            ColumnKind::Time if distinct.len() > n_points => {
+                let nth = |point: usize| distinct[point * (distinct.len() - 1) / (n_points - 1)].0;
+                (0..n_points).map(nth).collect()
+            }
+            _ => {
+                distinct.sort_by_key(|&(_, n_rows)| std::cmp::Reverse(n_rows));
+                distinct.iter().take(n_points).map(|&(value, _)| value).collect()
+            }
+        };
+        points.sort_unstable_by(f64::total_cmp);
+        points.extend(missing);
+        let present = points.iter().map(|point| (!point.is_nan()).then_some(*point as usize));
+        Ok(match (kind, &*cells) {
+            (ColumnKind::Categorical, _) => {
+                let levels = self.schema().levels(column);
+                Categories::from_keys(present, |&level| levels[level].clone()).into()
+            }
+            (ColumnKind::Time, _) => Column::Time(points),
+            (_, Column::Boolean(_)) => Column::Boolean(present.map(|p| Some(p? == 1)).collect()),
+            (_, Column::F32(_)) => Vec::from_iter(points.iter().map(|&p| p as f32)).into(),
+            _ => points.into(),
+        })
+    }
+
+    fn check_column(&self, column: usize) -> Result<(), Error> {
+        let n_columns = self.schema().n_columns();
+        if column >= n_columns {
+            let expected = format!("below {n_columns}");
+            return Err(boscage_split::Error::setting("column", column, expected).into());
+        }
+        Ok(())
+    }
+
+    /// Cells as the rules read them in one of the model's columns.
+    fn read_cells(&self, column: usize, cells: &Column<'_>) -> Result<Vec<f64>, Error> {
+        use ColumnKind::{Boolean, Categorical, Numeric, Time};
+        self.check_column(column)?;
+        match (self.schema().kind(column), cells.kind()) {
+            (Categorical, _) => {
+                let (known, given) =
+                    (Lookup::new(self.schema().levels(column)), cells.to_categories());
+                let find = |row| known.find(given.level(row)?);
+                Ok((0..cells.n_rows())
+                    .map(|row| find(row).map_or(f64::NAN, |at| at as f64))
+                    .collect())
+            }
+            (Numeric | Boolean, Numeric | Boolean) | (Time, Time) => Ok(cells.to_numbers()),
+            _ if cells.n_missing() == cells.n_rows() => Ok(cells.to_numbers()),
+            (expected, found) => {
+                let name = self.schema().name(column).into();
+                Err(boscage_data::Error::Kind { name, found, expected }.into())
+            }
+        }
+    }
+}
+
+/// Evenly spaced numbers over the middle of some sorted ones, or over all if the middle is one value.
+fn spaced(sorted: &[f64], n_points: usize) -> Vec<f64> {
+    let between = |low: f64, high: f64, share: f64| match low == high {
+        true => low,
+        false => low * (1.0 - share) + high * share,
+    };
+    let percentile = |share: f64| {
+        let at = share * (sorted.len() - 1) as f64;
+        between(sorted[at as usize], sorted[at.ceil() as usize], at.fract())
+    };
+    let middle = Some([0.05, 0.95].map(percentile)).filter(|[low, high]| low < high);
+    let [low, high] = middle.unwrap_or([0.0, 1.0].map(percentile));
+    (0..n_points).map(|point| between(low, high, point as f64 / (n_points - 1) as f64)).collect()
+}

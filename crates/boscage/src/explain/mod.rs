@@ -1,0 +1,11 @@
+//! What a model has learned: importances, SHAP values and partial dependence.
+//!
+//! The functions here do the same for a bare [`Forest`](boscage_ensemble::Forest).
+
+mod dependence;
+mod importance;
+mod shap;
+
+pub use boscage_explain::*;
+pub use importance::Importances;
+pub use shap::{Explanation, Reason, Subject};

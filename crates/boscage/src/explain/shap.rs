@@ -1,0 +1,291 @@
+//! Why a model predicts what it does for each row: SHAP values, and reasons in words.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::OnceLock;
+
+use boscage_cpu::Runner;
+use boscage_data::{Categories, Column, ColumnKind, Inputs, Table, Unseen, likeliest, spell_time};
+use boscage_ensemble::Link;
+use boscage_explain::Places;
+use ndarray::{Array2, Array3, Axis};
+
+use crate::error::Error;
+use crate::examples::Output;
+use crate::model::{Model, spell_cell};
+
+/// Which number of each prediction is explained. The default is the first output, and for classes
+/// the probability of the model's [positive](Model::positive) one, or else of the one that is predicted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Subject {
+    /// The output, counted from 0.
+    pub output: usize,
+    /// A position among the output's [classes](Output::classes); `None` is the default.
+    pub class: Option<usize>,
+}
+
+impl Model {
+    /// What each column adds to each row's prediction: exact path-dependent SHAP values.
+    ///
+    /// The axes are the rows, the model's columns, and the columns of
+    /// [`Predictions::values`](crate::Predictions). With the [`expected_value`](Self::expected_value),
+    /// a row's values add up to its prediction. Under a [`Link`] they are of the trees' sums instead,
+    /// such as one log-odds.
+    pub fn shap_values(&self, table: &Table<'_>, runner: &Runner) -> Result<Array3<f64>, Error> {
+        Ok(self.forest.shap_values(&Inputs::new(self.schema(), table)?, Places::All, runner)?)
+    }
+
+    /// The mean of the trees' sums for their training rows, from which SHAP values start. It is NaN
+    /// for leaves that read the row, which have no SHAP values.
+    pub fn expected_value(&self) -> Vec<f64> {
+        let none = |_| vec![f64::NAN; self.forest.outputs().width()];
+        self.forest.expected_value().unwrap_or_else(none)
+    }
+
+    /// The SHAP values of one number of each row's prediction, with its reasons in words.
+    ///
+    /// ```
+    /// use boscage::{Examples, Learner, Runner, Subject, Table};
+    ///
+    /// let table = Table::from_columns([("town", vec!["Ely", "Bath"].into())])?;
+    /// let model = Learner::tree().fit(&Examples::regression(table.clone(), vec![10.0, 30.0])?)?;
+    /// let explanation = model.explain(&table, Subject::default(), &Runner::new())?;
+    /// assert_eq!(explanation.reasons(1, 3)[0].to_string(), "town is Bath (+10)");
+    /// # Ok::<(), boscage::Error>(())
+    /// ```
+    pub fn explain<'a>(
+        &'a self,
+        table: &'a Table<'a>,
+        subject: Subject,
+        runner: &Runner,
+    ) -> Result<Explanation<'a>, Error> {
+        let (inputs, outputs) = (Inputs::new(self.schema(), table)?, self.outputs());
+        let subject = Subject { class: subject.class.or(self.positive()), ..subject };
+        let first = self.first_place(subject)?;
+        let (classes, predictions) = self.predict_subject(&inputs, subject, first, runner)?;
+        // The log-odds of the first of two classes are the opposite of the second's.
+        let is_logit = self.link() == Link::Logit;
+        let places: Vec<usize> =
+            classes.iter().map(|class| if is_logit { 0 } else { first + class }).collect();
+        let mut values = self
+            .forest
+            .shap_values(&inputs, Places::OfEachRow(&places), runner)?
+            .remove_axis(Axis(2));
+        let (mut expected, mut usual) = (self.expected_value(), self.expected_value());
+        if is_logit {
+            expected.insert(0, -expected[0]);
+            let of_first =
+                values.rows_mut().into_iter().zip(&classes).filter(|(_, class)| **class == 0);
+            of_first.for_each(|(mut row, _)| row.mapv_inplace(|value| 0.0 - value));
+        }
+        self.link().apply(&mut usual);
+        let positions = self.positions_in(table)?;
+        Ok(Explanation {
+            values,
+            usual: usual.split_off(first),
+            unseen: inputs.unseen().to_vec(),
+            model: self,
+            output: &outputs[subject.output],
+            classes,
+            predictions,
+            expected: expected.split_off(first),
+            table,
+            cells: positions.into_iter().map(|position| (position, OnceLock::new())).collect(),
+        })
+    }
+
+    /// For each row, the class that is explained (0 for regression), and the number predicted.
+    fn predict_subject(
+        &self,
+        inputs: &Inputs<'_>,
+        subject: Subject,
+        first: usize,
+        runner: &Runner,
+    ) -> Result<(Vec<usize>, Vec<f64>), Error> {
+        let all = self.predict_inputs(inputs, runner)?.values;
+        let places = first..first + self.outputs()[subject.output].classes.len().max(1);
+        let choose = |numbers: &[f64]| {
+            let numbers = &numbers[places.clone()];
+            let class = subject.class.unwrap_or_else(|| likeliest(numbers));
+            (class, numbers[class])
+        };
+        Ok(all.rows().into_iter().filter_map(|row| row.to_slice()).map(choose).unzip())
+    }
+
+    /// Where the numbers of the subject's output start in a prediction. Fails if the model has no
+    /// such output or class.
+    pub fn first_place(&self, Subject { output, class }: Subject) -> Result<usize, Error> {
+        let wrong = |name, value: usize, end: usize| {
+            Err(boscage_split::Error::setting(name, value, format!("below {end}")).into())
+        };
+        match (self.outputs().get(output), class) {
+            (None, _) => wrong("output", output, self.outputs().len()),
+            (Some(Output { name, classes, .. }), Some(_)) if classes.is_empty() => {
+                Err(Error::target(name, "is numbers, so it has no class to explain"))
+            }
+            (Some(Output { classes, .. }), Some(class)) if class >= classes.len() => {
+                wrong("class", class, classes.len())
+            }
+            _ => Ok(self.outputs()[..output].iter().map(|each| each.classes.len().max(1)).sum()),
+        }
+    }
+}
+
+/// What each column adds to one number of each row's prediction. Methods that take a row panic if
+/// the table has no such row.
+#[derive(Debug)]
+pub struct Explanation<'a> {
+    /// The SHAP values, by row and by the model's column.
+    pub values: Array2<f64>,
+    /// The levels that training never saw, which were treated as missing.
+    pub unseen: Vec<Unseen>,
+    model: &'a Model,
+    output: &'a Output,
+    /// For each row; 0 for regression.
+    classes: Vec<usize>,
+    predictions: Vec<f64>,
+    /// For each class.
+    expected: Vec<f64>,
+    /// The same as predictions, which differs under a link.
+    usual: Vec<f64>,
+    table: &'a Table<'a>,
+    /// For each of the model's columns, where the table has it, and its cells once they are needed.
+    cells: Vec<(usize, OnceLock<Cow<'a, Column<'a>>>)>,
+}
+
+/// What one cell of a row did to its prediction. It reads as `Sex is female (+0.31)`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reason {
+    /// The column's name.
+    pub column: String,
+    /// The cell in words.
+    pub value: String,
+    /// Its SHAP value.
+    pub effect: f64,
+}
+
+impl<'a> Explanation<'a> {
+    /// The class whose probability is explained for a row; `None` for regression.
+    pub fn class(&self, row: usize) -> Option<&'a str> {
+        self.output.classes.get(self.classes[row]).map(String::as_str)
+    }
+
+    /// Where a row's values start from.
+    pub fn expected_value(&self, row: usize) -> f64 {
+        self.expected[self.classes[row]]
+    }
+
+    /// What they come to, through any link: the predicted number, or the probability of the [`class`](Self::class).
+    pub fn prediction(&self, row: usize) -> f64 {
+        self.predictions[row]
+    }
+
+    /// Each column's mean absolute value, which ranks the columns.
+    pub fn mean_sizes(&self) -> Vec<f64> {
+        let n_rows = self.values.nrows().max(1) as f64;
+        self.values.fold_axis(Axis(0), 0.0, |sum, value| sum + value.abs() / n_rows).to_vec()
+    }
+
+    /// The `top` cells of a row that moved its prediction most, either way. Those that did nothing
+    /// are left out.
+    pub fn reasons(&self, row: usize, top: usize) -> Vec<Reason> {
+        /// Effects that cancel leave rounding of about this share of the others.
+        const NOISE: f64 = 1e-12;
+        let effects = self.values.row(row);
+        let noise = NOISE * effects.fold(0.0, |sum, effect| sum + effect.abs());
+        let mut columns: Vec<_> =
+            (0..effects.len()).filter(|&c| effects[c].abs() > noise).collect();
+        columns.sort_by(|&a, &b| effects[b].abs().total_cmp(&effects[a].abs()));
+        let reason = |column: usize| {
+            let (position, cells) = &self.cells[column];
+            Reason {
+                column: self.model.schema().name(column).into(),
+                value: spell_cell(cells.get_or_init(|| self.table.column(*position)), row),
+                effect: effects[column],
+            }
+        };
+        columns.into_iter().take(top).map(reason).collect()
+    }
+
+    /// The rows as named columns: `prediction`, or `class` and its `probability`; `expected_value`;
+    /// `shap_NAME` for each of the model's columns; and `reasons`, the `top` ones in words.
+    pub fn columns(&self, top: usize) -> Vec<(String, Column<'static>)> {
+        let (rows, mut columns) = (0..self.values.nrows(), Vec::new());
+        let mut push = |name: &str, column| columns.push((name.to_owned(), column));
+        if self.output.classes.is_empty() {
+            push(&self.model.name_of_prediction(), self.predictions.clone().into());
+        } else {
+            let classes = rows.clone().map(|row| self.class(row));
+            push("class", Categories::from_keys(classes, |&class| class.into()).into());
+            push("probability", self.predictions.clone().into());
+        }
+        push(
+            "expected_value",
+            Vec::from_iter(rows.clone().map(|row| self.expected_value(row))).into(),
+        );
+        for (column, values) in self.values.columns().into_iter().enumerate() {
+            push(&format!("shap_{}", self.model.schema().name(column)), values.to_vec().into());
+        }
+        let reasons = rows.map(|row| Some(in_words(&self.reasons(row, top))));
+        push("reasons", Categories::from_keys(reasons, String::clone).into());
+        columns
+    }
+
+    /// A row's prediction and its `top` reasons, as in `Survived is 1 with probability 0.93, against
+    /// 0.38 on average: Sex is female (+0.31), Pclass is 1 (+0.15)`.
+    pub fn sentence(&self, row: usize, top: usize) -> String {
+        let (prediction, expected) = (self.prediction(row), self.usual[self.classes[row]]);
+        let reasons = self.reasons(row, top);
+        let scale =
+            reasons.iter().map(|r| r.effect.abs()).fold((prediction - expected).abs(), f64::max);
+        let [prediction, expected] = [prediction, expected].map(|number| match self.output.kind {
+            _ if self.class(row).is_some() => rounded(number, 0.1),
+            ColumnKind::Time => spell_time(number.round()),
+            _ => rounded(number, if scale > 0.0 { scale } else { number }),
+        });
+        let class =
+            self.class(row).map_or(String::new(), |class| format!("{class} with probability "));
+        let head =
+            format!("{} is {class}{prediction}, against {expected} on average", self.output.name);
+        let scale =
+            self.model.link().scale().map_or(String::new(), |scale| format!("; in its {scale}"));
+        if reasons.is_empty() { head } else { format!("{head}{scale}: {}", in_words(&reasons)) }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { column, value, effect } = self;
+        let sign = if *effect > 0.0 { "+" } else { "" };
+        write!(f, "{column} is {value} ({sign}{})", rounded(*effect, *effect))
+    }
+}
+
+fn in_words(reasons: &[Reason]) -> String {
+    Vec::from_iter(reasons.iter().map(Reason::to_string)).join(", ")
+}
+
+/// A number with the decimals that show three digits of `scale`, less any zeros at the end.
+fn rounded(number: f64, scale: f64) -> String {
+    if number != 0.0 && !(1e-5..1e15).contains(&number.abs().max(scale.abs())) {
+        return format!("{number:.2e}");
+    }
+    let decimals = (2.0 - scale.abs().log10().floor()).clamp(0.0, 15.0) as usize;
+    let digits = format!("{number:.decimals$}");
+    digits.parse::<f64>().map_or(digits, |number| (number + 0.0).to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::rounded;
+
+    #[test]
+    fn numbers_are_rounded_to_what_tells_them_apart() {
+        assert_eq!(rounded(0.31249, 0.31249), "0.312");
+        assert_eq!(rounded(-48_213.7, -48_213.7), "-48214");
+        assert_eq!(rounded(1e9 + 0.25, 0.5), "1000000000.25");
+        assert_eq!(rounded(-1e-9, 0.1), "0");
+        assert_eq!(rounded(0.0, 0.0), "0");
+        assert_eq!(rounded(3.0e-20, 1e-21), "3.00e-20");
+    }
+}

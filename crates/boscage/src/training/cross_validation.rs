@@ -1,0 +1,215 @@
+//! Cross-validation.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use boscage_data::{Column, ColumnKind, Schema};
+use boscage_metric::NamedMetric;
+use boscage_sample::Rng;
+use boscage_split::Error as Setting;
+use ndarray::Array2;
+
+use crate::error::Error;
+use crate::evaluate::MAX_SCORED_CELLS;
+use crate::examples::{Examples, Given};
+use crate::model::TrainingOptions;
+use crate::scores::{Basis, Duplicates, Scores, Scoring};
+use crate::training::Trainer;
+
+/// How rows are dealt into folds. Each variant holds their number.
+#[derive(Clone, Debug)]
+pub enum Folds<'a> {
+    /// At random, with each class, or each range of a numeric target, spread evenly. Duplicate
+    /// rows stay in one fold.
+    Stratified(usize),
+    /// With each of the [`Examples::groups`] in one fold, and the folds of about one size.
+    ByGroup(usize),
+    /// In order of this column of times or numbers. The rows are cut into one block more than
+    /// there are folds, and each block but the first is predicted from all those before it. Rows
+    /// of one time stay in one block.
+    InTime(usize, &'a Column<'a>),
+}
+
+pub(super) fn cross_validate(
+    trainer: &impl Trainer,
+    examples: &Examples<'_>,
+    folds: &Folds<'_>,
+    metrics: &[NamedMetric],
+) -> Result<Scores, Error> {
+    trainer.check_examples(examples)?;
+    let TrainingOptions { seed, runner, .. } = trainer.options();
+    let (examples, totals) = examples.without_totals();
+    let mut notices = Vec::from_iter(totals);
+    notices.extend(examples.check_target()?);
+    let answered = examples.answered()?;
+    let (answers, prior) = (answered.only_answers()?, answered.prior());
+    let guesses = ndarray::aview1(&prior).insert_axis(ndarray::Axis(0));
+    let (positive, first) =
+        (answered.positive_among(&answers.output, &prior)?, answers.select(&[0]));
+    let scoring = Scoring {
+        answers: &first,
+        weights: None,
+        guesses,
+        positive,
+        basis: Basis::HeldOut,
+        metrics,
+        defaults: &[],
+    };
+    // A metric that does not suit the task fails on one row, before any training.
+    scoring.of(guesses, &runner)?;
+
+    let schema = Schema::of(&answered.table);
+    notices.extend(boscage_data::training_notices(&answered.table, &schema));
+    let duplicates = Duplicates::find(&answered.code(schema, answered.weights.clone(), &runner)?);
+    notices.extend(duplicates.notice("none is scored by a model that learned from another"));
+    let firsts = duplicates.firsts(answered.n_rows());
+    let fold_of = folds.deal_with(&examples, &firsts, seed)?;
+    let (is_in_time, shape) =
+        (matches!(folds, Folds::InTime(..)), (answered.n_rows(), prior.len()));
+    boscage_data::Error::check_limit(
+        "rows times classes to score",
+        shape.0 * shape.1,
+        MAX_SCORED_CELLS,
+    )?;
+    let (mut predictions, mut guesses) = (Array2::from_elem(shape, f64::NAN), Array2::zeros(shape));
+    let mut defaults = Vec::new();
+    for fold in usize::from(is_in_time)..=fold_of.iter().copied().max().unwrap_or(0) {
+        let rows = |keep: &dyn Fn(usize) -> bool| {
+            (0..fold_of.len()).filter(|&row| keep(fold_of[row])).collect::<Vec<_>>()
+        };
+        let (held_out, mut training) =
+            (rows(&|own| own == fold), rows(&|own| own < fold || (own > fold && !is_in_time)));
+        // Groups and times can part duplicates.
+        let mut is_held_out = vec![false; firsts.len()];
+        held_out.iter().for_each(|&row| is_held_out[firsts[row]] = true);
+        training.retain(|&row| !is_held_out[firsts[row]]);
+        if training.is_empty() {
+            continue;
+        }
+        let model =
+            super::fit_unscored(trainer, trainer.options(), &answered.select(&training), None)?;
+        model.check_assessable(&answered)?;
+        let predicted = model.predict_on(&answered.table.select(&held_out), &runner)?.values;
+        for (&row, predicted) in held_out.iter().zip(predicted.rows()) {
+            predictions.row_mut(row).assign(&predicted);
+            guesses.row_mut(row).assign(&ndarray::aview1(&model.metadata.prior));
+        }
+        defaults = model
+            .head()
+            .default_metrics(&answers.output)
+            .iter()
+            .map(|&name| name.to_owned())
+            .collect();
+    }
+    let (weights, defaults) =
+        (answered.weights.as_deref(), &Vec::from_iter(defaults.iter().map(String::as_str)));
+    let scoring = Scoring { answers, weights, guesses: guesses.view(), defaults, ..scoring };
+    let none = || {
+        Setting::needs(
+            "cross-validation",
+            "rows with some weight that are not duplicates of the training rows",
+        )
+    };
+    Ok(Scores { notices, ..scoring.of(predictions.view(), &runner)?.ok_or_else(none)? })
+}
+
+impl Folds<'_> {
+    /// The fold of each of the [`Examples::answered_rows`]. No fold is empty.
+    pub fn deal(&self, examples: &Examples<'_>, seed: u64) -> Result<Vec<usize>, Error> {
+        let answered = examples.answered()?;
+        let data = answered.code(
+            Schema::of(&answered.table),
+            answered.weights.clone(),
+            &boscage_cpu::Runner::new(),
+        )?;
+        self.deal_with(examples, &Duplicates::find(&data).firsts(data.n_rows()), seed)
+    }
+
+    /// `firsts` has the first duplicate of each row, or the row itself.
+    fn deal_with(
+        &self,
+        examples: &Examples<'_>,
+        firsts: &[usize],
+        seed: u64,
+    ) -> Result<Vec<usize>, Error> {
+        let rows: Vec<usize> = examples.answered_rows().collect();
+        let mut order: Vec<usize> = (0..rows.len()).collect();
+        let mut fold_of = vec![0; rows.len()];
+        match *self {
+            Self::Stratified(n_folds) => {
+                order.retain(|&at| firsts[at] == at);
+                check_count(n_folds, order.len(), "rows")?;
+                Rng::new(seed).shuffle(&mut order);
+                match &examples.answers[0].given {
+                    Given::Classes(classes) => order.sort_by_key(|&at| classes[rows[at]]),
+                    Given::Values(values) => {
+                        order.sort_by(|&a, &b| values[rows[a]].total_cmp(&values[rows[b]]))
+                    }
+                }
+                order
+                    .into_iter()
+                    .zip((0..n_folds).cycle())
+                    .for_each(|(at, fold)| fold_of[at] = fold);
+                (0..rows.len()).for_each(|at| fold_of[at] = fold_of[firsts[at]]);
+            }
+            Self::ByGroup(n_folds) => {
+                let groups = examples
+                    .groups
+                    .as_ref()
+                    .ok_or_else(|| Setting::needs("validation by group", "a group for each row"))?;
+                let mut members = BTreeMap::<u32, Vec<usize>>::new();
+                order
+                    .into_iter()
+                    .for_each(|at| members.entry(groups[rows[at]]).or_default().push(at));
+                check_count(n_folds, members.len(), "groups")?;
+                let mut members: Vec<_> = members.into_values().collect();
+                Rng::new(seed).shuffle(&mut members);
+                members.sort_by_key(|members| Reverse(members.len()));
+                let mut sizes = vec![0; n_folds];
+                for members in members {
+                    let smallest = (0..n_folds).min_by_key(|&fold| sizes[fold]).unwrap_or(0);
+                    sizes[smallest] += members.len();
+                    members.into_iter().for_each(|at| fold_of[at] = smallest);
+                }
+            }
+            Self::InTime(n_folds, times) => {
+                check_times(examples, times)?;
+                let time = |at: usize| times.number(rows[at]);
+                order.sort_by(|&a, &b| time(a).total_cmp(&time(b)));
+                let moments: Vec<_> = order.chunk_by(|&a, &b| time(a) == time(b)).collect();
+                check_count(n_folds, moments.len().saturating_sub(1), "times after the first")?;
+                let (mut fold, mut n_dealt) = (0, 0);
+                for (number, moment) in moments.iter().enumerate() {
+                    moment.iter().for_each(|&at| fold_of[at] = fold);
+                    n_dealt += moment.len();
+                    let is_full = n_dealt * (n_folds + 1) >= (fold + 1) * rows.len();
+                    fold += usize::from(is_full || moments.len() - number - 1 <= n_folds - fold);
+                }
+            }
+        }
+        Ok(fold_of)
+    }
+}
+
+fn check_count(n_folds: usize, most: usize, of_what: &str) -> Result<(), Setting> {
+    let expected = || format!("at least 2, and at most the number of {of_what}, which is {most}");
+    if (2..=most).contains(&n_folds) {
+        Ok(())
+    } else {
+        Err(Setting::setting("folds", n_folds, expected()))
+    }
+}
+
+fn check_times(examples: &Examples<'_>, times: &Column<'_>) -> Result<(), Error> {
+    const NAME: &str = "validation in time order";
+    examples.check_length("the column of times", times.n_rows())?;
+    if times.kind() == ColumnKind::Categorical {
+        return Err(
+            Setting::needs(NAME, "a column of dates or numbers, but this one is text").into()
+        );
+    }
+    match examples.answered_rows().find(|&row| times.number(row).is_nan()) {
+        Some(row) => Err(boscage_data::Error::MissingTime { row }.into()),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,238 @@
+//! From examples to a model, whatever grows its trees.
+
+mod cross_validation;
+mod evaluation;
+mod job;
+mod out_of_bag;
+mod trainer;
+
+use boscage_data::{Inputs, Notice, Schema, SettingError, Table, Topic};
+pub use cross_validation::Folds;
+pub use evaluation::{Evaluation, Measured};
+pub use job::{Fitted, TrainingJob};
+use ndarray::Array2;
+pub use trainer::Trainer;
+
+use crate::error::Error;
+use crate::evaluate::{TrainingData, TrainingRows, Unscored, fingerprint};
+use crate::examples::Examples;
+use crate::model::{Model, TrainingOptions};
+use crate::scores::{Sketch, row_hash};
+
+/// A model, and what training found that the model does not keep.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Training {
+    /// The model.
+    pub model: Model,
+    /// For each of the [`Examples::answered_rows`], the prediction of the trees that did not see it,
+    /// or NaN if all did. `None` if it was not asked for, every tree has every row, or
+    /// [earlier trees](Trainer::train_more) had other rows.
+    pub out_of_bag: Option<Array2<f64>>,
+    /// Why the model has no out-of-bag scores, if that is not for want of asking or of bags.
+    pub unscored: Option<Unscored>,
+    /// Columns that a single tree or ID3 did not use, because most of their values occur once.
+    pub left_out: Vec<String>,
+    /// The weight that each of those rows was drawn with, class weights included; `None` if all are 1.
+    pub weights: Option<Vec<f64>>,
+    /// All that a user should be told of the table, the target and the scores.
+    pub notices: Vec<Notice>,
+    coded: Option<TrainingData>,
+}
+
+impl Training {
+    /// Its rows, without coding them again. `None` if earlier trees had others, or the trainer did
+    /// not code them.
+    pub fn rows(&self) -> Option<TrainingRows<'_>> {
+        Some(TrainingRows::new(&self.model, std::borrow::Cow::Borrowed(self.coded.as_ref()?)))
+    }
+
+    /// Adds a last row that no tree drew or predicted.
+    fn add_absent_row(&mut self) {
+        self.weights.get_or_insert_with(|| vec![1.0; self.model.n_rows()]).push(0.0);
+        if let Some(predictions) = &mut self.out_of_bag {
+            let none = vec![f64::NAN; predictions.ncols()];
+            predictions.push_row(ndarray::aview1(&none)).expect("the widths are equal");
+        }
+    }
+}
+
+fn train(
+    trainer: &impl Trainer,
+    all: &Examples<'_>,
+    earlier: Option<&Model>,
+) -> Result<Training, Error> {
+    trainer.check_examples(all)?;
+    let (rows, totals) = all.without_totals();
+    let mut notices = Vec::from_iter(totals);
+    let recoded =
+        earlier.map(|model| rows.in_classes_of(model.targets("adding trees")?)).transpose()?;
+    let examples = recoded.as_ref().unwrap_or(&rows);
+    if earlier.is_none() {
+        notices.extend(examples.check_target()?);
+    }
+    let examples = &*examples.answered()?;
+    let schema =
+        earlier.map_or_else(|| Schema::of(&examples.table), |model| model.schema().clone());
+    if earlier.is_none() {
+        notices.extend(boscage_data::training_notices(&examples.table, &schema));
+    }
+    let mut training = run(trainer, trainer.options(), examples, schema, earlier, true)?;
+    training.notices.splice(0..0, notices);
+    if examples.n_rows() < all.answered_rows().count() {
+        training.add_absent_row();
+    }
+    Ok(training)
+}
+
+/// Fits a model to a part of some examples, with any `schema` that it must have.
+pub(crate) fn fit_unscored(
+    trainer: &impl Trainer,
+    options: TrainingOptions,
+    examples: &Examples<'_>,
+    schema: Option<&Schema>,
+) -> Result<Model, Error> {
+    trainer.check_examples(examples)?;
+    let examples = &*examples.answered()?;
+    let schema = schema.map_or_else(|| Schema::of(&examples.table), Schema::clone);
+    Ok(run(trainer, options, examples, schema, None, false)?.model)
+}
+
+fn run(
+    trainer: &impl Trainer,
+    options: TrainingOptions,
+    examples: &Examples<'_>,
+    schema: Schema,
+    earlier: Option<&Model>,
+    is_scored: bool,
+) -> Result<Training, Error> {
+    examples.positive_among(&examples.answers[0].output, &[])?;
+    let (weights, runner) = (options.class_weights.row_weights(examples)?, &options.runner);
+    let featureless = examples.with_table(Table::without_columns(examples.n_rows()))?;
+    let rows = featureless.code(Schema::of(&featureless.table), weights, runner)?;
+    let job = TrainingJob {
+        examples,
+        schema,
+        rows,
+        earlier,
+        is_scored,
+        runner,
+        coded: Default::default(),
+    };
+    let mut fitted = trainer.grow(&job)?;
+    let (held_out, notices) = (fitted.held_out.take(), std::mem::take(&mut fitted.notices));
+    let columns = fitted.left_out.iter().filter(|&&feature| feature < job.schema.n_columns());
+    let left_out = columns.map(|&column| job.schema.name(column).into()).collect();
+    let model = fitted.into_model(trainer, examples.n_rows())?;
+    let weights = job.rows.weights().map(Vec::from);
+    let training = Training {
+        model,
+        out_of_bag: None,
+        unscored: None,
+        left_out,
+        weights,
+        notices,
+        coded: None,
+    };
+    finish(training, job, &options, held_out)
+}
+
+/// Gives the model all that does not depend on its trainer's type.
+fn finish(
+    mut training: Training,
+    mut job: TrainingJob<'_>,
+    options: &TrainingOptions,
+    held_out: Option<Array2<f64>>,
+) -> Result<Training, Error> {
+    training.notices.extend(training.left_out.iter().map(|name| {
+        let message = format!("`{name}` is left out, because most of its values occur once");
+        Topic::UnusedColumn.notice(message)
+    }));
+    let (model, examples) = (&mut training.model, job.examples);
+    if model.schema() != &job.schema {
+        return Err(
+            SettingError::needs("a trainer", "to give a forest with its job's schema").into()
+        );
+    }
+    let targets = Vec::from_iter(examples.answers.iter().map(|answers| answers.output.clone()));
+    model.metadata.outputs = model.head().outputs(&targets, model.form());
+    if model.head().without_target().is_none() {
+        model.metadata.prior = examples.prior();
+        model.metadata.positive = examples.positive_among(&targets[0], &model.metadata.prior)?;
+    }
+    if !model.is_sound() {
+        let needs = format!(
+            "a head that names its predictions, {:?}, as they are not of the target's form",
+            model.form()
+        );
+        return Err(SettingError::needs("a trainer", needs).into());
+    }
+    if model.head().without_target().is_some() {
+        return Ok(training);
+    }
+    let is_same = remember_rows(model, &job, options)?;
+    training.coded = job.coded.take().filter(|_| is_same);
+    match held_out {
+        _ if !job.is_scored => {}
+        Some(sums) => training.score_held_out(sums, examples, job.runner)?,
+        None if !options.skip_out_of_bag => training.score_out_of_bag(examples, job.runner)?,
+        None => {}
+    }
+    Ok(training)
+}
+
+/// Gives a model what it knows its rows by. Returns whether all of its trees learned from them.
+fn remember_rows(
+    model: &mut Model,
+    job: &TrainingJob<'_>,
+    options: &TrainingOptions,
+) -> Result<bool, Error> {
+    let (forest, earlier) = (model.forest(), job.earlier.map(|model| &model.metadata));
+    let splits =
+        forest.trees().flat_map(|tree| (0..tree.n_splits()).map(move |split| (tree, split)));
+    let features =
+        Sketch::features(&job.schema, splits.flat_map(|(tree, split)| tree.features(split)));
+    let seed = earlier.and_then(|earlier| earlier.fingerprint).map_or(0, |known| known.seed);
+    let (hashes, fingerprint, with_missing) = match job.coded.get() {
+        Some(TrainingData { data, .. }) => {
+            let with_missing =
+                (0..data.n_features()).filter(|&at| data.columns()[at].has_missing());
+            (
+                row_hash::of_coded(data, &features),
+                fingerprint(seed, forest, &job.rows, data),
+                with_missing.collect(),
+            )
+        }
+        None => {
+            let (inputs, n_missing) = (
+                Inputs::new(&job.schema, &job.examples.table)?,
+                job.examples.table.missing_counts(),
+            );
+            let positions = model.positions_in(&job.examples.table)?;
+            let with_missing = (0..job.schema.n_features())
+                .filter(|&at| n_missing[positions[job.schema.column_of(at)]] > 0);
+            (
+                row_hash::of_inputs(&inputs, &features),
+                fingerprint(seed, forest, &job.rows, &inputs),
+                with_missing.collect(),
+            )
+        }
+    };
+    let is_same = job.earlier.is_none_or(|earlier| {
+        let bag = |options: &TrainingOptions| {
+            let sampler =
+                options.sampler.as_deref().filter(|sampler| sampler.check(&job.rows).is_ok());
+            sampler.filter(|_| forest.is_bagged()).map(|sampler| forest.bag(0, sampler, &job.rows))
+        };
+        earlier.metadata.fingerprint == Some(fingerprint) && bag(&earlier.options()) == bag(options)
+    });
+    let metadata = &mut model.metadata;
+    (metadata.fingerprint, metadata.with_missing) = (is_same.then_some(fingerprint), with_missing);
+    metadata.sketch = Some(Sketch::of(&job.rows, features, hashes));
+    if let Some(earlier) = job.earlier {
+        metadata.add_missing(&earlier.metadata.with_missing);
+        metadata.positive = earlier.positive_for(job.examples)?;
+        model.attachments = earlier.attachments.clone();
+    }
+    Ok(is_same)
+}

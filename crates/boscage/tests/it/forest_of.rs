@@ -1,0 +1,20 @@
+//! The forest inside a model, with its types.
+
+/// Runs an expression on the forest of a model of a built-in kind.
+macro_rules! with_types {
+    ($model:expr, $forest:ident => $body:expr) => {{
+        use boscage::split::{BinaryRule, MultiwayRule};
+        use boscage::tree::{Means, Shares};
+        let any = $model.forest();
+        match (any.downcast::<BinaryRule, Shares>(), any.downcast::<BinaryRule, Means>()) {
+            (Some($forest), _) => $body,
+            (_, Some($forest)) => $body,
+            _ => {
+                let $forest = any.downcast::<MultiwayRule, Shares>().unwrap();
+                $body
+            }
+        }
+    }};
+}
+
+pub(crate) use with_types;
