@@ -120,7 +120,8 @@ def test_reasons_are_the_largest_values_in_words(passengers):
     X, y = passengers
     forest = RandomForestClassifier(20, random_state=0).fit(X, y)
     explained = forest.reasons(X[:50], 2)
-    assert [row.label for row in explained] == forest.predict(X[:50]).tolist()
+    assert {row.label for row in explained} == {forest.positive_class_} == {1}
+    assert {row.label for row in forest.reasons(X[:50], 2, label=0)} == {0}
     [woman], values = forest.reasons(X[1:2], label=1), forest.shap_values(X[1:2])[0, :, 1]
     assert [reason.effect for reason in woman.reasons] == sorted(values, key=abs)[:-4:-1]
     assert woman.reasons[0][:2] == ("Sex", "female")

@@ -1,5 +1,6 @@
 """What is done in one way on PySpark 3.5, and in another on 4.x or through Spark Connect."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +20,13 @@ def metadata_context(session: SparkSession) -> Any:
     return session if RELEASE >= (4, 0) else session.sparkContext
 
 
+def arrow_schema(fields: T.StructType) -> pa.Schema:
+    """The types in which Arrow carries some columns, with timestamps in UTC."""
+    takes_zone = "timezone" in inspect.signature(to_arrow_schema).parameters
+    options: dict[str, Any] = {"timezone": "UTC"} if takes_zone else {}
+    return to_arrow_schema(fields, **options)
+
+
 def batch_column(
     work: Callable[[pa.Table], pa.Table], frame: DataFrame, inputs: list[Column], kind: T.StructType
 ) -> Column:
@@ -34,7 +42,7 @@ def batch_column(
     carried = [
         _carried(one, f.dataType).alias(f.name) for one, f in zip(inputs, fields, strict=True)
     ]
-    wanted, sent = to_arrow_schema(fields), to_arrow_schema(frame.select(*carried).schema)
+    wanted, sent = arrow_schema(fields), arrow_schema(frame.select(*carried).schema)
 
     def restored(values: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
         if getattr(kind, "tz", None):

@@ -9,9 +9,9 @@ from typing import Any, Protocol, Self, TypeVar
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from .._boscage import Model, model_bytes
+from ._releases import arrow_schema
 
 Batches = Iterable[pa.RecordBatch]
 
@@ -65,7 +65,7 @@ def collected(frame: DataFrame) -> pa.Table:
 
 def no_rows(frame: DataFrame) -> pa.Table:
     """An empty table with a DataFrame's columns."""
-    return to_arrow_schema(frame.schema).empty_table()
+    return arrow_schema(frame.schema).empty_table()
 
 
 def _pack_each(batches: Batches) -> Iterator[pa.RecordBatch]:
