@@ -10,7 +10,7 @@ import numpy as np
 from ._boscage import Frame, Model, Table
 from ._columns import Array, array_of
 
-# The floats of a wider data frame go as one matrix, even if each column lies in one piece.
+# The numbers of a wider data frame go as one matrix, even if each column lies in one piece.
 _MOST_COLUMNS_APART = 256
 
 
@@ -188,13 +188,13 @@ def _names(labels: Any) -> Any:
 def _is_matrix(block: Any) -> bool:
     """Whether the only block of a frame is best read whole."""
     values = block.values
-    if not isinstance(values, np.ndarray) or values.dtype.kind != "f":
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "iuf":
         return False
     (n_columns, n_rows), positions = values.shape, block.mgr_locs
-    is_in_order = positions.is_slice_like and positions.as_slice == slice(0, n_columns, 1)
-    return is_in_order and (
-        n_rows == 1 or n_columns > _MOST_COLUMNS_APART or not values.flags.c_contiguous
-    )
+    if not (positions.is_slice_like and positions.as_slice == slice(0, n_columns, 1)):
+        return False
+    is_in_rows = n_columns > _MOST_COLUMNS_APART or not values.flags.c_contiguous
+    return bool(n_rows == 1 or is_in_rows and not _has_long_integers(values))
 
 
 def _table_of_sparse(matrix: Any, names: list[str] | None = None) -> Table:
