@@ -128,7 +128,9 @@ def plain_cell(value: Any, name: str, as_level: bool) -> str | float | Time | No
         return _time(value)
     if isinstance(value, np.datetime64):
         return "time", float(_seconds(value)), None, None
-    if isinstance(value, datetime.timedelta | np.timedelta64):
+    if isinstance(value, datetime.timedelta):
+        return "duration", value.total_seconds(), None, None
+    if isinstance(value, np.timedelta64):
         return "duration", float(value / _SECOND), None, None
     if isinstance(value, np.bool_):
         return bool(value)

@@ -62,7 +62,7 @@ def frame_for(model: Model, X: Any) -> Frame | Table:
                 "give each row as a list of its values"
             )
         return frame_of(X)
-    is_exported = hasattr(X, "schema") and not hasattr(X, "iloc")
+    is_exported = not hasattr(type(X), "iloc") and hasattr(X, "schema")
     return frame_of(X, model.names if is_exported else None)
 
 
