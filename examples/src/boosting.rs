@@ -6,14 +6,14 @@ use boscage::data::{Dataset, SettingError, Target};
 use boscage::ensemble::{Error, Forest};
 use boscage::sample::{AllRows, Rng, Sampler};
 use boscage::split::{BinaryRule, BinarySplitter, SplitOptions, SquaredError};
-use boscage::tree::{Grower, MeanValue, Means, TreeLimits};
+use boscage::tree::{Grower, MeanValue, RegressionLeaves, TreeLimits};
 
 /// Predicts a margin for each class, whose [`softmax`] is its probability.
 pub fn boost(
     data: &Dataset,
     n_rounds: usize,
     learning_rate: f64,
-) -> Result<Forest<BinaryRule, Means>, Error> {
+) -> Result<Forest<BinaryRule, RegressionLeaves>, Error> {
     let labels = data.target().as_labels();
     let labels = labels.ok_or_else(|| SettingError::needs("boosting", "one target of classes"))?;
     let limits = TreeLimits { max_depth: Some(3), ..TreeLimits::default() };

@@ -7,7 +7,7 @@ use boscage::ensemble::{Error, Forest, ForestParams};
 use boscage::split::{
     BinaryRule, BinarySplitter, MaxFeatures, NodeView, Response, SplitOptions, SquaredError,
 };
-use boscage::tree::{LeafModel, Means};
+use boscage::tree::{LeafModel, RegressionLeaves};
 
 use crate::honest::{SAMPLER, honest_tree};
 
@@ -15,7 +15,10 @@ use crate::honest::{SAMPLER, honest_tree};
 pub const TREATMENT: &str = "treatment";
 
 /// A forest whose predictions give the treatment's [`effect`] on the target.
-pub fn causal_forest(data: &Dataset, runner: &Runner) -> Result<Forest<BinaryRule, Means>, Error> {
+pub fn causal_forest(
+    data: &Dataset,
+    runner: &Runner,
+) -> Result<Forest<BinaryRule, RegressionLeaves>, Error> {
     let options = SplitOptions::for_forest(MaxFeatures::All);
     let splitter = BinarySplitter::with_response(data, PseudoOutcomes, SquaredError, options)?;
     let outputs = Moments.outputs(data.target());
@@ -58,17 +61,17 @@ impl Response for PseudoOutcomes {
 pub struct Moments;
 
 impl LeafModel for Moments {
-    type Leaves = Means;
+    type Leaves = RegressionLeaves;
 
     fn outputs(&self, _target: &Target) -> Outputs {
         Outputs::Values(4)
     }
 
-    fn empty(&self, _target: &Target) -> Means {
-        Means::new(4)
+    fn empty(&self, _target: &Target) -> RegressionLeaves {
+        RegressionLeaves::new(4)
     }
 
-    fn fit(&self, node: &NodeView<'_>, leaves: &mut Means) {
+    fn fit(&self, node: &NodeView<'_>, leaves: &mut RegressionLeaves) {
         moments(node).into_iter().for_each(|mean| leaves.push(mean));
     }
 }

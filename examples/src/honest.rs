@@ -6,13 +6,18 @@ use boscage::data::Dataset;
 use boscage::ensemble::{Error, Forest, ForestParams};
 use boscage::sample::{Bag, Rng, Size, Subsample};
 use boscage::split::{BinaryRule, BinarySplitter, MaxFeatures, SplitOptions, SquaredError};
-use boscage::tree::{self, DecisionTree, Grower, LeafModel, MeanValue, Means, TreeLimits};
+use boscage::tree::{
+    self, DecisionTree, Grower, LeafModel, MeanValue, RegressionLeaves, TreeLimits,
+};
 
 /// Each tree draws half of the rows. Pass it again to predict out of bag.
 pub const SAMPLER: Subsample = Subsample(Size::Fraction(0.5));
 
 /// An honest regression forest.
-pub fn honest_forest(data: &Dataset, runner: &Runner) -> Result<Forest<BinaryRule, Means>, Error> {
+pub fn honest_forest(
+    data: &Dataset,
+    runner: &Runner,
+) -> Result<Forest<BinaryRule, RegressionLeaves>, Error> {
     let options = SplitOptions::for_forest(MaxFeatures::All);
     let splitter = BinarySplitter::new(data, SquaredError, options)?;
     ForestParams::default().fit_with(&SAMPLER, data, data.target().outputs(), runner, |bag, rng| {

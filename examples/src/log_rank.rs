@@ -5,7 +5,7 @@
 
 use boscage::data::{Dataset, Outputs, SettingError, Target};
 use boscage::split::{Criterion, NodeView, Response, Sums};
-use boscage::tree::{LeafModel, Means};
+use boscage::tree::{LeafModel, RegressionLeaves};
 
 /// Relabels each row with its events, and with those expected of it by its node's hazard. As a
 /// criterion, it compares the two in each child.
@@ -39,7 +39,7 @@ impl Criterion for LogRank {
 pub struct HazardAt(pub Vec<f64>);
 
 impl LeafModel for HazardAt {
-    type Leaves = Means;
+    type Leaves = RegressionLeaves;
 
     fn check(&self, target: &Target) -> Result<(), SettingError> {
         check_target(target)
@@ -49,11 +49,11 @@ impl LeafModel for HazardAt {
         Outputs::Values(self.0.len())
     }
 
-    fn empty(&self, _target: &Target) -> Means {
-        Means::new(self.0.len())
+    fn empty(&self, _target: &Target) -> RegressionLeaves {
+        RegressionLeaves::new(self.0.len())
     }
 
-    fn fit(&self, node: &NodeView<'_>, leaves: &mut Means) {
+    fn fit(&self, node: &NodeView<'_>, leaves: &mut RegressionLeaves) {
         self.0.iter().copied().map(nelson_aalen(node)).for_each(|hazard| leaves.push(hazard));
     }
 }

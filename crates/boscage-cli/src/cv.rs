@@ -42,35 +42,35 @@ pub(crate) struct Cv {
 impl Cv {
     pub(crate) fn run(self) -> Result {
         let (options, n_folds) = (&self.training, self.folds as usize);
-        let lesson = options.prepare(self.time.as_ref())?;
-        let (folds, split, in_words) = match (&lesson.times, &options.group) {
+        let input = options.prepare(self.time.as_ref())?;
+        let (folds, split, in_words) = match (&input.times, &options.group) {
             (Some(times), _) => (Folds::InTime(n_folds, times), "time", "folds in time order"),
             (None, Some(_)) => (Folds::ByGroup(n_folds), "group", "folds by group"),
             (None, None) => (Folds::Stratified(n_folds), "stratified", "stratified folds"),
         };
         let (progress, start) = (Progress::new("coding columns"), Instant::now());
         // Stages are numbered as folds, but a tuned fold has two.
-        let n_numbered = if lesson.learner.tune { 1 } else { n_folds };
-        let runner = progress.watch(lesson.learner.runner.clone(), n_numbered);
-        let learner = lesson.learner.clone().runner(runner);
-        let scores = learner.cross_validate(&lesson.examples, &folds, &self.metrics.metrics);
-        let scores = scores.map_err(|error| lesson.failure(error))?;
-        let seconds = [("read", lesson.read_seconds), ("fit", start.elapsed().as_secs_f64())];
+        let n_numbered = if input.learner.tune { 1 } else { n_folds };
+        let runner = progress.watch(input.learner.runner.clone(), n_numbered);
+        let learner = input.learner.clone().runner(runner);
+        let scores = learner.cross_validate(&input.examples, &folds, &self.metrics.metrics);
+        let scores = scores.map_err(|error| input.failure(error))?;
+        let seconds = [("read", input.read_seconds), ("fit", start.elapsed().as_secs_f64())];
         scores.notices.iter().for_each(|notice| progress.note(notice));
         drop(progress);
 
-        let mut report = Report::of_examples(&lesson, options);
+        let mut report = Report::of_examples(&input, options);
         report.field("folds", json!(n_folds));
         report.field("split", json!(split));
         report.scores(&format!("{n_folds} {in_words}"), "metrics", Some(&scores));
-        if lesson.learner.tune {
+        if input.learner.tune {
             report.paragraph("Each fold was tuned without the rows that it is scored on.");
         }
         if options.output.is_some() {
-            let model = save(fit(&lesson, &scores.notices)?.0, options, &lesson)?;
-            report.tuned(&lesson.learner, &model)?;
+            let model = save(fit(&input, &scores.notices)?.0, options, &input)?;
+            report.tuned(&input.learner, &model)?;
         }
-        report.footer(&lesson.learner.describe(lesson.learner.forest.n_trees), &seconds);
+        report.footer(&input.learner.describe(input.learner.forest.n_trees), &seconds);
         if let Some(path) = &options.output {
             report.saved(Some(path));
         }

@@ -9,14 +9,14 @@ use boscage_io::{Batches, Source};
 use clap::Args;
 use serde_json::json;
 
-use crate::args::answered::Answered;
+use crate::args::labelled::Labelled;
 use crate::args::{Metrics, Reading};
 use crate::failure::{Failure, Result};
 use crate::files::{self, Opened};
 use crate::progress::Progress;
 use crate::report::{self, Report};
 
-/// Score a model on a table that has the right answers
+/// Score a model on a table that has the targets
 #[derive(Args)]
 #[command(
     allow_negative_numbers = true,
@@ -35,7 +35,7 @@ pub(crate) struct Evaluate {
     metrics: Metrics,
 
     #[command(flatten)]
-    answered: Answered,
+    labelled: Labelled,
 
     /// Print one JSON object
     #[arg(long)]
@@ -53,26 +53,26 @@ impl Evaluate {
         let (model, runner, source) =
             (&opened.model, self.reading.runner(), Source::path(&self.data));
         model.targets("scoring")?;
-        let (answered, target) = (&self.answered, self.answered.target(model));
+        let (labelled, target) = (&self.labelled, self.labelled.target(model));
 
         let (mut scorer, mut n_rows) = (Scorer::new(model, &runner), 0);
-        for batch in Batches::open(&source, answered.request(&opened), &self.reading.options())? {
+        for batch in Batches::open(&source, labelled.request(&opened), &self.reading.options())? {
             let batch = batch?;
             batch.notices.iter().for_each(|notice| progress.note(notice));
             n_rows += batch.table.n_rows();
             let places = batch.places.clone();
-            let added = scorer.add(&answered.examples(&opened, batch, &source)?);
+            let added = scorer.add(&labelled.examples(&opened, batch, &source)?);
             added.map_err(|error| Failure::in_file(error, &source, &places))?;
             progress.say(format!("predicted {}", report::counted(n_rows, "row")));
         }
-        let n_unanswered = scorer.n_unanswered();
+        let n_unlabelled = scorer.n_unlabelled();
         let (scores, _) = (scorer.finish(&self.metrics.metrics))
             .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;
         scores.notices.iter().for_each(|notice| progress.note(notice));
         drop(progress);
 
         let mut report = Report::new(self.json);
-        report.title(model.task(), target, n_rows - n_unanswered, n_unanswered);
+        report.title(model.task(), target, n_rows - n_unlabelled, n_unlabelled);
         report.field("trees", json!(model.n_trees()));
         report.field("overlap", json!(scores.overlap));
         let heading = match scores.basis {

@@ -9,7 +9,7 @@ use clap::Args;
 use serde_json::json;
 
 use crate::args::Reading;
-use crate::args::answered::Answered;
+use crate::args::labelled::Labelled;
 use crate::failure::{Failure, Result};
 use crate::files::{self, Opened};
 use crate::progress::Progress;
@@ -27,7 +27,7 @@ pub(crate) struct HtmlReport {
     /// A model that was saved by `train`, from Python or from Rust
     model: PathBuf,
 
-    /// The training table, which is scored out of bag, or a new one with the right answers; `-` is
+    /// The training table, which is scored out of bag, or a new one with the targets; `-` is
     /// standard input
     data: PathBuf,
 
@@ -36,7 +36,7 @@ pub(crate) struct HtmlReport {
     output: PathBuf,
 
     #[command(flatten)]
-    answered: Answered,
+    labelled: Labelled,
 
     /// Print the scores as one JSON object
     #[arg(long)]
@@ -57,7 +57,7 @@ impl HtmlReport {
         let (opened, source) = (Opened::load(&self.model)?, Source::path(&self.data));
         let model = &opened.model;
         model.targets("a report")?;
-        let examples = self.answered.read(&opened, &source, &self.reading, &progress)?;
+        let examples = self.labelled.read(&opened, &source, &self.reading, &progress)?;
         let page = Report::new(model, &examples, &progress.watch(self.reading.runner(), 1))
             .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;
         page.cautions().iter().for_each(|caution| progress.note(caution));
@@ -66,7 +66,7 @@ impl HtmlReport {
         page.save(file)?;
 
         let (mut summary, n_rows) =
-            (report::Report::new(self.json), examples.answered_rows().count());
+            (report::Report::new(self.json), examples.labelled_rows().count());
         summary.title(model.task(), &model.outputs()[0].name, n_rows, examples.n_rows() - n_rows);
         summary.field(
             "cautions",

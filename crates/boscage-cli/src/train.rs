@@ -6,7 +6,7 @@ use boscage::{Model, Notice};
 use clap::Args;
 use serde_json::json;
 
-use crate::args::{Lesson, Training};
+use crate::args::{Training, TrainingInput};
 use crate::failure::Result;
 use crate::progress::Progress;
 use crate::report::{Insight, Report};
@@ -35,16 +35,16 @@ impl Train {
         if self.isolating.is_asked(options)? {
             return self.isolating.run(options);
         }
-        let lesson = options.prepare(None)?;
-        let (training, fit_seconds) = fit(&lesson, &[])?;
+        let input = options.prepare(None)?;
+        let (training, fit_seconds) = fit(&input, &[])?;
         let start = Instant::now();
-        let insight = Insight::of(&training, &lesson.learner.runner)?;
+        let insight = Insight::of(&training, &input.learner.runner)?;
         let insight_seconds = start.elapsed().as_secs_f64();
-        let model = save(training, options, &lesson)?;
+        let model = save(training, options, &input)?;
         let scores = model.out_of_bag();
         let seconds =
-            [("read", lesson.read_seconds), ("fit", fit_seconds), ("importance", insight_seconds)];
-        let mut report = Report::of_examples(&lesson, options);
+            [("read", input.read_seconds), ("fit", fit_seconds), ("importance", insight_seconds)];
+        let mut report = Report::of_examples(&input, options);
         let label = |class: usize| &model.outputs()[0].classes[class];
         report.field("positive", json!(model.positive().map(label)));
         report.scores("Out of bag", "oob", scores);
@@ -52,7 +52,7 @@ impl Train {
             report.paragraph("No rows were scored out of bag; `boscage cv` scores any learner.");
         }
         report.insight(&insight);
-        report.tuned(&lesson.learner, &model)?;
+        report.tuned(&input.learner, &model)?;
         report.footer(model.description(), &seconds);
         report.field("output", json!(options.output.as_ref().map(|path| path.to_string_lossy())));
         report.saved(options.output.as_deref());
@@ -61,10 +61,10 @@ impl Train {
 }
 
 /// Trains on all the rows, and shows the notices that were not `shown`. Also returns the seconds that it took.
-pub(crate) fn fit(lesson: &Lesson, shown: &[Notice]) -> Result<(boscage::Training, f64)> {
+pub(crate) fn fit(input: &TrainingInput, shown: &[Notice]) -> Result<(boscage::Training, f64)> {
     let (progress, start) = (Progress::new("coding columns"), Instant::now());
-    let learner = lesson.learner.clone().runner(progress.watch(lesson.learner.runner.clone(), 1));
-    let training = learner.train(&lesson.examples).map_err(|error| lesson.failure(error))?;
+    let learner = input.learner.clone().runner(progress.watch(input.learner.runner.clone(), 1));
+    let training = learner.train(&input.examples).map_err(|error| input.failure(error))?;
     let seconds = start.elapsed().as_secs_f64();
     drop(progress);
     training.notices.iter().filter(|notice| !shown.contains(notice)).for_each(terminal::note);
@@ -75,13 +75,13 @@ pub(crate) fn fit(lesson: &Lesson, shown: &[Notice]) -> Result<(boscage::Trainin
 pub(crate) fn save(
     training: boscage::Training,
     options: &Training,
-    lesson: &Lesson,
+    input: &TrainingInput,
 ) -> Result<Model> {
     // The block frees the rest of the training before saving needs the memory.
     let mut model = { training }.model;
     if let Some(path) = &options.output {
         let _progress = Progress::new("saving");
-        files::save_model(&mut model, lesson.spelling, path)?;
+        files::save_model(&mut model, input.spelling, path)?;
     }
     Ok(model)
 }

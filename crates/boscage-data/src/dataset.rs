@@ -126,7 +126,7 @@ impl Dataset {
     }
 
     /// The rows whose weight is above 0.
-    pub fn weighty_rows(&self) -> impl Iterator<Item = usize> {
+    pub fn rows_with_weight(&self) -> impl Iterator<Item = usize> {
         (0..self.n_rows).filter(|&row| self.weights().is_none_or(|weights| weights[row] > 0.0))
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use boscage_cpu::Runner;
 use boscage_data::{Dataset, Outputs, Schema};
-use boscage_sample::{Bag, Rng, Sampler};
+use boscage_sample::{Bag, Sampler};
 use boscage_split::Rule;
 use boscage_tree::{DecisionTree, LeafModel, Leaves, Pruning, Tree};
 use serde::{Deserialize, Serialize};
@@ -63,19 +63,9 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         self.head.origins[tree].bag(sampler, data)
     }
 
-    /// The random stream that a tree was grown from.
-    pub fn stream(&self, tree: usize) -> Rng {
-        self.head.origins[tree].rng()
-    }
-
     /// The seed and the number that a tree was grown from.
     pub fn origin(&self, tree: usize) -> (u64, usize) {
         (self.head.origins[tree].seed, self.head.origins[tree].number)
-    }
-
-    /// Turns the summed contributions of trees that weigh `total_weight` into predictions.
-    pub fn finish(&self, sums: &mut [f64], total_weight: f64) {
-        self.aggregation().finish(sums, total_weight);
     }
 
     /// Each column's share of the fall in impurity; all 0 if there is none. In a mean of trees each
@@ -150,14 +140,6 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         });
         self.trees = trees.into_iter().collect::<Result<_, _>>()?;
         Ok(self)
-    }
-
-    /// A forest of just one of the trees, with its weight and any base score.
-    pub fn only(&self, tree: usize) -> Self
-    where
-        DecisionTree<R, L>: Clone,
-    {
-        self.slice(tree..tree + 1)
     }
 
     /// A forest of some of the trees, with their weights and any base score, for staged prediction.

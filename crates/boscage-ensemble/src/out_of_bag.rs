@@ -27,7 +27,7 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         data: &Dataset,
         runner: &Runner,
     ) -> Result<Array2<f64>, Error> {
-        let bits = self.absences(usize::MAX, sampler, data, runner)?;
+        let bits = self.out_of_bag_masks(usize::MAX, sampler, data, runner)?;
         let shape = (data.n_rows(), self.outputs().width());
         in_blocks(self, shape, row_bytes(data), runner, |accumulator, buffer, range, sums| {
             let out_of_bag = OutOfBag { bits: &bits, range: range.clone() };
@@ -52,7 +52,7 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         data: &Dataset,
         runner: &Runner,
     ) -> Result<Array2<f64>, Error> {
-        let bits = self.absences(usize::MAX, sampler, data, runner)?;
+        let bits = self.out_of_bag_masks(usize::MAX, sampler, data, runner)?;
         let shape = (data.n_rows(), fold.n_numbers());
         let row_bytes = row_bytes(data) + fold.n_cells() * size_of::<F::Cell>();
         in_blocks(self, shape, row_bytes, runner, |_, buffer, range, numbers| {
@@ -65,7 +65,7 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
     }
 
     /// For each of the first `n_trees`, a bit for each row that is out of its bag.
-    pub fn absences(
+    pub fn out_of_bag_masks(
         &self,
         n_trees: usize,
         sampler: &(impl Sampler + ?Sized),
@@ -102,7 +102,7 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         for (sums, n_trees) in sums.chunks_mut(self.outputs().width()).zip(n_trees) {
             match n_trees {
                 0 => sums.fill(f64::NAN),
-                _ => self.finish(sums, n_trees.into()),
+                _ => self.aggregation().finish(sums, n_trees.into()),
             }
         }
         Ok(())

@@ -70,7 +70,7 @@ impl ForestParams {
     }
 
     /// The forest that [`fit`](Self::fit) gives. If it has only one tree, the threads share that.
-    pub fn fit_together<S: Replay, M: LeafModel>(
+    pub fn fit_parallel<S: Replay, M: LeafModel>(
         &self,
         sampler: &(impl Sampler + ?Sized),
         splitter: &S,
@@ -124,7 +124,7 @@ impl ForestParams {
     ///
     /// Use it where a tree sees so few of the rows that coding them all would be most of the work.
     /// Nothing is known of the rows that a tree saw, so the forest is not [bagged](Forest::is_bagged).
-    pub fn fit_apart<R: Rule, L: Leaves>(
+    pub fn fit_without_bags<R: Rule, L: Leaves>(
         &self,
         schema: Schema,
         outputs: Outputs,

@@ -66,7 +66,7 @@ impl<'a, R: Rule, L: Leaves> HeldOut<'a, R, L> {
         sampler: &(impl Sampler + ?Sized),
         runner: &Runner,
     ) -> Result<Self, Error> {
-        let absent = self.forest.absences(self.trees.len(), sampler, self.data, runner)?;
+        let absent = self.forest.out_of_bag_masks(self.trees.len(), sampler, self.data, runner)?;
         Ok(Self { absent: Some(absent), ..self })
     }
 

@@ -1,4 +1,4 @@
-//! From the sums of the trees' answers to the graph's outputs.
+//! From the sums of the trees' predictions to the graph's outputs.
 
 use boscage::ensemble::Aggregation;
 use boscage::learner::Isolation;

@@ -2,7 +2,7 @@
 
 use boscage::distributed::Dealer;
 use boscage::{
-    Answers, Examples, Learner, MaxFeatures, Model, ModelFile, Plan, Sampling, Size, Survey, Task,
+    Examples, Learner, MaxFeatures, Model, ModelFile, Plan, Sampling, Size, Survey, Targets, Task,
 };
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
@@ -61,7 +61,7 @@ impl PyShare<'_> {
     fn read(&self) -> Result<Examples<'_>, boscage::Error> {
         let targets = self.targets.get().get();
         let task = if self.has_classes { Task::Classification } else { Task::Regression };
-        let answers = Answers::new(&self.label, &targets.column(0), Some(task))?;
+        let answers = Targets::new(&self.label, &targets.column(0), Some(task))?;
         // From 2^53 on, different labels may have been read as one number.
         let is_wrong = |value: &&f64| value.fract() != 0.0 || value.abs() >= 2f64.powi(53);
         if let Some(value) = answers.output().class_values.iter().find(is_wrong) {
@@ -120,7 +120,7 @@ shipped_methods! { impl PySurvey {
     /// The number of rows that have no label.
     #[getter]
     fn n_unanswered(&self) -> usize {
-        self.0.n_rows() - self.0.n_answered()
+        self.0.n_rows() - self.0.n_labelled()
     }
 }}
 

@@ -1,25 +1,25 @@
 //! The outputs of a target, as `_targets.py` hands them over.
 
-use boscage::{Answers, Column, ColumnKind, Output, Task};
+use boscage::{Column, ColumnKind, Output, Targets, Task};
 use numpy::PyReadonlyArray1;
 use numpy::prelude::*;
 use pyo3::prelude::*;
 
 use crate::error::exception;
 
-/// The answers for one output.
+/// The targets for one output.
 #[derive(FromPyObject)]
-pub(crate) enum PyAnswers<'py> {
+pub(crate) enum PyTargets<'py> {
     Values { name: String, values: PyReadonlyArray1<'py, f64> },
     Classes { name: String, kind: String, labels: Vec<String>, codes: PyReadonlyArray1<'py, u32> },
 }
 
-impl PyAnswers<'_> {
-    pub(crate) fn read(&self) -> PyResult<Answers> {
+impl PyTargets<'_> {
+    pub(crate) fn read(&self) -> PyResult<Targets> {
         match self {
             Self::Values { name, values } => {
                 let column = Column::F64(values.as_slice()?.into());
-                Answers::new(name, &column, Some(Task::Regression)).map_err(exception)
+                Targets::new(name, &column, Some(Task::Regression)).map_err(exception)
             }
             Self::Classes { name, kind, labels, codes } => {
                 let (kind, class_values) = match kind.as_str() {
@@ -35,7 +35,7 @@ impl PyAnswers<'_> {
                 };
                 let output =
                     Output { name: name.clone(), kind, classes: labels.clone(), class_values };
-                Ok(Answers::numbered(output, codes.to_vec()?))
+                Ok(Targets::numbered(output, codes.to_vec()?))
             }
         }
     }

@@ -9,14 +9,14 @@ use crate::error::exception;
 use crate::model::{LABEL_TYPE, PyModel, TUNED};
 use crate::settings::Settings;
 use crate::table::PyTable;
-use crate::target::PyAnswers;
+use crate::target::PyTargets;
 use crate::watch::Work;
 
 /// The rows to learn from, as `Examples` in `_targets.py` has them.
 #[derive(FromPyObject)]
 pub(crate) struct PyExamples<'py> {
     table: Bound<'py, PyTable>,
-    answers: Vec<PyAnswers<'py>>,
+    answers: Vec<PyTargets<'py>>,
     label_type: Option<String>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
 }
@@ -24,7 +24,7 @@ pub(crate) struct PyExamples<'py> {
 impl PyExamples<'_> {
     /// The examples, which borrow the table.
     pub(crate) fn read(&self) -> PyResult<Examples<'_>> {
-        let answers = self.answers.iter().map(PyAnswers::read).collect::<PyResult<Vec<_>>>()?;
+        let answers = self.answers.iter().map(PyTargets::read).collect::<PyResult<Vec<_>>>()?;
         let examples =
             Examples::new(self.table.get().get().borrowed(), answers).map_err(exception)?;
         match &self.weights {

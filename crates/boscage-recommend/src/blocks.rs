@@ -32,13 +32,13 @@ pub(crate) fn by_key<S, T: Clone + Default + Send>(
     let mut keyed: Vec<(u32, usize)> = keys.zip(0..).collect();
     keyed.sort_unstable();
     let groups: Vec<_> = keyed.chunk_by(|a, b| a.0 == b.0).collect();
-    let answers = runner.map_with(&groups, scratch, |scratch, group| {
+    let targets = runner.map_with(&groups, scratch, |scratch, group| {
         runner.check()?;
         work(scratch, group[0].0, &group.iter().map(|&(_, place)| place).collect::<Vec<_>>())
     });
     let mut values = vec![T::default(); keyed.len()];
-    for (group, answers) in groups.iter().zip(answers) {
-        group.iter().zip(answers?).for_each(|(&(_, place), answer)| values[place] = answer);
+    for (group, targets) in groups.iter().zip(targets) {
+        group.iter().zip(targets?).for_each(|(&(_, place), answer)| values[place] = answer);
     }
     Ok(values)
 }

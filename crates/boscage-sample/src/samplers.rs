@@ -83,7 +83,7 @@ pub struct Bootstrap(pub Size);
 
 impl Sampler for Bootstrap {
     fn check(&self, data: &Dataset) -> Result<(), Error> {
-        self.0.check(data.weighty_rows().count(), Size::MAX_DRAWS)
+        self.0.check(data.rows_with_weight().count(), Size::MAX_DRAWS)
     }
 
     fn draw(&self, data: &Dataset, _tree: usize, rng: &mut Rng) -> Bag {
@@ -93,7 +93,7 @@ impl Sampler for Bootstrap {
             None => (0..self.0.of(n_rows)).for_each(|_| counts[rng.below(n_rows)] += 1),
             Some(weights) => {
                 let by_weight = WeightedSampler::new(weights.iter().copied());
-                let n_draws = self.0.of(data.weighty_rows().count());
+                let n_draws = self.0.of(data.rows_with_weight().count());
                 (0..n_draws).for_each(|_| counts[by_weight.draw(rng)] += 1);
             }
         }
@@ -101,7 +101,7 @@ impl Sampler for Bootstrap {
     }
 
     fn out_of_bag_chances(&self, data: &Dataset) -> Vec<f64> {
-        let n_rows = data.weighty_rows().count();
+        let n_rows = data.rows_with_weight().count();
         let n_draws = self.0.of(n_rows).min(n_rows) as f64;
         let Some(weights) = data.weights() else {
             return vec![(-n_draws / n_rows as f64).exp(); n_rows];
@@ -117,12 +117,12 @@ pub struct Subsample(pub Size);
 
 impl Sampler for Subsample {
     fn check(&self, data: &Dataset) -> Result<(), Error> {
-        let n_rows = data.weighty_rows().count();
+        let n_rows = data.rows_with_weight().count();
         self.0.check(n_rows, n_rows)
     }
 
     fn draw(&self, data: &Dataset, _tree: usize, rng: &mut Rng) -> Bag {
-        let mut rows: Vec<usize> = data.weighty_rows().collect();
+        let mut rows: Vec<usize> = data.rows_with_weight().collect();
         let n_draws = self.0.of(rows.len());
         let mut counts = vec![0; data.n_rows()];
         rng.choose(&mut rows, n_draws).iter().for_each(|&row| counts[row] = 1);
@@ -130,7 +130,7 @@ impl Sampler for Subsample {
     }
 
     fn out_of_bag_chances(&self, data: &Dataset) -> Vec<f64> {
-        let n_rows = data.weighty_rows().count();
+        let n_rows = data.rows_with_weight().count();
         // Even a large subsample leaves every row out equally often, so it biases no score.
         vec![(1.0 - self.0.of(n_rows) as f64 / n_rows as f64).max(0.1); data.n_rows()]
     }
@@ -156,7 +156,7 @@ impl Sampler for Balanced {
 
     fn draw(&self, data: &Dataset, _tree: usize, rng: &mut Rng) -> Bag {
         let classes = rows_by(data, data.target().as_labels().map(|labels| &labels.classes[..]));
-        let n_draws = self.0.of(data.weighty_rows().count()).div_ceil(classes.len());
+        let n_draws = self.0.of(data.rows_with_weight().count()).div_ceil(classes.len());
         let mut counts = vec![0; data.n_rows()];
         for mut rows in classes {
             if n_draws > rows.len() {
@@ -200,7 +200,7 @@ impl Sampler for ByGroup {
 /// The rows of weight above 0, grouped by their key.
 fn rows_by(data: &Dataset, keys: Option<&[u32]>) -> Vec<Vec<usize>> {
     let mut rows = BTreeMap::<u32, Vec<usize>>::new();
-    data.weighty_rows()
+    data.rows_with_weight()
         .for_each(|row| rows.entry(keys.map_or(0, |keys| keys[row])).or_default().push(row));
     rows.into_values().collect()
 }

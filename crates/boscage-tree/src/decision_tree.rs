@@ -308,7 +308,7 @@ impl<R: Rule, L: Leaves> Tree for DecisionTree<R, L> {
 #[test]
 fn a_tree_of_the_built_in_rule_reaches_the_simd_kernels() {
     let (schema, mut leaves) =
-        (Schema::of(&boscage_data::Table::without_columns(1)), crate::Means::new(1));
+        (Schema::of(&boscage_data::Table::without_columns(1)), crate::RegressionLeaves::new(1));
     leaves.push(0.0);
     let tree = DecisionTree::<BinaryRule, _>::from_parts(
         &schema,

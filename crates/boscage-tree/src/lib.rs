@@ -41,8 +41,10 @@ mod tree;
 pub use decision_tree::{Cover, DecisionTree};
 pub use error::Error;
 pub use grower::Grower;
-pub use leaves::{ClassShares, LeafModel, Leaves, MeanValue, Means, MedianValue, Shares};
-pub use leaves::{Grids, Held, KeepTargets, PackedTargets};
+pub use leaves::{
+    ClassShares, LeafModel, Leaves, MeanValue, MedianValue, RegressionLeaves, Shares,
+};
+pub use leaves::{Grids, KeepTargets, LeafTargets, PackedTargets};
 pub use limits::TreeLimits;
 pub use node_id::NodeId;
 pub use pruning::{Pruning, PruningStep};

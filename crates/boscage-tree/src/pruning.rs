@@ -173,9 +173,9 @@ mod tests {
     use boscage_split::{BinaryRule, BinarySplitter, SplitOptions, SquaredError};
 
     use super::*;
-    use crate::{MeanValue, Means, TreeLimits};
+    use crate::{MeanValue, RegressionLeaves, TreeLimits};
 
-    fn grow(x: Vec<f64>, y: &[f64]) -> (Dataset, DecisionTree<BinaryRule, Means>) {
+    fn grow(x: Vec<f64>, y: &[f64]) -> (Dataset, DecisionTree<BinaryRule, RegressionLeaves>) {
         let table = Table::from_columns([("x", x.into())]).unwrap();
         let data = Dataset::new(&table, Target::values(y)).unwrap();
         let splitter = BinarySplitter::new(&data, SquaredError, SplitOptions::default()).unwrap();
@@ -185,10 +185,10 @@ mod tests {
     }
 
     fn prune(
-        tree: &DecisionTree<BinaryRule, Means>,
+        tree: &DecisionTree<BinaryRule, RegressionLeaves>,
         data: &Dataset,
         alpha: f64,
-    ) -> DecisionTree<BinaryRule, Means> {
+    ) -> DecisionTree<BinaryRule, RegressionLeaves> {
         let bag = Bag::new(vec![1; data.n_rows()]);
         tree.clone().pruned(Pruning { alpha, is_monotone: false }, &MeanValue, data, &bag).unwrap()
     }

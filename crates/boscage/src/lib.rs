@@ -68,7 +68,7 @@ pub use boscage_tree::{self as tree, Tree};
 pub use distributed::{Plan, Survey};
 pub use error::Error;
 pub use evaluate::{Basis, Scores};
-pub use examples::{Answers, Examples, Output, Task};
+pub use examples::{Examples, Output, Targets, Task};
 pub use explain::Subject;
 pub use file::{Kind, ModelFile};
 pub use learner::{Learner, PathLength};

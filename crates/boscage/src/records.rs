@@ -6,7 +6,7 @@ use std::fmt::{self, Debug};
 use boscage_data::{Categories, Features, Number, RecordReader, likeliest, spell};
 
 use crate::error::Error;
-use crate::examples::{Answers, Examples, Task};
+use crate::examples::{Examples, Targets, Task};
 use crate::learner::Learner;
 use crate::model::{Model, Predictions};
 
@@ -47,8 +47,8 @@ impl Examples<'static> {
     ) -> Result<Self, Error> {
         let labels = records.iter().map(|record| text_of(&label(record)));
         let labels = Categories::from_keys(labels, String::clone);
-        let answers = Answers::new(name, &labels.into(), Some(Task::Classification))?;
-        Self::new(features.table(records)?, [answers])
+        let targets = Targets::new(name, &labels.into(), Some(Task::Classification))?;
+        Self::new(features.table(records)?, [targets])
     }
 
     /// What [`Learner::regressor`] learns from, to give it weights or groups, or to validate on.
@@ -64,8 +64,8 @@ impl Examples<'static> {
                 .map_err(|why| Error::target(name, format!("of row {row} {why}")))
         };
         let values: Vec<f64> = records.iter().enumerate().map(number).collect::<Result<_, _>>()?;
-        let answers = Answers::new(name, &values.into(), Some(Task::Regression))?;
-        Self::new(features.table(records)?, [answers])
+        let targets = Targets::new(name, &values.into(), Some(Task::Regression))?;
+        Self::new(features.table(records)?, [targets])
     }
 }
 

@@ -6,7 +6,7 @@ use boscage_split::{Criterion, Entropy, GainRatio, Gini, Poisson, SquaredError};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::examples::{Examples, Given};
+use crate::examples::{Examples, TargetValues};
 
 /// How the rows of each tree are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -193,9 +193,9 @@ impl ClassWeights {
         let mut weights: Vec<f64> =
             (0..examples.n_rows()).map(|row| examples.weight(row)).collect();
         let mut shares = examples.prior().into_iter();
-        for (number, answers) in examples.answers.iter().enumerate() {
-            let (name, n_classes) = (&answers.output.name, answers.output.classes.len());
-            let Given::Classes(classes) = &answers.given else {
+        for (number, targets) in examples.targets.iter().enumerate() {
+            let (name, n_classes) = (&targets.output.name, targets.output.classes.len());
+            let TargetValues::Classes(classes) = &targets.given else {
                 return Err(Error::target(name, "is numbers, but class weights need classes"));
             };
             let balanced = shares

@@ -272,7 +272,7 @@ impl Learning {
         if self.class_weight.is_empty() {
             return Ok(learner);
         }
-        let output = examples.answers()[0].output();
+        let output = examples.targets()[0].output();
         let mut factors = vec![1.0; output.classes.len()];
         for (label, factor) in &self.class_weight {
             let class = output

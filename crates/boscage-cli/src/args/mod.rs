@@ -1,6 +1,6 @@
 //! Options that several commands share.
 
-pub(crate) mod answered;
+pub(crate) mod labelled;
 mod learning;
 mod reading;
 mod training;
@@ -9,7 +9,7 @@ mod writing;
 use boscage::NamedMetric;
 use clap::Args;
 pub(crate) use reading::Reading;
-pub(crate) use training::{Lesson, Training};
+pub(crate) use training::{Training, TrainingInput};
 pub(crate) use writing::Writing;
 
 #[derive(Args)]

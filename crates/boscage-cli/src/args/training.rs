@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use boscage::{Answers, Column, Examples, Learner, Task};
+use boscage::{Column, Examples, Learner, Targets, Task};
 use boscage_io::{Loaded, Places, ReadOptions, Source, Spelling};
 use clap::Args;
 
@@ -73,7 +73,7 @@ pub(crate) struct Training {
 }
 
 /// A table that was read, and the learner that is to learn from it.
-pub(crate) struct Lesson {
+pub(crate) struct TrainingInput {
     pub(crate) learner: Learner,
     pub(crate) examples: Examples<'static>,
     pub(crate) times: Option<Column<'static>>,
@@ -83,7 +83,7 @@ pub(crate) struct Lesson {
     places: Places,
 }
 
-impl Lesson {
+impl TrainingInput {
     /// An error of the library's about these examples, with its place in the file.
     pub(crate) fn failure(&self, error: boscage::Error) -> Failure {
         Failure::in_file(error, &self.source, &self.places)
@@ -93,7 +93,7 @@ impl Lesson {
 impl Training {
     /// Checks all that can be checked without the table, and then reads it. The column `time` is
     /// also returned apart.
-    pub(crate) fn prepare(&self, time: Option<&String>) -> Result<Lesson> {
+    pub(crate) fn prepare(&self, time: Option<&String>) -> Result<TrainingInput> {
         let learner = self.learning.learner(self.group.is_some())?.runner(self.reading.runner());
         let options = self.read_options(time)?;
         if self.target.is_none() {
@@ -117,10 +117,10 @@ impl Training {
                 Some(name) => Some(table.column(table.position(name)?).into_owned()),
                 None => None,
             };
-            let answers =
-                Answers::spelled(&target.name, &target.column, Some(&target.labels), self.task)?;
+            let targets =
+                Targets::spelled(&target.name, &target.column, Some(&target.labels), self.task)?;
             let mut examples =
-                self.positive.iter().fold(Examples::new(table, [answers])?, Examples::positive);
+                self.positive.iter().fold(Examples::new(table, [targets])?, Examples::positive);
             if let Some(weights) = weights {
                 examples = examples.weights(weights.to_numbers())?;
             }
@@ -133,7 +133,7 @@ impl Training {
             examples_and_times.map_err(|error| Failure::in_file(error, &source, &places))?;
         let learner = self.learning.suit(learner, &examples)?;
         let read_seconds = start.elapsed().as_secs_f64();
-        Ok(Lesson { learner, examples, times, spelling, read_seconds, source, places })
+        Ok(TrainingInput { learner, examples, times, spelling, read_seconds, source, places })
     }
 
     pub(crate) fn check_output(&self) -> Result {

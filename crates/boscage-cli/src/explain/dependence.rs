@@ -9,7 +9,7 @@ use clap::Args;
 use serde_json::{Map, Value, json};
 
 use super::{Explain, bar, find};
-use crate::args::answered::read_whole;
+use crate::args::labelled::read_whole;
 use crate::failure::{Failure, Result};
 use crate::files::Opened;
 use crate::progress::Progress;
@@ -44,11 +44,11 @@ impl Explain {
         let model = &opened.model;
         let (places, headings) = chosen_places(model, self.subject(model, &progress)?)?;
         let columns = self.chosen_columns(opened, &progress)?;
-        let request = self.answered.features_and_weight(opened);
+        let request = self.labelled.features_and_weight(opened);
         let Batch { mut table, places: lines, .. } =
             read_whole(request, &self.source(), &self.reading, &progress)?;
         let in_file = |error| Failure::in_file(error, &self.source(), &lines);
-        let weights = self.answered.weights(opened, &mut table).map_err(in_file)?;
+        let weights = self.labelled.weights(opened, &mut table).map_err(in_file)?;
         let inputs = Inputs::new(model.schema(), &table).map_err(|error| in_file(error.into()))?;
         report::unseen(inputs.unseen(), model.schema()).for_each(|text| progress.note(text));
 

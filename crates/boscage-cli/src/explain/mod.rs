@@ -11,7 +11,7 @@ use boscage::{Model, Subject};
 use boscage_io::Source;
 use clap::{Args, ValueEnum};
 
-use crate::args::answered::Answered;
+use crate::args::labelled::Labelled;
 use crate::args::{Reading, Writing};
 use crate::failure::{Failure, Result};
 use crate::files::Opened;
@@ -56,7 +56,7 @@ pub(crate) struct Explain {
     writing: Writing,
 
     #[command(flatten)]
-    answered: Answered,
+    labelled: Labelled,
 
     #[command(flatten)]
     reading: Reading,
@@ -99,15 +99,15 @@ impl Explain {
     /// Refuses an option that the method would ignore.
     fn check_options(&self) -> Result {
         use Method::{Dependence, Permutation, Shap};
-        let Self { shap, permutation, dependence, answered, .. } = self;
+        let Self { shap, permutation, dependence, labelled, .. } = self;
         let options: [(_, _, &[_]); _] = [
             ("class", self.class.is_some(), &[Shap, Dependence]),
             ("of", self.of.is_some(), &[Shap, Dependence]),
             ("top", shap.top.is_some(), &[Shap]),
             ("keep", !shap.keep.is_empty(), &[Shap]),
-            ("target", answered.target.is_some(), &[Permutation]),
-            ("weight", answered.weight.is_some(), &[Permutation, Dependence]),
-            ("group", answered.group.is_some(), &[Permutation]),
+            ("target", labelled.target.is_some(), &[Permutation]),
+            ("weight", labelled.weight.is_some(), &[Permutation, Dependence]),
+            ("group", labelled.group.is_some(), &[Permutation]),
             ("together", !permutation.together.is_empty(), &[Permutation]),
             ("repeats", permutation.repeats.is_some(), &[Permutation]),
             ("measure", permutation.measure.is_some(), &[Permutation]),
@@ -141,7 +141,7 @@ impl Explain {
             progress.note(format!("this explains the output `{}`; --of picks another", names[0]));
         }
         let output = self.of.as_ref().map_or(Ok(0), |name| find("--of", name, &names))?;
-        let named = [("--class", &self.class), ("--positive", &self.answered.positive)];
+        let named = [("--class", &self.class), ("--positive", &self.labelled.positive)];
         let class = named.into_iter().find_map(|(option, label)| {
             let class = model.outputs()[output].class(label.as_ref()?);
             Some(class.map_err(|error| Failure::Usage(format!("{option}: {error}"))))

@@ -60,7 +60,7 @@ impl Explain {
     pub(super) fn permutation(&self, opened: &Opened, progress: Progress) -> Result {
         opened.model.targets("permutation importance")?;
         let (source, shuffling) = (self.source(), self.permutation.shuffling());
-        let examples = self.answered.read(opened, &source, &self.reading, &progress)?;
+        let examples = self.labelled.read(opened, &source, &self.reading, &progress)?;
         let runner = progress.watch(self.reading.runner(), 1);
         let found = (opened.model.permutation_importance(&examples, &shuffling, &runner))
             .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;

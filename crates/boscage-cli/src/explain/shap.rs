@@ -65,7 +65,7 @@ impl Explain {
         report.field("method", json!("shap"));
         report.field("rows", json!(n_rows));
         let usual = opened.model.positive().map(|class| &opened.model.outputs()[0].classes[class]);
-        report.field("positive", json!(self.answered.positive.as_ref().or(usual)));
+        report.field("positive", json!(self.labelled.positive.as_ref().or(usual)));
         report.field("mean_absolute", by_name(&opened.names, sizes.iter().copied()));
         report.field("explanations", rows.into());
         report.paragraph(match n_rows {

@@ -15,9 +15,9 @@ use console::style;
 pub(crate) use grid::Grid;
 pub(crate) use insight::Insight;
 use serde_json::{Map, Value, json};
-pub(crate) use words::{alike, counted, unanswered, unseen};
+pub(crate) use words::{alike, counted, unlabelled, unseen};
 
-use crate::args::{Lesson, Training};
+use crate::args::{Training, TrainingInput};
 use crate::failure::Result;
 use crate::terminal::{self, plain};
 
@@ -34,10 +34,10 @@ impl Report {
     }
 
     /// A report that begins with the task, and with what each column was taken for.
-    pub(crate) fn of_examples(lesson: &Lesson, options: &Training) -> Self {
-        let (examples, mut report) = (&lesson.examples, Self::new(options.json));
-        let (output, task) = (examples.answers()[0].output(), examples.task());
-        let n_rows = examples.answered_rows().count();
+    pub(crate) fn of_examples(input: &TrainingInput, options: &Training) -> Self {
+        let (examples, mut report) = (&input.examples, Self::new(options.json));
+        let (output, task) = (examples.targets()[0].output(), examples.task());
+        let n_rows = examples.labelled_rows().count();
         report.title(task, &output.name, n_rows, examples.n_rows() - n_rows);
         let classes = counted(output.classes.len(), "class");
         report.line(&match (task, output.kind) {
@@ -56,7 +56,7 @@ impl Report {
             }
         });
         report.field("classes", json!(output.classes));
-        report.field("trees", json!(lesson.learner.forest.n_trees));
+        report.field("trees", json!(input.learner.forest.n_trees));
         report.columns(examples.table());
         report
     }
@@ -71,14 +71,14 @@ impl Report {
         }
     }
 
-    pub(crate) fn title(&mut self, task: Task, target: &str, n_rows: usize, n_unanswered: usize) {
+    pub(crate) fn title(&mut self, task: Task, target: &str, n_rows: usize, n_unlabelled: usize) {
         let title = if task == Task::Classification { "Classification" } else { "Regression" };
         let title = style(format!("{title} of {}", words::name(target))).bold();
         self.paragraph(format!("{title}, on {}", counted(n_rows, "row")));
         self.field("task", json!(task));
         self.field("target", json!(target));
         self.field("rows", json!(n_rows));
-        self.field("rows_without_target", json!(n_unanswered));
+        self.field("rows_without_target", json!(n_unlabelled));
     }
 
     pub(crate) fn field(&mut self, name: &str, value: Value) {

@@ -19,7 +19,7 @@ pub(crate) fn duration(seconds: f64) -> String {
 }
 
 /// The notice for rows that have no target, if there are any.
-pub(crate) fn unanswered(n_rows: usize, target: &str) -> Option<String> {
+pub(crate) fn unlabelled(n_rows: usize, target: &str) -> Option<String> {
     (n_rows > 0).then(|| format!("left out {} with no `{target}`", counted(n_rows, "row")))
 }
 

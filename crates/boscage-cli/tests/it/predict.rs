@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use boscage::{Answers, Examples, Learner, Table};
+use boscage::{Examples, Learner, Table, Targets};
 
 use crate::desk::{Desk, TITANIC, assert_near, column, rows, table};
 
@@ -46,9 +46,9 @@ fn a_kept_column_cannot_hide_the_prediction() {
 fn each_output_of_a_model_gets_its_columns() {
     let desk = Desk::with(&[]);
     let outputs = [("size", vec!["big", "small"]), ("hue", vec!["red", "blue"])];
-    let answers = outputs.map(|(name, labels)| Answers::new(name, &labels.into(), None).unwrap());
+    let targets = outputs.map(|(name, labels)| Targets::new(name, &labels.into(), None).unwrap());
     let features = Table::from_columns([("x", vec![1.0, 2.0].into())]).unwrap();
-    let model = Learner::tree().fit(&Examples::new(features, answers).unwrap()).unwrap();
+    let model = Learner::tree().fit(&Examples::new(features, targets).unwrap()).unwrap();
     model.save(desk.path("model")).unwrap();
     assert_eq!(
         desk.ok_with_input("predict model - --proba", "x\n1\n").out,

@@ -57,8 +57,8 @@ impl Texts {
         cells: impl ExactSizeIterator<Item = Option<&'a [u8]>>,
         spell: impl Fn(&str) -> &str,
     ) -> Self {
-        /// After so many cells that nearly all differ, the rest are not looked up.
-        const TRIAL: usize = 256;
+        // After so many cells that nearly all differ, the rest are not looked up.
+        let trial = (cells.len() / 256).clamp(256, 1 << 15);
         /// A longer cell may be one text that many rows point to, which must not be copied.
         const LONG: usize = 256;
         let mut levels = TextList::default();
@@ -72,7 +72,7 @@ impl Texts {
             (HashMap::new(), HashMap::new(), HashMap::new());
         let mut is_unique = cells.len() == 1;
         let code = |(row, cell): (usize, Option<&'a [u8]>)| {
-            is_unique |= row == TRIAL && short.len() + others.len() > TRIAL - 4;
+            is_unique |= row == trial && short.len() + others.len() > trial - trial / 64;
             let Some(cell) = cell else { return MISSING };
             match cell.len() {
                 LONG.. => *by_address

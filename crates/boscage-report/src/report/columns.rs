@@ -25,7 +25,7 @@ pub(super) fn section(
     let in_order = Vec::from_iter(0..schema.n_columns());
     let (ranking, order) =
         if ranking.is_empty() { (&in_order[..], "") } else { (ranking, ", by importance,") };
-    let target = examples.answers()[0].to_column().select(&present);
+    let target = examples.targets()[0].to_column().select(&present);
     let guide = html! {
         "The target and " @if ranking.len() > MOST_COLUMNS { "the first " (MOST_COLUMNS) " of " }
         "the " (counted(ranking.len(), "column")) (order) " in this table's "

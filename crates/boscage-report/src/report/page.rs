@@ -10,7 +10,7 @@ use crate::words::counted;
 
 pub(super) fn whole(model: &Model, examples: &Examples<'_>, sections: &[Markup]) -> Markup {
     let output = &model.outputs()[0];
-    let n_unanswered = examples.n_rows() - examples.answered_rows().count();
+    let n_unlabelled = examples.n_rows() - examples.labelled_rows().count();
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -32,8 +32,8 @@ pub(super) fn whole(model: &Model, examples: &Examples<'_>, sections: &[Markup])
                         }
                         " from " (counted(model.schema().n_columns(), "column"))
                         ". It learned from " (counted(model.n_rows(), "row")) "."
-                        @if n_unanswered > 0 {
-                            " This page leaves out " (counted(n_unanswered, "row")) " without an answer."
+                        @if n_unlabelled > 0 {
+                            " This page leaves out " (counted(n_unlabelled, "row")) " without an answer."
                         }
                     }
                 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use boscage::ndarray::Array2;
 use boscage::sample::Rng;
-use boscage::{Answers, Column, Error, Examples, Learner, Model, Monitor, Runner, Table, Task};
+use boscage::{Column, Error, Examples, Learner, Model, Monitor, Runner, Table, Targets, Task};
 use boscage_report::{Report, ScoredOn};
 
 /// Coin flips, of which a model gets all right that it has seen, and half of any others.
@@ -103,19 +103,19 @@ fn new_rows_are_not_taken_for_training_rows() {
 fn the_training_features_with_other_answers_are_new_rows() {
     let table = noise(300, 1).table().clone();
     let x = table.column(0).to_numbers();
-    let answers = |sign: f64, task| {
+    let targets = |sign: f64, task| {
         let y = x
             .iter()
             .map(|x| if task == Task::Regression { sign * x } else { (sign * (x - 0.5)).signum() });
         Examples::new(
             table.clone(),
-            [Answers::new("y", &Vec::from_iter(y).into(), Some(task)).unwrap()],
+            [Targets::new("y", &Vec::from_iter(y).into(), Some(task)).unwrap()],
         )
         .unwrap()
     };
     for task in [Task::Classification, Task::Regression] {
         let (model, reversed) =
-            (Learner::forest().fit(&answers(1.0, task)).unwrap(), answers(-1.0, task));
+            (Learner::forest().fit(&targets(1.0, task)).unwrap(), targets(-1.0, task));
         let page = report(&model, &reversed);
         let expected = model.evaluate(&reversed, &[], &Runner::new()).unwrap().0.metrics[0].value;
         assert_eq!(page.scored_on(), ScoredOn::NewRows);
@@ -165,9 +165,9 @@ fn training_rows_bring_a_caution_without_out_of_bag_scores() {
 fn a_second_model_learns_from_no_column_that_the_first_lacks() {
     let examples = noise(300, 3);
     let model = Learner::tree().fit(&examples).unwrap();
-    let (table, answers) = (examples.table(), examples.answers()[0].to_column());
+    let (table, targets) = (examples.table(), examples.targets()[0].to_column());
     let columns = (0..3).rev().map(|at| (table.name(at), table.column(at).into_owned()));
-    let wider = Table::from_columns(columns.chain([("y".into(), answers)])).unwrap();
+    let wider = Table::from_columns(columns.chain([("y".into(), targets)])).unwrap();
     let page = report(&model, &examples.with_table(wider).unwrap());
     assert_eq!(page.html(), report(&model, &examples).html());
 }
@@ -220,8 +220,8 @@ fn odd_columns_and_few_rows_get_a_page() {
     ];
     for table in [table.unwrap(), Table::without_columns(6)] {
         for (target, task) in &targets {
-            let answers = Answers::new("y", target, Some(*task)).unwrap();
-            let examples = Examples::new(table.clone(), [answers]).unwrap();
+            let targets = Targets::new("y", target, Some(*task)).unwrap();
+            let examples = Examples::new(table.clone(), [targets]).unwrap();
             let id3 = (*task == Task::Classification).then(|| Learner::id3_forest().n_trees(5));
             for learner in [Learner::forest().n_trees(5), Learner::tree()].into_iter().chain(id3) {
                 for (learned, shown) in [(0..6, 0..6), (0..1, 0..1), (0..3, 3..6), (0..6, 5..6)] {

@@ -119,7 +119,7 @@ pub(crate) fn is_like_an_id(feature: usize, data: &Dataset) -> bool {
     const FEWEST_ROWS: usize = 100;
     let column = &data.columns()[feature];
     let mut counts = vec![0; column.n_levels() as usize + 1];
-    data.weighty_rows().for_each(|row| counts[column.code(row) as usize] += 1);
+    data.rows_with_weight().for_each(|row| counts[column.code(row) as usize] += 1);
     let (n_rows, n_single) =
         (counts.iter().sum::<usize>(), counts[1..].iter().filter(|&&count| count == 1).count());
     // The values that a schema hides occurred once, and are coded as missing.

@@ -1,15 +1,15 @@
 //! What leaves hold.
 
 mod lists;
-mod means;
 mod median;
+mod regression;
 mod shares;
 
 use boscage_data::{Outputs, Row, Rows, Schema, SettingError, Target};
 use boscage_split::NodeView;
-pub use lists::{Grids, Held, KeepTargets, PackedTargets};
-pub use means::{MeanValue, Means};
+pub use lists::{Grids, KeepTargets, LeafTargets, PackedTargets};
 pub use median::MedianValue;
+pub use regression::{MeanValue, RegressionLeaves};
 pub use shares::{ClassShares, Shares};
 
 use crate::tree::add_each;

@@ -63,7 +63,7 @@ impl Plan {
         n_workers: usize,
     ) -> Result<Self, Error> {
         learner.check()?;
-        match (survey.n_rows(), survey.n_answered(), survey.n_weighty(), survey.outputs()) {
+        match (survey.n_rows(), survey.n_labelled(), survey.n_with_weight(), survey.outputs()) {
             (0, ..) => return Err(boscage_data::Error::NoRows.into()),
             (_, 0, _, [output, ..]) => {
                 return Err(Error::target(&output.name, "is missing in every row"));
@@ -71,9 +71,9 @@ impl Plan {
             (_, _, 0, _) => return Err(boscage_data::Error::ZeroWeights.into()),
             _ => {}
         }
-        let most = (survey.n_weighty() / Self::MIN_SHARE_ROWS).max(1);
+        let most = (survey.n_with_weight() / Self::MIN_SHARE_ROWS).max(1);
         if !(1..=most).contains(&n_shares) {
-            let expected = format!("from 1 to {most}, for {} rows", survey.n_weighty());
+            let expected = format!("from 1 to {most}, for {} rows", survey.n_with_weight());
             let name = "the number of shares";
             return Err(boscage_split::Error::setting(name, n_shares, expected).into());
         }
@@ -87,7 +87,7 @@ impl Plan {
             learner,
             schema: survey.schema()?,
             outputs: survey.outputs().to_vec(),
-            n_rows: survey.n_answered(),
+            n_rows: survey.n_labelled(),
             n_shares,
         })
     }
@@ -97,7 +97,7 @@ impl Plan {
     pub fn fewest_shares(survey: &Survey, n_bytes: usize) -> usize {
         /// The rows as values, their codes, and the scratch space of coding were measured at 3.6.
         const N_COPIES: usize = 4;
-        /// A row's answer, its key, and the splitter's working space.
+        /// A row's target, its key, and the splitter's working space.
         const ROW_BYTES: usize = 100;
         let needed = N_COPIES * survey.n_bytes() + ROW_BYTES * survey.n_rows();
         // Shares vary a little in size, so they stay well within what a data set holds.

@@ -24,8 +24,8 @@ pub struct Survey {
     times: BTreeMap<usize, Vec<f64>>,
     outputs: Vec<Output>,
     n_rows: usize,
-    n_answered: usize,
-    n_weighty: usize,
+    n_labelled: usize,
+    n_with_weight: usize,
     n_bytes: usize,
 }
 
@@ -80,9 +80,9 @@ impl Survey {
 
     /// Surveys some examples. There may be none.
     pub fn of(examples: &Examples<'_>) -> Result<Self, Error> {
-        let answered: Vec<usize> = examples.answered_rows().collect();
+        let labelled: Vec<usize> = examples.labelled_rows().collect();
         let selected =
-            (answered.len() < examples.n_rows()).then(|| examples.table.select(&answered));
+            (labelled.len() < examples.n_rows()).then(|| examples.table.select(&labelled));
         let table = selected.as_ref().unwrap_or(&examples.table);
         let schema = Schema::of(table);
         let mut survey = Self {
@@ -101,10 +101,10 @@ impl Survey {
             levels: BTreeMap::new(),
             is_blank: (0..schema.n_columns()).map(|column| schema.meaning(column).empty).collect(),
             times: BTreeMap::new(),
-            outputs: examples.answers.iter().map(|answers| answers.output.clone()).collect(),
+            outputs: examples.targets.iter().map(|targets| targets.output.clone()).collect(),
             n_rows: examples.n_rows(),
-            n_answered: answered.len(),
-            n_weighty: answered.iter().filter(|&&row| examples.weight(row) > 0.0).count(),
+            n_labelled: labelled.len(),
+            n_with_weight: labelled.iter().filter(|&&row| examples.weight(row) > 0.0).count(),
             n_bytes: Inputs::new(&schema, table)?.row_bytes() * examples.n_rows(),
         };
         for column in 0..schema.n_columns() {
@@ -153,8 +153,8 @@ impl Survey {
             boscage_data::Error::check_limit("classes", n_classes, limit)?;
         }
         self.n_rows += other.n_rows;
-        self.n_answered += other.n_answered;
-        self.n_weighty += other.n_weighty;
+        self.n_labelled += other.n_labelled;
+        self.n_with_weight += other.n_with_weight;
         self.n_bytes += other.n_bytes;
         Ok(())
     }
@@ -209,14 +209,14 @@ impl Survey {
         self.n_rows
     }
 
-    /// The number of rows that have an answer.
-    pub fn n_answered(&self) -> usize {
-        self.n_answered
+    /// The number of rows that have a target.
+    pub fn n_labelled(&self) -> usize {
+        self.n_labelled
     }
 
-    /// The number of rows that have an answer, and a weight above 0.
-    pub fn n_weighty(&self) -> usize {
-        self.n_weighty
+    /// The number of rows that have a target, and a weight above 0.
+    pub fn n_with_weight(&self) -> usize {
+        self.n_with_weight
     }
 
     /// About how many bytes the features take, before they are coded.
@@ -236,7 +236,7 @@ fn telling_times(times: &[f64]) -> Vec<f64> {
     std::iter::once(first).chain(others.into_iter().flatten()).collect()
 }
 
-/// Keeps the classes sorted as [`Answers::new`](crate::Answers::new) sorts them.
+/// Keeps the classes sorted as [`Targets::new`](crate::Targets::new) sorts them.
 fn add_classes(output: &mut Output, other: Output) {
     let has_values = !output.class_values.is_empty() || !other.class_values.is_empty();
     let valued = |labels: Vec<String>, values: Vec<f64>| {

@@ -1,14 +1,14 @@
-//! Predictions beside the right answers, for charts of how they differ.
+//! Predictions beside the targets, for charts of how they differ.
 
 use boscage_cpu::Runner;
 use ndarray::Array2;
 
 use crate::error::Error;
-use crate::examples::{Answers, Examples};
+use crate::examples::{Examples, Targets};
 use crate::model::Model;
 use crate::scores::{Basis, Scores, Scoring};
 
-/// A prediction and an answer for each of some [`Examples::answered_rows`], and their scores.
+/// A prediction and an answer for each of some [`Examples::labelled_rows`], and their scores.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Assessment {
@@ -23,7 +23,7 @@ pub struct Assessment {
 }
 
 impl Model {
-    /// Scores predictions that this model's trees made for the [`Examples::answered_rows`], such as
+    /// Scores predictions that this model's trees made for the [`Examples::labelled_rows`], such as
     /// those out of bag. `None` if no row has both a prediction and some weight.
     pub fn assess(
         &self,
@@ -33,24 +33,24 @@ impl Model {
         runner: &Runner,
     ) -> Result<Option<Assessment>, Error> {
         self.check_assessable(examples)?;
-        let (examples, prior) = (examples.answered()?, &self.metadata.prior);
+        let (examples, prior) = (examples.labelled()?, &self.metadata.prior);
         examples.check_length("the predictions", predictions.nrows())?;
         boscage_data::Error::check_length("a prediction", predictions.ncols(), prior.len())?;
-        let answers = examples.answers[0].in_classes_of(&self.outputs()[0]);
+        let targets = examples.targets[0].in_classes_of(&self.outputs()[0]);
         let weight =
             |(row, first): (usize, &f64)| if first.is_nan() { 0.0 } else { examples.weight(row) };
         let weights: Vec<f64> = predictions.column(0).iter().enumerate().map(weight).collect();
         let positive = self.positive_for(&examples)?;
-        let scoring = Scoring { positive, ..self.scoring(&answers, Some(&weights), basis) };
+        let scoring = Scoring { positive, ..self.scoring(&targets, Some(&weights), basis) };
         let scores = scoring.of(predictions.view(), runner)?;
-        let actual = answers.to_column().to_numbers();
+        let actual = targets.to_column().to_numbers();
         Ok(scores.map(|scores| Assessment { scores, actual, predictions, weights }))
     }
 
     /// Fails unless the model and the examples have one output, for the same task, and some answer.
     pub fn check_assessable(&self, examples: &Examples<'_>) -> Result<(), Error> {
         self.check_one_output(examples)?;
-        examples.answered_rows().next().map_or_else(|| examples.answered().map(drop), |_| Ok(()))
+        examples.labelled_rows().next().map_or_else(|| examples.labelled().map(drop), |_| Ok(()))
     }
 
     pub(super) fn check_one_output(&self, examples: &Examples<'_>) -> Result<(), Error> {
@@ -58,22 +58,22 @@ impl Model {
         if let Some(second) = outputs.get(1) {
             return Err(Error::target(&second.name, "is a second output, but scores are for one"));
         }
-        examples.only_answers()?;
+        examples.only_target()?;
         examples.check_form(outputs)
     }
 
     /// How its predictions are scored by default. The targets are in its classes.
     pub(crate) fn scoring<'a>(
         &'a self,
-        answers: &'a Answers,
+        targets: &'a Targets,
         weights: Option<&'a [f64]>,
         basis: Basis,
     ) -> Scoring<'a> {
         let guesses = ndarray::aview1(&self.metadata.prior).insert_axis(ndarray::Axis(0));
-        let defaults = self.head().default_metrics(&answers.output);
+        let defaults = self.head().default_metrics(&targets.output);
         Scoring {
             defaults,
-            answers,
+            targets,
             weights,
             guesses,
             positive: self.positive(),

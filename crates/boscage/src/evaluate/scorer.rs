@@ -8,7 +8,7 @@ use ndarray::Array2;
 
 use crate::error::Error;
 use crate::evaluate::Overlap;
-use crate::examples::{Answers, Examples};
+use crate::examples::{Examples, Targets};
 use crate::model::Model;
 use crate::scores::{Basis, Matches, Scores, Scoring};
 
@@ -37,7 +37,7 @@ pub struct Scorer<'m> {
     model: &'m Model,
     runner: &'m Runner,
     /// In the model's classes, followed by any that it never saw.
-    answers: Answers,
+    targets: Targets,
     positive: Option<usize>,
     predictions: Vec<f64>,
     weights: Vec<f64>,
@@ -58,7 +58,7 @@ impl<'m> Scorer<'m> {
         Self {
             model,
             runner,
-            answers: Answers::none(model.outputs()[0].clone(), model.task()),
+            targets: Targets::none(model.outputs()[0].clone(), model.task()),
             positive: model.positive(),
             predictions: Vec::new(),
             weights: Vec::new(),
@@ -75,7 +75,7 @@ impl<'m> Scorer<'m> {
         model.check_one_output(examples)?;
         self.positive = model.positive_for(examples)?;
         self.n_rows += examples.n_rows();
-        if examples.answered_rows().next().is_none() {
+        if examples.labelled_rows().next().is_none() {
             return Ok(());
         }
         let examples = model.in_own_classes(examples)?;
@@ -83,7 +83,7 @@ impl<'m> Scorer<'m> {
         self.predictions.extend(&predictions.values);
         self.weights.extend((0..examples.n_rows()).map(|row| examples.weight(row)));
         Unseen::merge(&mut self.unseen, predictions.unseen);
-        self.answers.append(&examples.answers[0]);
+        self.targets.append(&examples.targets[0]);
 
         model.add_matches(&mut self.matches, &examples)?;
         // The training table may end in a row of totals.
@@ -97,7 +97,7 @@ impl<'m> Scorer<'m> {
     }
 
     /// The number of rows so far that had no target.
-    pub fn n_unanswered(&self) -> usize {
+    pub fn n_unlabelled(&self) -> usize {
         self.n_rows - self.weights.len()
     }
 
@@ -110,7 +110,7 @@ impl<'m> Scorer<'m> {
             Some(rows) => Overlap::Same(rows),
             None => model.judge_overlap(self.matches.take(), || self.on_all_trees(&[]))?,
         };
-        let mut notices = Vec::from_iter(self.answers.missing_notice(self.n_unanswered()));
+        let mut notices = Vec::from_iter(self.targets.missing_notice(self.n_unlabelled()));
         notices.extend(Unseen::notices(&self.unseen, model.schema()));
         let output = &model.outputs()[0];
         if let new @ [first, ..] = &scores.classes[output.classes.len()..] {
@@ -149,7 +149,7 @@ impl<'m> Scorer<'m> {
         if self.n_rows == 0 {
             return Err(boscage_data::Error::NoRows.into());
         } else if self.weights.is_empty() {
-            return Err(Error::target(&self.answers.output.name, "is missing in every row"));
+            return Err(Error::target(&self.targets.output.name, "is missing in every row"));
         }
         let shape = (self.weights.len(), self.model.metadata.prior.len());
         let predictions = ndarray::ArrayView2::from_shape(shape, &self.predictions)
@@ -188,7 +188,7 @@ impl<'m> Scorer<'m> {
         basis: Basis,
         metrics: &[NamedMetric],
     ) -> Result<Option<Scores>, Error> {
-        let scoring = self.model.scoring(&self.answers, Some(&self.weights), basis);
+        let scoring = self.model.scoring(&self.targets, Some(&self.weights), basis);
         Scoring { positive: self.positive, metrics, ..scoring }.of(predictions, self.runner)
     }
 }

@@ -86,12 +86,12 @@ impl TrainingData {
     pub(crate) fn seldom_out_of_bag(&self, sampler: &dyn Sampler, chance: f64) -> Option<Unscored> {
         let (data, chances) = (&self.data, sampler.out_of_bag_chances(&self.data));
         let weight = |row: usize| data.weights().map_or(1.0, |weights| weights[row]);
-        let total: f64 = data.weighty_rows().map(weight).sum();
+        let total: f64 = data.rows_with_weight().map(weight).sum();
         let weight_if_seldom = |rows: &[usize]| {
             let is_seldom = rows.iter().map(|&row| chances[row]).product::<f64>() < chance;
             if is_seldom { rows.iter().copied().map(weight).sum() } else { 0.0 }
         };
-        let heavy: f64 = data.weighty_rows().map(|row| weight_if_seldom(&[row])).sum();
+        let heavy: f64 = data.rows_with_weight().map(|row| weight_if_seldom(&[row])).sum();
         if heavy > 0.1 * total {
             return Some(Unscored::HeavyRows);
         }
@@ -117,7 +117,7 @@ pub(crate) fn fingerprint(
 impl Model {
     /// The examples as its training rows, or `None` if its fingerprint says that they are not.
     ///
-    /// They must be in the same order, with the same answers, weights and groups.
+    /// They must be in the same order, with the same targets, weights and groups.
     pub fn training_rows(
         &self,
         examples: &Examples<'_>,
@@ -125,14 +125,14 @@ impl Model {
     ) -> Result<Option<TrainingRows<'_>>, Error> {
         self.targets("scoring")?;
         let Some(known) = self.metadata.fingerprint else { return Ok(None) };
-        if !(self.n_rows()..=self.n_rows() + 1).contains(&examples.answered_rows().count()) {
+        if !(self.n_rows()..=self.n_rows() + 1).contains(&examples.labelled_rows().count()) {
             return Ok(None);
         }
         let (examples, _) = examples.without_totals();
         let examples = self.in_own_classes(&examples)?;
-        let mut outputs = examples.answers.iter().zip(self.outputs());
+        let mut outputs = examples.targets.iter().zip(self.outputs());
         if examples.n_rows() != self.n_rows()
-            || outputs.any(|(answers, known)| answers.output.classes.len() > known.classes.len())
+            || outputs.any(|(targets, known)| targets.output.classes.len() > known.classes.len())
         {
             return Ok(None);
         }
@@ -143,7 +143,7 @@ impl Model {
         Ok(is_same.then_some(TrainingRows { model: self, coded }))
     }
 
-    /// The answered rows, coded by its schema, with their own weights.
+    /// the labelled rows, coded by its schema, with their own weights.
     pub(crate) fn code_new_rows(
         &self,
         examples: &Examples<'_>,
@@ -153,16 +153,16 @@ impl Model {
         examples.code(self.schema().clone(), examples.weights.clone(), runner)
     }
 
-    /// The answered rows, with its classes first and in its order.
+    /// the labelled rows, with its classes first and in its order.
     pub(super) fn in_own_classes<'e, 't>(
         &self,
         examples: &'e Examples<'t>,
     ) -> Result<Cow<'e, Examples<'t>>, Error> {
         examples.check_form(self.targets("scoring")?)?;
-        let mut examples = examples.answered()?;
+        let mut examples = examples.labelled()?;
         for (at, known) in self.outputs().iter().enumerate() {
-            if examples.answers[at].output.classes != known.classes {
-                examples.to_mut().answers[at] = examples.answers[at].in_classes_of(known);
+            if examples.targets[at].output.classes != known.classes {
+                examples.to_mut().targets[at] = examples.targets[at].in_classes_of(known);
             }
         }
         Ok(examples)
@@ -202,7 +202,7 @@ impl<'a> TrainingRows<'a> {
             .notice("out of bag, each is predicted by trees that saw none of them")
     }
 
-    /// For each of the [`Examples::answered_rows`], the prediction of the trees that saw neither
+    /// For each of the [`Examples::labelled_rows`], the prediction of the trees that saw neither
     /// it nor a duplicate of it, or NaN if there are none.
     pub fn out_of_bag(&self, runner: &Runner) -> Result<Array2<f64>, Error> {
         let (sampler, n_cells) =

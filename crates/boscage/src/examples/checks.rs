@@ -7,46 +7,46 @@ use boscage_data::{Notice, Topic};
 use foldhash::HashMap;
 
 use crate::error::Error;
-use crate::examples::{Answers, Examples, Given};
+use crate::examples::{Examples, TargetValues, Targets};
 
 impl Examples<'_> {
     /// Refuses a target that cannot be what was meant, and tells of one that may not be. Training
     /// does this first.
     pub fn check_target(&self) -> Result<Vec<Notice>, Error> {
-        let n_missing = self.n_rows() - self.answered_rows().count();
-        let mut notices = Vec::from_iter(self.answers[0].missing_notice(n_missing));
-        for answers in &self.answers {
-            notices.extend(answers.check_classes()?);
+        let n_missing = self.n_rows() - self.labelled_rows().count();
+        let mut notices = Vec::from_iter(self.targets[0].missing_notice(n_missing));
+        for targets in &self.targets {
+            notices.extend(targets.check_classes()?);
         }
         Ok(notices)
     }
 
     /// Without a last row that is the sum of the others, and a notice if there was one.
     pub fn without_totals(&self) -> (Cow<'_, Examples<'_>>, Option<Notice>) {
-        let numbers = self.answers.iter().map(Answers::numbers).collect::<Vec<_>>();
+        let numbers = self.targets.iter().map(Targets::numbers).collect::<Vec<_>>();
         let targets: Vec<&[f64]> = numbers.iter().flatten().map(|numbers| &numbers[..]).collect();
         let Some(notice) = boscage_data::totals_row(&self.table, &targets) else {
             return (Cow::Borrowed(self), None);
         };
         let mut rest = self.select(&Vec::from_iter(0..self.n_rows() - 1));
-        rest.answers.iter_mut().for_each(Answers::drop_absent_classes);
+        rest.targets.iter_mut().for_each(Targets::drop_absent_classes);
         (Cow::Owned(rest), Some(notice))
     }
 }
 
-impl Answers {
+impl Targets {
     /// The targets as numbers, if their column held numbers.
     fn numbers(&self) -> Option<Cow<'_, [f64]>> {
         let value =
             |&class: &u32| *self.output.class_values.get(class as usize).unwrap_or(&f64::NAN);
         (self.output.kind == boscage_data::ColumnKind::Numeric).then(|| match &self.given {
-            Given::Values(values) => values.into(),
-            Given::Classes(classes) => classes.iter().map(value).collect(),
+            TargetValues::Values(values) => values.into(),
+            TargetValues::Classes(classes) => classes.iter().map(value).collect(),
         })
     }
 
     fn drop_absent_classes(&mut self) {
-        let Given::Classes(classes) = &self.given else { return };
+        let TargetValues::Classes(classes) = &self.given else { return };
         let mut occurs = vec![false; self.output.classes.len()];
         classes.iter().for_each(|&class| {
             occurs.get_mut(class as usize).into_iter().for_each(|slot| *slot = true)
@@ -69,7 +69,7 @@ impl Answers {
         /// Memory goes as the rows times the classes, so more classes than this are refused.
         const MOST_SINGLE_ROWS: usize = 1000;
         let (name, labels) = (&self.output.name, &self.output.classes);
-        let Given::Classes(classes) = &self.given else { return Ok(None) };
+        let TargetValues::Classes(classes) = &self.given else { return Ok(None) };
         let mut sizes = vec![0_usize; labels.len()];
         let present = (0..classes.len()).filter(|&row| self.has(row));
         present.for_each(|row| sizes[classes[row] as usize] += 1);

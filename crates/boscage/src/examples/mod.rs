@@ -1,4 +1,4 @@
-//! Rows with their right answers.
+//! Rows with their targets.
 
 mod checks;
 mod targets;
@@ -7,28 +7,28 @@ use std::borrow::Cow;
 
 use boscage_cpu::Runner;
 use boscage_data::{Column, Dataset, Labels, Schema, Table, Target};
-pub(crate) use targets::Given;
+pub(crate) use targets::TargetValues;
 use targets::pick;
-pub use targets::{Answers, Output, Task};
+pub use targets::{Output, Targets, Task};
 
 use crate::error::Error;
 
-/// A table of features, the answers for its rows, and any weights and groups.
+/// A table of features, the targets for its rows, and any weights and groups.
 #[derive(Clone, Debug)]
 pub struct Examples<'a> {
     pub(crate) table: Table<'a>,
-    pub(crate) answers: Vec<Answers>,
+    pub(crate) targets: Vec<Targets>,
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) groups: Option<Vec<u32>>,
     pub(crate) positive: Option<String>,
 }
 
 impl<'a> Examples<'a> {
-    /// Takes the column `target` out of a table as the answers, for the task that it looks like.
+    /// Takes the column `target` out of a table as the targets, for the task that it looks like.
     pub fn from_table(mut table: Table<'a>, target: &str) -> Result<Self, Error> {
         let name = table.name(table.position(target)?).into_owned();
-        let answers = Answers::new(&name, &table.remove(target)?, None)?;
-        Self::new(table, [answers])
+        let targets = Targets::new(&name, &table.remove(target)?, None)?;
+        Self::new(table, [targets])
     }
 
     /// Features, such as a matrix, and a class for each row.
@@ -36,7 +36,7 @@ impl<'a> Examples<'a> {
         table: impl Into<Table<'a>>,
         classes: impl Into<Column<'c>>,
     ) -> Result<Self, Error> {
-        Self::new(table, [Answers::new("y", &classes.into(), Some(Task::Classification))?])
+        Self::new(table, [Targets::new("y", &classes.into(), Some(Task::Classification))?])
     }
 
     /// Features, such as a matrix, and a number for each row.
@@ -44,30 +44,30 @@ impl<'a> Examples<'a> {
         table: impl Into<Table<'a>>,
         values: impl Into<Column<'c>>,
     ) -> Result<Self, Error> {
-        Self::new(table, [Answers::new("y", &values.into(), Some(Task::Regression))?])
+        Self::new(table, [Targets::new("y", &values.into(), Some(Task::Regression))?])
     }
 
-    /// Features, and the answers for one or more outputs of one task.
+    /// Features, and the targets for one or more outputs of one task.
     pub fn new(
         table: impl Into<Table<'a>>,
-        answers: impl Into<Vec<Answers>>,
+        targets: impl Into<Vec<Targets>>,
     ) -> Result<Self, Error> {
         let examples = Self {
             table: table.into(),
-            answers: answers.into(),
+            targets: targets.into(),
             weights: None,
             groups: None,
             positive: None,
         };
-        let task = examples.answers.first().ok_or(boscage_data::Error::NoOutputs)?.task();
-        for answers in &examples.answers {
-            examples.check_length("the target", answers.n_rows())?;
-            if let Some((row, value)) = answers.find(|value| value.abs() > Target::MAX_VALUE) {
+        let task = examples.targets.first().ok_or(boscage_data::Error::NoOutputs)?.task();
+        for targets in &examples.targets {
+            examples.check_length("the target", targets.n_rows())?;
+            if let Some((row, value)) = targets.find(|value| value.abs() > Target::MAX_VALUE) {
                 return Err(boscage_data::Error::TargetValue { row, value }.into());
             }
-            if answers.task() != task {
+            if targets.task() != task {
                 return Err(Error::target(
-                    &answers.output.name,
+                    &targets.output.name,
                     format!("is not for {task}, as the first is"),
                 ));
             }
@@ -76,10 +76,10 @@ impl<'a> Examples<'a> {
     }
 
     /// Gives each row a weight. Only their ratios matter, and a row of weight 0 is as if absent.
-    /// A row without an answer needs none.
+    /// A row without a target needs none.
     pub fn weights(self, mut weights: Vec<f64>) -> Result<Self, Error> {
         for (row, weight) in weights.iter_mut().enumerate().take(self.n_rows()) {
-            if weight.is_nan() && !self.is_answered(row) {
+            if weight.is_nan() && !self.is_labelled(row) {
                 *weight = 0.0;
             }
         }
@@ -115,7 +115,7 @@ impl<'a> Examples<'a> {
         output: &Output,
         shares: &[f64],
     ) -> Result<Option<usize>, Error> {
-        let usual = || output.usual_positive(shares).filter(|_| self.answers.len() == 1);
+        let usual = || output.usual_positive(shares).filter(|_| self.targets.len() == 1);
         Ok(self.positive.as_ref().map(|label| output.class(label)).transpose()?.or_else(usual))
     }
 
@@ -128,35 +128,35 @@ impl<'a> Examples<'a> {
         &self.table
     }
 
-    /// The answers for each output.
-    pub fn answers(&self) -> &[Answers] {
-        &self.answers
+    /// The targets for each output.
+    pub fn targets(&self) -> &[Targets] {
+        &self.targets
     }
 
-    /// Whether the answers are classes or numbers.
+    /// Whether the targets are classes or numbers.
     pub fn task(&self) -> Task {
-        self.answers[0].task()
+        self.targets[0].task()
     }
 
-    /// The number of rows, with or without an answer.
+    /// The number of rows, with or without a target.
     pub fn n_rows(&self) -> usize {
         self.table.n_rows()
     }
 
-    /// The rows that have an answer for every output. Training and scoring leave the rest out.
-    pub fn answered_rows(&self) -> impl Iterator<Item = usize> {
-        (0..self.n_rows()).filter(|&row| self.is_answered(row))
+    /// The rows that have a target for every output. Training and scoring leave the rest out.
+    pub fn labelled_rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.n_rows()).filter(|&row| self.is_labelled(row))
     }
 
-    fn is_answered(&self, row: usize) -> bool {
-        self.answers.iter().all(|answers| answers.has(row))
+    fn is_labelled(&self, row: usize) -> bool {
+        self.targets.iter().all(|targets| targets.has(row))
     }
 
     /// A copy of the given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Examples<'static> {
         Examples {
             table: self.table.select(rows),
-            answers: self.answers.iter().map(|answers| answers.select(rows)).collect(),
+            targets: self.targets.iter().map(|targets| targets.select(rows)).collect(),
             weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
             groups: self.groups.as_ref().map(|groups| pick(groups, rows)),
             positive: self.positive.clone(),
@@ -168,27 +168,27 @@ impl<'a> Examples<'a> {
         let tables: Vec<_> = batches.iter().map(|batch| batch.table.clone()).collect();
         let mut whole = Examples { table: Table::stack(&tables)?, ..batches[0].select(&[]) };
         for batch in batches {
-            whole.answers.iter_mut().zip(&batch.answers).for_each(|(all, more)| all.append(more));
+            whole.targets.iter_mut().zip(&batch.targets).for_each(|(all, more)| all.append(more));
             whole.weights.iter_mut().zip(&batch.weights).for_each(|(all, more)| all.extend(more));
             whole.groups.iter_mut().zip(&batch.groups).for_each(|(all, more)| all.extend(more));
         }
         Ok(whole)
     }
 
-    /// Only the [`answered_rows`](Self::answered_rows), of which there must be one.
-    pub(crate) fn answered(&self) -> Result<Cow<'_, Self>, Error> {
-        match self.answered_rows().count() {
+    /// Only the [`labelled_rows`](Self::labelled_rows), of which there must be one.
+    pub(crate) fn labelled(&self) -> Result<Cow<'_, Self>, Error> {
+        match self.labelled_rows().count() {
             _ if self.n_rows() == 0 => Err(boscage_data::Error::NoRows.into()),
-            0 => Err(Error::target(&self.answers[0].output.name, "is missing in every row")),
+            0 => Err(Error::target(&self.targets[0].output.name, "is missing in every row")),
             n_rows if n_rows == self.n_rows() => Ok(Cow::Borrowed(self)),
-            _ => Ok(Cow::Owned(self.select(&self.answered_rows().collect::<Vec<_>>()))),
+            _ => Ok(Cow::Owned(self.select(&self.labelled_rows().collect::<Vec<_>>()))),
         }
     }
 
-    /// The answers, if they are for one output, as scoring needs.
-    pub(crate) fn only_answers(&self) -> Result<&Answers, Error> {
-        match self.answers.get(1) {
-            None => Ok(&self.answers[0]),
+    /// The targets, if they are for one output, as scoring needs.
+    pub(crate) fn only_target(&self) -> Result<&Targets, Error> {
+        match self.targets.get(1) {
+            None => Ok(&self.targets[0]),
             Some(second) => Err(Error::target(
                 &second.output.name,
                 "is a second output, but scores are for one",
@@ -198,7 +198,7 @@ impl<'a> Examples<'a> {
 
     /// The rows that have a target and some weight.
     pub fn present_rows(&self) -> Vec<usize> {
-        self.answered_rows().filter(|&row| self.weight(row) > 0.0).collect()
+        self.labelled_rows().filter(|&row| self.weight(row) > 0.0).collect()
     }
 
     /// At most `most` of the [`present_rows`](Self::present_rows), drawn at random but always alike,
@@ -215,9 +215,9 @@ impl<'a> Examples<'a> {
 
     /// The same targets, weights and groups for another table of as many rows.
     pub fn with_table<'t>(&self, table: Table<'t>) -> Result<Examples<'t>, Error> {
-        let Examples { table, answers, .. } = Examples::new(table, self.answers.clone())?;
+        let Examples { table, targets, .. } = Examples::new(table, self.targets.clone())?;
         let (weights, groups) = (self.weights.clone(), self.groups.clone());
-        Ok(Examples { table, answers, weights, groups, positive: self.positive.clone() })
+        Ok(Examples { table, targets, weights, groups, positive: self.positive.clone() })
     }
 
     /// Fails unless the targets are of the number and the task of these outputs.
@@ -228,20 +228,20 @@ impl<'a> Examples<'a> {
             Task::Classification
         };
         let problem = match outputs.len() {
-            n_outputs if (self.task(), self.answers.len()) == (task, n_outputs) => return Ok(()),
-            1 if self.answers.len() == 1 => format!("does not suit a model for {task}"),
+            n_outputs if (self.task(), self.targets.len()) == (task, n_outputs) => return Ok(()),
+            1 if self.targets.len() == 1 => format!("does not suit a model for {task}"),
             n_outputs => format!("does not suit a model for {task} of {n_outputs} output(s)"),
         };
-        Err(Error::target(&self.answers[0].output.name, problem))
+        Err(Error::target(&self.targets[0].output.name, problem))
     }
 
     /// The same examples with the classes of these outputs, which must include their own.
     pub(crate) fn in_classes_of(&self, outputs: &[Output]) -> Result<Examples<'_>, Error> {
         self.check_form(outputs)?;
         let mut examples = self.with_table(self.table.borrowed())?;
-        for (answers, known) in examples.answers.iter_mut().zip(outputs) {
-            *answers = answers.in_classes_of(known);
-            if let Some(new) = answers.output.classes.get(known.classes.len()) {
+        for (targets, known) in examples.targets.iter_mut().zip(outputs) {
+            *targets = targets.in_classes_of(known);
+            if let Some(new) = targets.output.classes.get(known.classes.len()) {
                 let problem = format!("has the class `{new}`, which the earlier trees lack");
                 return Err(Error::target(&known.name, problem));
             }
@@ -263,11 +263,11 @@ impl<'a> Examples<'a> {
 
     pub(crate) fn target(&self) -> Target {
         let (mut labels, mut numbers) = (Vec::new(), Vec::new());
-        for Answers { output, given } in &self.answers {
+        for Targets { output, given } in &self.targets {
             match given {
-                Given::Classes(classes) => labels
+                TargetValues::Classes(classes) => labels
                     .push(Labels { n_classes: output.classes.len(), classes: classes.clone() }),
-                Given::Values(values) => numbers.push(values.clone()),
+                TargetValues::Values(values) => numbers.push(values.clone()),
             }
         }
         if numbers.is_empty() { Target::Classes(labels) } else { Target::Values(numbers) }
@@ -281,19 +281,19 @@ impl<'a> Examples<'a> {
     /// The prediction that ignores the features: each class's share of the weight, or the mean.
     pub(crate) fn prior(&self) -> Vec<f64> {
         let total: f64 = (0..self.n_rows()).map(|row| self.weight(row)).sum();
-        let of_output = |Answers { output, given }: &Answers| {
+        let of_output = |Targets { output, given }: &Targets| {
             let mut sums = vec![0.0; output.classes.len().max(1)];
             match given {
-                Given::Classes(classes) => (0..)
+                TargetValues::Classes(classes) => (0..)
                     .zip(classes)
                     .for_each(|(row, &class)| sums[class as usize] += self.weight(row)),
-                Given::Values(values) => (0..)
+                TargetValues::Values(values) => (0..)
                     .zip(values)
                     .for_each(|(row, value)| sums[0] += self.weight(row) / total * value),
             }
             let divisor = if output.classes.is_empty() { 1.0 } else { total };
             sums.into_iter().map(move |sum| sum / divisor)
         };
-        self.answers.iter().flat_map(of_output).collect()
+        self.targets.iter().flat_map(of_output).collect()
     }
 }

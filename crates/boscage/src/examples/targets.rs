@@ -87,23 +87,23 @@ impl Output {
     }
 }
 
-/// The right answers for one output. A row may have none.
+/// The targets for one output. A row may have none.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Answers {
+pub struct Targets {
     pub(crate) output: Output,
-    pub(crate) given: Given,
+    pub(crate) given: TargetValues,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Given {
+pub(crate) enum TargetValues {
     /// A class for each row, or [`Categories::MISSING`].
     Classes(Vec<u32>),
     /// A number for each row, or NaN.
     Values(Vec<f64>),
 }
 
-impl Answers {
-    /// The answers in a column, for `task` or else for the one that [`Task::of`] picks.
+impl Targets {
+    /// The targets in a column, for `task` or else for the one that [`Task::of`] picks.
     ///
     /// Classes are sorted by value, or by text if they have none.
     pub fn new(name: &str, column: &Column<'_>, task: Option<Task>) -> Result<Self, Error> {
@@ -131,7 +131,7 @@ impl Answers {
                     format!("has text such as `{text}`, but regression needs numbers"),
                 ));
             }
-            return Ok(Self { output, given: Given::Values(column.to_numbers()) });
+            return Ok(Self { output, given: TargetValues::Values(column.to_numbers()) });
         }
         let labels = labels.map_or_else(|| column.to_categories().sorted(), Categories::sorted);
         if labels.codes().len() != rows.len() {
@@ -152,20 +152,20 @@ impl Answers {
         output.classes = order.iter().map(|&level| labels.levels()[level].clone()).collect();
         let mut class_of_level = vec![0; order.len()];
         order.into_iter().zip(0..).for_each(|(level, class)| class_of_level[level] = class);
-        Ok(Self { output, given: Given::Classes(recode(labels.codes(), &class_of_level)) })
+        Ok(Self { output, given: TargetValues::Classes(recode(labels.codes(), &class_of_level)) })
     }
 
-    /// Classes that are numbered already: row `i` has `output.classes[classes[i]]`, or no answer if
+    /// Classes that are numbered already: row `i` has `output.classes[classes[i]]`, or no target if
     /// its number is [`Categories::MISSING`].
     pub fn numbered(output: Output, classes: Vec<u32>) -> Self {
-        Self { output, given: Given::Classes(classes) }
+        Self { output, given: TargetValues::Classes(classes) }
     }
 
     /// For no rows yet.
     pub(crate) fn none(output: Output, task: Task) -> Self {
         let given = match task {
-            Task::Classification => Given::Classes(Vec::new()),
-            Task::Regression => Given::Values(Vec::new()),
+            Task::Classification => TargetValues::Classes(Vec::new()),
+            Task::Regression => TargetValues::Values(Vec::new()),
         };
         Self { output, given }
     }
@@ -174,25 +174,25 @@ impl Answers {
     pub(crate) fn append(&mut self, more: &Self) {
         let Self { output, given } = more.in_classes_of(&self.output);
         match (&mut self.given, given) {
-            (Given::Classes(all), Given::Classes(more)) => {
+            (TargetValues::Classes(all), TargetValues::Classes(more)) => {
                 all.extend(more);
                 self.output = output;
             }
-            (Given::Values(all), Given::Values(more)) => all.extend(more),
+            (TargetValues::Values(all), TargetValues::Values(more)) => all.extend(more),
             _ => unreachable!("the tasks are the same"),
         }
     }
 
-    /// The answers as a column: of labels, numbers or times.
+    /// The targets as a column: of labels, numbers or times.
     pub fn to_column(&self) -> Column<'_> {
         match &self.given {
-            Given::Classes(classes) => {
+            TargetValues::Classes(classes) => {
                 Categories::new(self.output.classes.clone(), classes.clone()).into()
             }
-            Given::Values(times) if self.output.kind == ColumnKind::Time => {
+            TargetValues::Values(times) if self.output.kind == ColumnKind::Time => {
                 Column::Time(times.clone())
             }
-            Given::Values(values) => Column::F64(values.into()),
+            TargetValues::Values(values) => Column::F64(values.into()),
         }
     }
 
@@ -204,43 +204,43 @@ impl Answers {
     /// Whether these are classes or numbers.
     pub fn task(&self) -> Task {
         match self.given {
-            Given::Classes(_) => Task::Classification,
-            Given::Values(_) => Task::Regression,
+            TargetValues::Classes(_) => Task::Classification,
+            TargetValues::Values(_) => Task::Regression,
         }
     }
 
     pub(crate) fn n_rows(&self) -> usize {
         match &self.given {
-            Given::Classes(classes) => classes.len(),
-            Given::Values(values) => values.len(),
+            TargetValues::Classes(classes) => classes.len(),
+            TargetValues::Values(values) => values.len(),
         }
     }
 
     pub(crate) fn has(&self, row: usize) -> bool {
         match &self.given {
-            Given::Classes(classes) => classes[row] != Categories::MISSING,
-            Given::Values(values) => !values[row].is_nan(),
+            TargetValues::Classes(classes) => classes[row] != Categories::MISSING,
+            TargetValues::Values(values) => !values[row].is_nan(),
         }
     }
 
     /// The first row whose answer is a number that is `wrong`, and that number.
     pub(crate) fn find(&self, wrong: impl Fn(f64) -> bool) -> Option<(usize, f64)> {
-        let Given::Values(values) = &self.given else { return None };
+        let TargetValues::Values(values) = &self.given else { return None };
         values.iter().copied().enumerate().find(|&(_, value)| wrong(value))
     }
 
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
         let given = match &self.given {
-            Given::Classes(classes) => Given::Classes(pick(classes, rows)),
-            Given::Values(values) => Given::Values(pick(values, rows)),
+            TargetValues::Classes(classes) => TargetValues::Classes(pick(classes, rows)),
+            TargetValues::Values(values) => TargetValues::Values(pick(values, rows)),
         };
         Self { output: self.output.clone(), given }
     }
 
-    /// The same answers in the classes of `known`, matched by value or by text. Classes that it
+    /// The same targets in the classes of `known`, matched by value or by text. Classes that it
     /// lacks are added after its own.
     pub(crate) fn in_classes_of(&self, known: &Output) -> Self {
-        let Given::Classes(classes) = &self.given else { return self.clone() };
+        let TargetValues::Classes(classes) = &self.given else { return self.clone() };
         let mut output = known.clone();
         let lookup = LazyCell::new(|| Lookup::new(&known.classes));
         let find = |(class, label): (usize, &String)| {
@@ -254,7 +254,7 @@ impl Answers {
             }) as u32
         };
         let new_classes: Vec<u32> = self.output.classes.iter().enumerate().map(find).collect();
-        Self { output, given: Given::Classes(recode(classes, &new_classes)) }
+        Self { output, given: TargetValues::Classes(recode(classes, &new_classes)) }
     }
 }
 

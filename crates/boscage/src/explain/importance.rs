@@ -135,7 +135,7 @@ impl TrainingRows<'_> {
         let name = |column| self.model.schema().name(column).into();
         let data = &self.coded.data;
         let firsts = self.coded.duplicates().firsts(data.n_rows());
-        let rows = data.weighty_rows().filter(|&row| firsts[row] == row).collect();
+        let rows = data.rows_with_weight().filter(|&row| firsts[row] == row).collect();
         likely_leaks(data, rows, &suspects).into_iter().map(name).collect()
     }
 

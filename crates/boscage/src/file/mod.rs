@@ -14,7 +14,7 @@ pub use atomic::{abandon_writes, check_writable, write_atomically};
 use boscage_cpu::Runner;
 use boscage_ensemble::{Ensemble, Forest, ForestHead};
 use boscage_split::{BinaryRule, MultiwayRule, Rule};
-use boscage_tree::{DecisionTree, Leaves, Means, Shares};
+use boscage_tree::{DecisionTree, Leaves, RegressionLeaves, Shares};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub(crate) use tagged::Tagged;
@@ -54,7 +54,7 @@ impl Kind for Shares {
     const KIND: &str = "shares";
 }
 
-impl Kind for Means {
+impl Kind for RegressionLeaves {
     const KIND: &str = "means";
 }
 

@@ -3,7 +3,7 @@
 use boscage_cpu::Runner;
 use boscage_ensemble::{Ensemble, Forest};
 use boscage_split::BinaryRule;
-use boscage_tree::{Grids, Means, PackedTargets};
+use boscage_tree::{Grids, PackedTargets, RegressionLeaves};
 
 use super::{FileError, ModelFile, TREES, batches};
 
@@ -13,7 +13,7 @@ const TARGETS: &str = "targets/";
 impl ModelFile {
     pub(crate) fn put_targets(
         &mut self,
-        forest: &Forest<BinaryRule, Means>,
+        forest: &Forest<BinaryRule, RegressionLeaves>,
     ) -> Result<(), FileError> {
         let grids = Grids::of(forest.members());
         self.put(GRIDS, &grids)?;
@@ -28,7 +28,9 @@ impl ModelFile {
     }
 
     /// Reads a regression forest, with any targets of its leaves.
-    pub(crate) fn forest_with_targets(&self) -> Result<Forest<BinaryRule, Means>, FileError> {
+    pub(crate) fn forest_with_targets(
+        &self,
+    ) -> Result<Forest<BinaryRule, RegressionLeaves>, FileError> {
         let Some(grids) = self.optional::<Grids>(GRIDS)? else { return self.forest() };
         let (mut trees, packs) =
             (self.batches::<Vec<_>>(TREES)?, self.batches::<PackedTargets>(TARGETS)?);

@@ -5,7 +5,7 @@ use boscage_ensemble::ForestParams;
 use boscage_metric::Confusion;
 use boscage_sample::Size;
 use boscage_split::{BinaryRule, CategorySplits, MaxFeatures, Monotone, Thresholds};
-use boscage_tree::Means;
+use boscage_tree::RegressionLeaves;
 use serde::Deserialize;
 
 use crate::examples::Output;
@@ -55,7 +55,7 @@ pub(super) fn migrate(
     let (head, trainer, description) = match methods.get(settings.method as usize) {
         Some(&method) => {
             // Format 1 has no targets. A pure leaf predicts its own, unless a constraint moved it.
-            if let Some(trees) = forest.downcast::<BinaryRule, Means>()
+            if let Some(trees) = forest.downcast::<BinaryRule, RegressionLeaves>()
                 && !file.has_targets()
                 && settings.monotone.iter().all(|&way| way == Monotone::Free)
             {

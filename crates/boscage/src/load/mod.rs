@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use boscage_split::{BinaryRule, MultiwayRule, Rule};
-use boscage_tree::{DecisionTree, Leaves, Means, Shares};
+use boscage_tree::{DecisionTree, Leaves, RegressionLeaves, Shares};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -36,7 +36,7 @@ impl Default for Kinds {
     fn default() -> Self {
         let mut kinds =
             Self { forests: BTreeMap::new(), heads: BTreeMap::new(), trainers: BTreeMap::new() };
-        kinds.forests.insert(kind_of::<BinaryRule, Means>(), |file| {
+        kinds.forests.insert(kind_of::<BinaryRule, RegressionLeaves>(), |file| {
             Ok(Box::new(file.forest_with_targets()?))
         });
         let kinds = kinds.forest::<BinaryRule, Shares>().forest::<MultiwayRule, Shares>();

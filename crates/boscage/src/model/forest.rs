@@ -10,7 +10,7 @@ use boscage_ensemble::{Aggregation, Ensemble, Error as ForestError, Forest, Link
 use boscage_explain::{HeldOut, Places, Shuffled, Shuffling};
 use boscage_sample::{Bag, Sampler};
 use boscage_split::{BinaryRule, Rule};
-use boscage_tree::{DecisionTree, Leaves, Means};
+use boscage_tree::{DecisionTree, Leaves, RegressionLeaves};
 use ndarray::{Array2, Array3};
 use serde::Serialize;
 
@@ -258,7 +258,7 @@ where
 
     fn put_in(&self, file: &mut ModelFile) -> std::result::Result<(), FileError> {
         file.put_forest(self)?;
-        let regression = (self as &dyn AnyForest).downcast::<BinaryRule, Means>();
+        let regression = (self as &dyn AnyForest).downcast::<BinaryRule, RegressionLeaves>();
         regression.map_or(Ok(()), |forest| file.put_targets(forest))
     }
 }

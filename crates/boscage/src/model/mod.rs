@@ -16,7 +16,7 @@ use std::any::Any;
 use boscage_data::{Outputs, Schema, SettingError};
 use boscage_ensemble::{Aggregation, Forest, Link};
 use boscage_split::BinaryRule;
-use boscage_tree::Means;
+use boscage_tree::RegressionLeaves;
 pub use columns::spell_cell;
 pub use forest::{AnyForest, TestRows};
 pub use head::{Head, TargetHead};
@@ -84,7 +84,7 @@ impl Model {
     }
 
     /// The trees, if it predicts the plain mean of regression trees.
-    pub(crate) fn plain_mean(&self) -> Option<&Forest<BinaryRule, Means>> {
+    pub(crate) fn plain_mean(&self) -> Option<&Forest<BinaryRule, RegressionLeaves>> {
         let is_plain = *self.forest.aggregation() == Aggregation::Mean
             && self.link() == Link::Identity
             && (0..self.n_trees()).all(|tree| self.forest.weight(tree) == 1.0);

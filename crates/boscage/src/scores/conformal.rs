@@ -9,7 +9,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::{Scale, Spreads};
-use crate::examples::{Examples, Given};
+use crate::examples::{Examples, TargetValues};
 
 /// About this many rows are scored, which puts a coverage of 0.9 within 0.002.
 const MOST_ROWS: usize = 1 << 15;
@@ -51,8 +51,8 @@ impl ConformalScores {
         let rows = scored_rows(examples, |row| spreads.n_trees(row) >= fewest_trees);
         let trees_a_row =
             rows.iter().map(|&row| spreads.n_trees(row)).sum::<f64>() / rows.len() as f64;
-        let limits = examples.answers.iter().enumerate().filter_map(|(output, answers)| {
-            let Given::Values(targets) = &answers.given else { return None };
+        let limits = examples.targets.iter().enumerate().filter_map(|(output, targets)| {
+            let TargetValues::Values(targets) = &targets.given else { return None };
             let rows = without_sure_rows(&rows, targets, |row| {
                 (spreads.mean(row, output), spreads.variance(row, output))
             });
@@ -77,8 +77,8 @@ impl ConformalScores {
     ) -> Self {
         let rows = scored_rows(examples, |row| !shares[[row, 0]].is_nan());
         let limits =
-            examples.answers.iter().zip(form.class_ranges()).filter_map(|(answers, range)| {
-                let Given::Classes(classes) = &answers.given else { return None };
+            examples.targets.iter().zip(form.class_ranges()).filter_map(|(targets, range)| {
+                let TargetValues::Classes(classes) = &targets.given else { return None };
                 let score = |row: usize| {
                     let shares = &shares.row(row).to_slice().unwrap_or_default()[range.clone()];
                     nonconformity(shares, classes[row] as usize, likeliest(shares))

@@ -28,7 +28,7 @@ impl Duplicates {
         let mut features: Vec<usize> = (0..data.n_features()).collect();
         features.sort_by_key(|feature| Reverse(n_levels(feature)));
         let (finest, others) = features.split_at(features.len().min(MOST_COLUMNS));
-        let rows: Vec<usize> = data.weighty_rows().collect();
+        let rows: Vec<usize> = data.rows_with_weight().collect();
         let partition = |hashes: &[u64]| Partition::by(rows.iter().map(|&row| hashes[row]));
 
         let mut hashes = row_hash::of_coded(data, finest);

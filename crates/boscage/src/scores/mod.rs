@@ -22,7 +22,7 @@ pub(crate) use self::fingerprint::Fingerprint;
 pub(crate) use self::sketch::{Matches, Sketch};
 pub(crate) use self::spread::{Scale, Spreads};
 use crate::error::Error;
-use crate::examples::{Answers, Given};
+use crate::examples::{TargetValues, Targets};
 
 /// The rows that scores or importances were measured on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,7 +70,7 @@ pub struct Score {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Scores {
-    /// The number of rows scored: those with an answer, a prediction and some weight.
+    /// The number of rows scored: those with a target, a prediction and some weight.
     pub n_rows: usize,
     /// Each metric. The first of the defaults is `accuracy` or `rmse`.
     pub metrics: Vec<Score>,
@@ -113,7 +113,7 @@ impl Scores {
 /// All that scoring needs but the predictions.
 #[derive(Clone, Copy)]
 pub(crate) struct Scoring<'a> {
-    pub(crate) answers: &'a Answers,
+    pub(crate) targets: &'a Targets,
     pub(crate) weights: Option<&'a [f64]>,
     /// The prediction that ignores the features: one for each row, or one for all.
     pub(crate) guesses: ArrayView2<'a, f64>,
@@ -131,8 +131,8 @@ impl Scoring<'_> {
         predictions: ArrayView2<'_, f64>,
         runner: &Runner,
     ) -> Result<Option<Scores>, Error> {
-        let Self { answers, weights, guesses, positive, basis, metrics, defaults } = self;
-        let classes = answers.output.classes.clone();
+        let Self { targets, weights, guesses, positive, basis, metrics, defaults } = self;
+        let classes = targets.output.classes.clone();
         let firsts = predictions.column(0).into_iter().enumerate();
         let weight = |(row, first): (usize, &f64)| {
             if first.is_nan() { 0.0 } else { weights.map_or(1.0, |weights| weights[row]) }
@@ -152,7 +152,7 @@ impl Scoring<'_> {
         let [predicted, guessed] = [predictions.view(), guesses]
             .map(|matrix| Predicted::new(matrix, classes.len(), needs_shares));
         let [rows, guess_rows] = [&predicted, &guessed].map(|predicted| {
-            predicted.beside(answers).weights(weights).positive(positive.map(|class| class as u32))
+            predicted.beside(targets).weights(weights).positive(positive.map(|class| class as u32))
         });
         let score = |metric: &NamedMetric| {
             let Estimate { value, standard_error } = metric.estimate(&rows, runner)?;
@@ -198,12 +198,14 @@ impl<'a> Predicted<'a> {
         Self { classes, numbers }
     }
 
-    fn beside<'r>(&'r self, answers: &'r Answers) -> Rows<'r> {
-        match (&answers.given, self.numbers.as_deref()) {
-            (Given::Values(actual), numbers) => Rows::values(actual, numbers.unwrap_or_default()),
-            (Given::Classes(actual), shares) => {
+    fn beside<'r>(&'r self, targets: &'r Targets) -> Rows<'r> {
+        match (&targets.given, self.numbers.as_deref()) {
+            (TargetValues::Values(actual), numbers) => {
+                Rows::values(actual, numbers.unwrap_or_default())
+            }
+            (TargetValues::Classes(actual), shares) => {
                 let rows =
-                    Rows::classes(actual, answers.output.classes.len()).predicted(&self.classes);
+                    Rows::classes(actual, targets.output.classes.len()).predicted(&self.classes);
                 shares.map_or(rows, |shares| rows.probabilities(shares))
             }
         }

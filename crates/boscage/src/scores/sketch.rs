@@ -48,7 +48,7 @@ impl Sketch {
     /// Of rows with the targets and weights of `data`, given `all` their hashes of these `features`.
     pub(crate) fn of(data: &Dataset, features: Vec<usize>, mut all: Vec<u64>) -> Self {
         row_hash::add_target(&mut all, data.target());
-        let mut hashes: Vec<u64> = data.weighty_rows().map(|row| all[row]).collect();
+        let mut hashes: Vec<u64> = data.rows_with_weight().map(|row| all[row]).collect();
         let (n_rows, checksum) = (hashes.len(), hashes.iter().copied().fold(0, u64::wrapping_add));
         hashes.sort_unstable();
 

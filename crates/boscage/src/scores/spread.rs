@@ -5,13 +5,13 @@ use boscage_data::{Dataset, Inputs};
 use boscage_ensemble::{Ensemble, Forest, LeafFold};
 use boscage_sample::Sampler;
 use boscage_split::BinaryRule;
-use boscage_tree::{DecisionTree, Means};
+use boscage_tree::{DecisionTree, RegressionLeaves};
 use ndarray::{Array2, s};
 use serde::{Deserialize, Serialize};
 
 use super::conformal::median;
 use crate::error::Error;
-use crate::examples::{Answers, Examples};
+use crate::examples::{Examples, Targets};
 use crate::settings::CriterionKind;
 
 /// What the width of a row's interval is in proportion to.
@@ -26,16 +26,16 @@ pub(crate) enum Scale {
 impl Scale {
     /// What [`Leaves`](Self::Leaves) holds. The median keeps precision despite offsets and outliers.
     pub(crate) fn centres(examples: &Examples<'_>) -> Vec<f64> {
-        let centre = |answers: &Answers| median(answers.to_column().to_numbers()).unwrap_or(0.0);
-        examples.answers.iter().map(centre).collect()
+        let centre = |targets: &Targets| median(targets.to_column().to_numbers()).unwrap_or(0.0);
+        examples.targets.iter().map(centre).collect()
     }
 
     /// What [`Prediction`](Self::Prediction) holds, from predictions of unseen rows, or NaN.
     pub(crate) fn errors(predictions: &Array2<f64>, examples: &Examples<'_>) -> Vec<Vec<[f64; 2]>> {
         const MOST_BINS: usize = 10;
         const FEWEST_ROWS: usize = 100;
-        let errors = |(answers, predicted): (&Answers, ndarray::ArrayView1<'_, f64>)| {
-            let pairs = predicted.into_iter().zip(answers.to_column().to_numbers());
+        let errors = |(targets, predicted): (&Targets, ndarray::ArrayView1<'_, f64>)| {
+            let pairs = predicted.into_iter().zip(targets.to_column().to_numbers());
             let mut rows = Vec::from_iter(pairs.map(|(&own, actual)| [own, (own - actual).abs()]));
             rows.retain(|[_, error]| error.is_finite());
             rows.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
@@ -45,7 +45,7 @@ impl Scale {
             };
             rows.chunks(rows.len().div_ceil(n_bins).max(1)).map(middle).collect()
         };
-        examples.answers.iter().zip(predictions.columns()).map(errors).collect()
+        examples.targets.iter().zip(predictions.columns()).map(errors).collect()
     }
 
     pub(super) fn n_outputs(&self) -> usize {
@@ -62,7 +62,7 @@ pub(crate) struct Spreads(Array2<f64>);
 impl Spreads {
     /// Of the leaves of all the trees. Their impurity is by the `criterion`.
     pub(crate) fn of_leaves(
-        forest: &Forest<BinaryRule, Means>,
+        forest: &Forest<BinaryRule, RegressionLeaves>,
         (centres, criterion): (&[f64], Option<CriterionKind>),
         inputs: &Inputs<'_>,
         runner: &Runner,
@@ -72,7 +72,7 @@ impl Spreads {
 
     /// The same for the training rows, each by the trees that did not see it.
     pub(crate) fn out_of_bag(
-        forest: &Forest<BinaryRule, Means>,
+        forest: &Forest<BinaryRule, RegressionLeaves>,
         (centres, criterion): (&[f64], Option<CriterionKind>),
         sampler: &dyn Sampler,
         data: &Dataset,
@@ -130,7 +130,7 @@ impl Spreads {
 /// A row's cells are its number of trees and the sum of its leaves' variances, and then each
 /// output's sum and sum of squares.
 struct Moments<'a> {
-    trees: &'a [DecisionTree<BinaryRule, Means>],
+    trees: &'a [DecisionTree<BinaryRule, RegressionLeaves>],
     /// What squares are measured from.
     origins: &'a [f64],
     /// What a leaf's impurity measures; `None` if it mixes several outputs.
@@ -139,7 +139,7 @@ struct Moments<'a> {
 
 impl<'a> Moments<'a> {
     fn new(
-        forest: &'a Forest<BinaryRule, Means>,
+        forest: &'a Forest<BinaryRule, RegressionLeaves>,
         origins: &'a [f64],
         criterion: Option<CriterionKind>,
     ) -> Self {

@@ -11,7 +11,7 @@ use ndarray::Array2;
 
 use crate::error::Error;
 use crate::evaluate::MAX_SCORED_CELLS;
-use crate::examples::{Examples, Given};
+use crate::examples::{Examples, TargetValues};
 use crate::model::TrainingOptions;
 use crate::scores::{Basis, Duplicates, Scores, Scoring};
 use crate::training::Trainer;
@@ -41,13 +41,13 @@ pub(super) fn cross_validate(
     let (examples, totals) = examples.without_totals();
     let mut notices = Vec::from_iter(totals);
     notices.extend(examples.check_target()?);
-    let answered = examples.answered()?;
-    let (answers, prior) = (answered.only_answers()?, answered.prior());
+    let labelled = examples.labelled()?;
+    let (targets, prior) = (labelled.only_target()?, labelled.prior());
     let guesses = ndarray::aview1(&prior).insert_axis(ndarray::Axis(0));
     let (positive, first) =
-        (answered.positive_among(&answers.output, &prior)?, answers.select(&[0]));
+        (labelled.positive_among(&targets.output, &prior)?, targets.select(&[0]));
     let scoring = Scoring {
-        answers: &first,
+        targets: &first,
         weights: None,
         guesses,
         positive,
@@ -58,14 +58,14 @@ pub(super) fn cross_validate(
     // A metric that does not suit the task fails on one row, before any training.
     scoring.of(guesses, &runner)?;
 
-    let schema = Schema::of(&answered.table);
-    notices.extend(boscage_data::training_notices(&answered.table, &schema));
-    let duplicates = Duplicates::find(&answered.code(schema, answered.weights.clone(), &runner)?);
+    let schema = Schema::of(&labelled.table);
+    notices.extend(boscage_data::training_notices(&labelled.table, &schema));
+    let duplicates = Duplicates::find(&labelled.code(schema, labelled.weights.clone(), &runner)?);
     notices.extend(duplicates.notice("none is scored by a model that learned from another"));
-    let firsts = duplicates.firsts(answered.n_rows());
+    let firsts = duplicates.firsts(labelled.n_rows());
     let fold_of = folds.deal_with(&examples, &firsts, seed)?;
     let (is_in_time, shape) =
-        (matches!(folds, Folds::InTime(..)), (answered.n_rows(), prior.len()));
+        (matches!(folds, Folds::InTime(..)), (labelled.n_rows(), prior.len()));
     boscage_data::Error::check_limit(
         "rows times classes to score",
         shape.0 * shape.1,
@@ -87,23 +87,23 @@ pub(super) fn cross_validate(
             continue;
         }
         let model =
-            super::fit_unscored(trainer, trainer.options(), &answered.select(&training), None)?;
-        model.check_assessable(&answered)?;
-        let predicted = model.predict_on(&answered.table.select(&held_out), &runner)?.values;
+            super::fit_unscored(trainer, trainer.options(), &labelled.select(&training), None)?;
+        model.check_assessable(&labelled)?;
+        let predicted = model.predict_on(&labelled.table.select(&held_out), &runner)?.values;
         for (&row, predicted) in held_out.iter().zip(predicted.rows()) {
             predictions.row_mut(row).assign(&predicted);
             guesses.row_mut(row).assign(&ndarray::aview1(&model.metadata.prior));
         }
         defaults = model
             .head()
-            .default_metrics(&answers.output)
+            .default_metrics(&targets.output)
             .iter()
             .map(|&name| name.to_owned())
             .collect();
     }
     let (weights, defaults) =
-        (answered.weights.as_deref(), &Vec::from_iter(defaults.iter().map(String::as_str)));
-    let scoring = Scoring { answers, weights, guesses: guesses.view(), defaults, ..scoring };
+        (labelled.weights.as_deref(), &Vec::from_iter(defaults.iter().map(String::as_str)));
+    let scoring = Scoring { targets, weights, guesses: guesses.view(), defaults, ..scoring };
     let none = || {
         Setting::needs(
             "cross-validation",
@@ -114,12 +114,12 @@ pub(super) fn cross_validate(
 }
 
 impl Folds<'_> {
-    /// The fold of each of the [`Examples::answered_rows`]. No fold is empty.
+    /// The fold of each of the [`Examples::labelled_rows`]. No fold is empty.
     pub fn deal(&self, examples: &Examples<'_>, seed: u64) -> Result<Vec<usize>, Error> {
-        let answered = examples.answered()?;
-        let data = answered.code(
-            Schema::of(&answered.table),
-            answered.weights.clone(),
+        let labelled = examples.labelled()?;
+        let data = labelled.code(
+            Schema::of(&labelled.table),
+            labelled.weights.clone(),
             &boscage_cpu::Runner::new(),
         )?;
         self.deal_with(examples, &Duplicates::find(&data).firsts(data.n_rows()), seed)
@@ -132,7 +132,7 @@ impl Folds<'_> {
         firsts: &[usize],
         seed: u64,
     ) -> Result<Vec<usize>, Error> {
-        let rows: Vec<usize> = examples.answered_rows().collect();
+        let rows: Vec<usize> = examples.labelled_rows().collect();
         let mut order: Vec<usize> = (0..rows.len()).collect();
         let mut fold_of = vec![0; rows.len()];
         match *self {
@@ -140,9 +140,9 @@ impl Folds<'_> {
                 order.retain(|&at| firsts[at] == at);
                 check_count(n_folds, order.len(), "rows")?;
                 Rng::new(seed).shuffle(&mut order);
-                match &examples.answers[0].given {
-                    Given::Classes(classes) => order.sort_by_key(|&at| classes[rows[at]]),
-                    Given::Values(values) => {
+                match &examples.targets[0].given {
+                    TargetValues::Classes(classes) => order.sort_by_key(|&at| classes[rows[at]]),
+                    TargetValues::Values(values) => {
                         order.sort_by(|&a, &b| values[rows[a]].total_cmp(&values[rows[b]]))
                     }
                 }
@@ -208,7 +208,7 @@ fn check_times(examples: &Examples<'_>, times: &Column<'_>) -> Result<(), Error>
             Setting::needs(NAME, "a column of dates or numbers, but this one is text").into()
         );
     }
-    match examples.answered_rows().find(|&row| times.number(row).is_nan()) {
+    match examples.labelled_rows().find(|&row| times.number(row).is_nan()) {
         Some(row) => Err(boscage_data::Error::MissingTime { row }.into()),
         None => Ok(()),
     }

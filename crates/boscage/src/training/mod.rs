@@ -25,7 +25,7 @@ use crate::scores::{Sketch, row_hash};
 pub struct Training {
     /// The model.
     pub model: Model,
-    /// For each of the [`Examples::answered_rows`], the prediction of the trees that did not see it,
+    /// For each of the [`Examples::labelled_rows`], the prediction of the trees that did not see it,
     /// or NaN if all did. `None` if it was not asked for, every tree has every row, or
     /// [earlier trees](Trainer::train_more) had other rows.
     pub out_of_bag: Option<Array2<f64>>,
@@ -71,7 +71,7 @@ fn train(
     if earlier.is_none() {
         notices.extend(examples.check_target()?);
     }
-    let examples = &*examples.answered()?;
+    let examples = &*examples.labelled()?;
     let schema =
         earlier.map_or_else(|| Schema::of(&examples.table), |model| model.schema().clone());
     if earlier.is_none() {
@@ -79,7 +79,7 @@ fn train(
     }
     let mut training = run(trainer, trainer.options(), examples, schema, earlier, true)?;
     training.notices.splice(0..0, notices);
-    if examples.n_rows() < all.answered_rows().count() {
+    if examples.n_rows() < all.labelled_rows().count() {
         training.add_absent_row();
     }
     Ok(training)
@@ -93,7 +93,7 @@ pub(crate) fn fit_unscored(
     schema: Option<&Schema>,
 ) -> Result<Model, Error> {
     trainer.check_examples(examples)?;
-    let examples = &*examples.answered()?;
+    let examples = &*examples.labelled()?;
     let schema = schema.map_or_else(|| Schema::of(&examples.table), Schema::clone);
     Ok(run(trainer, options, examples, schema, None, false)?.model)
 }
@@ -106,7 +106,7 @@ fn run(
     earlier: Option<&Model>,
     is_scored: bool,
 ) -> Result<Training, Error> {
-    examples.positive_among(&examples.answers[0].output, &[])?;
+    examples.positive_among(&examples.targets[0].output, &[])?;
     let (weights, runner) = (options.class_weights.row_weights(examples)?, &options.runner);
     let featureless = examples.with_table(Table::without_columns(examples.n_rows()))?;
     let rows = featureless.code(Schema::of(&featureless.table), weights, runner)?;
@@ -154,7 +154,7 @@ fn finish(
             SettingError::needs("a trainer", "to give a forest with its job's schema").into()
         );
     }
-    let targets = Vec::from_iter(examples.answers.iter().map(|answers| answers.output.clone()));
+    let targets = Vec::from_iter(examples.targets.iter().map(|targets| targets.output.clone()));
     model.metadata.outputs = model.head().outputs(&targets, model.form());
     if model.head().without_target().is_none() {
         model.metadata.prior = examples.prior();

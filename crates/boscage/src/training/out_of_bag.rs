@@ -89,8 +89,8 @@ impl Model {
                 ConformalScores::of_numbers(&spreads, scale, self.n_trees(), examples)
             }
         });
-        if let [answers] = &examples.answers[..] {
-            let scoring = self.scoring(answers, examples.weights.as_deref(), basis);
+        if let [targets] = &examples.targets[..] {
+            let scoring = self.scoring(targets, examples.weights.as_deref(), basis);
             self.metadata.scores = scoring.of(predictions.view(), runner)?;
         }
         Ok(())

@@ -4,7 +4,7 @@ use boscage_cpu::{Cancelled, Runner};
 use boscage_data::{Inputs, Table};
 use boscage_ensemble::{Ensemble, Forest, LeafFold};
 use boscage_split::BinaryRule;
-use boscage_tree::{DecisionTree, Held, Means};
+use boscage_tree::{DecisionTree, LeafTargets, RegressionLeaves};
 use ndarray::Array3;
 
 use super::select::Selector;
@@ -45,7 +45,7 @@ impl Model {
     /// its leaves have many rows.
     #[must_use]
     pub fn without_quantiles(mut self) -> Self {
-        if let Some(forest) = self.forest.downcast::<BinaryRule, Means>() {
+        if let Some(forest) = self.forest.downcast::<BinaryRule, RegressionLeaves>() {
             self.forest = Box::new(
                 forest.clone().map_trees(&Runner::new(), |_, tree| tree.without_targets()),
             );
@@ -57,7 +57,7 @@ impl Model {
     pub(super) fn forest_for_quantiles(
         &self,
         quantiles: &[f64],
-    ) -> Result<&Forest<BinaryRule, Means>, Error> {
+    ) -> Result<&Forest<BinaryRule, RegressionLeaves>, Error> {
         self.targets("a quantile")?;
         let wrong = quantiles.iter().find(|&quantile| !(0.0..=1.0).contains(quantile));
         let wrong =
@@ -86,13 +86,13 @@ impl Model {
 
 /// Notes what each tree's leaf holds while that tree is in the cache, and then pools them.
 struct Quantiles<'a> {
-    trees: &'a [DecisionTree<BinaryRule, Means>],
+    trees: &'a [DecisionTree<BinaryRule, RegressionLeaves>],
     n_outputs: usize,
     quantiles: &'a [f64],
 }
 
 impl LeafFold for Quantiles<'_> {
-    type Cell = Held;
+    type Cell = LeafTargets;
 
     fn n_cells(&self) -> usize {
         self.n_outputs * self.trees.len()
@@ -103,7 +103,7 @@ impl LeafFold for Quantiles<'_> {
     }
 
     #[inline]
-    fn add(&self, tree: usize, leaf: usize, cells: &mut [Held]) {
+    fn add(&self, tree: usize, leaf: usize, cells: &mut [LeafTargets]) {
         for output in 0..self.n_outputs {
             cells[output * self.trees.len() + tree] = self.trees[tree].leaves().held(leaf, output);
         }
@@ -111,7 +111,7 @@ impl LeafFold for Quantiles<'_> {
 
     fn finish(
         &self,
-        cells: &[Held],
+        cells: &[LeafTargets],
         numbers: &mut [f64],
         runner: &Runner,
     ) -> Result<(), Cancelled> {

@@ -64,14 +64,14 @@ impl Selector {
     }
 
     /// The quantiles of the pool, which weighs `total`.
-    pub(super) fn select(&mut self, total: f64, answers: &mut [f64]) {
+    pub(super) fn select(&mut self, total: f64, targets: &mut [f64]) {
         /// Weights may be in single precision, and one that ends exactly at a quantile must reach it.
         const ROUNDING: f64 = 2e-7;
         let highest = self.highest;
         let (mut bin, mut below, mut sorted_bin) = (0, 0.0, None);
         for &(quantile, place) in &self.asked {
             if quantile == 1.0 {
-                answers[place] = highest;
+                targets[place] = highest;
                 continue;
             }
             let wanted = quantile * total * (1.0 - ROUNDING);
@@ -94,7 +94,7 @@ impl Selector {
                 reached += weight;
                 reached >= wanted
             });
-            answers[place] = found.or(self.sorted.last()).map_or(highest, |&(value, _)| value);
+            targets[place] = found.or(self.sorted.last()).map_or(highest, |&(value, _)| value);
         }
     }
 }

@@ -141,7 +141,7 @@ fn names_that_occur_once_are_kept_only_in_a_small_or_declared_column() {
     assert_eq!(levels(&passengers(99)).len(), 98);
     let mut declared = all.table().clone();
     declared.make_categorical(0).unwrap();
-    assert_eq!(levels(&Examples::new(declared, all.answers()).unwrap()).len(), 99);
+    assert_eq!(levels(&Examples::new(declared, all.targets()).unwrap()).len(), 99);
 
     let survey = |row| boscage::Survey::of(&all.select(&[row])).unwrap();
     let mut whole = survey(0);

@@ -9,7 +9,7 @@ use boscage::ndarray::{Array1, Array2, Axis, s};
 use boscage::split::Rule;
 use boscage::tree::{DecisionTree, Leaves, NodeId};
 use boscage::{
-    Answers, Column, Ensemble, Error, Examples, Learner, Model, Monitor, Runner, Subject, Table,
+    Column, Ensemble, Error, Examples, Learner, Model, Monitor, Runner, Subject, Table, Targets,
     Tree, Voting,
 };
 
@@ -37,7 +37,7 @@ fn case(seed: u64) -> (Model, Table<'static>) {
         columns.push(Column::Time((0..random.n_rows).map(time).collect()));
         Table::from_unnamed_columns(columns).unwrap()
     };
-    let mut examples = Examples::new(table(&random), random.answers()).unwrap();
+    let mut examples = Examples::new(table(&random), random.targets()).unwrap();
     if seed.is_multiple_of(3) {
         let weights = (0..random.n_rows).map(|row| 0.3 + (row % 4) as f64).collect();
         examples = examples.weights(weights).unwrap();
@@ -86,8 +86,8 @@ fn shapley<R: Rule, L: Leaves>(
 ) -> (Array1<f64>, Array2<f64>) {
     let (n, trees) = (forest.schema().n_columns(), forest.members());
     let worth = |known| {
-        let answers = trees.iter().map(|tree| given((forest, tree), tree.root(), row, known).1);
-        answers.reduce(|a, b| a + b).unwrap() / trees.len() as f64
+        let targets = trees.iter().map(|tree| given((forest, tree), tree.root(), row, known).1);
+        targets.reduce(|a, b| a + b).unwrap() / trees.len() as f64
     };
     let worths: Vec<_> = (0..1 << n).map(worth).collect();
     let factorial = |k: usize| (1..=k).product::<usize>() as f64;
@@ -187,7 +187,7 @@ fn reasons_give_the_users_own_cells() {
     let size: Column = vec![0.1f32, f32::NAN, 0.1, f32::NAN].into();
     let columns = [("day", day), ("size", size), ("same", vec!["a"; 4].into())];
     let table = Table::from_columns(columns.clone()).unwrap();
-    let price = Answers::new("price", &vec![0.5, 2.5, 10.5, 12.5].into(), None).unwrap();
+    let price = Targets::new("price", &vec![0.5, 2.5, 10.5, 12.5].into(), None).unwrap();
     let model = Learner::tree().fit(&Examples::new(table, [price]).unwrap()).unwrap();
     let reversed = Table::from_columns(columns.into_iter().rev()).unwrap();
     let explanation = model.explain(&reversed, Subject::default(), &Runner::new()).unwrap();

@@ -4,9 +4,10 @@
 macro_rules! with_types {
     ($model:expr, $forest:ident => $body:expr) => {{
         use boscage::split::{BinaryRule, MultiwayRule};
-        use boscage::tree::{Means, Shares};
+        use boscage::tree::{RegressionLeaves, Shares};
         let any = $model.forest();
-        match (any.downcast::<BinaryRule, Shares>(), any.downcast::<BinaryRule, Means>()) {
+        match (any.downcast::<BinaryRule, Shares>(), any.downcast::<BinaryRule, RegressionLeaves>())
+        {
             (Some($forest), _) => $body,
             (_, Some($forest)) => $body,
             _ => {

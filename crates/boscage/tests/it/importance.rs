@@ -9,7 +9,7 @@ use boscage::sample::{AllRows, Rng};
 use boscage::split::{BinarySplitter, NodeView, SplitOptions, SquaredError};
 use boscage::tree::{LeafModel, Leaves};
 use boscage::{
-    Answers, Basis, Column, Examples, Learner, Measure, Model, Runner, Shuffling, Table, Task,
+    Basis, Column, Examples, Learner, Measure, Model, Runner, Shuffling, Table, Targets, Task,
     Voting,
 };
 
@@ -29,9 +29,9 @@ fn mixed(n_rows: usize, task: Task, seed: u64) -> Examples<'static> {
         Column::Time(day.iter().map(|&day| day as f64 * 86_400.0).collect()),
         Vec::from_iter(noise.iter().map(|&noise| noise as f64)).into(),
     ];
-    let answers = Answers::new("y", &Vec::from_iter(y.map(|y| y as f64)).into(), Some(task));
+    let targets = Targets::new("y", &Vec::from_iter(y.map(|y| y as f64)).into(), Some(task));
     let table = Table::from_columns(COLUMNS.into_iter().zip(columns)).unwrap();
-    Examples::new(table, [answers.unwrap()]).unwrap()
+    Examples::new(table, [targets.unwrap()]).unwrap()
 }
 
 fn target(n_rows: usize, seed: u64) -> Vec<f64> {

@@ -60,8 +60,10 @@ fn a_leaf_holds_its_depth_and_what_its_rows_would_need_and_covers_its_sample() {
     for sampling in [Sampling::Subsample, Sampling::Bootstrap] {
         let learner = Learner::isolation().n_trees(8).max_features(MaxFeatures::Count(3));
         let model = learner.sampling(sampling(Size::Count(50))).isolate(&table, None).unwrap();
-        let forest =
-            model.forest().downcast::<boscage::split::BinaryRule, boscage::tree::Means>().unwrap();
+        let forest = model
+            .forest()
+            .downcast::<boscage::split::BinaryRule, boscage::tree::RegressionLeaves>()
+            .unwrap();
         let inputs = Inputs::new(model.schema(), &table).unwrap();
         for (tree, sample) in forest.members().iter().zip(model.tree_samples(None).unwrap()) {
             let features = sample.features.unwrap();

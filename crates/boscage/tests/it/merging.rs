@@ -26,10 +26,10 @@ fn sorted_table() -> Table<'static> {
 fn part(rows: &[usize], has_classes: bool) -> Examples<'static> {
     let table = sorted_table().select(rows);
     let answer = |&row: &usize| if row % 97 == 5 { NAN } else { (row / 200 * 5) as f64 };
-    let answers: Vec<f64> = rows.iter().map(answer).collect();
+    let targets: Vec<f64> = rows.iter().map(answer).collect();
     match has_classes {
-        true => Examples::classification(table, answers).unwrap(),
-        false => Examples::regression(table, answers).unwrap(),
+        true => Examples::classification(table, targets).unwrap(),
+        false => Examples::regression(table, targets).unwrap(),
     }
 }
 
@@ -61,7 +61,7 @@ fn the_surveys_of_parts_give_the_schema_and_classes_of_the_whole() {
     assert_eq!((&survey.schema().unwrap(), survey.outputs()), (model.schema(), model.outputs()));
     assert_eq!(model.schema().n_features(), 6, "the month varies, but in no one part");
     assert_eq!(survey.outputs()[0].classes, ["0", "5", "10"]);
-    assert_eq!((survey.n_rows(), survey.n_answered()), (N_ROWS, model.n_rows()));
+    assert_eq!((survey.n_rows(), survey.n_labelled()), (N_ROWS, model.n_rows()));
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn shares_of_sorted_rows_learn_every_class_on_any_number_of_workers() {
     assert_eq!(values(&model, examples.table()), values(&grown(&plan(9), true), examples.table()));
     let predictions = model.predict(examples.table()).unwrap();
     assert!(predictions.classes(0).iter().zip(0..).all(|(&class, row)| class == row / 200));
-    assert_eq!((model.n_trees(), model.n_rows()), (30, survey(true).n_answered()));
+    assert_eq!((model.n_trees(), model.n_rows()), (30, survey(true).n_labelled()));
 }
 
 #[test]

@@ -4,8 +4,8 @@
 use boscage::data::SparseMatrix;
 use boscage::sample::Rng;
 use boscage::{
-    Answers, Categories, ClassWeights, Column, CriterionKind, Examples, Learner, Monotone, Runner,
-    Table, Task,
+    Categories, ClassWeights, Column, CriterionKind, Examples, Learner, Monotone, Runner, Table,
+    Targets, Task,
 };
 
 const N_ROWS: usize = 1200;
@@ -77,7 +77,7 @@ fn two_outputs((table, target): (Table<'static>, Vec<f64>), task: Task) -> Examp
         Task::Classification => [classes(&target, 2.0), classes(&target, 3.0)],
         _ => [target.clone(), target.iter().map(|value| value % 2.0 / 100.0).collect()],
     };
-    let output = |(name, y): (&str, Vec<f64>)| Answers::new(name, &y.into(), Some(task)).unwrap();
+    let output = |(name, y): (&str, Vec<f64>)| Targets::new(name, &y.into(), Some(task)).unwrap();
     Examples::new(table, ["y", "z"].into_iter().zip(outputs).map(output).collect::<Vec<_>>())
         .unwrap()
 }

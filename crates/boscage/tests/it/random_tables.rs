@@ -1,7 +1,7 @@
 //! Seeded tables with every kind of column.
 
 use boscage::sample::Rng;
-use boscage::{Answers, Categories, Column, Examples, Table, Task};
+use boscage::{Categories, Column, Examples, Table, Targets, Task};
 
 #[derive(Clone, Debug)]
 pub(crate) struct RandomTable {
@@ -74,12 +74,12 @@ impl RandomTable {
         (columns, targets)
     }
 
-    pub(crate) fn answers(&self) -> Vec<Answers> {
+    pub(crate) fn targets(&self) -> Vec<Targets> {
         let task = if self.n_classes == 0 { Task::Regression } else { Task::Classification };
         self.cells()
             .1
             .into_iter()
-            .map(|values| Answers::new("y", &values.into(), Some(task)).unwrap())
+            .map(|values| Targets::new("y", &values.into(), Some(task)).unwrap())
             .collect()
     }
 
@@ -94,6 +94,6 @@ impl RandomTable {
                 }
             };
         let columns = self.cells().0.into_iter().zip(&self.columns).map(column).collect();
-        Examples::new(Table::from_unnamed_columns(columns).unwrap(), self.answers()).unwrap()
+        Examples::new(Table::from_unnamed_columns(columns).unwrap(), self.targets()).unwrap()
     }
 }

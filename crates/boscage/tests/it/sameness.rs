@@ -141,7 +141,7 @@ proptest! {
         let (by_column, single) = (Array2::from_shape_fn(shape.f(), cell), plain.mapv(|value| value as f32));
         let wide = Array2::from_shape_fn((shape.0, 2 * shape.1), |(row, column)| cell((shape.0 - 1 - row, column / 2)));
         let layouts: [Table<'_>; 4] = [by_column.into(), single.into(), wide.slice(s![..;-1, ..;2]).into(), sparse(&plain).into()];
-        let fit = |layout: Table<'_>| learner.fit(&Examples::new(layout, table.answers()).unwrap()).unwrap();
+        let fit = |layout: Table<'_>| learner.fit(&Examples::new(layout, table.targets()).unwrap()).unwrap();
         let expected = fit(plain.view().into());
         let predictions = values(&expected, &plain.view().into());
         for (number, layout) in layouts.into_iter().enumerate() {

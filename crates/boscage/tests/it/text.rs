@@ -1,6 +1,6 @@
 //! Trees as text.
 
-use boscage::{Answers, Examples, Learner, Model, Table};
+use boscage::{Examples, Learner, Model, Table, Targets};
 
 use crate::id3::weather;
 
@@ -56,9 +56,9 @@ fn missing_values_are_mentioned_only_where_they_can_come() {
 
 #[test]
 fn shares_follow_weights_and_each_output_is_named() {
-    let answers = |name, labels: Vec<&str>| Answers::new(name, &labels.into(), None).unwrap();
+    let targets = |name, labels: Vec<&str>| Targets::new(name, &labels.into(), None).unwrap();
     let outputs =
-        [answers("one", vec!["a", "b", "c", "d", "e", "f"]), answers("two", vec!["z"; 6])];
+        [targets("one", vec!["a", "b", "c", "d", "e", "f"]), targets("two", vec!["z"; 6])];
     let examples = Examples::new(of_x(vec![0.0; 6]), outputs).unwrap();
     let examples = examples.weights(vec![1.0, 1.0, 1.0, 1.0, 1.0, 2000.0]).unwrap();
     let expected = "6 rows: one: f >99%, a <1%, b <1%, c <1%, and 2 more; two: z 100%\n";

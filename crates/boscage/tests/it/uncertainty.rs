@@ -2,7 +2,7 @@
 
 use boscage::ndarray::{Array2, Array3, s};
 use boscage::sample::Rng;
-use boscage::{Answers, CriterionKind, Examples, Learner, Model, Runner, Sampling, Table, Task};
+use boscage::{CriterionKind, Examples, Learner, Model, Runner, Sampling, Table, Targets, Task};
 
 /// Two features, and a target whose noise grows twentyfold with the second.
 fn noisy(n_rows: usize, seed: u64) -> (Table<'static>, Array2<f64>, Vec<f64>) {
@@ -76,20 +76,20 @@ fn few_rows_or_few_trees_err_on_the_safe_side() {
 
 #[test]
 fn coverage_is_by_weight_and_for_each_output_at_any_scale() {
-    let answers = |y: &[f64]| {
+    let targets = |y: &[f64]| {
         let outputs = [y.to_vec(), y.iter().map(|y| 1e9 + y / 100.0).collect()];
         (
-            outputs.clone().map(|y| Answers::new("y", &y.into(), Some(Task::Regression)).unwrap()),
+            outputs.clone().map(|y| Targets::new("y", &y.into(), Some(Task::Regression)).unwrap()),
             outputs,
         )
     };
     let (table, _, mut y) = noisy(3000, 1);
     y.iter_mut().step_by(2).for_each(|wild| *wild += 50.0);
-    let examples = Examples::new(table, answers(&y).0).unwrap();
+    let examples = Examples::new(table, targets(&y).0).unwrap();
     let examples = examples.weights((0..3000).map(|row| f64::from(row % 2)).collect()).unwrap();
     let (model, (table, _, y)) = (Learner::forest().fit(&examples).unwrap(), noisy(4000, 0));
     let ends = model.predict_interval(&table, 0.8, &Runner::new()).unwrap();
-    for (output, y) in answers(&y).1.iter().enumerate() {
+    for (output, y) in targets(&y).1.iter().enumerate() {
         assert!((covered(&ends, y, output, |_| true) - 0.8).abs() < 0.035);
     }
 }

@@ -36,7 +36,7 @@ fn other_rows_end_the_out_of_bag_results_and_may_bring_no_new_class() {
 fn rows_that_have_moved_under_the_same_targets_end_them_too() {
     let first = examples(0..80, 3);
     let moved =
-        Examples::new(first.table().select(&Vec::from_iter((0..80).rev())), first.answers())
+        Examples::new(first.table().select(&Vec::from_iter((0..80).rev())), first.targets())
             .unwrap();
     let model = Learner::forest().n_trees(5).fit(&first).unwrap();
     let more = Learner::forest().n_trees(9).train_more(&model, &moved).unwrap();

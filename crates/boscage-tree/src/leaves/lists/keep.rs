@@ -8,7 +8,7 @@ use boscage_split::NodeView;
 
 use super::Lists;
 use super::grid::{MOST_PLACES, Quantized};
-use crate::{LeafModel, Means, TreeLimits};
+use crate::{LeafModel, RegressionLeaves, TreeLimits};
 
 /// The longest list. A leaf with more distinct targets keeps this many of its quantiles.
 pub(super) const MOST_ENTRIES: usize = 64;
@@ -31,7 +31,7 @@ impl<'a, M> KeepTargets<'a, M> {
     pub fn new(leaf_model: M, data: &'a Dataset, limits: &TreeLimits) -> Self {
         const FEWEST_PLACES: usize = 2048;
         // A fine grid would be most of a forest of small trees, whose lists are coarser anyway.
-        let most_leaves = (data.weighty_rows().count() / limits.min_leaf.max(1))
+        let most_leaves = (data.rows_with_weight().count() / limits.min_leaf.max(1))
             .min(limits.max_leaves.unwrap_or(usize::MAX))
             .min(1 << limits.max_depth.unwrap_or(usize::MAX).min(16));
         let n_places = (most_leaves * MOST_ENTRIES).clamp(FEWEST_PLACES, MOST_PLACES);
@@ -40,12 +40,18 @@ impl<'a, M> KeepTargets<'a, M> {
     }
 
     #[inline(never)]
-    fn list(&self, node: &NodeView<'_>, output: usize, targets: &[f64], leaves: &mut Means) {
+    fn list(
+        &self,
+        node: &NodeView<'_>,
+        output: usize,
+        targets: &[f64],
+        leaves: &mut RegressionLeaves,
+    ) {
         thread_local! {
             static HISTOGRAM: RefCell<WeightHistogram> = RefCell::default();
         }
         let Quantized { grid, places } = self.quantized[output]
-            .get_or_init(|| Quantized::new(targets, self.data.weighty_rows(), self.n_places));
+            .get_or_init(|| Quantized::new(targets, self.data.rows_with_weight(), self.n_places));
         let leaf = leaves.n_leaves() - 1;
         let lists = &mut leaves.lists[output];
         if lists.grid.is_empty() {
@@ -59,21 +65,21 @@ impl<'a, M> KeepTargets<'a, M> {
     }
 }
 
-impl<M: LeafModel<Leaves = Means>> LeafModel for KeepTargets<'_, M> {
-    type Leaves = Means;
+impl<M: LeafModel<Leaves = RegressionLeaves>> LeafModel for KeepTargets<'_, M> {
+    type Leaves = RegressionLeaves;
 
     fn check(&self, target: &Target) -> Result<(), SettingError> {
         self.leaf_model.check(target)
     }
 
-    fn empty(&self, target: &Target) -> Means {
+    fn empty(&self, target: &Target) -> RegressionLeaves {
         let mut leaves = self.leaf_model.empty(target);
         leaves.lists = vec![Lists::default(); target.n_outputs()];
         leaves
     }
 
     #[inline]
-    fn fit(&self, node: &NodeView<'_>, leaves: &mut Means) {
+    fn fit(&self, node: &NodeView<'_>, leaves: &mut RegressionLeaves) {
         self.leaf_model.fit(node, leaves);
         let Target::Values(outputs) = self.data.target() else { return };
         for (output, targets) in outputs.iter().enumerate() {

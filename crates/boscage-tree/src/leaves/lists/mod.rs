@@ -13,7 +13,7 @@ use boscage_split::Rule;
 pub use keep::KeepTargets;
 pub use packed::{Grids, PackedTargets};
 
-use crate::{DecisionTree, Means};
+use crate::{DecisionTree, RegressionLeaves};
 
 /// The lists of one tree, for one output.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,16 +42,16 @@ impl Default for Weights {
     }
 }
 
-/// What a leaf holds of one output. It is small, and [`Means::for_each_target`] spells it out.
+/// What a leaf holds of one output. It is small, and [`RegressionLeaves::for_each_target`] spells it out.
 #[derive(Clone, Copy, Debug)]
-pub enum Held {
+pub enum LeafTargets {
     /// Every row had this target.
     One(f64),
     /// The start and the end of the leaf's entries.
     Several(u32, u32),
 }
 
-impl Default for Held {
+impl Default for LeafTargets {
     fn default() -> Self {
         Self::One(0.0)
     }
@@ -111,7 +111,7 @@ impl Lists {
     }
 }
 
-impl Means {
+impl RegressionLeaves {
     /// Whether the targets of the leaves are known, as they are if [`KeepTargets`] fitted them.
     pub fn has_targets(&self) -> bool {
         !self.lists.is_empty()
@@ -122,27 +122,34 @@ impl Means {
     /// # Panics
     /// Unless it [has targets](Self::has_targets).
     #[inline]
-    pub fn held(&self, leaf: usize, output: usize) -> Held {
+    pub fn held(&self, leaf: usize, output: usize) -> LeafTargets {
         match self.lists[output].span(leaf) {
-            Some((start, end)) => Held::Several(start, end),
-            None => Held::One(self.get(leaf)[output]),
+            Some((start, end)) => LeafTargets::Several(start, end),
+            None => LeafTargets::One(self.get(leaf)[output]),
         }
     }
 
     /// The lowest and the highest of the targets that a leaf [holds](Self::held), and their number.
     #[inline]
-    pub fn extent(&self, held: Held, output: usize) -> (f64, f64, usize) {
+    pub fn extent(&self, held: LeafTargets, output: usize) -> (f64, f64, usize) {
         let Lists { grid, places, .. } = &self.lists[output];
         let value = |entry: u32| grid[usize::from(places[entry as usize])];
         match held {
-            Held::One(value) => (value, value, 1),
-            Held::Several(start, end) => (value(start), value(end - 1), (end - start) as usize),
+            LeafTargets::One(value) => (value, value, 1),
+            LeafTargets::Several(start, end) => {
+                (value(start), value(end - 1), (end - start) as usize)
+            }
         }
     }
 
     /// Visits each target that a leaf [holds](Self::held), rising, with its share of the leaf's weight.
     #[inline(always)]
-    pub fn for_each_target(&self, held: Held, output: usize, mut visit: impl FnMut(f64, f64)) {
+    pub fn for_each_target(
+        &self,
+        held: LeafTargets,
+        output: usize,
+        mut visit: impl FnMut(f64, f64),
+    ) {
         #[inline(always)]
         fn spell<W: Copy + Into<f64>>(
             values: impl Iterator<Item = f64>,
@@ -154,8 +161,8 @@ impl Means {
             values.zip(weights).for_each(|(value, &weight)| visit(value, unit * weight.into()));
         }
         let span = match held {
-            Held::One(value) => return visit(value, 1.0),
-            Held::Several(start, end) => start as usize..end as usize,
+            LeafTargets::One(value) => return visit(value, 1.0),
+            LeafTargets::Several(start, end) => start as usize..end as usize,
         };
         let Lists { grid, places, weights, .. } = &self.lists[output];
         let values = places[span.clone()].iter().map(|&place| grid[usize::from(place)]);
@@ -172,7 +179,7 @@ impl Means {
     }
 }
 
-impl<R: Rule> DecisionTree<R, Means> {
+impl<R: Rule> DecisionTree<R, RegressionLeaves> {
     /// The same tree without its leaves' targets: smaller, and of no use for quantiles.
     #[must_use]
     pub fn without_targets(mut self) -> Self {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::keep::MOST_ENTRIES;
 use super::{Lists, Weights};
-use crate::{DecisionTree, Means, Tree};
+use crate::{DecisionTree, RegressionLeaves, Tree};
 
 /// The grids of some trees, each once and with only the values that a leaf has.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub struct Grids {
 
 impl Grids {
     /// The grids that are needed to [pack](PackedTargets::of) these trees.
-    pub fn of<R: Rule>(trees: &[DecisionTree<R, Means>]) -> Self {
+    pub fn of<R: Rule>(trees: &[DecisionTree<R, RegressionLeaves>]) -> Self {
         let mut grids = Self::default();
         for lists in trees.iter().flat_map(|tree| &tree.leaves.lists) {
             let number = grids.number(&lists.grid).unwrap_or_else(|| {
@@ -70,7 +70,7 @@ struct Head {
 
 impl PackedTargets {
     /// The lists of some of the trees that `grids` were made of.
-    pub fn of<R: Rule>(trees: &[DecisionTree<R, Means>], grids: &Grids) -> Self {
+    pub fn of<R: Rule>(trees: &[DecisionTree<R, RegressionLeaves>], grids: &Grids) -> Self {
         let mut packed = Self::default();
         for tree in trees {
             let heads = tree.leaves.lists.iter().map(|lists| packed.push(lists, grids)).collect();
@@ -105,7 +105,7 @@ impl PackedTargets {
     /// Gives trees their lists again. `None` if these cannot be theirs.
     pub fn restore<R: Rule>(
         &self,
-        trees: &mut [DecisionTree<R, Means>],
+        trees: &mut [DecisionTree<R, RegressionLeaves>],
         grids: &Grids,
     ) -> Option<()> {
         let mut unread = Unread {

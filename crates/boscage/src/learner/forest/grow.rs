@@ -52,8 +52,8 @@ impl Trainer for Learner {
     fn check_examples(&self, examples: &Examples<'_>) -> Result<(), Error> {
         self.check()?;
         let needs_counts = self.criterion == Some(CriterionKind::Poisson);
-        let mut outputs = examples.answers.iter().filter(|_| needs_counts);
-        let negative = outputs.find_map(|answers| answers.find(|value| value < 0.0));
+        let mut outputs = examples.targets.iter().filter(|_| needs_counts);
+        let negative = outputs.find_map(|targets| targets.find(|value| value < 0.0));
         negative.map_or(Ok(()), |(row, value)| Err(Error::NegativeTarget { row, value }))
     }
 
@@ -165,7 +165,7 @@ impl Learner {
         leaf_model: &M,
     ) -> Result<boscage_ensemble::Forest<S::Rule, M::Leaves>, Error> {
         let sampler = self.sampler();
-        let forest = self.forest.fit_together(&*sampler, splitter, leaf_model, &self.runner)?;
+        let forest = self.forest.fit_parallel(&*sampler, splitter, leaf_model, &self.runner)?;
         if self.ccp_alpha == 0.0 {
             return Ok(forest);
         }

@@ -180,7 +180,7 @@ impl Learner {
         n_trees: usize => forest.n_trees;
         /// Sets the seed of every random choice. It is 0 unless set, so that a run repeats.
         seed: u64 => forest.seed;
-        /// Sets how the trees' answers combine.
+        /// Sets how the trees' predictions combine.
         voting: Voting => forest.voting;
         /// Sets the most splits on a path.
         max_depth: usize => forest.limits.max_depth;

@@ -69,7 +69,7 @@ impl Learner {
     pub fn tuned(&self, examples: &Examples<'_>) -> Result<Self, Error> {
         self.clone().tune(true).check_examples(examples)?;
         let (examples, _) = examples.without_totals();
-        let examples = &*examples.answered()?;
+        let examples = &*examples.labelled()?;
         let data = examples.code(
             Schema::of(&examples.table),
             self.class_weights.row_weights(examples)?,

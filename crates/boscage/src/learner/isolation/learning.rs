@@ -8,7 +8,7 @@ use boscage_data::{
 use boscage_ensemble::{Forest, ForestParams};
 use boscage_sample::Size;
 use boscage_split::{BinaryRule, IsolationSplitter, MaxFeatures};
-use boscage_tree::{Grower, Means, TreeLimits};
+use boscage_tree::{Grower, RegressionLeaves, TreeLimits};
 use serde::{Deserialize, Serialize};
 
 use super::sample::{Picked, TreeSampler};
@@ -208,19 +208,24 @@ impl IsolationLearner {
         schema: &Schema,
         table: &impl Rows,
         sampler: &TreeSampler<'_>,
-    ) -> Result<Forest<BinaryRule, Means>, Error> {
+    ) -> Result<Forest<BinaryRule, RegressionLeaves>, Error> {
         let (size, limits) = (sampler.size, self.forest.limits);
         let usual_depth = size.max(2).next_power_of_two().ilog2() as usize;
         let limits = TreeLimits { max_depth: limits.max_depth.or(Some(usual_depth)), ..limits };
         let places = Dataset::new(&Table::without_columns(size), Target::values(vec![0.0; size]))?;
-        Ok(self.forest.fit_apart(schema.clone(), Outputs::Values(1), &self.runner, |rng| {
-            let TreeSample { mut rows, features } = sampler.draw(&rng);
-            let (bag, values) = (sampler.bag(&mut rows), Picked(table, &rows));
-            values.prefetch();
-            let splitter =
-                IsolationSplitter::reading(&places, schema, &values).among(features.as_deref());
-            Grower::new(&splitter, &PathLength, &limits)?.grow(&bag, rng.child(1), &self.runner)
-        })?)
+        Ok(self.forest.fit_without_bags(
+            schema.clone(),
+            Outputs::Values(1),
+            &self.runner,
+            |rng| {
+                let TreeSample { mut rows, features } = sampler.draw(&rng);
+                let (bag, values) = (sampler.bag(&mut rows), Picked(table, &rows));
+                values.prefetch();
+                let splitter =
+                    IsolationSplitter::reading(&places, schema, &values).among(features.as_deref());
+                Grower::new(&splitter, &PathLength, &limits)?.grow(&bag, rng.child(1), &self.runner)
+            },
+        )?)
     }
 }
 

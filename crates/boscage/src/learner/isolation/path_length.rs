@@ -3,7 +3,7 @@
 use boscage_cpu::Lazy;
 use boscage_data::Target;
 use boscage_split::{Error, NodeView};
-use boscage_tree::{LeafModel, Means};
+use boscage_tree::{LeafModel, RegressionLeaves};
 
 /// A leaf predicts how many splits it takes to isolate one of its rows: those above it, which an
 /// [`IsolationSplitter`](boscage_split::IsolationSplitter) gives as the node's lower bound, and as
@@ -29,19 +29,19 @@ impl PathLength {
 }
 
 impl LeafModel for PathLength {
-    type Leaves = Means;
+    type Leaves = RegressionLeaves;
 
     fn check(&self, target: &Target) -> Result<(), Error> {
         let wrong = || Error::needs("a path length", "a target of one number, which it ignores");
         target.as_values().map(drop).ok_or_else(wrong)
     }
 
-    fn empty(&self, _target: &Target) -> Means {
-        Means::new(1)
+    fn empty(&self, _target: &Target) -> RegressionLeaves {
+        RegressionLeaves::new(1)
     }
 
     #[inline]
-    fn fit(&self, node: &NodeView<'_>, leaves: &mut Means) {
+    fn fit(&self, node: &NodeView<'_>, leaves: &mut RegressionLeaves) {
         leaves.push(node.bounds().low.max(0.0) + Self::among(node.rows().len()));
     }
 }

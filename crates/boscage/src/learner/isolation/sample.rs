@@ -39,7 +39,7 @@ impl<'a> TreeSampler<'a> {
         }
         weights.map(|weights| boscage_data::check_weights(weights, n_rows)).transpose()?;
         let weights = weights.filter(|weights| weights.iter().any(|&weight| weight != weights[0]));
-        let n_weighty = weights.map_or(n_rows, |all| all.iter().filter(|&&w| w > 0.0).count());
+        let n_with_weight = weights.map_or(n_rows, |all| all.iter().filter(|&&w| w > 0.0).count());
         let (size, repeats) = match learner.sampling {
             Sampling::AllRows => (Size::Count(n_rows), false),
             Sampling::Subsample(size) => (size, false),
@@ -51,10 +51,10 @@ impl<'a> TreeSampler<'a> {
         };
         let size = match size {
             Size::Count(count) => count,
-            Size::Fraction(share) => (share * n_weighty as f64) as usize,
+            Size::Fraction(share) => (share * n_with_weight as f64) as usize,
         };
         Ok(Self {
-            size: size.clamp(1, n_weighty),
+            size: size.clamp(1, n_with_weight),
             repeats,
             rows: WeightedSampler::new(n_rows, weights),
             features: WeightedSampler::new(n_features, None),

@@ -12,7 +12,7 @@ use boscage::split::{
 };
 use boscage::testkit::{self, data};
 use boscage::tree::{
-    DecisionTree, Grower, LeafModel, Leaves, MeanValue, Means, NodeId, TreeLimits,
+    DecisionTree, Grower, LeafModel, Leaves, MeanValue, NodeId, RegressionLeaves, TreeLimits,
 };
 use boscage::{Ensemble, Runner, Sampler, Splitter, Table, Tree, ensemble};
 
@@ -347,10 +347,10 @@ fn trees() {
     });
 }
 
-struct Committee(Vec<DecisionTree<BinaryRule, Means>>, Schema, &'static str);
+struct Committee(Vec<DecisionTree<BinaryRule, RegressionLeaves>>, Schema, &'static str);
 
 impl Ensemble for Committee {
-    type Member = DecisionTree<BinaryRule, Means>;
+    type Member = DecisionTree<BinaryRule, RegressionLeaves>;
 
     fn members(&self) -> &[Self::Member] {
         &self.0

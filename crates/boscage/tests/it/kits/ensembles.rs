@@ -5,10 +5,12 @@ use boscage::ensemble::{Composition, Error, Forest, ForestParams};
 use boscage::sample::{AllRows, Bag, Bootstrap, Rng, Subsample};
 use boscage::split::{BinaryRule, BinarySplitter, NodeView, SplitOptions, SquaredError};
 use boscage::testkit::{check_ensemble, data};
-use boscage::tree::{self, DecisionTree, Grower, LeafModel, MeanValue, Means, Pruning, TreeLimits};
+use boscage::tree::{
+    self, DecisionTree, Grower, LeafModel, MeanValue, Pruning, RegressionLeaves, TreeLimits,
+};
 use boscage::{Ensemble, ModelFile, Runner, Sampler, Size, Tree, Voting};
 
-type Regressor = DecisionTree<BinaryRule, Means>;
+type Regressor = DecisionTree<BinaryRule, RegressionLeaves>;
 
 fn splitter(data: &Dataset) -> BinarySplitter<'_> {
     BinarySplitter::new(data, SquaredError, SplitOptions::default()).unwrap()
@@ -28,7 +30,7 @@ fn params() -> ForestParams {
 }
 
 /// Base scores of 5 and -5, a tree for the second output, one for the first and one for both.
-fn sum_of_trees(data: &Dataset) -> Forest<BinaryRule, Means> {
+fn sum_of_trees(data: &Dataset) -> Forest<BinaryRule, RegressionLeaves> {
     let values = data.target().as_values().unwrap().to_vec();
     let both = Target::Values(vec![values.iter().map(|value| value % 2.0).collect(), values]);
     let mut forest = Forest::weighted_sum(data.schema().clone(), vec![5.0, -5.0]);
@@ -64,7 +66,7 @@ fn a_composition_is_saved_beside_the_head_and_checked_on_loading() {
     };
     let (loaded, table) = (load(forest.composition()).unwrap(), data::table());
     assert_eq!(loaded.predict(&table, &runner), forest.predict(&table, &runner));
-    assert!(load(None).is_none() && load(forest.only(0).composition()).is_none());
+    assert!(load(None).is_none() && load(forest.slice(0..1).composition()).is_none());
 }
 
 #[test]
@@ -108,8 +110,8 @@ fn any_ensemble_becomes_a_forest_that_predicts_the_same() {
     let trees = vec![of_depth(&data, 1), of_depth(&data, 4)];
     let ranked = Ranked(trees, data.schema().clone(), Outputs::Values(1));
     let forest = Forest::from_ensemble(&ranked).unwrap();
-    let mut merged = forest.only(0);
-    merged.merge(forest.only(1)).unwrap();
+    let mut merged = forest.slice(0..1);
+    merged.merge(forest.slice(1..2)).unwrap();
     for forest in [forest, merged] {
         assert_eq!(
             forest.predict(&table, &runner).unwrap(),
@@ -126,13 +128,13 @@ fn any_ensemble_becomes_a_forest_that_predicts_the_same() {
 struct OfWidth(usize);
 
 impl LeafModel for OfWidth {
-    type Leaves = Means;
+    type Leaves = RegressionLeaves;
 
-    fn empty(&self, _target: &Target) -> Means {
-        Means::new(self.0)
+    fn empty(&self, _target: &Target) -> RegressionLeaves {
+        RegressionLeaves::new(self.0)
     }
 
-    fn fit(&self, _node: &NodeView<'_>, leaves: &mut Means) {
+    fn fit(&self, _node: &NodeView<'_>, leaves: &mut RegressionLeaves) {
         (0..self.0).for_each(|_| leaves.push(0.5));
     }
 }
@@ -172,7 +174,8 @@ fn rows_that_a_tree_saw_are_never_taken_for_out_of_bag() {
     let on_own_bag = |mut rng: Rng| grow(&data, &sampler.draw(&data, 0, &mut rng), rng);
     let other_bag = Some(Error::Tree(tree::Error::OtherBag));
 
-    let forest = params().fit_apart(data.schema().clone(), Outputs::Values(1), &runner, on_own_bag);
+    let forest =
+        params().fit_without_bags(data.schema().clone(), Outputs::Values(1), &runner, on_own_bag);
     assert_eq!(forest.unwrap().out_of_bag(&sampler, &data, &runner).err(), Some(Error::NotBagged));
     let forest =
         params().fit_with(&sampler, &data, Outputs::Values(1), &runner, |_, rng| on_own_bag(rng));

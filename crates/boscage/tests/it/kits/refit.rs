@@ -7,8 +7,8 @@ use boscage::split::{
 };
 use boscage::testkit::{check_tree, data};
 use boscage::tree::{
-    ClassShares, Cover, DecisionTree, Error, Grower, LeafModel, MeanValue, Means, NodeId,
-    SplitNode, TreeLimits,
+    ClassShares, Cover, DecisionTree, Error, Grower, LeafModel, MeanValue, NodeId,
+    RegressionLeaves, SplitNode, TreeLimits,
 };
 use boscage::{MaxFeatures, Runner, Splitter, Table, Tree};
 
@@ -89,7 +89,7 @@ fn refitting_needs_rows_and_the_trees_features() {
 fn parts_make_a_tree_only_if_they_fit_together() {
     let data = data::values();
     let make = |children: [NodeId; 2], n_covers: usize| {
-        let (mut tables, mut leaves) = (RuleTables::default(), Means::new(1));
+        let (mut tables, mut leaves) = (RuleTables::default(), RegressionLeaves::new(1));
         let rule = BinaryRule::between(0, [1.0, 2.0], false, &mut tables);
         [10.0, 20.0].into_iter().for_each(|value| leaves.push(value));
         let covers = vec![Cover { n_rows: 3, weight: 1.5, impurity: 0.0 }; n_covers];

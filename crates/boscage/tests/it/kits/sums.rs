@@ -8,7 +8,7 @@ use boscage::split::{
     Standardized, Sums,
 };
 use boscage::testkit::{check_criterion, check_response, data};
-use boscage::tree::{ClassShares, DecisionTree, Grower, MeanValue, Means, TreeLimits};
+use boscage::tree::{ClassShares, DecisionTree, Grower, MeanValue, RegressionLeaves, TreeLimits};
 use boscage::{CategorySplits, Ensemble, MaxFeatures, Runner, Table};
 
 /// The second-order gain of boosting, on sums of gradients and hessians, with a penalty on the
@@ -25,7 +25,10 @@ fn uniform(n_rows: usize, rng: &mut Rng) -> Vec<f64> {
     (0..n_rows).map(|_| rng.unit()).collect()
 }
 
-fn stump(splitter: &BinarySplitter<'_>, data: &Dataset) -> DecisionTree<BinaryRule, Means> {
+fn stump(
+    splitter: &BinarySplitter<'_>,
+    data: &Dataset,
+) -> DecisionTree<BinaryRule, RegressionLeaves> {
     let limits = TreeLimits { max_depth: Some(1), ..TreeLimits::default() };
     let bag = AllRows.draw(data, 0, &mut Rng::new(0));
     let mut grower = Grower::new(splitter, &MeanValue, &limits).unwrap();

@@ -13,7 +13,7 @@ pub struct MeanValue;
 
 /// Regression leaves: one number for each output of each leaf.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Means {
+pub struct RegressionLeaves {
     width: usize,
     values: Vec<f64>,
     /// For each output, or for none if the targets were not kept. A file has them apart.
@@ -21,7 +21,7 @@ pub struct Means {
     pub(super) lists: Vec<Lists>,
 }
 
-impl Means {
+impl RegressionLeaves {
     /// No leaves yet, for `n_outputs`.
     pub fn new(n_outputs: usize) -> Self {
         Self { width: n_outputs, values: Vec::new(), lists: Vec::new() }
@@ -51,7 +51,7 @@ impl Means {
 }
 
 impl LeafModel for MeanValue {
-    type Leaves = Means;
+    type Leaves = RegressionLeaves;
 
     fn check(&self, target: &Target) -> Result<(), SettingError> {
         match target {
@@ -62,19 +62,19 @@ impl LeafModel for MeanValue {
         }
     }
 
-    fn empty(&self, target: &Target) -> Means {
-        Means::new(target.n_outputs())
+    fn empty(&self, target: &Target) -> RegressionLeaves {
+        RegressionLeaves::new(target.n_outputs())
     }
 
     #[inline]
-    fn fit(&self, node: &NodeView<'_>, leaves: &mut Means) {
+    fn fit(&self, node: &NodeView<'_>, leaves: &mut RegressionLeaves) {
         if let Target::Values(outputs) = node.data().target() {
             outputs.iter().for_each(|values| leaves.push(node.bounds().clamp(node.mean(values))));
         }
     }
 }
 
-impl Leaves for Means {
+impl Leaves for RegressionLeaves {
     #[inline]
     fn width(&self) -> usize {
         self.width

@@ -1,6 +1,6 @@
-//! A table with its right answers, read by a model's schema.
+//! A table with its targets, read by a model's schema.
 
-use boscage::{Answers, ColumnKind, Examples, Model, Table};
+use boscage::{ColumnKind, Examples, Model, Table, Targets};
 use boscage_io::{Batch, Batches, Field, Request, Source};
 use clap::Args;
 
@@ -11,8 +11,8 @@ use crate::progress::Progress;
 use crate::report;
 
 #[derive(Args)]
-pub(crate) struct Answered {
-    /// The column of right answers [default: the one that the model was trained on]
+pub(crate) struct Labelled {
+    /// The column of targets [default: the one that the model was trained on]
     #[arg(short, long, value_name = "COL")]
     pub(crate) target: Option<String>,
 
@@ -29,8 +29,8 @@ pub(crate) struct Answered {
     pub(crate) positive: Option<String>,
 }
 
-impl Answered {
-    /// The name of the column of answers.
+impl Labelled {
+    /// The name of the column of targets.
     pub(crate) fn target<'a>(&'a self, model: &'a Model) -> &'a str {
         self.target.as_ref().unwrap_or(&model.outputs()[0].name)
     }
@@ -66,14 +66,14 @@ impl Answered {
         batch: Batch,
         source: &Source,
     ) -> Result<Examples<'static>> {
-        let (Batch { mut table, target: answers, kept, places, .. }, model) =
+        let (Batch { mut table, target: targets, kept, places, .. }, model) =
             (batch, &opened.model);
         let convert = || {
-            let answers = answers.expect("a target was asked for");
-            let answers = Answers::new(self.target(model), &answers, Some(model.task()))?;
+            let targets = targets.expect("a target was asked for");
+            let targets = Targets::new(self.target(model), &targets, Some(model.task()))?;
             let weights = self.weights(opened, &mut table)?;
             let examples =
-                self.positive.iter().fold(Examples::new(table, [answers])?, Examples::positive);
+                self.positive.iter().fold(Examples::new(table, [targets])?, Examples::positive);
             let examples = weights.into_iter().try_fold(examples, Examples::weights)?;
             kept.iter().try_fold(examples, |examples, (_, groups)| examples.groups(groups))
         };
@@ -91,8 +91,8 @@ impl Answered {
         let whole = read_whole(self.request(opened), source, reading, progress)?;
         let (examples, target) =
             (self.examples(opened, whole, source)?, self.target(&opened.model));
-        let n_unanswered = examples.n_rows() - examples.answered_rows().count();
-        report::unanswered(n_unanswered, target).inspect(|text| progress.note(text));
+        let n_unlabelled = examples.n_rows() - examples.labelled_rows().count();
+        report::unlabelled(n_unlabelled, target).inspect(|text| progress.note(text));
         Ok(examples)
     }
 
