@@ -61,15 +61,15 @@ impl PyShare<'_> {
     fn read(&self) -> Result<Examples<'_>, boscage::Error> {
         let targets = self.targets.get().get();
         let task = if self.has_classes { Task::Classification } else { Task::Regression };
-        let answers = Targets::new(&self.label, &targets.column(0), Some(task))?;
+        let labels = Targets::new(&self.label, &targets.column(0), Some(task))?;
         // From 2^53 on, different labels may have been read as one number.
         let is_wrong = |value: &&f64| value.fract() != 0.0 || value.abs() >= 2f64.powi(53);
-        if let Some(value) = answers.output().class_values.iter().find(is_wrong) {
+        if let Some(value) = labels.output().class_values.iter().find(is_wrong) {
             let problem =
                 format!("has the value {value}; expected text, or whole numbers below 2^53");
             return Err(boscage::Error::Target { name: self.label.clone(), problem });
         }
-        let examples = Examples::new(self.features.get().get().borrowed(), [answers])?;
+        let examples = Examples::new(self.features.get().get().borrowed(), [labels])?;
         match targets.n_columns() {
             1 => Ok(examples),
             _ => examples.weights(targets.column(1).to_numbers()),
@@ -119,7 +119,7 @@ shipped_methods! { impl PySurvey {
 
     /// The number of rows that have no label.
     #[getter]
-    fn n_unanswered(&self) -> usize {
+    fn n_unlabelled(&self) -> usize {
         self.0.n_rows() - self.0.n_labelled()
     }
 }}

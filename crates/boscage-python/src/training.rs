@@ -16,7 +16,7 @@ use crate::watch::Work;
 #[derive(FromPyObject)]
 pub(crate) struct PyExamples<'py> {
     table: Bound<'py, PyTable>,
-    answers: Vec<PyTargets<'py>>,
+    targets: Vec<PyTargets<'py>>,
     label_type: Option<String>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
 }
@@ -24,9 +24,9 @@ pub(crate) struct PyExamples<'py> {
 impl PyExamples<'_> {
     /// The examples, which borrow the table.
     pub(crate) fn read(&self) -> PyResult<Examples<'_>> {
-        let answers = self.answers.iter().map(PyTargets::read).collect::<PyResult<Vec<_>>>()?;
+        let targets = self.targets.iter().map(PyTargets::read).collect::<PyResult<Vec<_>>>()?;
         let examples =
-            Examples::new(self.table.get().get().borrowed(), answers).map_err(exception)?;
+            Examples::new(self.table.get().get().borrowed(), targets).map_err(exception)?;
         match &self.weights {
             Some(weights) => examples.weights(weights.to_vec()?).map_err(exception),
             None => Ok(examples),

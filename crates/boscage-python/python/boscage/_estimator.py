@@ -75,7 +75,7 @@ class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
             if name != "self":
                 setattr(self, name, value)
 
-    def _answers(self, outputs: list[tuple[str, Array]]) -> list[Values] | list[Classes]:
+    def _targets_of(self, outputs: list[tuple[str, Array]]) -> list[Values] | list[Classes]:
         raise NotImplementedError
 
     def _examples(
@@ -87,8 +87,8 @@ class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
         if y is None:
             raise ValueError(f"{owner} requires y to be passed, but the target y is None")
         table = self._training_table(X, earlier)
-        answers = self._answers(_targets.outputs_of(y))
-        return Examples(table, answers, _targets.weights_of(sample_weight, table.shape[0]))
+        targets = self._targets_of(_targets.outputs_of(y))
+        return Examples(table, targets, _targets.weights_of(sample_weight, table.shape[0]))
 
     def _training_table(self, X: Any, earlier: Model | None) -> Table:
         """The rows to learn from, read as any `earlier` model reads them."""
@@ -106,7 +106,7 @@ class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
         settings["first_tree"], settings["seed"] = _parameters.origin_of(self.random_state)
         settings["oob_score"] = bool(settings["oob_score"])
         if isinstance(settings["class_weight"], dict | list):
-            classes = [given.classes for given in examples.answers if isinstance(given, Classes)]
+            classes = [given.classes for given in examples.targets if isinstance(given, Classes)]
             classes = classes if earlier is None else _targets.labels_of(earlier)
             settings["class_weight"] = _parameters.class_factors(self.class_weight, classes)
         if self.monotonic_cst is not None:
@@ -250,7 +250,7 @@ class Classifier(ClassifierMixin, Importance, Estimator):
             shares if self.n_outputs_ == 1 else np.hsplit(shares, np.cumsum(self.n_classes_[:-1]))
         )
 
-    def _answers(self, outputs: list[tuple[str, Array]]) -> list[Classes]:
+    def _targets_of(self, outputs: list[tuple[str, Array]]) -> list[Classes]:
         return [_targets.classes_of(name, y) for name, y in outputs]
 
     def _adopt(self, model: Model) -> Self:
@@ -286,11 +286,11 @@ class Regressor(RegressorMixin, Importance, Estimator):
         """
         return self._model.predict(self._table(X), self._n_jobs)
 
-    def _answers(self, outputs: list[tuple[str, Array]]) -> list[Values]:
-        answers = [_targets.values_of(name, y) for name, y in outputs]
+    def _targets_of(self, outputs: list[tuple[str, Array]]) -> list[Values]:
+        targets = [_targets.values_of(name, y) for name, y in outputs]
         if self.criterion == "poisson":
-            _targets.check_counts(answers)
-        return answers
+            _targets.check_counts(targets)
+        return targets
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         super()._keep(arguments)

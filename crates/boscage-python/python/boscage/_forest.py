@@ -100,7 +100,7 @@ class Forest(Reports, Members):
             )
         if not self.bootstrap and self.oob_score:
             raise ValueError("Out of bag estimation only available if bootstrap=True")
-        if len(examples.answers) == 1 and len(getattr(y, "shape", "1")) == 2:
+        if len(examples.targets) == 1 and len(getattr(y, "shape", "1")) == 2:
             message = "A column-vector y was passed when a 1d array was expected."
             warn(DataConversionWarning(message))
         training = self._train(examples, earlier)
@@ -151,19 +151,20 @@ class Forest(Reports, Members):
                 "Some inputs do not have OOB scores: every tree saw them, so their predictions "
                 "are NaN and the score leaves them out. More trees would help.",
             )
-        given = [self._numbered(at, answers) for at, answers in enumerate(examples.answers)]
+        targets: Sequence[Classes | Values] = examples.targets
+        given = [self._numbered(at, target) for at, target in enumerate(targets)]
         actual, predicted = np.column_stack(given)[has_prediction], outputs[has_prediction]
         metric = self.oob_score if callable(self.oob_score) else self._default_metric
         if self.n_outputs_ == 1:
             actual, predicted = actual[:, 0], predicted[:, 0]
         self.oob_score_ = metric(actual, predicted) if len(actual) else np.nan
 
-    def _numbered(self, output: int, answers: Classes | Values) -> Array:
+    def _numbered(self, output: int, target: Classes | Values) -> Array:
         """A target as the model numbers it. A row that it left out may have a label of its own."""
-        if isinstance(answers, Values):
-            return answers.values
+        if isinstance(target, Values):
+            return target.values
         places = {label: at for at, label in enumerate(self._model.outputs[output]["labels"])}
-        return np.array([places.get(label, -1) for label in answers.labels])[answers.codes]
+        return np.array([places.get(label, -1) for label in target.labels])[target.codes]
 
     def _keep_out_of_bag(self, predictions: Array) -> Array:
         """Sets their attribute, and returns each row's class number or value for each output."""

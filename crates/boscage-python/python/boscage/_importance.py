@@ -21,7 +21,7 @@ _FORMS = {
 
 
 class Importance:
-    """A mixin for estimators that learn from answers."""
+    """A mixin for estimators that learn from targets."""
 
     @on_snapshot
     def permutation_importance(

@@ -49,12 +49,12 @@ class Examples:
     """The rows to learn from."""
 
     table: Table
-    answers: list[Values] | list[Classes]
+    targets: list[Values] | list[Classes]
     weights: NDArray[np.float64] | None
 
     @property
     def label_type(self) -> str | None:
-        dtypes = [answers.classes.dtype for answers in self.answers if isinstance(answers, Classes)]
+        dtypes = [target.classes.dtype for target in self.targets if isinstance(target, Classes)]
         if len({dtype.kind for dtype in dtypes}) != 1:
             return None
         return {"U": "str", "S": "bytes"}.get(dtypes[0].kind, dtypes[0].name)

@@ -114,6 +114,11 @@ def test_the_kind_of_text_is_decided_on_all_the_partitions(spark):
         model.transform(rows.withColumn("day", F.lit("soon"))).collect()
 
 
+def is_plain(path):
+    """Through Spark Connect the model is within Parquet, and its copy stands for it."""
+    return path.is_file() and path.suffix != ".parquet"
+
+
 def test_a_saved_model_holds_no_text_that_occurs_once(frame, tmp_path):
     """No partition has rows enough to tell on its own."""
     X, y, words = people()
@@ -122,7 +127,7 @@ def test_a_saved_model_holds_no_text_that_occurs_once(frame, tmp_path):
         model = RandomForestClassifier(numTrees=3, categoricalCols=["account"]).fit(rows)
     model.save(str(tmp_path / "saved"))
     model.toFile(tmp_path / "saved" / "copy")
-    files = [path.read_bytes() for path in (tmp_path / "saved").rglob("*") if path.is_file()]
+    files = [path.read_bytes() for path in (tmp_path / "saved").rglob("*") if is_plain(path)]
     found = {word for data in [*files, model.toDebugString] for word in found_in(data, words)}
     assert found == set(X["account"])
 

@@ -20,8 +20,8 @@ from .._boscage import Partial, describe_metric
 from .._columns import spell
 from ..metrics._frames import CommonOptions, settings_of
 from ..metrics._rows import Rows
-from ._answers import LABELS, POSITIVE
 from ._layout import field_of, named, plain
+from ._outputs import LABELS, POSITIVE
 from ._params import Keywords, getter, param, setter
 from ._scoring import Side, by_user, key_cells, report_on
 from ._transport import Batches, fold

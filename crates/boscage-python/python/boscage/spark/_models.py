@@ -18,9 +18,9 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from .._boscage import Model, count_nodes, isolation_of, model_text
-from ._answers import Classes, Numbers
 from ._files import ModelReader, ModelWriter
 from ._layout import Features, PlainFeatures, VectorFeatures, numbered, session_zone
+from ._outputs import Classes, Numbers
 from ._params import ClassifierParams, ForestParams, RegressorParams
 from ._releases import batch_column
 from ._transport import SentModel, no_rows, task
@@ -32,7 +32,7 @@ class Predictor:
 
     sent: SentModel
     features: Features
-    answers: Classes | Numbers
+    outputs: Classes | Numbers
     roles: list[str]
     has_warned: bool = False
 
@@ -45,7 +45,7 @@ class Predictor:
             for warning in caught:
                 warnings.warn(warning.message, stacklevel=1)
         values = self.sent.model.predict_values(table, task().cpus())
-        return pa.table({role: self.answers.column(role, values) for role in self.roles})
+        return pa.table({role: self.outputs.column(role, values) for role in self.roles})
 
 
 def _read_by_rows(frame: DataFrame, column: Column) -> DataFrame:
@@ -74,7 +74,7 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
         self._trees = SentModel(model)
         return self
 
-    def _answers(self) -> Classes | Numbers:
+    def _outputs(self) -> Classes | Numbers:
         raise NotImplementedError
 
     @classmethod
@@ -138,16 +138,16 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
 
     def predict(self, value: Vector) -> Any:
         """The prediction for one vector, on the driver."""
-        return self._answer("predictionCol", value)
+        return self._output("predictionCol", value)
 
-    def _answer(self, role: str, vector: Vector) -> Any:
+    def _output(self, role: str, vector: Vector) -> Any:
         table = VectorFeatures("value").frame(pa.table({"value": [vector.toArray()]}))
         values = self._trees.model.predict_values(self._trees.model.read(table, 1), 1)
-        return self._answers().column(role, values)[0].as_py()
+        return self._outputs().column(role, values)[0].as_py()
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        answers, features = self._answers(), self._features(dataset)
-        fields = {role: field for role, field in answers.fields().items() if self._optional(role)}
+        outputs, features = self._outputs(), self._features(dataset)
+        fields = {role: field for role, field in outputs.fields().items() if self._optional(role)}
         names = [self.getOrDefault(role) for role in fields]
         taken = [name.lower() for name in dataset.columns + names]
         if repeated := [name for name in names if taken.count(name.lower()) > 1]:
@@ -155,16 +155,18 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
         if not fields:
             return dataset
         kind = T.StructType([T.StructField(role, field.dataType) for role, field in fields.items()])
-        work = Predictor(self._trees, features, answers, list(fields))
+        work = Predictor(self._trees, features, outputs, list(fields))
         inputs = features.columns(dataset)
         if isinstance(features, PlainFeatures):
             # Reading no rows finds, on the driver, what is wrong with the names and the types.
             self._trees.model.read(features.frame(no_rows(dataset.select(*numbered(inputs)))), 1)
-        answer = batch_column(work, dataset, numbered(inputs), kind)
+        predicted = batch_column(work, dataset, numbered(inputs), kind)
         # Spark repeats a UDF wherever its result is used, but never a generator. Filters on the
         # other columns still pass below one.
-        own = f"answer_{uuid.uuid4().hex}"
-        rows = _read_by_rows(dataset, inputs[0]).select("*", F.explode(F.array(answer)).alias(own))
+        own = f"outputs_{uuid.uuid4().hex}"
+        rows = _read_by_rows(dataset, inputs[0]).select(
+            "*", F.explode(F.array(predicted)).alias(own)
+        )
 
         def column(role: str, field: T.StructField) -> Column:
             is_vector = isinstance(field.dataType, T.ArrayType)
@@ -194,13 +196,13 @@ class RandomForestClassificationModel(
 
     _TASK = "classification"
 
-    def _answers(self) -> Classes:
+    def _outputs(self) -> Classes:
         return Classes.of(self._trees.model, self._n_noted_classes, self._optional("thresholds"))
 
     @property
     def labels(self) -> list[Any]:
         """The label at each place of the vectors. Small whole numbers are their own places."""
-        return self._answers().labels
+        return self._outputs().labels
 
     @property
     def numClasses(self) -> int:
@@ -209,11 +211,11 @@ class RandomForestClassificationModel(
 
     def predictRaw(self, value: Vector) -> Vector:
         """The sum of the trees' probabilities for one vector, on the driver."""
-        return DenseVector(self._answer("rawPredictionCol", value))
+        return DenseVector(self._output("rawPredictionCol", value))
 
     def predictProbability(self, value: Vector) -> Vector:
         """The probability of each class for one vector, on the driver."""
-        return DenseVector(self._answer("probabilityCol", value))
+        return DenseVector(self._output("probabilityCol", value))
 
 
 class RandomForestRegressionModel(ForestModel, RegressionModel[Vector], RegressorParams):
@@ -221,5 +223,5 @@ class RandomForestRegressionModel(ForestModel, RegressionModel[Vector], Regresso
 
     _TASK = "regression"
 
-    def _answers(self) -> Numbers:
+    def _outputs(self) -> Numbers:
         return Numbers()

@@ -86,10 +86,10 @@ def _summaries(layout: Layout, schema: Schema, packs: Batches) -> Iterator[Surve
 def _grown(packs: DataFrame, layout: Layout, survey: Survey, settings: dict[str, Any]) -> Model:
     n_shares = settings["numShares"] or survey.fewest_shares(settings["taskMemoryInMB"] << 20)
     plan = Plan.of(settings, survey, n_shares, settings["numTasks"] or _n_slots(packs.sparkSession))
-    if survey.n_unanswered:
+    if survey.n_unlabelled:
         notify(
             "unused_rows",
-            f"{survey.n_unanswered} row(s) have no `{layout.label}`, and are left out",
+            f"{survey.n_unlabelled} row(s) have no `{layout.label}`, and are left out",
         )
     if n_shares > settings["numTrees"]:
         notify(
@@ -132,8 +132,8 @@ def _hash_keys(n_partitions: int) -> list[int]:
 def _keep_common_levels(survey: Survey, column: int, frame: DataFrame, layout: Layout) -> None:
     """Counts the levels in Spark, which unlike a task can spill them to disk."""
     name, values = layout.features.feature(frame, column)
-    answered = frame.where(plain(frame, [layout.label])[0].isNotNull())
-    counts = answered.select(values.alias("level")).dropna().groupBy("level").count()
+    labelled = frame.where(plain(frame, [layout.label])[0].isNotNull())
+    counts = labelled.select(values.alias("level")).dropna().groupBy("level").count()
     # Among levels that are as common, a hash favours none.
     ranked = counts.where("count > 1").orderBy(F.desc("count"), F.xxhash64("level"), "level")
     levels = collected(ranked.limit(Survey.MAX_LEVELS).select("level"))

@@ -23,7 +23,7 @@ _VECTOR = T.ArrayType(T.DoubleType())
 
 
 class Numbers:
-    """The answers of a model of numbers."""
+    """The outputs of a model of numbers."""
 
     def fields(self) -> dict[str, T.StructField]:
         """The columns, by the parameters that name them."""
@@ -36,7 +36,7 @@ class Numbers:
 
 @dataclass(frozen=True)
 class Classes:
-    """The answers of a model of classes."""
+    """The outputs of a model of classes."""
 
     labels: list[Any]
     """The label at each place of the vectors."""
