@@ -11,7 +11,7 @@ use crate::{Batch, BinnedData, Objective};
 impl BinnedData<'_> {
     /// About a `share` of the rows, drawn at random and in rising order, to hold out for validation.
     ///
-    /// Groups are taken whole, and otherwise each class gives its share. At least one row or group
+    /// Groups are taken whole, and each class gives its share. At least one row or group
     /// of each class is left to learn from.
     pub fn hold_out(&self, share: f64, seed: u64) -> Vec<usize> {
         let strata = self.strata(0..self.n_rows(), seed);
@@ -32,7 +32,7 @@ impl BinnedData<'_> {
     }
 
     /// The rows in up to `n_folds` folds of about equal size, each in rising order. Groups stay
-    /// whole, and otherwise each class is spread evenly.
+    /// whole, and each class is spread evenly.
     pub fn folds(&self, n_folds: usize, seed: u64) -> Vec<Vec<usize>> {
         self.deal(&Vec::from_iter(0..self.n_rows()), n_folds, seed)
     }
@@ -52,29 +52,30 @@ impl BinnedData<'_> {
         folds
     }
 
-    /// The rows of weight above 0 in a random order, for each class or for all.
+    /// The rows of weight above 0 in a random order, for each class or for all. A group counts for
+    /// the class of its first row.
     fn strata(&self, rows: impl Iterator<Item = usize>, seed: u64) -> Vec<Units> {
         let mut rng = Rng::new(seed).child(u64::MAX);
-        let rows = rows.filter(|&row| self.weight(row) > 0.0);
-        let Some(groups) = self.groups else {
-            let classes = self.target.as_labels().map(|labels| &labels.classes);
-            let mut strata = BTreeMap::<_, Vec<_>>::new();
-            rows.for_each(|row| strata.entry(classes.map(|it| it[row])).or_default().push(row));
-            strata.values_mut().for_each(|rows| rng.shuffle(rows));
-            return strata.into_values().map(|rows| Units { rows, ends: None }).collect();
-        };
-        let mut keyed = Vec::from_iter(rows.map(|row| (rng.child(groups[row].into()).bits(), row)));
-        keyed.sort_unstable();
-        let sizes = keyed.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len);
-        let ends = sizes.scan(0, |end, size| Some(std::mem::replace(end, *end + size) + size));
-        vec![Units {
-            ends: Some(ends.collect()),
-            rows: keyed.iter().map(|&(_, row)| row).collect(),
-        }]
+        let class = |row: usize| self.target.as_labels().map(|labels| labels.classes[row]);
+        let (rows, mut strata) = (rows.filter(|&row| self.weight(row) > 0.0), BTreeMap::<_, Units>::new());
+        if let Some(groups) = self.groups {
+            let mut keyed = Vec::from_iter(rows.map(|row| (rng.child(groups[row].into()).bits(), row)));
+            keyed.sort_unstable();
+            for group in keyed.chunk_by(|a, b| a.0 == b.0) {
+                let Units { rows, ends } = strata.entry(class(group[0].1)).or_default();
+                rows.extend(group.iter().map(|&(_, row)| row));
+                ends.get_or_insert_default().push(rows.len());
+            }
+        } else {
+            rows.for_each(|row| strata.entry(class(row)).or_default().rows.push(row));
+            strata.values_mut().for_each(|units| rng.shuffle(&mut units.rows));
+        }
+        strata.into_values().collect()
     }
 }
 
 /// Rows in runs that are held out together.
+#[derive(Default)]
 struct Units {
     rows: Vec<usize>,
     /// `None` if each row is on its own.

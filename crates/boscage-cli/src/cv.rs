@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use boscage::{Folds, Trainer};
+use boscage::Folds;
 use clap::Args;
 use serde_json::json;
 
@@ -50,10 +50,9 @@ impl Cv {
         };
         let (progress, start) = (Progress::new("coding columns"), Instant::now());
         // Stages are numbered as folds, but a tuned fold has two.
-        let n_numbered = if input.learner.tune { 1 } else { n_folds };
-        let runner = progress.watch(input.learner.runner.clone(), n_numbered);
-        let learner = input.learner.clone().runner(runner);
-        let scores = learner.cross_validate(&input.examples, &folds, &self.metrics.metrics);
+        let n_numbered = if input.learner.is_tuned() { 1 } else { n_folds };
+        let runner = progress.watch(options.reading.runner(), n_numbered);
+        let scores = input.learner.cross_validate(&input.examples, &folds, &self.metrics.metrics, runner);
         let scores = scores.map_err(|error| input.failure(error))?;
         let seconds = [("read", input.read_seconds), ("fit", start.elapsed().as_secs_f64())];
         scores.notices.iter().for_each(|notice| progress.note(notice));
@@ -63,14 +62,14 @@ impl Cv {
         report.field("folds", json!(n_folds));
         report.field("split", json!(split));
         report.scores(&format!("{n_folds} {in_words}"), "metrics", Some(&scores));
-        if input.learner.tune {
+        if input.learner.is_tuned() {
             report.paragraph("Each fold was tuned without the rows that it is scored on.");
         }
         if options.output.is_some() {
-            let model = save(fit(&input, &scores.notices)?.0, options, &input)?;
+            let model = save(fit(&input, options, &scores.notices)?.0, options, &input)?;
             report.tuned(&input.learner, &model)?;
         }
-        report.footer(&input.learner.describe(input.learner.forest.n_trees), &seconds);
+        report.footer(&input.learner.describe(), &seconds);
         if let Some(path) = &options.output {
             report.saved(Some(path));
         }

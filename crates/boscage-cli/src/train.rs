@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use boscage::{Model, Notice};
+use boscage::{Basis, Model, Notice, Scores};
 use clap::Args;
 use serde_json::json;
 
@@ -12,14 +12,15 @@ use crate::progress::Progress;
 use crate::report::{Insight, Report};
 use crate::{files, terminal};
 
-/// Train a model, and score it on the rows that each tree left out
+/// Train a model, and score it on rows that its trees did not see
 #[derive(Args)]
 #[command(
     allow_negative_numbers = true,
     after_help = "\
 Examples:
   boscage train passengers.csv --target Survived
-  boscage train houses.xlsx --target price --ignore id --min-leaf 3 --output houses.bsc"
+  boscage train houses.xlsx --target price --ignore id --min-leaf 3 --output houses.bsc
+  boscage train houses.xlsx --target price --learner boost"
 )]
 pub(crate) struct Train {
     #[command(flatten)]
@@ -36,18 +37,22 @@ impl Train {
             return self.isolating.run(options);
         }
         let input = options.prepare(None)?;
-        let (training, fit_seconds) = fit(&input, &[])?;
+        let (training, fit_seconds) = fit(&input, options, &[])?;
         let start = Instant::now();
-        let insight = Insight::of(&training, &input.learner.runner)?;
+        let insight = Insight::of(&training, &input.examples, &options.reading.runner())?;
         let insight_seconds = start.elapsed().as_secs_f64();
         let model = save(training, options, &input)?;
-        let scores = model.out_of_bag();
+        let scores = model.scores();
         let seconds =
             [("read", input.read_seconds), ("fit", fit_seconds), ("importance", insight_seconds)];
         let mut report = Report::of_examples(&input, options);
         let label = |class: usize| &model.outputs()[0].classes[class];
         report.field("positive", json!(model.positive().map(label)));
-        report.scores("Out of bag", "oob", scores);
+        report.field("trees", json!(model.n_trees()));
+match scores {
+Some(Scores { basis: Basis::HeldOut, .. }) => report.scores("Held out", "metrics", scores),
+_ => report.scores("Out of bag", "oob", scores),
+}
         if scores.is_none() {
             report.paragraph("No rows were scored out of bag; `boscage cv` scores any learner.");
         }
@@ -61,10 +66,10 @@ impl Train {
 }
 
 /// Trains on all the rows, and shows the notices that were not `shown`. Also returns the seconds that it took.
-pub(crate) fn fit(input: &TrainingInput, shown: &[Notice]) -> Result<(boscage::Training, f64)> {
+pub(crate) fn fit(input: &TrainingInput, options: &Training, shown: &[Notice]) -> Result<(boscage::Training, f64)> {
     let (progress, start) = (Progress::new("coding columns"), Instant::now());
-    let learner = input.learner.clone().runner(progress.watch(input.learner.runner.clone(), 1));
-    let training = learner.train(&input.examples).map_err(|error| input.failure(error))?;
+    let runner = progress.watch(options.reading.runner(), 1);
+    let training = input.learner.train(&input.examples, runner).map_err(|error| input.failure(error))?;
     let seconds = start.elapsed().as_secs_f64();
     drop(progress);
     training.notices.iter().filter(|notice| !shown.contains(notice)).for_each(terminal::note);

@@ -7,6 +7,7 @@
 //! work through [`watch::Work`], and is exported below.
 
 mod arrow;
+mod boost;
 mod cells;
 mod columns;
 mod error;
@@ -37,6 +38,9 @@ mod watch;
 mod _boscage {
     #[pymodule_export]
     use crate::{frame::PyFrame, model::PyModel, nodes::PyNodes, table::PyTable, training::train};
+
+    #[pymodule_export]
+    use crate::boost::{apply_link, boost, boosting_of, margins};
 
     #[pymodule_export]
     use crate::explain::PyExplainer;

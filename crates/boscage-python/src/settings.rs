@@ -58,7 +58,7 @@ impl Tuned {
 }
 
 #[derive(Clone, Copy, FromPyObject, IntoPyObject)]
-enum Amount {
+pub(crate) enum Amount {
     Count(usize),
     Share(f64),
 }
@@ -79,7 +79,7 @@ enum Features {
 }
 
 #[derive(FromPyObject, IntoPyObject)]
-enum Factors {
+pub(crate) enum Factors {
     Named(String),
     Given(Vec<Vec<f64>>),
 }

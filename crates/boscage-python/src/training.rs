@@ -17,7 +17,7 @@ use crate::watch::Work;
 pub(crate) struct PyExamples<'py> {
     table: Bound<'py, PyTable>,
     targets: Vec<PyTargets<'py>>,
-    label_type: Option<String>,
+    pub(crate) label_type: Option<String>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
 }
 

@@ -17,6 +17,9 @@ pub enum Error {
     /// The forest could not be grown.
     #[error(transparent)]
     Forest(boscage_ensemble::Error),
+    /// Boosting failed.
+    #[error(transparent)]
+    Boosting(boscage_boost::Error),
     /// A metric is unknown, or does not suit the task.
     #[error(transparent)]
     Metric(#[from] boscage_metric::Error),
@@ -109,6 +112,19 @@ impl From<boscage_ensemble::Error> for Error {
             boscage_ensemble::Error::Data(data) => data.into(),
             boscage_ensemble::Error::Setting(setting) => setting.into(),
             other => Self::Forest(other),
+        }
+    }
+}
+
+impl From<boscage_boost::Error> for Error {
+    fn from(error: boscage_boost::Error) -> Self {
+        match error {
+            boscage_boost::Error::Cancelled(cancelled) => cancelled.into(),
+            boscage_boost::Error::OutOfMemory(memory) => memory.into(),
+            boscage_boost::Error::Data(data) => data.into(),
+            boscage_boost::Error::Setting(setting) => setting.into(),
+            boscage_boost::Error::Ensemble(ensemble) => ensemble.into(),
+            other => Self::Boosting(other),
         }
     }
 }

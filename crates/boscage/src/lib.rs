@@ -52,6 +52,7 @@ mod records;
 #[cfg(feature = "testkit")]
 pub mod testkit;
 
+pub use boscage_boost as boost;
 pub use boscage_cpu::{self as cpu, Monitor, Runner};
 pub use boscage_data::{
     self as data, Categories, Column, ColumnKind, Features, Notice, Table, Topic,
@@ -71,7 +72,7 @@ pub use evaluate::{Basis, Scores};
 pub use examples::{Examples, Output, Targets, Task};
 pub use explain::Subject;
 pub use file::{Kind, ModelFile};
-pub use learner::{Learner, PathLength};
+pub use learner::{Learner, Loss, PathLength};
 pub use load::Kinds;
 pub use model::{Head, Model, Predictions, TrainingOptions};
 pub use ndarray;

@@ -9,6 +9,7 @@
 //!
 //! Each crate's own `testkit` module also has the single checks, one for each law.
 
+pub use boscage_boost::testkit::check_objective;
 pub use boscage_data::testkit as data;
 pub use boscage_ensemble::testkit::{check_ensemble, check_tree_function};
 pub use boscage_index::testkit::check as check_index_set;

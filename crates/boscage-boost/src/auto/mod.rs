@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use self::trial::{Judge, Trial, Validation};
 use crate::booster::push;
+use crate::fit::lowest;
 use crate::{BinnedData, BoostParams, BoostedForest, Booster, Error, Interactions, Objective};
 
 /// The settings that are given. Each that is `None` is chosen from the data.
@@ -31,6 +32,8 @@ pub struct AutoParams {
     pub max_depth: Option<usize>,
     /// See [`BoostParams::min_leaf`].
     pub min_leaf: Option<usize>,
+    /// See [`BoostParams::l2`].
+    pub l2: Option<f64>,
     /// See [`BoostParams::max_features`].
     pub max_features: Option<MaxFeatures>,
     /// See [`BoostParams::monotone`].
@@ -39,6 +42,24 @@ pub struct AutoParams {
     pub interactions: Interactions,
     /// The seed of every random choice.
     pub seed: u64,
+}
+
+/// Those of the settings that can be given.
+impl From<BoostParams> for AutoParams {
+    fn from(params: BoostParams) -> Self {
+        Self {
+            n_rounds: Some(params.n_rounds),
+            learning_rate: Some(params.learning_rate),
+            max_leaves: Some(params.max_leaves.unwrap_or(usize::MAX)),
+            max_depth: params.max_depth,
+            min_leaf: Some(params.min_leaf),
+            l2: Some(params.l2),
+            max_features: Some(params.max_features),
+            monotone: params.monotone,
+            interactions: params.interactions,
+            seed: params.seed,
+        }
+    }
 }
 
 /// A model that chose its own settings.
@@ -53,12 +74,14 @@ pub struct AutoFit {
     /// Their margins. A row's come from models that did not learn from it, by settings that were
     /// chosen without it.
     pub held_out_margins: Array2<f64>,
+    /// Models of the heaviest part's recipe, each with the rows that it did not learn from.
+    pub folds: Vec<(BoostedForest, Vec<usize>)>,
 }
 
 impl AutoParams {
     /// Says which setting, if any, is out of range.
     pub fn check(&self) -> Result<(), boscage_data::SettingError> {
-        self.given(BoostParams::default()).check()
+        self.over(BoostParams::default()).check()
     }
 
     /// Chooses the other settings and fits a model to all rows. The choice is made on the
@@ -77,7 +100,7 @@ impl AutoParams {
             let parts = vec![(self.unvalidated(&candidates), 1.0)];
             let (forest, held_out_margins) =
                 (grow(&parts, data, objective, runner)?, Array2::zeros((0, n_margins)));
-            return Ok(AutoFit { forest, parts, held_out_rows: Vec::new(), held_out_margins });
+            return Ok(AutoFit { forest, parts, held_out_rows: Vec::new(), held_out_margins, folds: Vec::new() });
         };
         runner.begin("choosing settings", candidates.len());
         let trials = runner.map(&candidates, |params| {
@@ -85,7 +108,7 @@ impl AutoParams {
                 Trial::run(params, self.n_rounds.is_none(), &validation, (data, objective), runner);
             trial.inspect(|_| runner.step())
         });
-        let trials = trials.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let mut trials = trials.into_iter().collect::<Result<Vec<_>, _>>()?;
         let blends = runner.map(Judge::EACH, |judge| {
             let weights = blend::weights(
                 &trials,
@@ -108,8 +131,11 @@ impl AutoParams {
         let parts = Vec::from_iter(chosen.map(|((params, trial), &weight)| {
             (self.for_all_rows(params, trial.best(Judge::Both).n_rounds, n_margins), weight)
         }));
-        let forest = grow(&parts, data, objective, runner)?;
-        Ok(AutoFit { forest, parts, held_out_rows: validation.rows, held_out_margins })
+        let heaviest = lowest(&Vec::from_iter(weights.iter().map(|weight| -weight)));
+let folds = trials.swap_remove(heaviest).forests.into_iter().zip(validation.folds).collect();
+drop(trials);
+let forest = grow(&parts, data, objective, runner)?;
+        Ok(AutoFit { forest, parts, held_out_rows: validation.rows, held_out_margins, folds })
     }
 }
 

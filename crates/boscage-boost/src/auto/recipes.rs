@@ -6,15 +6,16 @@ use super::AutoParams;
 use crate::{BinnedData, BoostParams, CategoryParams, Objective, Subsample};
 
 impl AutoParams {
-    /// `params` with the settings that are given in place of its own.
-    pub(super) fn given(&self, params: BoostParams) -> BoostParams {
+    /// `params` with the settings that are given in place of its own. It keeps its seed.
+    pub fn over(&self, params: BoostParams) -> BoostParams {
         BoostParams {
             n_rounds: self.n_rounds.unwrap_or(params.n_rounds),
             learning_rate: self.learning_rate.unwrap_or(params.learning_rate),
             max_leaves: self.max_leaves.or(params.max_leaves),
             max_depth: self.max_depth,
             min_leaf: self.min_leaf.unwrap_or(params.min_leaf),
-            max_features: self.max_features.unwrap_or(params.max_features),
+            l2: self.l2.unwrap_or(params.l2),
+max_features: self.max_features.unwrap_or(params.max_features),
             monotone: self.monotone.clone(),
             interactions: self.interactions.clone(),
             ..params
@@ -79,12 +80,12 @@ impl AutoParams {
             seed: boscage_sample::Rng::new(self.seed).child(number).bits(),
             ..params
         };
-        recipes.into_iter().zip(0..).map(seeded).map(|params| self.given(params)).collect()
+        recipes.into_iter().zip(0..).map(seeded).map(|params| self.over(params)).collect()
     }
 
     /// The settings for data too small to validate on.
     pub(super) fn unvalidated(&self, candidates: &[BoostParams]) -> BoostParams {
-        self.given(BoostParams { n_rounds: 30, ..candidates[0].clone() })
+        self.over(BoostParams { n_rounds: 30, ..candidates[0].clone() })
     }
 
     /// The settings for all rows, of a candidate that did best after `n_rounds` on its folds.
@@ -105,6 +106,6 @@ impl AutoParams {
         };
         let (n_rounds, learning_rate) =
             ((n_rounds * slower).ceil() as usize, params.learning_rate / slower);
-        self.given(BoostParams { n_rounds, learning_rate, ..params })
+        self.over(BoostParams { n_rounds, learning_rate, ..params })
     }
 }

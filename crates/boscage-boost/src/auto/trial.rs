@@ -4,7 +4,7 @@ use boscage_cpu::Runner;
 use boscage_data::SettingError;
 
 use crate::tree::for_rows;
-use crate::{BinnedData, BoostParams, Booster, Error, Objective, Scorer};
+use crate::{BinnedData, BoostParams, BoostedForest, Booster, Error, Objective, Scorer};
 
 /// Whose loss a choice is made on: that of one half of the held-out rows, or of both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ impl Judge {
 /// The rows that are held out.
 pub(super) struct Validation {
     /// Those that each model does not learn from.
-    folds: Vec<Vec<usize>>,
+    pub(super) folds: Vec<Vec<usize>>,
     /// All of them, in rising order.
     pub(super) rows: Vec<usize>,
     /// For each of the `rows`.
@@ -106,6 +106,8 @@ pub(super) struct Trial {
     pub(super) start: Vec<Vec<f64>>,
     /// For each judge.
     best: [Snapshot; 3],
+    /// The model of each fold, after the round that was best for both halves.
+    pub(super) forests: Vec<BoostedForest>,
 }
 
 impl Trial {
@@ -175,7 +177,10 @@ impl Trial {
                 break;
             }
         }
-        Ok(Self { start, best })
+        let mut forests = Vec::from_iter(boosters.into_iter().map(Booster::into_forest));
+let n_trees = best[Judge::Both as usize].n_rounds * start.len();
+forests.iter_mut().for_each(|forest| forest.truncate(n_trees));
+Ok(Self { start, best, forests })
     }
 
     pub(super) fn best(&self, judge: Judge) -> &Snapshot {

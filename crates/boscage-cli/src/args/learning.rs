@@ -1,16 +1,16 @@
 //! The settings of the learner. What is not given is left to the library.
 
-use boscage::learner::IsolationLearner;
+use boscage::learner::{BoostLearner, IsolationLearner};
 use boscage::{
-    CategorySplits, ClassWeights, Counting, CriterionKind, Examples, Learner, MaxFeatures,
+    CategorySplits, ClassWeights, Counting, CriterionKind, Examples, Learner, Loss, MaxFeatures,
     Monotone, Sampling, SetKind, Size, Voting,
 };
 use clap::Args;
 
-use super::one_of;
+use super::{Supervised, one_of};
 use crate::failure::{Failure, Result};
 
-const LEARNERS: [&str; 5] = ["forest", "extra-trees", "tree", "id3", "isolation"];
+const LEARNERS: [&str; 6] = ["forest", "boost", "extra-trees", "tree", "id3", "isolation"];
 const COUNTINGS: &[(&str, Counting)] =
     &[("auto", Counting::Auto), ("scan", Counting::Scan), ("intersect", Counting::Intersect)];
 const SETS: &[(&str, SetKind)] = &[
@@ -26,13 +26,23 @@ const SPEED: &str = "Speed (the model stays the same)";
 
 #[derive(Args)]
 pub(crate) struct Learning {
-    /// The kind of model; id3 is one tree, or a forest if --trees is above 1
+    /// The kind of model. boost is gradient boosting, which chooses each setting that is not given;
+    /// id3 is one tree, or a forest if --trees is above 1
     #[arg(long, value_name = "NAME", default_value = "forest", value_parser = LEARNERS, help_heading = LEARNER)]
     learner: String,
 
-    /// The number of trees [default: 100 in a forest]
+    /// The number of trees, or of rounds of boosting [default: 100 in a forest]
     #[arg(long, value_name = "N", help_heading = LEARNER)]
     trees: Option<usize>,
+
+    /// What boosting minimises: log-loss, squared-error, absolute-error, quantile=Q, poisson or gamma
+    /// [default: log-loss for classes, squared-error for numbers]
+    #[arg(long, value_name = "NAME", help_heading = LEARNER)]
+    pub(super) loss: Option<Loss>,
+
+    /// What boosting multiplies each tree's values by
+    #[arg(long, value_name = "R", help_heading = LEARNER)]
+    learning_rate: Option<f64>,
 
     /// The seed of every random choice [default: 0]
     #[arg(long, value_name = "N", help_heading = LEARNER)]
@@ -173,6 +183,8 @@ impl Learning {
             ("category-splits", self.category_splits.is_some()),
             ("sampler", self.sampler.is_some()),
             ("sample-size", self.sample_size.is_some()),
+            ("loss", self.loss.is_some()),
+            ("learning-rate", self.learning_rate.is_some()),
         ];
         match given.iter().find(|(option, is_given)| *is_given && !takes.contains(option)) {
             Some((option, _)) => {
@@ -219,9 +231,36 @@ impl Learning {
     }
 
     /// The learner, checked, with every setting that does not depend on the table.
-    pub(crate) fn learner(&self, has_groups: bool) -> Result<Learner> {
-        if self.is_isolation() {
-            return Err(Failure::Usage("an isolation forest has no target to be scored on".into()));
+    pub(crate) fn learner(&self, has_groups: bool) -> Result<Supervised> {
+        match self.learner.as_str() {
+            "isolation" => Err(usage("an isolation forest has no target to be scored on")),
+            "boost" => self.boost().map(Supervised::Boost),
+            _ => self.forest(has_groups).map(Supervised::Forest),
+        }
+    }
+
+    fn boost(&self) -> Result<BoostLearner> {
+        self.only(&["trees", "loss", "learning-rate", "seed", "tune", "balanced", "class-weight", "rising", "falling", "max-features", "max-depth", "max-leaves", "min-leaf"])?;
+        let mut learner = Learner::boost();
+        set! {
+            learner;
+            n_rounds: self.trees,
+            loss: self.loss,
+            learning_rate: self.learning_rate,
+            seed: self.seed,
+            class_weights: self.balanced.then_some(ClassWeights::Balanced),
+            max_features: self.max_features,
+            max_depth: self.max_depth,
+            max_leaves: self.max_leaves,
+            min_leaf: self.min_leaf,
+        }
+        learner.check()?;
+        Ok(learner)
+    }
+
+    fn forest(&self, has_groups: bool) -> Result<Learner> {
+        if self.loss.is_some() || self.learning_rate.is_some() {
+            return Err(usage("--loss and --learning-rate need --learner boost"));
         }
         let mut learner = Learner::named(&self.learner, self.trees).map_err(usage)?;
         set! {
@@ -252,8 +291,8 @@ impl Learning {
     }
 
     /// Adds the settings that name columns or classes.
-    pub(crate) fn suit(&self, mut learner: Learner, examples: &Examples<'_>) -> Result<Learner> {
-        let table = examples.table();
+    pub(crate) fn suit(&self, learner: &mut Supervised, examples: &Examples<'_>) -> Result {
+        let (table, (monotone, class_weights)) = (examples.table(), learner.named_settings());
         for (option, names, way) in [
             ("--rising", &self.rising, Monotone::Rising),
             ("--falling", &self.falling, Monotone::Falling),
@@ -262,15 +301,15 @@ impl Learning {
                 let column = table.position(name);
                 let column =
                     column.map_err(|error| Failure::Failed(format!("{option}: {error}")))?;
-                learner.monotone.resize(table.n_columns(), Monotone::Free);
-                if ![Monotone::Free, way].contains(&learner.monotone[column]) {
+                monotone.resize(table.n_columns(), Monotone::Free);
+                if ![Monotone::Free, way].contains(&monotone[column]) {
                     return Err(Failure::Usage(format!("`{name}` is both --rising and --falling")));
                 }
-                learner.monotone[column] = way;
+                monotone[column] = way;
             }
         }
         if self.class_weight.is_empty() {
-            return Ok(learner);
+            return Ok(());
         }
         let output = examples.targets()[0].output();
         let mut factors = vec![1.0; output.classes.len()];
@@ -280,7 +319,8 @@ impl Learning {
                 .map_err(|error| Failure::Failed(format!("--class-weight: {error}")))?;
             factors[class] = *factor;
         }
-        Ok(learner.class_weights(ClassWeights::Given(vec![factors])))
+        *class_weights = ClassWeights::Given(vec![factors]);
+        Ok(())
     }
 }
 

@@ -3,12 +3,14 @@
 pub(crate) mod labelled;
 mod learning;
 mod reading;
+mod supervised;
 mod training;
 mod writing;
 
 use boscage::NamedMetric;
 use clap::Args;
 pub(crate) use reading::Reading;
+pub(crate) use supervised::Supervised;
 pub(crate) use training::{Training, TrainingInput};
 pub(crate) use writing::Writing;
 

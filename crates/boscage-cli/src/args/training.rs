@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use boscage::{Column, Examples, Learner, Targets, Task};
+use boscage::{Column, Examples, Loss, Targets, Task};
 use boscage_io::{Loaded, Places, ReadOptions, Source, Spelling};
 use clap::Args;
 
 use super::learning::Learning;
-use super::{Reading, one_of};
+use super::{Reading, Supervised, one_of};
 use crate::failure::{Failure, Result};
 use crate::files;
 use crate::progress::Progress;
@@ -74,7 +74,7 @@ pub(crate) struct Training {
 
 /// A table that was read, and the learner that is to learn from it.
 pub(crate) struct TrainingInput {
-    pub(crate) learner: Learner,
+    pub(crate) learner: Supervised,
     pub(crate) examples: Examples<'static>,
     pub(crate) times: Option<Column<'static>>,
     pub(crate) spelling: Spelling,
@@ -94,7 +94,8 @@ impl Training {
     /// Checks all that can be checked without the table, and then reads it. The column `time` is
     /// also returned apart.
     pub(crate) fn prepare(&self, time: Option<&String>) -> Result<TrainingInput> {
-        let learner = self.learning.learner(self.group.is_some())?.runner(self.reading.runner());
+        let mut learner = self.learning.learner(self.group.is_some())?;
+let task = self.task.or(self.learning.loss.map(Loss::task));
         let options = self.read_options(time)?;
         if self.target.is_none() {
             return Err(Failure::Usage(
@@ -118,7 +119,7 @@ impl Training {
                 None => None,
             };
             let targets =
-                Targets::spelled(&target.name, &target.column, Some(&target.labels), self.task)?;
+                Targets::spelled(&target.name, &target.column, Some(&target.labels), task)?;
             let mut examples =
                 self.positive.iter().fold(Examples::new(table, [targets])?, Examples::positive);
             if let Some(weights) = weights {
@@ -131,7 +132,7 @@ impl Training {
         })();
         let (examples, times) =
             examples_and_times.map_err(|error| Failure::in_file(error, &source, &places))?;
-        let learner = self.learning.suit(learner, &examples)?;
+        self.learning.suit(&mut learner, &examples)?;
         let read_seconds = start.elapsed().as_secs_f64();
         Ok(TrainingInput { learner, examples, times, spelling, read_seconds, source, places })
     }

@@ -1,6 +1,6 @@
 //! The columns that a new model relies on, and those that it should not.
 
-use boscage::{Importance, Runner, Training};
+use boscage::{Examples, Importance, Runner, Training};
 use console::style;
 use serde_json::json;
 
@@ -17,12 +17,10 @@ pub(crate) struct Insight {
 }
 
 impl Insight {
-    pub(crate) fn of(training: &Training, runner: &Runner) -> Result<Self> {
-        let Some(rows) = training.rows() else { return Ok(Self { top: None, leaks: Vec::new() }) };
-        let is_scored = training.model.out_of_bag().is_some();
-        let importances = if is_scored { rows.quick_importance(runner)? } else { None };
+    pub(crate) fn of(training: &Training, examples: &Examples<'_>, runner: &Runner) -> Result<Self> {
+        let importances = training.quick_importance(examples, runner)?;
         let top = importances.map(|all| all.top(MOST_SHOWN).into_iter().cloned().collect());
-        Ok(Self { top, leaks: rows.likely_leaks() })
+        Ok(Self { top, leaks: training.likely_leaks(examples, runner)? })
     }
 }
 

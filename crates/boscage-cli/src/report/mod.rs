@@ -56,7 +56,7 @@ impl Report {
             }
         });
         report.field("classes", json!(output.classes));
-        report.field("trees", json!(input.learner.forest.n_trees));
+        report.field("trees", json!(input.learner.n_trees()));
         report.columns(examples.table());
         report
     }

@@ -35,6 +35,23 @@ impl Importances {
         Self { basis, measure, score, n_rows, columns, notices: Vec::from_iter(notice) }
     }
 
+    /// The mean over some folds, each of which has rows of its own.
+    pub(crate) fn of_folds(folds: Vec<Shuffled>) -> Option<Self> {
+        let merge = |mut all: Shuffled, fold: Shuffled| {
+            all.n_rows += fold.n_rows;
+            let share = fold.n_rows as f64 / all.n_rows as f64;
+            all.score += share * (fold.score - all.score);
+            for (all, own) in all.columns.iter_mut().zip(fold.columns) {
+                all.mean += share * (own.mean - all.mean);
+                all.standard_error = libm::hypot((1.0 - share) * all.standard_error, share * own.standard_error);
+                all.repeats = vec![all.mean];
+            }
+            all
+        };
+        let usable = folds.into_iter().filter(|fold| fold.score.is_finite());
+        Some(Self::new(Basis::HeldOut, usable.reduce(merge)?, None))
+    }
+
     /// The columns, the most important first.
     pub fn ranked(&self) -> Vec<&Importance> {
         let mut ranked = Vec::from_iter(&self.columns);

@@ -13,9 +13,11 @@ macro_rules! setters {
     )*};
 }
 
+mod boost;
 mod forest;
 mod isolation;
 mod params;
 
+pub use boost::{BoostLearner, History, Loss, StoppingLoss, Validation};
 pub use forest::{Learner, Method, Tunable};
 pub use isolation::{Isolation, IsolationLearner, PathLength, TreeSample};

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::Error;
 use crate::file::{FileError, Kind, ModelFile, Tagged, kind_of};
-use crate::learner::{Isolation, IsolationLearner, Learner};
+use crate::learner::{BoostLearner, Isolation, IsolationLearner, Learner};
 use crate::model::{
     ATTACHED, AnyForest, AnyTrainer, HEAD, Head, METADATA, Model, Saved, TRAINER, TargetHead,
 };
@@ -43,7 +43,7 @@ impl Default for Kinds {
         kinds
             .head::<TargetHead>()
             .head::<Isolation>()
-            .trainer::<Learner>()
+            .trainer::<Learner>().trainer::<BoostLearner>()
             .trainer::<IsolationLearner>()
     }
 }

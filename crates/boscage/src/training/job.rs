@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use boscage_cpu::Runner;
-use boscage_data::{Dataset, Notice, Schema};
+use boscage_data::{Dataset, Inputs, Notice, Schema};
 use ndarray::Array2;
 use serde::Serialize;
 
@@ -12,6 +12,7 @@ use crate::evaluate::TrainingData;
 use crate::examples::Examples;
 use crate::file::{FileError, Kind};
 use crate::model::{AnyForest, AnyTrainer, Head, Metadata, Model, Saved, TargetHead};
+use crate::scores::row_hash;
 use crate::training::Trainer;
 
 /// One call of [`Trainer::grow`].
@@ -38,6 +39,27 @@ impl TrainingJob<'_> {
         Ok(&self.coded()?.data)
     }
 
+    /// For a trainer that holds rows out, a group for each, unless each can be on its own: the given
+    /// groups, or else the sets of duplicates, which a notice then counts.
+    pub fn groups_to_hold_out(&self) -> Result<(Option<Vec<u32>>, Option<Notice>), Error> {
+        if let Some(groups) = self.rows.groups() {
+            return Ok((Some(groups.to_vec()), None));
+        }
+        // Most large tables have no rows that are equal in a few dozen features, and are spared the coding.
+        let n_features = self.schema.n_features();
+        let features = Vec::from_iter((0..n_features).step_by(n_features.div_ceil(64).max(1)));
+        let mut hashes = row_hash::of_inputs(&Inputs::new(&self.schema, &self.examples.table)?, &features);
+        row_hash::add_target(&mut hashes, self.rows.target());
+        hashes.sort_unstable();
+        if hashes.is_sorted_by(|a, b| a < b) {
+            return Ok((None, None));
+        }
+        let duplicates = self.coded()?.duplicates();
+        let notice = duplicates.notice("they are held out together");
+        let firsts = duplicates.firsts(hashes.len()).into_iter().map(|row| row as u32);
+        Ok((notice.is_some().then(|| firsts.collect()), notice))
+    }
+
     pub(crate) fn coded(&self) -> Result<&TrainingData, Error> {
         if let Some(coded) = self.coded.get() {
             return Ok(coded);
@@ -57,6 +79,7 @@ pub struct Fitted {
     pub(super) head: Result<Saved<dyn Head>, FileError>,
     pub(super) trainer: Option<Result<Saved<dyn AnyTrainer>, FileError>>,
     pub(super) held_out: Option<Array2<f64>>,
+    pub(super) folds: Vec<(Box<dyn AnyForest>, Vec<usize>)>,
     pub(super) left_out: Vec<usize>,
     pub(super) notices: Vec<Notice>,
 }
@@ -70,7 +93,7 @@ impl Fitted {
 
     pub(crate) fn boxed(forest: Box<dyn AnyForest>) -> Self {
         let head = Saved::head(TargetHead::default());
-        Self { forest, head, trainer: None, held_out: None, left_out: vec![], notices: vec![] }
+        Self { forest, head, trainer: None, held_out: None, folds: vec![], left_out: vec![], notices: vec![] }
     }
 
     /// Says what the forest's sums mean.
@@ -90,6 +113,14 @@ impl Fitted {
     #[must_use]
     pub fn held_out(self, sums: Array2<f64>) -> Self {
         Self { held_out: Some(sums), ..self }
+    }
+
+    /// Adds a like ensemble that did not learn from some `rows`. Shuffling their columns gives a
+    /// model without bags its [top features](crate::Training::quick_importance).
+    #[must_use]
+    pub fn fold(mut self, forest: impl AnyForest, rows: Vec<usize>) -> Self {
+        self.folds.push((Box::new(forest), rows));
+        self
     }
 
     /// Adds something that the user should be told.

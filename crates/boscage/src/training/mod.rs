@@ -2,6 +2,7 @@
 
 mod cross_validation;
 mod evaluation;
+mod insight;
 mod job;
 mod out_of_bag;
 mod trainer;
@@ -16,7 +17,7 @@ pub use trainer::Trainer;
 use crate::error::Error;
 use crate::evaluate::{TrainingData, TrainingRows, Unscored, fingerprint};
 use crate::examples::Examples;
-use crate::model::{Model, TrainingOptions};
+use crate::model::{AnyForest, Model, TrainingOptions};
 use crate::scores::{Sketch, row_hash};
 
 /// A model, and what training found that the model does not keep.
@@ -38,6 +39,8 @@ pub struct Training {
     /// All that a user should be told of the table, the target and the scores.
     pub notices: Vec<Notice>,
     coded: Option<TrainingData>,
+    /// Like ensembles, each with the rows that it did not learn from.
+    folds: Vec<(Box<dyn AnyForest>, Vec<usize>)>,
 }
 
 impl Training {
@@ -121,6 +124,7 @@ fn run(
     };
     let mut fitted = trainer.grow(&job)?;
     let (held_out, notices) = (fitted.held_out.take(), std::mem::take(&mut fitted.notices));
+    let folds = std::mem::take(&mut fitted.folds);
     let columns = fitted.left_out.iter().filter(|&&feature| feature < job.schema.n_columns());
     let left_out = columns.map(|&column| job.schema.name(column).into()).collect();
     let model = fitted.into_model(trainer, examples.n_rows())?;
@@ -133,6 +137,7 @@ fn run(
         weights,
         notices,
         coded: None,
+        folds,
     };
     finish(training, job, &options, held_out)
 }

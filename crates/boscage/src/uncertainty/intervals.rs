@@ -77,7 +77,8 @@ impl Model {
                  every tree; --balanced, or class_weight=\"balanced_subsample\", avoids that"
             } else {
                 "it has no out-of-bag or held-out scores. Train it again as one forest, with a bootstrap \
-                 (--sampler bootstrap) and with out-of-bag scores (in Python, oob_score=True)"
+                 (--sampler bootstrap) and with out-of-bag scores (in Python, oob_score=True), \
+                 or as boosting that holds rows out (in Python, tune=True or early_stopping=True)"
             };
             return Err(Error::Unavailable { asked, reason: reason.into() });
         };
