@@ -57,9 +57,11 @@ impl BinnedData<'_> {
     fn strata(&self, rows: impl Iterator<Item = usize>, seed: u64) -> Vec<Units> {
         let mut rng = Rng::new(seed).child(u64::MAX);
         let class = |row: usize| self.target.as_labels().map(|labels| labels.classes[row]);
-        let (rows, mut strata) = (rows.filter(|&row| self.weight(row) > 0.0), BTreeMap::<_, Units>::new());
+        let (rows, mut strata) =
+            (rows.filter(|&row| self.weight(row) > 0.0), BTreeMap::<_, Units>::new());
         if let Some(groups) = self.groups {
-            let mut keyed = Vec::from_iter(rows.map(|row| (rng.child(groups[row].into()).bits(), row)));
+            let mut keyed =
+                Vec::from_iter(rows.map(|row| (rng.child(groups[row].into()).bits(), row)));
             keyed.sort_unstable();
             for group in keyed.chunk_by(|a, b| a.0 == b.0) {
                 let Units { rows, ends } = strata.entry(class(group[0].1)).or_default();

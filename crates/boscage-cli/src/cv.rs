@@ -52,7 +52,8 @@ impl Cv {
         // Stages are numbered as folds, but a tuned fold has two.
         let n_numbered = if input.learner.is_tuned() { 1 } else { n_folds };
         let runner = progress.watch(options.reading.runner(), n_numbered);
-        let scores = input.learner.cross_validate(&input.examples, &folds, &self.metrics.metrics, runner);
+        let scores =
+            input.learner.cross_validate(&input.examples, &folds, &self.metrics.metrics, runner);
         let scores = scores.map_err(|error| input.failure(error))?;
         let seconds = [("read", input.read_seconds), ("fit", start.elapsed().as_secs_f64())];
         scores.notices.iter().for_each(|notice| progress.note(notice));

@@ -49,10 +49,12 @@ impl Train {
         let label = |class: usize| &model.outputs()[0].classes[class];
         report.field("positive", json!(model.positive().map(label)));
         report.field("trees", json!(model.n_trees()));
-match scores {
-Some(Scores { basis: Basis::HeldOut, .. }) => report.scores("Held out", "metrics", scores),
-_ => report.scores("Out of bag", "oob", scores),
-}
+        match scores {
+            Some(Scores { basis: Basis::HeldOut, .. }) => {
+                report.scores("Held out", "metrics", scores)
+            }
+            _ => report.scores("Out of bag", "oob", scores),
+        }
         if scores.is_none() {
             report.paragraph("No rows were scored out of bag; `boscage cv` scores any learner.");
         }
@@ -66,10 +68,15 @@ _ => report.scores("Out of bag", "oob", scores),
 }
 
 /// Trains on all the rows, and shows the notices that were not `shown`. Also returns the seconds that it took.
-pub(crate) fn fit(input: &TrainingInput, options: &Training, shown: &[Notice]) -> Result<(boscage::Training, f64)> {
+pub(crate) fn fit(
+    input: &TrainingInput,
+    options: &Training,
+    shown: &[Notice],
+) -> Result<(boscage::Training, f64)> {
     let (progress, start) = (Progress::new("coding columns"), Instant::now());
     let runner = progress.watch(options.reading.runner(), 1);
-    let training = input.learner.train(&input.examples, runner).map_err(|error| input.failure(error))?;
+    let training =
+        input.learner.train(&input.examples, runner).map_err(|error| input.failure(error))?;
     let seconds = start.elapsed().as_secs_f64();
     drop(progress);
     training.notices.iter().filter(|notice| !shown.contains(notice)).for_each(terminal::note);

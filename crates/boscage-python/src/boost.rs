@@ -69,10 +69,13 @@ impl BoostSettings {
             },
             seed: self.seed,
         };
-        let mut learner = Learner::boost().loss(self.loss.parse().map_err(exception)?).max_bins(self.max_bins);
-        learner.fixed = (!self.tune).then(|| BoostParams { seed: self.seed, ..given.over(BoostParams::default()) });
+        let mut learner =
+            Learner::boost().loss(self.loss.parse().map_err(exception)?).max_bins(self.max_bins);
+        learner.fixed = (!self.tune)
+            .then(|| BoostParams { seed: self.seed, ..given.over(BoostParams::default()) });
         learner.given = given;
-        learner.early_stopping = self.stopping.map(|(patience, tolerance)| EarlyStopping { patience, tolerance });
+        learner.early_stopping =
+            self.stopping.map(|(patience, tolerance)| EarlyStopping { patience, tolerance });
         learner.validation = match (self.first_validation_row, self.validation_fraction) {
             (Some(first), _) => Validation::From(first),
             _ if self.tune => Validation::Usual,
@@ -88,7 +91,9 @@ impl BoostSettings {
 
     fn of(learner: &BoostLearner, n_features: usize) -> Self {
         let given = learner.fixed.clone().map_or_else(|| learner.given.clone(), AutoParams::from);
-        let sign = |way: &Monotone| i8::from(*way == Monotone::Rising) - i8::from(*way == Monotone::Falling);
+        let sign = |way: &Monotone| {
+            i8::from(*way == Monotone::Rising) - i8::from(*way == Monotone::Falling)
+        };
         Self {
             tune: learner.fixed.is_none(),
             loss: learner.loss.map(|loss| loss.to_string()).unwrap_or_default(),
@@ -100,7 +105,8 @@ impl BoostSettings {
             l2_regularization: given.l2,
             max_features: given.max_features.and_then(|some| some.of(n_features).ok()),
             max_bins: learner.max_bins,
-            monotonic_cst: (!given.monotone.is_empty()).then(|| given.monotone.iter().map(sign).collect()),
+            monotonic_cst: (!given.monotone.is_empty())
+                .then(|| given.monotone.iter().map(sign).collect()),
             interaction_cst: match given.interactions {
                 Interactions::Any => None,
                 Interactions::AtMost(n_columns) => Some(Meeting::AtMost(n_columns)),
@@ -146,7 +152,10 @@ pub(crate) fn boost(
     learner.stopping_loss = stopping_loss.map(|loss| {
         let raised = Arc::clone(&raised);
         StoppingLoss(Arc::new(move |rows, margins| {
-            let call = |py: Python<'_>| loss.call1(py, (PyArray1::from_slice(py, rows), margins.into_pyarray(py)))?.extract(py);
+            let call = |py: Python<'_>| {
+                loss.call1(py, (PyArray1::from_slice(py, rows), margins.into_pyarray(py)))?
+                    .extract(py)
+            };
             Python::attach(call).map_err(|error: PyErr| {
                 *raised.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
                 Cancelled.into()
@@ -187,7 +196,13 @@ pub(crate) struct Boosting {
 pub(crate) fn boosting_of(model: &PyModel) -> Option<Boosting> {
     let (model, learner) = (&model.0, model.0.trainer::<BoostLearner>()?);
     let part = |(params, weight): &(BoostParams, f64)| {
-        (params.n_rounds, params.learning_rate, params.max_leaves, params.n_thresholds.is_some(), *weight)
+        (
+            params.n_rounds,
+            params.learning_rate,
+            params.max_leaves,
+            params.n_thresholds.is_some(),
+            *weight,
+        )
     };
     let metrics = model.scores().into_iter().flat_map(|scores| &scores.metrics);
     Some(Boosting {
@@ -206,7 +221,8 @@ pub(crate) fn margins<'py>(
     py: Python<'py>,
     model: &PyModel,
     table: &PyTable,
-    first: usize, end: usize,
+    first: usize,
+    end: usize,
     n_jobs: Option<isize>,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let work = |table: &Table<'_>, runner: &Runner| model.0.margins(table, first..end, runner);

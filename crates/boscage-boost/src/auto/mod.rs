@@ -100,7 +100,13 @@ impl AutoParams {
             let parts = vec![(self.unvalidated(&candidates), 1.0)];
             let (forest, held_out_margins) =
                 (grow(&parts, data, objective, runner)?, Array2::zeros((0, n_margins)));
-            return Ok(AutoFit { forest, parts, held_out_rows: Vec::new(), held_out_margins, folds: Vec::new() });
+            return Ok(AutoFit {
+                forest,
+                parts,
+                held_out_rows: Vec::new(),
+                held_out_margins,
+                folds: Vec::new(),
+            });
         };
         runner.begin("choosing settings", candidates.len());
         let trials = runner.map(&candidates, |params| {
@@ -132,9 +138,10 @@ impl AutoParams {
             (self.for_all_rows(params, trial.best(Judge::Both).n_rounds, n_margins), weight)
         }));
         let heaviest = lowest(&Vec::from_iter(weights.iter().map(|weight| -weight)));
-let folds = trials.swap_remove(heaviest).forests.into_iter().zip(validation.folds).collect();
-drop(trials);
-let forest = grow(&parts, data, objective, runner)?;
+        let folds =
+            trials.swap_remove(heaviest).forests.into_iter().zip(validation.folds).collect();
+        drop(trials);
+        let forest = grow(&parts, data, objective, runner)?;
         Ok(AutoFit { forest, parts, held_out_rows: validation.rows, held_out_margins, folds })
     }
 }

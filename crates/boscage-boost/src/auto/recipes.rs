@@ -15,7 +15,7 @@ impl AutoParams {
             max_depth: self.max_depth,
             min_leaf: self.min_leaf.unwrap_or(params.min_leaf),
             l2: self.l2.unwrap_or(params.l2),
-max_features: self.max_features.unwrap_or(params.max_features),
+            max_features: self.max_features.unwrap_or(params.max_features),
             monotone: self.monotone.clone(),
             interactions: self.interactions.clone(),
             ..params

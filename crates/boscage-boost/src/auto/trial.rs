@@ -178,9 +178,9 @@ impl Trial {
             }
         }
         let mut forests = Vec::from_iter(boosters.into_iter().map(Booster::into_forest));
-let n_trees = best[Judge::Both as usize].n_rounds * start.len();
-forests.iter_mut().for_each(|forest| forest.truncate(n_trees));
-Ok(Self { start, best, forests })
+        let n_trees = best[Judge::Both as usize].n_rounds * start.len();
+        forests.iter_mut().for_each(|forest| forest.truncate(n_trees));
+        Ok(Self { start, best, forests })
     }
 
     pub(super) fn best(&self, judge: Judge) -> &Snapshot {

@@ -240,7 +240,21 @@ impl Learning {
     }
 
     fn boost(&self) -> Result<BoostLearner> {
-        self.only(&["trees", "loss", "learning-rate", "seed", "tune", "balanced", "class-weight", "rising", "falling", "max-features", "max-depth", "max-leaves", "min-leaf"])?;
+        self.only(&[
+            "trees",
+            "loss",
+            "learning-rate",
+            "seed",
+            "tune",
+            "balanced",
+            "class-weight",
+            "rising",
+            "falling",
+            "max-features",
+            "max-depth",
+            "max-leaves",
+            "min-leaf",
+        ])?;
         let mut learner = Learner::boost();
         set! {
             learner;

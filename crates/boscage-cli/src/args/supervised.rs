@@ -1,7 +1,10 @@
 //! Any of the learners that have a target.
 
 use boscage::learner::BoostLearner;
-use boscage::{ClassWeights, Error, Examples, Folds, Learner, Monotone, NamedMetric, Runner, Scores, Trainer, Training};
+use boscage::{
+    ClassWeights, Error, Examples, Folds, Learner, Monotone, NamedMetric, Runner, Scores, Trainer,
+    Training,
+};
 
 pub(crate) enum Supervised {
     Forest(Learner),
@@ -29,7 +32,13 @@ impl Supervised {
         on!(self, runner, learner => learner.train(examples))
     }
 
-    pub(crate) fn cross_validate(&self, examples: &Examples<'_>, folds: &Folds<'_>, metrics: &[NamedMetric], runner: Runner) -> Result<Scores, Error> {
+    pub(crate) fn cross_validate(
+        &self,
+        examples: &Examples<'_>,
+        folds: &Folds<'_>,
+        metrics: &[NamedMetric],
+        runner: Runner,
+    ) -> Result<Scores, Error> {
         on!(self, runner, learner => learner.cross_validate(examples, folds, metrics))
     }
 

@@ -95,7 +95,7 @@ impl Training {
     /// also returned apart.
     pub(crate) fn prepare(&self, time: Option<&String>) -> Result<TrainingInput> {
         let mut learner = self.learning.learner(self.group.is_some())?;
-let task = self.task.or(self.learning.loss.map(Loss::task));
+        let task = self.task.or(self.learning.loss.map(Loss::task));
         let options = self.read_options(time)?;
         if self.target.is_none() {
             return Err(Failure::Usage(

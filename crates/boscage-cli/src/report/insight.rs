@@ -17,7 +17,11 @@ pub(crate) struct Insight {
 }
 
 impl Insight {
-    pub(crate) fn of(training: &Training, examples: &Examples<'_>, runner: &Runner) -> Result<Self> {
+    pub(crate) fn of(
+        training: &Training,
+        examples: &Examples<'_>,
+        runner: &Runner,
+    ) -> Result<Self> {
         let importances = training.quick_importance(examples, runner)?;
         let top = importances.map(|all| all.top(MOST_SHOWN).into_iter().cloned().collect());
         Ok(Self { top, leaks: training.likely_leaks(examples, runner)? })

@@ -22,13 +22,20 @@ impl Report {
     }
 
     fn boosted_parts(&mut self, parts: &[(BoostParams, f64)]) {
-        let mut grid = Grid::new("<>>>>", ["Boosting chose", "rounds", "learning rate", "leaves", "weight"]);
+        let mut grid =
+            Grid::new("<>>>>", ["Boosting chose", "rounds", "learning rate", "leaves", "weight"]);
         let mut fields = Vec::new();
         for (params, weight) in parts {
             let BoostParams { n_rounds, learning_rate, max_leaves, .. } = params;
             let thresholds = if params.n_thresholds.is_some() { "random" } else { "best" };
             let leaves = max_leaves.map(|n| n.to_string()).unwrap_or_default();
-            grid.push([format!("{thresholds} thresholds"), n_rounds.to_string(), format!("{learning_rate:.3}"), leaves, format!("{weight:.2}")]);
+            grid.push([
+                format!("{thresholds} thresholds"),
+                n_rounds.to_string(),
+                format!("{learning_rate:.3}"),
+                leaves,
+                format!("{weight:.2}"),
+            ]);
             fields.push(json!({
                 "thresholds": thresholds,
                 "rounds": n_rounds,

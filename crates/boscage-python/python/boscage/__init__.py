@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 from ._boscage import VERSION as __version__  # noqa: F401
 
 if TYPE_CHECKING:
+    from ._boosting import HistGradientBoostingClassifier as HistGradientBoostingClassifier
+    from ._boosting import HistGradientBoostingRegressor as HistGradientBoostingRegressor
     from ._files import load as load
     from ._forest import ExtraTreesClassifier as ExtraTreesClassifier
     from ._forest import ExtraTreesRegressor as ExtraTreesRegressor
@@ -28,6 +30,8 @@ _MODULE_OF = {
     "DecisionTreeRegressor": "._tree",
     "ExtraTreesClassifier": "._forest",
     "ExtraTreesRegressor": "._forest",
+    "HistGradientBoostingClassifier": "._boosting",
+    "HistGradientBoostingRegressor": "._boosting",
     "IsolationForest": "._isolation",
     "Notice": "._notices",
     "RandomForestClassifier": "._forest",

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Final, Self, TypedDict, final, type_check_only
 
 from ._columns import Array
@@ -165,6 +165,28 @@ def train(
     n_jobs: int | None,
     verbose: bool,
 ) -> Training: ...
+
+@type_check_only
+class Boosting(TypedDict):
+    settings: dict[str, Any]
+    n_margins: int
+    parts: list[tuple[int, float, int | None, bool, float]]
+    training_losses: list[float]
+    validation_losses: list[float]
+    scores: list[tuple[str, float]]
+
+def boost(
+    settings: dict[str, Any],
+    examples: Examples,
+    groups: list[float] | None,
+    earlier: Model | None,
+    stopping_loss: Callable[[Array, Array], float] | None,
+    n_jobs: int | None,
+    verbose: bool,
+) -> Model: ...
+def boosting_of(model: Model) -> Boosting | None: ...
+def margins(model: Model, table: Table, first: int, end: int, n_jobs: int | None) -> Array: ...
+def apply_link(loss: str, n_classes: int, margins: Array) -> Array: ...
 def isolate(
     settings: dict[str, Any],
     table: Table,

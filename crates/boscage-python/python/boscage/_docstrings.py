@@ -134,9 +134,10 @@ def documented(estimator: _T) -> _T:
     is_classifier = issubclass(estimator, ClassifierMixin)
     parameters = inspect.signature(estimator).parameters
     texts = _PARAMETERS | {"criterion": _CRITERIA[is_classifier]}
-    attributes = _ATTRIBUTES | (
-        _FOREST_ATTRIBUTES if "bootstrap" in parameters else _TREE_ATTRIBUTES
-    )
+    kind = _FOREST_ATTRIBUTES if "bootstrap" in parameters else _TREE_ATTRIBUTES
+    own = getattr(estimator, "_own_docs", kind)
+    texts |= own
+    attributes = _ATTRIBUTES | {name: own[name] for name in own if name.endswith("_")}
     absent = {"oob_prediction_"} if is_classifier else _ONLY_FOR_CLASSES
 
     def entry(name: str, kind: str, text: str) -> str:

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from . import _isolation, _parameters, _targets
+from . import _boosting, _isolation, _parameters, _targets
 from ._boscage import Model
 from ._forest import (
     ExtraTreesClassifier,
@@ -37,6 +37,8 @@ def load(path: str | os.PathLike[str]) -> Any:
     model = Model.load(path)
     if (forest := _isolation.loaded(model)) is not None:
         return forest
+    if (boosted := _boosting.loaded(model)) is not None:
+        return boosted
     settings = model.settings()
     settings["categorical_features"] = model.declared or None
     settings["random_state"] = _parameters.random_state_of(settings)

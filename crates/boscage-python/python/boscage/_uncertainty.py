@@ -39,11 +39,13 @@ class Quantiles(Regressor):
 
 
 class Intervals(Regressor):
-    """Prediction intervals, calibrated on out-of-bag rows."""
+    """Prediction intervals, calibrated on rows that the trees did not see."""
 
     @on_snapshot
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
-        """A range around each prediction, wider where the trees disagree. Needs `oob_score=True`.
+        """A range around each prediction, in a forest wider where the trees disagree.
+
+        A forest needs `oob_score=True`, and boosting `tune=True` or early stopping.
 
         Parameters
         ----------
@@ -61,11 +63,13 @@ class Intervals(Regressor):
 
 
 class LabelSets(Classifier):
-    """Sets of labels, calibrated on out-of-bag rows."""
+    """Sets of labels, calibrated on rows that the trees did not see."""
 
     @on_snapshot
     def predict_set(self, X: Any, coverage: float = 0.9) -> Any:
-        """Each row's likeliest class, and any other that is likely enough. Needs `oob_score=True`.
+        """Each row's likeliest class, and any other that is likely enough.
+
+        A forest needs `oob_score=True`, and boosting `tune=True` or early stopping.
 
         Parameters
         ----------

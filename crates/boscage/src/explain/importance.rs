@@ -43,7 +43,8 @@ impl Importances {
             all.score += share * (fold.score - all.score);
             for (all, own) in all.columns.iter_mut().zip(fold.columns) {
                 all.mean += share * (own.mean - all.mean);
-                all.standard_error = libm::hypot((1.0 - share) * all.standard_error, share * own.standard_error);
+                all.standard_error =
+                    libm::hypot((1.0 - share) * all.standard_error, share * own.standard_error);
                 all.repeats = vec![all.mean];
             }
             all

@@ -43,7 +43,8 @@ impl Default for Kinds {
         kinds
             .head::<TargetHead>()
             .head::<Isolation>()
-            .trainer::<Learner>().trainer::<BoostLearner>()
+            .trainer::<Learner>()
+            .trainer::<BoostLearner>()
             .trainer::<IsolationLearner>()
     }
 }

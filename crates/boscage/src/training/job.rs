@@ -48,7 +48,8 @@ impl TrainingJob<'_> {
         // Most large tables have no rows that are equal in a few dozen features, and are spared the coding.
         let n_features = self.schema.n_features();
         let features = Vec::from_iter((0..n_features).step_by(n_features.div_ceil(64).max(1)));
-        let mut hashes = row_hash::of_inputs(&Inputs::new(&self.schema, &self.examples.table)?, &features);
+        let mut hashes =
+            row_hash::of_inputs(&Inputs::new(&self.schema, &self.examples.table)?, &features);
         row_hash::add_target(&mut hashes, self.rows.target());
         hashes.sort_unstable();
         if hashes.is_sorted_by(|a, b| a < b) {
@@ -93,7 +94,15 @@ impl Fitted {
 
     pub(crate) fn boxed(forest: Box<dyn AnyForest>) -> Self {
         let head = Saved::head(TargetHead::default());
-        Self { forest, head, trainer: None, held_out: None, folds: vec![], left_out: vec![], notices: vec![] }
+        Self {
+            forest,
+            head,
+            trainer: None,
+            held_out: None,
+            folds: vec![],
+            left_out: vec![],
+            notices: vec![],
+        }
     }
 
     /// Says what the forest's sums mean.

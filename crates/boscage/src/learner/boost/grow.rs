@@ -21,7 +21,8 @@ struct Fit<'a> {
 
 impl BoostLearner {
     pub(super) fn boost(&self, job: &TrainingJob<'_>) -> Result<Fitted, Error> {
-        let (loss, target) = (self.loss.unwrap_or(Loss::of(job.examples.task())), job.rows.target());
+        let (loss, target) =
+            (self.loss.unwrap_or(Loss::of(job.examples.task())), job.rows.target());
         let objective = loss.objective();
         objective.n_margins(target)?;
         let draws_rows = (self.fixed.is_none() || self.early_stopping.is_some())
@@ -38,7 +39,9 @@ impl BoostLearner {
         };
         let fitted = notice.into_iter().fold(fitted, Fitted::notice);
         let settings = Self { loss: Some(loss), history, ..self.clone() };
-        Ok(fitted.head(TargetHead { link: loss.link(target.outputs().width()) }).settings(&settings))
+        Ok(fitted
+            .head(TargetHead { link: loss.link(target.outputs().width()) })
+            .settings(&settings))
     }
 }
 
@@ -48,14 +51,19 @@ impl Fit<'_> {
         let n_rows = self.data.n_rows();
         let drawn = |share: f64| match share > 0.0 && share < 1.0 {
             true => Ok(Some(self.data.hold_out(share, self.learner.own_seed()))),
-            false => Err(SettingError::needs("validation", format!("some, but not all, of the {n_rows} rows"))),
+            false => Err(SettingError::needs(
+                "validation",
+                format!("some, but not all, of the {n_rows} rows"),
+            )),
         };
         match self.learner.validation {
             Validation::Usual if self.learner.fixed.is_none() => Ok(None),
             Validation::Usual => drawn(0.1),
             Validation::Drawn(Size::Fraction(share)) => drawn(share),
             // Half a row less, so that rounding up gives the count.
-            Validation::Drawn(Size::Count(count)) if count < n_rows => drawn((count as f64 - 0.5) / n_rows as f64),
+            Validation::Drawn(Size::Count(count)) if count < n_rows => {
+                drawn((count as f64 - 0.5) / n_rows as f64)
+            }
             Validation::Drawn(Size::Count(_)) => drawn(1.0),
             Validation::From(first) => Ok(Some((first..n_rows).collect())),
             Validation::Training => Ok(Some(Vec::new())),
@@ -64,17 +72,27 @@ impl Fit<'_> {
 
     fn choosing_settings(&self) -> Result<(Fitted, History), Error> {
         if self.job.earlier.is_some() {
-            return Err(SettingError::needs("adding rounds to a model", "settings that are fixed, not chosen").into());
+            return Err(SettingError::needs(
+                "adding rounds to a model",
+                "settings that are fixed, not chosen",
+            )
+            .into());
         }
         let validation = self.validation_rows()?;
-        let fit = self.learner.given.fit(&self.data, self.objective, validation.as_deref(), self.job.runner)?;
+        let fit = self.learner.given.fit(
+            &self.data,
+            self.objective,
+            validation.as_deref(),
+            self.job.runner,
+        )?;
         let fitted = match fit.held_out_rows.is_empty() {
             true => Fitted::new(fit.forest).notice(Topic::Score.notice(
                 "there are too few rows or groups to hold any out, so the settings were not chosen and there are no scores",
             )),
             false => self.scored(Fitted::new(fit.forest), &fit.held_out_rows, &fit.held_out_margins),
         };
-        let fitted = fit.folds.into_iter().fold(fitted, |fitted, (forest, rows)| fitted.fold(forest, rows));
+        let fitted =
+            fit.folds.into_iter().fold(fitted, |fitted, (forest, rows)| fitted.fold(forest, rows));
         Ok((fitted, History { parts: fit.parts, ..History::default() }))
     }
 
@@ -94,11 +112,14 @@ impl Fit<'_> {
         const MOST_TRAINING_ROWS: usize = 10_000;
         let training = (0..data.n_rows()).filter(|row| held_out.binary_search(row).is_err());
         let step = (data.n_rows() - held_out.len()).div_ceil(MOST_TRAINING_ROWS);
-        let mut scorers = [&Vec::from_iter(training.step_by(step)), &held_out].map(|rows| Scorer::new(data, objective, rows));
+        let mut scorers = [&Vec::from_iter(training.step_by(step)), &held_out]
+            .map(|rows| Scorer::new(data, objective, rows));
         let n_earlier = booster.n_rounds();
         booster.run(job.runner, |booster| {
             let lists = [&mut history.training_losses, &mut history.validation_losses];
-            for (scorer, losses) in scorers.iter_mut().zip(lists).filter(|(it, _)| !it.rows().is_empty()) {
+            for (scorer, losses) in
+                scorers.iter_mut().zip(lists).filter(|(it, _)| !it.rows().is_empty())
+            {
                 if booster.n_rounds() > n_earlier || losses.is_empty() {
                     losses.push(match &learner.stopping_loss {
                         Some(loss) => loss.0(scorer.rows(), margins_of(booster, scorer.rows()))?,
@@ -107,7 +128,8 @@ impl Fit<'_> {
                 }
             }
             let History { training_losses, validation_losses, .. } = &history;
-            let losses = if scorers[1].rows().is_empty() { training_losses } else { validation_losses };
+            let losses =
+                if scorers[1].rows().is_empty() { training_losses } else { validation_losses };
             Ok::<_, Error>(booster.n_rounds() > n_earlier && stopping.should_stop(losses))
         })?;
         let margins = margins_of(&booster, &held_out);
@@ -124,7 +146,10 @@ impl Fit<'_> {
         let learner = model.trainer::<BoostLearner>().filter(|_| model.link() == link);
         let forest: Option<&BoostedForest> = model.forest().downcast();
         let (learner, forest) = learner.zip(forest).ok_or_else(|| {
-            SettingError::needs("adding rounds to a model", "a boosted one whose loss has the same link")
+            SettingError::needs(
+                "adding rounds to a model",
+                "a boosted one whose loss has the same link",
+            )
         })?;
         booster.resume(forest.clone(), self.job.examples.table(), self.job.runner)?;
         if booster.n_rounds() > params.n_rounds {
@@ -137,7 +162,9 @@ impl Fit<'_> {
     /// Gives a model the `margins` of some `rows` that were held out.
     fn scored(&self, fitted: Fitted, rows: &[usize], margins: &Array2<f64>) -> Fitted {
         let mut all = Array2::from_elem((self.data.n_rows(), margins.ncols()), f64::NAN);
-        rows.iter().zip(margins.rows()).for_each(|(&row, margins)| all.row_mut(row).assign(&margins));
+        rows.iter()
+            .zip(margins.rows())
+            .for_each(|(&row, margins)| all.row_mut(row).assign(&margins));
         fitted.held_out(all)
     }
 }

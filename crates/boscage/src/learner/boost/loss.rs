@@ -84,7 +84,11 @@ impl FromStr for Loss {
         let named = Self::NAMED.iter().find(|(own, _)| *own == name).map(|&(_, loss)| loss);
         named.or(quantile).ok_or_else(|| {
             let names = Self::NAMED.map(|(name, _)| name).join(", ");
-            SettingError::setting("loss", text, format!("{names}, or quantile=Q with Q between 0 and 1"))
+            SettingError::setting(
+                "loss",
+                text,
+                format!("{names}, or quantile=Q with Q between 0 and 1"),
+            )
         })
     }
 }
@@ -93,7 +97,9 @@ impl fmt::Display for Loss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Quantile(level) => write!(f, "quantile={level}"),
-            _ => f.write_str(Self::NAMED.iter().find(|(_, loss)| loss == self).map_or("", |it| it.0)),
+            _ => {
+                f.write_str(Self::NAMED.iter().find(|(_, loss)| loss == self).map_or("", |it| it.0))
+            }
         }
     }
 }

@@ -215,12 +215,20 @@ impl Trainer for BoostLearner {
 impl Model {
     /// What some of its `trees` add up to for each row, with any base score and before the
     /// [link](Self::link). Of a boosted model, the first few trees are an earlier stage.
-    pub fn margins(&self, table: &Table<'_>, trees: Range<usize>, runner: &Runner) -> Result<Array2<f64>, Error> {
+    pub fn margins(
+        &self,
+        table: &Table<'_>,
+        trees: Range<usize>,
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         let inputs = Inputs::new(self.schema(), table)?;
         if trees == (0..self.n_trees()) {
             return Ok(self.forest().predict_inputs(&inputs, runner)?);
         }
         self.check_tree(trees.end.saturating_sub(1).max(trees.start))?;
-        Ok(self.forest().slice(trees.start..trees.end.max(trees.start)).predict_inputs(&inputs, runner)?)
+        Ok(self
+            .forest()
+            .slice(trees.start..trees.end.max(trees.start))
+            .predict_inputs(&inputs, runner)?)
     }
 }
