@@ -65,14 +65,14 @@ impl Evaluate {
             added.map_err(|error| Failure::in_file(error, &source, &places))?;
             progress.say(format!("predicted {}", report::counted(n_rows, "row")));
         }
-        let n_unlabelled = scorer.n_unlabelled();
+        let (n_labelled, n_unlabelled) = (scorer.n_labelled(), scorer.n_unlabelled());
         let (scores, _) = (scorer.finish(&self.metrics.metrics))
             .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;
         scores.notices.iter().for_each(|notice| progress.note(notice));
         drop(progress);
 
         let mut report = Report::new(self.json);
-        report.title(model.task(), target, n_rows - n_unlabelled, n_unlabelled);
+        report.title(model.task(), target, n_labelled, n_unlabelled);
         report.field("trees", json!(model.n_trees()));
         report.field("overlap", json!(scores.overlap));
         let heading = match scores.basis {

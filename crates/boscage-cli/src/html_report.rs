@@ -65,6 +65,7 @@ impl HtmlReport {
         let Some(file) = file else { return terminal::print(page.html()) };
         page.save(file)?;
 
+        let (examples, _) = examples.without_totals();
         let (mut summary, n_rows) =
             (report::Report::new(self.json), examples.labelled_rows().count());
         summary.title(model.task(), &model.outputs()[0].name, n_rows, examples.n_rows() - n_rows);

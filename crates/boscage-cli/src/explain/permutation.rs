@@ -1,7 +1,7 @@
 //! The fall in the score when each column is shuffled.
 
 use boscage::explain::Importances;
-use boscage::{Column, Importance, Measure, Shuffling, Table};
+use boscage::{Basis, Column, Importance, Measure, Shuffling, Table};
 use clap::Args;
 use serde_json::json;
 
@@ -101,6 +101,9 @@ impl Explain {
         report
             .line(&format!("The spread is over {repeats}, and the standard error over the rows."));
         report.line(match top.is_empty() {
+            _ if *basis == Basis::TrainingRows => {
+                "On rows that the trees saw, no column can be told from chance."
+            }
             true => "No column stands out from chance.",
             false => "The columns with a bar stand out from chance.",
         });

@@ -3,6 +3,7 @@
 use boscage::data::Unseen;
 use boscage::explain::{Explanation, Reason};
 use boscage::model::spell_cell;
+use boscage::{Subject, Table};
 use boscage_io::{Batches, Request};
 use clap::Args;
 use serde_json::{Map, Value, json};
@@ -42,23 +43,27 @@ struct Piece<'a, 'm> {
 impl Explain {
     pub(super) fn shap(&self, opened: &Opened, progress: Progress) -> Result {
         let top = self.shap.top.unwrap_or(3);
+        let subject = self.subject(&opened.model, &progress)?;
+        let mut request = Request { keep: &self.shap.keep, ..opened.request() };
+        let (mut source, options) = (self.source(), self.reading.options());
+        let types = self.writing.kept_types(&mut source, &mut request, &options)?;
+        let batches = Batches::open(&source, request, &options)?;
         if self.is_table() {
-            return self.writing.write(|write| {
-                let write = &mut |Piece { kept, explanation, .. }: Piece<'_, '_>| {
-                    write(&side_by_side(kept, explanation.columns(top))?)
-                };
-                self.each_piece(opened, &progress, write).map(drop)
+            return self.writing.write_typed(types, |write| {
+                let write = &mut |piece: Piece<'_, '_>| write(&piece.into_table(top)?);
+                self.each_piece(opened, subject, batches, &progress, write).map(drop)
             });
         }
         let mut rows = Vec::new();
-        let (n_rows, sizes) = self.each_piece(opened, &progress, &mut |piece| {
-            let all = 0..piece.explanation.values.nrows();
-            if self.json {
-                rows.extend(all.map(|row| piece.to_json(row, top, &opened.names)));
-                return Ok(());
-            }
-            terminal::print(String::from_iter(all.map(|row| piece.line(row, top))))
-        })?;
+        let (n_rows, sizes) =
+            self.each_piece(opened, subject, batches, &progress, &mut |piece| {
+                let all = 0..piece.explanation.values.nrows();
+                if self.json {
+                    rows.extend(all.map(|row| piece.to_json(row, top, &opened.names)));
+                    return Ok(());
+                }
+                terminal::print(String::from_iter(all.map(|row| piece.line(row, top))))
+            })?;
         drop(progress);
 
         let mut report = Report::new(self.json);
@@ -79,16 +84,16 @@ impl Explain {
     fn each_piece(
         &self,
         opened: &Opened,
+        subject: Subject,
+        batches: Batches<'_>,
         progress: &Progress,
         take: &mut dyn FnMut(Piece<'_, '_>) -> Result,
     ) -> Result<(usize, Vec<f64>)> {
         let (model, runner) = (&opened.model, self.reading.runner());
-        let subject = self.subject(model, progress)?;
-        let request = Request { keep: &self.shap.keep, ..opened.request() };
         let n_classes: usize = model.outputs().iter().map(|output| output.classes.len()).sum();
         let most = (NUMBERS_AT_ONCE / (opened.names.len() + n_classes + 1)).clamp(1, ROWS_AT_ONCE);
         let (mut n_rows, mut sums, mut unseen) = (0, vec![0.0; opened.names.len()], Vec::new());
-        for batch in Batches::open(&self.source(), request, &self.reading.options())? {
+        for batch in batches {
             let batch = batch?;
             batch.notices.iter().for_each(|notice| progress.note(notice));
             for (table, kept) in pieces(batch, most) {
@@ -108,6 +113,17 @@ impl Explain {
 }
 
 impl Piece<'_, '_> {
+    /// A kept column keeps its name, and one of the explanation's that has the same gives way.
+    fn into_table(self, top: usize) -> Result<Table<'static>> {
+        let mut own = self.explanation.columns(top);
+        for (name, _) in &mut own {
+            if self.kept.iter().any(|(kept, _)| kept == name) {
+                name.insert_str(0, "explained_");
+            }
+        }
+        side_by_side(self.kept, own)
+    }
+
     /// A row's sentence, after its kept cells or else its number.
     fn line(&self, row: usize, top: usize) -> String {
         let cells = Vec::from_iter(self.kept.iter().map(|(_, cells)| spell_cell(cells, row)));

@@ -35,7 +35,7 @@ impl Report {
 
     /// A report that begins with the task, and with what each column was taken for.
     pub(crate) fn of_examples(input: &TrainingInput, options: &Training) -> Self {
-        let (examples, mut report) = (&input.examples, Self::new(options.json));
+        let (examples, mut report) = (input.examples.without_totals().0, Self::new(options.json));
         let (output, task) = (examples.targets()[0].output(), examples.task());
         let n_rows = examples.labelled_rows().count();
         report.title(task, &output.name, n_rows, examples.n_rows() - n_rows);

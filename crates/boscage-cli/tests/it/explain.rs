@@ -103,3 +103,18 @@ fn mistakes_are_named() {
     refuses("--method permutation --together Age,Height", 1, "`Height`");
     refuses("--output titanic.csv", 2, "same file");
 }
+
+#[test]
+fn kept_columns_keep_their_names_and_types_and_reasons_are_brief() {
+    let desk = Desk::with(&[("data.csv", "class,x,y\n3,0.123456789,a\n3,2,b\n")]);
+    desk.ok("train data.csv --target y --learner tree --output model");
+    let out = desk.ok("explain model data.csv --keep class --output -").out;
+    assert_eq!([column(&out, "class"), column(&out, "explained_class")], [["3"; 2], ["b"; 2]]);
+    assert_eq!(column(&out, "reasons")[0], "x is 0.123457 (-0.5)");
+
+    desk.ok("explain model data.csv --keep class --output out.parquet");
+    let request = boscage_io::Request { keep: &["class".into()], ..Default::default() };
+    let source = boscage_io::Source::path(desk.path("out.parquet"));
+    let types = boscage_io::kept_types(&source, &request, &Default::default()).unwrap();
+    assert!(format!("{types:?}").contains("Int64"), "{types:?}");
+}

@@ -180,5 +180,53 @@ fn a_row_of_totals_is_left_out_of_training_but_predicted() {
         assert_eq!([&found["oob"], &found["rows"]], [&expected["oob"], &expected["rows"]]);
         assert!(desk.ok("cv data.csv --target y").err.contains("last row"));
         assert_eq!(desk.ok("predict model data.csv").out.lines().count(), 102);
+        desk.write("half.csv", Vec::from_iter(clean.lines().step_by(2)).join("\n"));
+        desk.ok("train half.csv --target y --output half");
+        for (command, field) in [
+            ("evaluate", "metrics"),
+            ("report --output page.html", "metrics"),
+            ("explain --method permutation", "columns"),
+        ] {
+            let [with, without] =
+                ["data", "clean"].map(|file| desk.json(&format!("{command} half {file}.csv")));
+            assert_eq!([&with[field], &with["rows"]], [&without[field], &without["rows"]]);
+        }
     }
+}
+
+#[test]
+fn related_rows_are_not_independent_evidence_of_importance() {
+    let cells = |unit: usize| [0, 1, 2].map(|at| 1000 * noise(3 * unit + at, 1 << 20));
+    let line =
+        |unit: usize, jitter: usize| cells(unit).map(|cell| (cell + jitter).to_string()).join(",");
+    let desk = Desk::with(&[
+        ("once.csv", &table("a,b,y", 300, |row| line(row, 0))),
+        ("thrice.csv", &table("a,b,y", 900, |row| line(row % 300, 0))),
+        (
+            "visits.csv",
+            &table("a,b,y,patient", 1000, |row| format!("{},{}", line(row / 10, row), row / 10)),
+        ),
+    ]);
+    desk.ok("train once.csv --target y --output once");
+    desk.ok("train thrice.csv --target y --output thrice");
+    let error = |args: &str| {
+        number(
+            &desk.json(&format!("explain {args} --method permutation"))["columns"][0]["standard_error"],
+        )
+    };
+    assert!(error("thrice thrice.csv") > 0.9 * error("once once.csv"));
+    for measure in ["covariance", "mae"] {
+        let by_rows = format!("once visits.csv --measure {measure}");
+        assert!(error(&format!("{by_rows} --group patient")) > 1.5 * error(&by_rows));
+    }
+}
+
+#[test]
+fn no_column_stands_out_on_rows_that_the_trees_memorised() {
+    let line = |row: usize| [0, 1, 2].map(|at| noise(3 * row + at, 1000).to_string()).join(",");
+    let desk = Desk::with(&[("noise.csv", &table("a,b,y", 300, line))]);
+    desk.ok("train noise.csv --target y --learner extra-trees --trees 10 --output model");
+    let json = desk.json("explain model noise.csv --method permutation");
+    assert!(number(&json["columns"][0]["importance"]) > 0.5);
+    assert_eq!(json["top_features"], json!([]));
 }

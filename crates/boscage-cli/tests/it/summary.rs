@@ -23,7 +23,11 @@ fn titanic_scores_four_in_five_with_every_column_left_in() {
     for part in ["Classification", "--task regression", "177", &accuracy, "0.6162", "Actual"] {
         assert!(printed.out.contains(part), "no `{part}` in {}", printed.out);
     }
-    assert_eq!(printed.err, "");
+    let notices = Vec::from_iter(printed.err.lines());
+    assert!(
+        matches!(notices[..], [names, ids] if names.contains("`Name`") && ids.contains("`PassengerId`")),
+        "{notices:?}"
+    );
 }
 
 #[test]

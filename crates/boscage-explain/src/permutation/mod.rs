@@ -21,7 +21,7 @@ use self::by_metric::{ByMetric, Predictions};
 use self::detours::Detours;
 pub use self::measure::Measure;
 use self::plan::Plan;
-use self::totals::Totals;
+use self::totals::{N_BATCHES, Totals};
 use crate::HeldOut;
 use crate::held_out::{BLOCK_BYTES, Block, N_JOBS};
 use crate::loss::Loss;
@@ -76,7 +76,8 @@ pub struct Importance {
     pub mean: f64,
     /// Their standard deviation.
     pub spread: f64,
-    /// How much the mean would vary between samples of as many rows, for the same forest.
+    /// How much the mean would vary between samples of as many rows, or groups of rows, for the same
+    /// forest.
     pub standard_error: f64,
     /// The fall in each repeat.
     pub repeats: Vec<f64>,
@@ -183,24 +184,28 @@ impl<R: Rule, L: Leaves> HeldOut<'_, R, L> {
         for part in parts {
             totals.merge(part?);
         }
-        let groups = plan.into_groups();
-        let (score, columns) = match by_metric {
+        let groups = Vec::from_iter(plan.into_groups());
+        let widenings = Vec::from_iter(
+            groups.iter().map(|(_, used)| used.map_or(1.0, |used| totals.widening(used))),
+        );
+        let (score, mut columns): (f64, Vec<Importance>) = match by_metric {
             None => {
                 let importance = |(name, used)| totals.importance(name, used, repeats);
-                (1.0 - totals.loss / totals.weight, groups.map(importance).collect())
+                (1.0 - totals.loss / totals.weight, groups.into_iter().map(importance).collect())
             }
             Some(metric) => {
                 let all = &totals.predictions;
                 let found = metric.evaluate(&all.plain).and_then(|plain| {
                     let importance =
                         |(name, used)| metric.importance(name, used, all, &plain, repeats);
-                    let columns = runner.map(groups.collect::<Vec<_>>(), importance);
+                    let columns = runner.map(groups, importance);
                     Ok((plain.estimate().value, columns.into_iter().collect::<Result<_, _>>()?))
                 });
                 runner.check()?;
                 found.map_err(unsuited)?
             }
         };
+        columns.iter_mut().zip(widenings).for_each(|(column, by)| column.standard_error *= by);
         Ok(Shuffled { measure, score, n_rows: ring.len(), columns })
     }
 
@@ -250,7 +255,17 @@ impl<R: Rule, L: Leaves> Job<'_, R, L> {
         let n_kept = if matches!(self.measure, Measure::Metric(_)) { n_used } else { 0 };
         let predictions =
             Predictions { plain: Vec::new(), shuffled: vec![Default::default(); n_kept] };
-        Totals { weight: 0.0, squared_weight: 0.0, loss: 0.0, rises, moments, predictions }
+        let n_batches = self.held_out.data.groups().map_or(0, |_| N_BATCHES);
+        Totals {
+            weight: 0.0,
+            squared_weight: 0.0,
+            loss: 0.0,
+            rises,
+            moments,
+            batch_weights: vec![0.0; n_batches],
+            batch_rises: vec![0.0; n_used * n_batches],
+            predictions,
+        }
     }
 
     /// Adds the rows at some places of the ring.
@@ -304,7 +319,8 @@ impl<R: Rule, L: Leaves> Job<'_, R, L> {
             let sums = &sums[at * width..][..width];
             held_out.predict(sums, counts[at], &mut prediction);
             let usual = cost(row, &prediction);
-            totals.add_row(weight, self.loss.of(row, &prediction));
+            let batch = held_out.data.groups().map(|groups| groups[row] as usize % N_BATCHES);
+            totals.add_row(batch, weight, self.loss.of(row, &prediction));
             if matches!(self.measure, Measure::Metric(_)) {
                 plain.extend(&prediction);
             }
@@ -321,7 +337,7 @@ impl<R: Rule, L: Leaves> Job<'_, R, L> {
                     }
                     change.fill(0.0);
                 }
-                totals.add_rises(group, weight, repeats, &rises);
+                totals.add_rises(group, batch, weight, repeats, &rises);
             }
         }
         totals.predictions = Predictions { plain, shuffled };

@@ -1,7 +1,7 @@
 //! What each column holds.
 
 use boscage::data::Unseen;
-use boscage::model::spell_cell;
+use boscage::explain::spell_briefly;
 use boscage::{Column, ColumnKind, Examples, Model};
 use maud::{Markup, html};
 
@@ -92,13 +92,7 @@ fn numbers(column: &Column<'_>) -> (Plot, Markup) {
     let mut nth = |rank: usize| {
         let (_, &mut row, _) =
             rows.select_nth_unstable_by(rank, |&a, &b| values[a].total_cmp(&values[b]));
-        match values[row] {
-            value if value.fract() == 0.0 || column.kind() == ColumnKind::Time => {
-                spell_cell(column, row)
-            }
-            // Six digits say enough of a measurement.
-            value => spell_cell(&vec![format!("{value:.5e}").parse().unwrap_or(value)].into(), 0),
-        }
+        spell_briefly(column, row)
     };
     let words = html! {
         @if let Some(last) = last { (nth(0)) " to " (nth(last)) ", median " (nth(last / 2)) }

@@ -2,7 +2,7 @@
 
 use boscage_cpu::Runner;
 use boscage_data::words::{counted, quoted};
-use boscage_data::{Topic, Unseen};
+use boscage_data::{Notice, Topic, Unseen};
 use boscage_metric::NamedMetric;
 use ndarray::Array2;
 
@@ -43,6 +43,7 @@ pub struct Scorer<'m> {
     weights: Vec<f64>,
     unseen: Vec<Unseen>,
     n_rows: usize,
+    totals: Option<Notice>,
     matches: Option<Matches<'m>>,
     batches: Option<Vec<Examples<'static>>>,
 }
@@ -64,21 +65,24 @@ impl<'m> Scorer<'m> {
             weights: Vec::new(),
             unseen: Vec::new(),
             n_rows: 0,
+            totals: None,
             matches: None,
             batches: None,
         }
     }
 
-    /// Predicts the rows that have a target.
+    /// Predicts the rows that have a target, but for a last one that is the sum of the batch.
     pub fn add(&mut self, examples: &Examples<'_>) -> Result<(), Error> {
         let model = self.model;
         model.check_one_output(examples)?;
         self.positive = model.positive_for(examples)?;
+        let (examples, totals) = examples.without_totals();
+        self.totals = totals.or(self.totals.take());
         self.n_rows += examples.n_rows();
         if examples.labelled_rows().next().is_none() {
             return Ok(());
         }
-        let examples = model.in_own_classes(examples)?;
+        let examples = model.in_own_classes(&examples)?;
         let predictions = model.predict_on(&examples.table, self.runner)?;
         self.predictions.extend(&predictions.values);
         self.weights.extend((0..examples.n_rows()).map(|row| examples.weight(row)));
@@ -86,7 +90,7 @@ impl<'m> Scorer<'m> {
         self.targets.append(&examples.targets[0]);
 
         model.add_matches(&mut self.matches, &examples)?;
-        // The training table may end in a row of totals.
+        // The training table may end in the totals of all its batches.
         let may_be_training = self.weights.len() <= model.n_rows() + 1
             && self.matches.as_ref().is_none_or(Matches::begins_alike);
         self.batches.take_if(|_| !may_be_training);
@@ -96,9 +100,14 @@ impl<'m> Scorer<'m> {
         Ok(())
     }
 
+    /// The number of rows so far that were predicted.
+    pub fn n_labelled(&self) -> usize {
+        self.weights.len()
+    }
+
     /// The number of rows so far that had no target.
     pub fn n_unlabelled(&self) -> usize {
-        self.n_rows - self.weights.len()
+        self.n_rows - self.n_labelled()
     }
 
     /// The scores by `metrics` or else by the defaults, and the levels that training never saw.
@@ -111,6 +120,7 @@ impl<'m> Scorer<'m> {
             None => model.judge_overlap(self.matches.take(), || self.on_all_trees(&[]))?,
         };
         let mut notices = Vec::from_iter(self.targets.missing_notice(self.n_unlabelled()));
+        notices.extend(self.totals.take());
         notices.extend(Unseen::notices(&self.unseen, model.schema()));
         let output = &model.outputs()[0];
         if let new @ [first, ..] = &scores.classes[output.classes.len()..] {

@@ -143,7 +143,7 @@ impl Model {
         Ok(is_same.then_some(TrainingRows { model: self, coded }))
     }
 
-    /// the labelled rows, coded by its schema, with their own weights.
+    /// The labelled rows, coded by its schema, with their own weights.
     pub(crate) fn code_new_rows(
         &self,
         examples: &Examples<'_>,
@@ -153,7 +153,7 @@ impl Model {
         examples.code(self.schema().clone(), examples.weights.clone(), runner)
     }
 
-    /// the labelled rows, with its classes first and in its order.
+    /// The labelled rows, with its classes first and in its order.
     pub(super) fn in_own_classes<'e, 't>(
         &self,
         examples: &'e Examples<'t>,

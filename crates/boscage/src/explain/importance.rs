@@ -63,9 +63,13 @@ impl Importances {
     /// The first `n` of the columns that stand out from chance, the most important first.
     ///
     /// They pass the Benjamini-Hochberg procedure over all the columns, so on a target that is
-    /// noise there is seldom any, however many columns there are.
+    /// noise there is seldom any, however many columns there are. On [rows that the trees
+    /// saw](Basis::TrainingRows) there is none, as noise looks important there too.
     pub fn top(&self, n: usize) -> Vec<&Importance> {
         const FALSE_DISCOVERY_RATE: f64 = 0.02;
+        if self.basis == Basis::TrainingRows {
+            return Vec::new();
+        }
         // Out of bag, two near rows each help to predict the other, so their luck counts twice.
         let variance = if self.basis == Basis::NewRows { 1.0 } else { 2.0 };
         let p_value = |column: &Importance| match column.mean / column.standard_error {
@@ -96,6 +100,18 @@ impl Model {
         runner: &Runner,
     ) -> Result<Importances, Error> {
         self.targets("permutation importance")?;
+        let (examples, totals) = examples.without_totals();
+        let mut importances = self.shuffle(&examples, shuffling, runner)?;
+        importances.notices.extend(totals);
+        Ok(importances)
+    }
+
+    fn shuffle(
+        &self,
+        examples: &Examples<'_>,
+        shuffling: &Shuffling,
+        runner: &Runner,
+    ) -> Result<Importances, Error> {
         let positive = shuffling.positive.or(self.positive_for(examples)?);
         let shuffling = &Shuffling { positive, ..shuffling.clone() };
         let overlap = self.overlap(examples, runner)?;
@@ -168,7 +184,10 @@ impl TrainingRows<'_> {
             return Err(Setting::needs("importance on the training rows", needs).into());
         }
         let sampler = self.sampler()?;
-        let rows = TestRows { n_trees, ..self.test_rows(&sampler, runner) };
+        let all = self.test_rows(&sampler, runner);
+        // Duplicates are one piece of evidence. As several they would shrink the standard error.
+        let merged = self.coded.duplicates().merged(all.weights, all.data.n_rows());
+        let rows = TestRows { n_trees, weights: merged.as_deref().or(all.weights), ..all };
         let shuffled = self.model.forest.permutation_importance(rows, shuffling)?;
         Ok(Importances::new(Basis::OutOfBag, shuffled, self.notice()))
     }

@@ -8,4 +8,4 @@ mod shap;
 
 pub use boscage_explain::*;
 pub use importance::Importances;
-pub use shap::{Explanation, Reason, Subject};
+pub use shap::{Explanation, Reason, Subject, spell_briefly};

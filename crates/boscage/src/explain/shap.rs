@@ -200,7 +200,7 @@ impl<'a> Explanation<'a> {
             let (position, cells) = &self.cells[column];
             Reason {
                 column: self.model.schema().name(column).into(),
-                value: spell_cell(cells.get_or_init(|| self.table.column(*position)), row),
+                value: spell_briefly(cells.get_or_init(|| self.table.column(*position)), row),
                 effect: effects[column],
             }
         };
@@ -258,6 +258,16 @@ impl fmt::Display for Reason {
         let Self { column, value, effect } = self;
         let sign = if *effect > 0.0 { "+" } else { "" };
         write!(f, "{column} is {value} ({sign}{})", rounded(*effect, *effect))
+    }
+}
+
+/// As [`spell_cell`], with a fraction cut to six digits, which say enough of a measurement.
+pub fn spell_briefly(column: &Column<'_>, row: usize) -> String {
+    match column.number(row) {
+        value if column.kind() == ColumnKind::Numeric && value.fract().abs() > 0.0 => {
+            rounded(value, 1e-3 * value)
+        }
+        _ => spell_cell(column, row),
     }
 }
 

@@ -73,14 +73,25 @@ impl Duplicates {
         firsts
     }
 
+    /// The `weights` of `n_rows`, with all that a set has on its first row; `None` if there is no set.
+    pub(crate) fn merged(&self, weights: Option<&[f64]>, n_rows: usize) -> Option<Vec<f64>> {
+        self.sets.first()?;
+        let mut merged = weights.map_or_else(|| vec![1.0; n_rows], Vec::from);
+        for set in &self.sets {
+            merged[set[0]] = set.iter().map(|&row| std::mem::take(&mut merged[row])).sum();
+        }
+        Some(merged)
+    }
+
     /// Counts them, and says `how` they are kept from flattering a score.
     pub(crate) fn notice(&self, how: &str) -> Option<Notice> {
         let n_extra: usize = self.sets.iter().map(|set| set.len() - 1).sum();
         let rows = counted(n_extra, "row");
+        let are =
+            if n_extra == 1 { "is a duplicate of another" } else { "are duplicates of others" };
         (n_extra > 0).then(|| {
-            Topic::Duplicates.notice(format!(
-                "{rows} are duplicates of others, with the same features and target; {how}"
-            ))
+            Topic::Duplicates
+                .notice(format!("{rows} {are}, with the same features and target; {how}"))
         })
     }
 }
