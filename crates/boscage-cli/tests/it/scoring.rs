@@ -230,3 +230,13 @@ fn no_column_stands_out_on_rows_that_the_trees_memorised() {
     assert!(number(&json["columns"][0]["importance"]) > 0.5);
     assert_eq!(json["top_features"], json!([]));
 }
+
+#[test]
+fn the_summary_finds_a_weak_driver_of_a_rare_class() {
+    let line = |row: usize| {
+        let [driver, a, b, luck] = [0, 1, 2, 3].map(|at| noise(4 * row + at, 1000));
+        format!("{driver},{a},{b},{}", luck < if driver < 500 { 140 } else { 20 })
+    };
+    let desk = Desk::with(&[("data.csv", &table("driver,a,b,y", 8000, line))]);
+    assert_eq!(desk.json("train data.csv --target y")["top_features"][0]["name"], "driver");
+}

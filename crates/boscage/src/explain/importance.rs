@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::evaluate::{Overlap, TrainingRows, Unscored};
 use crate::examples::Examples;
 use crate::model::{Model, TestRows};
-use crate::scores::Basis;
+use crate::scores::{Basis, Scores};
 
 /// The fall in a model's score when each column, or group of columns, is shuffled.
 #[derive(Clone, Debug, PartialEq)]
@@ -138,24 +138,35 @@ impl Model {
 
 impl TrainingRows<'_> {
     /// Quick importances, for a fraction of the cost of the fit: over one shuffle, out of bag in
-    /// some of the trees. `None` if too few rows are out of bag.
+    /// some of the trees, or in all if no column stands out in those though the model beats guessing.
+    /// `None` if too few rows are out of bag.
     pub fn quick_importance(&self, runner: &Runner) -> Result<Option<Importances>, Error> {
+        const MOST_ROWS: usize = 20_000;
         // Shuffling costs about as much as growing for each tree. A wide table took long to code,
         // which pays for the further trees that it needs.
         // A small table needs more trees to tell a column from chance, and they take no time.
         let (n_rows, n_features) = (self.coded.data.n_rows(), self.coded.data.n_features());
         let n_trees =
             self.model.n_trees().div_ceil(8).max(50_000 / n_rows) + n_features / n_rows.max(250);
-        let shuffling = Shuffling {
-            repeats: 1,
-            seed: self.model.options().seed,
-            max_rows: Some((n_rows / 4).clamp(2_000, 20_000)),
-            ..Shuffling::default()
+        let look = |n_trees, max_rows| {
+            let (seed, max_rows) = (self.model.options().seed, Some(max_rows));
+            let shuffling = Shuffling { repeats: 1, seed, max_rows, ..Shuffling::default() };
+            match self.shuffle(n_trees, &shuffling, runner) {
+                Err(Error::Setting(_) | Error::Data(boscage_data::Error::TooMany { .. })) => {
+                    Ok(None)
+                }
+                other => other.map(Some),
+            }
         };
-        match self.shuffle(n_trees, &shuffling, runner) {
-            Err(Error::Setting(_) | Error::Data(boscage_data::Error::TooMany { .. })) => Ok(None),
-            other => other.map(Some),
+        let max_rows = (n_rows / 4).clamp(2_000, MOST_ROWS);
+        let found = look(n_trees, max_rows)?;
+        // A weak signal, as of a rare class, can be lost in the sample.
+        let is_sample = n_trees < self.model.n_trees() || max_rows < n_rows.min(MOST_ROWS);
+        let is_empty = found.as_ref().is_some_and(|found| found.top(1).is_empty());
+        if is_sample && is_empty && self.model.out_of_bag().is_some_and(Scores::beats_guessing) {
+            return look(usize::MAX, MOST_ROWS);
         }
+        Ok(found)
     }
 
     /// The names of the columns that alone predict the target almost perfectly. See

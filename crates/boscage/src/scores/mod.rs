@@ -101,6 +101,16 @@ impl Scores {
         self.classes.get(self.positive?).map(String::as_str)
     }
 
+    /// Whether some metric is better than for always guessing, by over three standard errors.
+    pub(crate) fn beats_guessing(&self) -> bool {
+        self.metrics.iter().any(|Score { name, value, standard_error, guess }| {
+            name.parse::<NamedMetric>().is_ok_and(|metric| {
+                let gain = if metric.higher_is_better() { value - guess } else { guess - value };
+                gain > 3.0 * standard_error
+            })
+        })
+    }
+
     /// Just these metrics, if it has them all; for none, those that it has.
     pub(crate) fn only(&self, metrics: &[NamedMetric]) -> Option<Self> {
         let find = |metric: &NamedMetric| self.metrics.iter().find(|own| own.name == metric.name());
