@@ -172,11 +172,13 @@ fn a_row_has_the_same_bits_alone_on_any_threads_and_for_any_subject() {
         let first = all.dim().2 - model.outputs()[output].classes.len().max(1);
         let explanation = model.explain(&table, Subject { output, class: None }, &one).unwrap();
         for row in 0..table.n_rows() {
-            let place = first + predicted.classes(output).get(row).map_or(0, |&c| c as usize);
+            let likeliest = predicted.classes(output).get(row).map_or(0, |&c| c as usize);
+            let class = model.positive().unwrap_or(likeliest);
+            let (place, label) = (first + class, model.outputs()[output].classes.get(class));
             assert_eq!(explanation.values.row(row), all.slice(s![row, .., place]));
             assert_eq!(explanation.prediction(row), predicted.values[[row, place]]);
             assert_eq!(explanation.expected_value(row), model.expected_value()[place]);
-            assert_eq!(explanation.class(row), predicted.labels(output).get(row).copied());
+            assert_eq!(explanation.class(row), label.map(String::as_str));
         }
     }
 }

@@ -346,7 +346,9 @@ fn a_column_that_gives_the_answer_away_is_a_leak_and_an_id_is_not() {
 fn a_text_that_only_one_class_has_is_a_leak() {
     let reasons = (0..300).map(|row| (row % 3 == 0).then_some(row));
     let reasons = boscage::Categories::from_keys(reasons, i32::to_string);
-    let table = Table::from_columns([("reason", reasons.into())]).unwrap();
+    let mut table = Table::from_columns([("reason", reasons.into())]).unwrap();
+    // Otherwise the model keeps none of the texts, and has nothing to exploit.
+    table.make_categorical(0).unwrap();
     let left = Vec::from_iter((0..300).map(|row| row % 3 == 0));
     assert_eq!(leaks(&Examples::classification(table, left).unwrap()), ["reason"]);
 }
