@@ -149,7 +149,7 @@ fn the_calibration_is_saved_and_is_dropped_with_the_out_of_bag_scores() {
         regressor(&learner.sampling(Sampling::AllRows), 200, 1),
     ];
     for model in uncalibrated {
-        assert!(interval(&model).unwrap_err().to_string().contains("no out-of-bag calibration"));
+        assert!(interval(&model).unwrap_err().to_string().contains("no out-of-bag or held-out"));
     }
 }
 
