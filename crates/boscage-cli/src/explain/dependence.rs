@@ -111,7 +111,7 @@ impl Explain {
 fn chosen_places(model: &Model, subject: Subject) -> Result<(Vec<usize>, Vec<String>)> {
     let (first, classes) = (model.first_place(subject)?, &model.outputs()[subject.output].classes);
     if classes.is_empty() {
-        return Ok((vec![first], vec![model.name_of_prediction().into()]));
+        return Ok((vec![first], vec![model.name_of_prediction()]));
     }
     let chosen = subject.class.map_or(0..classes.len(), |class| class..class + 1);
     Ok(chosen.map(|class| (first + class, format!("probability_{}", classes[class]))).unzip())
