@@ -8,8 +8,8 @@ use ndarray::{ArrayView2, ArrayViewMut2, s};
 use crate::table::Cells;
 use crate::words::{counted, quoted};
 use crate::{
-    Categories, Column, ColumnKind, DenseRows, Error, Notice, Schema, SparseMatrix, SparseRows,
-    Table, Topic, Zone,
+    Categories, Column, ColumnKind, DenseRows, Error, Meaning, Notice, Schema, SparseMatrix,
+    SparseRows, Table, Topic, Zone,
 };
 
 /// The features that a [`Schema`] asks for, found in a [`Table`].
@@ -116,7 +116,7 @@ impl<'a> Inputs<'a> {
         let mut sources = Vec::with_capacity(schema.n_features());
         for column in 0..schema.n_columns() {
             let position = positions.as_ref().map_or(column, |found| found[column]);
-            sources.push(inputs.source(column, position)?);
+            sources.push(inputs.source(column, table.column(position), table.meaning(position))?);
         }
         for feature in schema.n_columns()..schema.n_features() {
             let (Some(part), Source::Numbers(times)) =
@@ -131,9 +131,30 @@ impl<'a> Inputs<'a> {
         Ok(inputs)
     }
 
-    fn source(&mut self, column: usize, position: usize) -> Result<Source<'a>, Error> {
+    /// Some cells that mean `meant`, as rules read them in one of a schema's columns: a level as
+    /// its position, and a time on the schema's clock.
+    pub fn values_of(
+        schema: &Schema,
+        column: usize,
+        cells: &Column<'_>,
+        meant: &Meaning,
+    ) -> Result<Vec<f64>, Error> {
+        let table = &Table::without_columns(0);
+        let mut inputs = Inputs { schema, table, sources: None, unseen: Vec::new() };
+        let (source, mut values) =
+            (inputs.source(column, Cow::Borrowed(cells), meant)?, Vec::new());
+        copy_sources(&[source], 0..cells.n_rows(), &mut values);
+        Ok(values)
+    }
+
+    fn source(
+        &mut self,
+        column: usize,
+        given: Cow<'a, Column<'a>>,
+        meant: &Meaning,
+    ) -> Result<Source<'a>, Error> {
         use ColumnKind::{Boolean, Categorical, Numeric, Time};
-        let (given, meaning) = (self.table.column(position), self.schema.meaning(column));
+        let meaning = self.schema.meaning(column);
         let owned = |column: Column<'a>| Source::Numbers(Cow::Owned(column));
         Ok(match (self.schema.kind(column), given.kind()) {
             (Categorical, _) if meaning.ordered => {
@@ -143,7 +164,7 @@ impl<'a> Inputs<'a> {
             }
             (Categorical, _) => Source::Levels(self.match_levels(column, &given.to_categories())),
             (Numeric | Boolean, Numeric | Boolean) => Source::Numbers(given),
-            (Time, Time) => match [&self.table.meaning(position).zone, &meaning.zone] {
+            (Time, Time) => match [&meant.zone, &meaning.zone] {
                 [Some(from), Some(to)] if from != to => owned(on_clock(&given, from, to)?),
                 _ => Source::Numbers(given),
             },

@@ -64,7 +64,7 @@ pub use sparse::SparseMatrix;
 pub use table::Table;
 pub use target::{Labels, Outputs, Target, likeliest};
 pub use text_list::{Interner, TextList};
-pub use time::{TimePart, spell_time};
+pub use time::{TimePart, spell_clock, spell_time};
 pub use warnings::{totals_row, training_notices};
 pub use zone::Zone;
 

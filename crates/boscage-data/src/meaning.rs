@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::time::{spell_clock, spell_duration};
+
 /// What a column's values stand for, and how their text was spelled.
 ///
 /// A [`Table`](crate::Table) has one for each column, and its [`Schema`](crate::Schema) keeps
@@ -43,6 +45,19 @@ pub enum Quantity {
     Period(String),
     /// Numbers that were all written with this unit, such as `mm`.
     Unit(String),
+}
+
+impl Quantity {
+    /// A duration or a time of day in words, which a plain number or date would not show it to be.
+    pub fn spell(&self, seconds: f64) -> Option<String> {
+        // A threshold may be a single, whose last digits are noise.
+        let rounded = if seconds.abs() < 60.0 { seconds } else { (seconds * 10.0).round() / 10.0 };
+        match self {
+            Self::Duration => spell_duration(rounded),
+            Self::TimeOfDay if seconds.is_finite() => Some(spell_clock(rounded)),
+            _ => None,
+        }
+    }
 }
 
 /// Which field of a date is written first.

@@ -1,6 +1,7 @@
 //! The seasonal parts of a date, which carry into rows later than any in training.
 
 use jiff::civil::{DateTime, Time};
+use jiff::{Span, SpanRound, Unit};
 use serde::{Deserialize, Serialize};
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
@@ -57,6 +58,20 @@ pub(crate) fn civil(seconds: f64) -> Option<DateTime> {
         // Timestamps end a day before the year 9999 does.
         Err(_) => EPOCH.checked_add(jiff::SignedDuration::from_secs(whole)).ok(),
     }
+}
+
+/// Spells the time of day alone.
+pub fn spell_clock(seconds: f64) -> String {
+    let micros = jiff::SignedDuration::from_micros((seconds * 1e6).round() as i64);
+    Time::midnight().wrapping_add(micros).to_string()
+}
+
+/// Spells a length of time as `2d 3h 30m`, if it is under some thousands of years.
+pub(crate) fn spell_duration(seconds: f64) -> Option<String> {
+    let micros = Some((seconds * 1e6).round()).filter(|micros| micros.is_finite())?;
+    let in_days = SpanRound::new().largest(Unit::Day).days_are_24_hours();
+    let span = Span::new().try_microseconds(micros as i64).and_then(|span| span.round(in_days));
+    span.ok().map(|span| format!("{span:#}"))
 }
 
 /// Spells seconds since 1970 in ISO 8601, to the microsecond; a midnight as its date alone.

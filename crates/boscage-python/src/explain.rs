@@ -1,5 +1,6 @@
 //! SHAP values, reasons and partial dependence.
 
+use boscage::data::Quantity;
 use boscage::explain::Reason;
 use boscage::{Column, Model, Runner, Subject, Table};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
@@ -84,14 +85,14 @@ impl PyExplainer {
         n_points: usize,
         weights: Option<Vec<f64>>,
     ) -> PyResult<(String, Bound<'py, PyAny>, Bound<'py, PyArray2<f64>>)> {
-        let (grid, means) = self.run(py, |model, table, runner| {
+        let (grid, means, is_clock) = self.run(py, |model, table, runner| {
             let grid = match given {
                 Some(given) => given.get().column(0).into_owned(),
                 None => model.dependence_grid(table, column, n_points)?,
             };
             let means =
                 model.partial_dependence(table, column, &grid, weights.as_deref(), runner)?;
-            Ok((grid, means))
+            Ok((grid, means, model.schema().meaning(column).quantity == Quantity::TimeOfDay))
         })?;
         let values = match &grid {
             Column::Categorical(levels) => {
@@ -101,6 +102,7 @@ impl PyExplainer {
             Column::Boolean(flags) => flags.into_bound_py_any(py),
             _ => grid.to_numbers().into_bound_py_any(py),
         };
-        Ok((grid.kind().to_string(), values?, means.into_pyarray(py)))
+        let kind = if is_clock { "time of day".into() } else { grid.kind().to_string() };
+        Ok((kind, values?, means.into_pyarray(py)))
     }
 }

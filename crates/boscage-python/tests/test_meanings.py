@@ -218,3 +218,15 @@ X["d"] = pd.date_range("2024-01-01", periods=2, tz="Asia/Tokyo")
 assert boscage.DecisionTreeClassifier().fit(X, [0, 1]).predict(X).tolist() == [0, 1]
 """
     subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+
+
+def test_explanations_show_durations_and_times_of_day_as_such():
+    hours = np.arange(48)
+    opens = [dt.time(hour % 3, 30) for hour in hours]
+    X = pd.DataFrame({"wait": pd.to_timedelta(hours, "h"), "opens": opens})
+    model = DecisionTreeRegressor().fit(X, 10.0 * (hours > 20) + (hours % 3 > 0))
+    assert [it.value for it in model.reasons(X[26:27])[0].reasons] == ["1d 2h", "02:30:00"]
+    found = model.partial_dependence(X, "opens")
+    assert list(found.grid_values[0]) == opens[:3]
+    again = model.partial_dependence(X, "opens", values=found.grid_values[0])
+    assert_array_equal(again.average, found.average)

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use boscage::data::Quantity;
 use boscage::model::spell_cell;
 use boscage::{Column, ColumnKind};
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, Ranged};
@@ -64,6 +65,14 @@ impl Axis {
         let times = shares.iter().map(|share| round(low + share * (high - low)));
         let ticks = times.map(|time| (time, spell_cell(&Column::Time(vec![time]), 0)));
         Self { ticks: ticks.collect(), ..axis }
+    }
+
+    /// Spells the ticks, which are seconds, as durations or times of day.
+    pub(crate) fn spelled(mut self, quantity: &Quantity) -> Self {
+        for (tick, label) in &mut self.ticks {
+            *label = quantity.spell(*tick).unwrap_or_default();
+        }
+        self
     }
 
     /// Spells the ticks, which are shares, in percent.

@@ -1,6 +1,6 @@
 //! The mean prediction along the values of each column.
 
-use boscage::data::Inputs;
+use boscage::data::{Inputs, Quantity};
 use boscage::model::spell_cell;
 use boscage::ndarray::{Array2, Axis};
 use boscage::{Column, ColumnKind, Model, Subject, Table};
@@ -34,6 +34,7 @@ pub(super) struct Options {
 
 struct Curve<'a> {
     name: &'a str,
+    quantity: &'a Quantity,
     grid: Column<'static>,
     /// By point, and then by heading.
     means: Array2<f64>,
@@ -58,7 +59,9 @@ impl Explain {
                 model.dependence_grid(&table, column, self.dependence.points.unwrap_or(20))?;
             let all =
                 model.partial_dependence(&table, column, &grid, weights.as_deref(), &runner)?;
-            Ok(Curve { name: &opened.names[column], grid, means: all.select(Axis(1), &places) })
+            let (name, quantity) =
+                (&opened.names[column], &model.schema().meaning(column).quantity);
+            Ok(Curve { name, quantity, grid, means: all.select(Axis(1), &places) })
         };
         let curves: Vec<_> =
             columns.into_iter().map(curve).collect::<Result<_, _>>().map_err(in_file)?;
@@ -172,6 +175,8 @@ impl Curve<'_> {
             true => report::alike([10.0 * step, number])[1].clone(),
             false => words::name(text),
         };
+        let label =
+            |point: (_, &f64)| self.quantity.spell(*point.1).unwrap_or_else(|| label(point));
         spelled.iter().zip(&numbers).map(label).collect()
     }
 }

@@ -14,7 +14,10 @@ use self::saved::Saved;
 use crate::meaning::Meanings;
 use crate::table::{Cells, name_at};
 use crate::words::list;
-use crate::{Column, ColumnKind, Error, Lookup, Meaning, Notice, Table, TimePart, Topic};
+use crate::{
+    Categories, Column, ColumnKind, Error, Lookup, Meaning, Notice, Table, TimePart, Topic,
+    spell_time,
+};
 
 /// The columns of a training table, what they mean, and the features made from them.
 ///
@@ -108,21 +111,36 @@ impl Schema {
         Ok(Table { names, meanings, ..Table::from_unnamed_columns(columns)? })
     }
 
-    /// A table in which the values that this schema [hides](Meaning::hides_rare) are missing, for
-    /// output that shows cells.
-    pub fn without_hidden<'t>(&self, table: &'t Table<'_>) -> Table<'t> {
-        let mut shown = table.borrowed();
-        for (column, _) in self.meanings.iter().filter(|(_, meaning)| meaning.hides_rare) {
-            let at = match (self.names(), table.names()) {
-                (Some(names), Some(_)) => table.position(&names[column]).ok(),
-                _ => Some(column).filter(|&at| at < table.n_columns()),
-            };
-            if let Some(at) = at {
-                let known = |text: &str| Some(&self.levels(column)[self.find_level(column, text)?]);
-                shown.columns_mut()[at] = table.column(at).to_categories().respelled(known).into();
+    /// This schema's columns of a table, in order, as categories where it has those. They are fit
+    /// to show and to train on: [hidden](Meaning::hides_rare) values are missing, and an ordered
+    /// category has the schema's order, in which an unseen level has no place.
+    pub fn columns_of<'t>(&self, table: &'t Table<'_>) -> Result<Table<'t>, Error> {
+        let positions = self.positions(table.names(), table.n_columns())?;
+        let mut own = match positions {
+            None => table.borrowed(),
+            Some(_) if self.n_columns() == 0 => Table::without_columns(table.n_rows()),
+            Some(positions) => {
+                let columns = positions.iter().map(|&at| table.column(at).into_owned());
+                let meanings = positions.iter().map(|&at| table.meaning(at).clone()).enumerate();
+                Table { meanings: meanings.collect(), ..self.table(columns.collect())? }
             }
+        };
+        for column in self.categorical_columns() {
+            let (meaning, cells) = (self.meaning(column), own.column(column));
+            let given = cells.to_categories();
+            let levels = if meaning.ordered || meaning.hides_rare {
+                let code = |text: &str| self.find_level(column, text).map(|at| at as u32);
+                let codes = given.map_rows(Categories::MISSING, |text| {
+                    code(text).unwrap_or(Categories::MISSING)
+                });
+                Categories::new(self.levels(column).to_vec(), codes)
+            } else {
+                given.into_owned()
+            };
+            own.columns_mut()[column] = levels.into();
+            own.set_meaning(column, meaning.clone());
         }
-        shown
+        Ok(own)
     }
 
     /// Says which columns have levels that were left out.
@@ -199,8 +217,15 @@ impl Schema {
         self.levels_of(feature)?.find(text)
     }
 
-    /// For an ordered category, the highest level that is at most a threshold.
-    pub fn level_at_most(&self, feature: usize, threshold: f64) -> Option<&str> {
+    /// A threshold in words, unless it is a plain number. For an ordered category, that is the
+    /// highest level that is at most the threshold.
+    pub fn spell_threshold(&self, feature: usize, threshold: f64) -> Option<String> {
+        let time = || (self.kind(feature) == ColumnKind::Time).then(|| spell_time(threshold));
+        let level = self.level_at_most(feature, threshold).map(String::from);
+        level.or_else(|| self.meaning(feature).quantity.spell(threshold)).or_else(time)
+    }
+
+    fn level_at_most(&self, feature: usize, threshold: f64) -> Option<&str> {
         let levels = self.levels(feature);
         let level = levels.get(threshold as usize).or(levels.last());
         level.filter(|_| self.meaning(feature).ordered && threshold >= 0.0).map(String::as_str)

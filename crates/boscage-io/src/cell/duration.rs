@@ -13,6 +13,10 @@ pub(crate) fn parse(text: &str) -> Option<f64> {
         let (days, time) = rest.split_once(' ')?;
         return Some(sign * (whole(days)? * DAY + clock(time)?));
     }
+    // As pandas writes ISO 8601, only the days have the sign.
+    if let Some((days, time)) = text.strip_prefix("P-").and_then(|rest| rest.split_once("DT")) {
+        return Some(parse(&format!("PT{time}"))? - whole(days)? * DAY);
+    }
     let (sign, rest) = signed(text);
     if rest.starts_with('P') {
         let span: Span = text.parse().ok()?;
@@ -56,6 +60,7 @@ mod tests {
             ("3 days", 259_200.0),
             ("26:03:04", 93_784.0),
             ("P1DT2H3M4S", 93_784.0),
+            ("P-1DT23H0M0S", -3600.0),
             ("INTERVAL '-1 02:03:04' DAY TO SECOND", -93_784.0),
         ] {
             assert_eq!(parse(text), Some(seconds), "{text}");

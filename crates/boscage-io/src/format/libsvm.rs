@@ -4,7 +4,7 @@ use boscage_data::{SparseMatrix, Table};
 use foldhash::HashMap;
 
 use super::csv::{Chunk, Chunks};
-use super::sheet::{LeafTargets, Sheet};
+use super::sheet::{Held, Sheet};
 use crate::error::{Problem, Result, excerpt};
 use crate::limits::MAX_SPARSE_COLUMNS;
 use crate::options::ReadOptions;
@@ -119,11 +119,8 @@ impl Rows {
             starts.push(columns.len());
         }
         let matrix = SparseMatrix::new(indices.len(), starts, columns, values)?;
-        let labels = LeafTargets {
-            columns: vec![Raw::Texts(self.labels)],
-            places: self.places,
-            ..<_>::default()
-        };
+        let labels =
+            Held { columns: vec![Raw::Texts(self.labels)], places: self.places, ..<_>::default() };
         let (header, blocks) = (vec![LABEL.into()], Box::new(Some(labels)));
         Ok((matrix.into(), Sheet { header, delimiter: None, notices: Vec::new(), blocks }))
     }

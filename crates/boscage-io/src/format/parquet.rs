@@ -6,6 +6,7 @@ use arrow_array::{Array, ArrayRef, RecordBatch, make_array};
 use arrow_cast::cast;
 use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use bytes::Bytes;
+use foldhash::HashSet;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
@@ -123,6 +124,10 @@ fn schema_to_read(stored: &ArrowReaderMetadata) -> Schema {
     let is_spark =
         about.into_iter().flatten().any(|entry| entry.key.starts_with("org.apache.spark"));
     let roots = stored.parquet_schema().root_schema().get_fields();
+    // Without a page for its dictionary, a column's levels come in the order of its rows.
+    let chunks = stored.metadata().row_groups().iter().flat_map(|group| group.columns());
+    let plain = chunks.filter(|it| it.num_values() > 0 && it.dictionary_page_offset().is_none());
+    let plain = HashSet::from_iter(plain.filter_map(|chunk| chunk.column_path().parts().first()));
     let field = |(field, root): (&Arc<Field>, &Arc<parquet::schema::types::Type>)| {
         let is_int96 = root.is_primitive() && root.get_physical_type() == Physical::INT96;
         let kind = match field.data_type() {
@@ -133,15 +138,17 @@ fn schema_to_read(stored: &ArrowReaderMetadata) -> Schema {
                 TimeUnit::Microsecond,
                 zone.clone().or(is_spark.then(|| "UTC".into())),
             ),
-            // Only a dictionary of texts is stored in its order. Other values have their own.
+            // Only a dictionary of texts is stored in its order, and one of booleans is not stored.
             DataType::Dictionary(_, kind)
-                if field.dict_is_ordered() == Some(true) && !kind.is_string() =>
+                if **kind == DataType::Boolean
+                    || field.dict_is_ordered() == Some(true) && !kind.is_string() =>
             {
                 (**kind).clone()
             }
             other => other.clone(),
         };
-        Field::clone(field).with_data_type(kind)
+        let is_ordered = field.dict_is_ordered() == Some(true) && !plain.contains(field.name());
+        Field::clone(field).with_data_type(kind).with_dict_is_ordered(is_ordered)
     };
     Schema::new(Vec::from_iter(stored.schema().fields().iter().zip(roots).map(field)))
 }

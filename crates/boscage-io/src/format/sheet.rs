@@ -63,19 +63,19 @@ pub(crate) struct Sheet {
 
 /// Columns that are all in memory, as one block.
 #[derive(Default)]
-pub(crate) struct LeafTargets {
+pub(crate) struct Held {
     pub(crate) columns: Vec<Raw<'static>>,
     pub(crate) places: Places,
     pub(crate) passed_over: Vec<(u64, &'static str)>,
 }
 
-impl Blocks for Option<LeafTargets> {
+impl Blocks for Option<Held> {
     fn next(&mut self, _: &[usize]) -> Result<Option<Job>> {
         Ok(self.take().map(|held| -> Job { Box::new(move || Ok(Box::new(held))) }))
     }
 }
 
-impl Block for LeafTargets {
+impl Block for Held {
     fn places(&self) -> &Places {
         &self.places
     }

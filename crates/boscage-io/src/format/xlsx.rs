@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use jiff::civil::DateTime;
 
 use super::header::{Header, Line, SAMPLE};
-use super::sheet::{Blocks, Job, LeafTargets, Sheet, check_room};
+use super::sheet::{Blocks, Held, Job, Sheet, check_room};
 use crate::cell::epoch;
 use crate::error::{Problem, Result, guarded};
 use crate::options::ReadOptions;
@@ -215,10 +215,10 @@ impl Grid<'_> {
     }
 
     /// The columns below the header, in which a merged cell's value stands in each that it covers.
-    fn columns(&self, header: &Header) -> Result<LeafTargets> {
+    fn columns(&self, header: &Header) -> Result<Held> {
         let first = header.number as usize - usize::from(header.names.is_none());
         let merges = Vec::from_iter(self.merges.iter().filter(|it| it.start.0 as usize >= first));
-        let mut held = LeafTargets::default();
+        let mut held = Held::default();
         let rows = self.data_rows(first, header, &merges, &mut held)?;
         let covered = |it: &Dimensions| {
             let [top, end] = [it.start.0 as usize, it.end.0 as usize + 1]
@@ -252,7 +252,7 @@ impl Grid<'_> {
         first: usize,
         header: &Header,
         merges: &[&Dimensions],
-        held: &mut LeafTargets,
+        held: &mut Held,
     ) -> Result<Vec<usize>> {
         let spans_all = |it: &&&Dimensions| {
             it.start.0 == it.end.0
@@ -289,7 +289,7 @@ impl Grid<'_> {
 }
 
 struct Table {
-    held: Option<LeafTargets>,
+    held: Option<Held>,
     /// For each column that has one, the first line with a formula that was never calculated.
     stale: HashMap<usize, u64>,
     names: Vec<String>,

@@ -10,9 +10,9 @@ use crate::raw::value::{self, Value};
 /// The cells of one column of a [`Frame`](crate::Frame). Times are seconds since 1970.
 ///
 /// What is wrong with them is told only if the column is read.
-pub struct Values<'a>(LeafTargets<'a>);
+pub struct Values<'a>(Held<'a>);
 
-enum LeafTargets<'a> {
+enum Held<'a> {
     Raw(Raw<'a>),
     Wrong(Error),
     #[cfg(feature = "arrow")]
@@ -21,7 +21,7 @@ enum LeafTargets<'a> {
 
 impl<'a> Values<'a> {
     fn new(raw: Result<Raw<'a>, Error>) -> Self {
-        Self(raw.map_or_else(LeafTargets::Wrong, LeafTargets::Raw))
+        Self(raw.map_or_else(Held::Wrong, Held::Raw))
     }
 
     /// Values of a known kind. The levels of a category are never parsed in training.
@@ -36,12 +36,12 @@ impl<'a> Values<'a> {
 
     /// Text, which is read as a file's cells are.
     pub fn text(cells: Categories) -> Self {
-        Self(LeafTargets::Raw(Raw::Texts(Texts::of(&cells, TextKind::Cells))))
+        Self(Held::Raw(Raw::Texts(Texts::of(&cells, TextKind::Cells))))
     }
 
     /// Whole numbers, which keep all their digits if they are ids.
     pub fn wholes(wholes: impl IntoIterator<Item = Option<i128>>) -> Self {
-        Self(LeafTargets::Raw(Raw::wholes(wholes.into_iter())))
+        Self(Held::Raw(Raw::wholes(wholes.into_iter())))
     }
 
     /// Times in UTC, which belong to a zone such as `America/New_York` or `+05:30`.
@@ -51,12 +51,12 @@ impl<'a> Values<'a> {
 
     /// Lengths of time, in seconds.
     pub fn durations(seconds: Vec<f64>) -> Self {
-        Self(LeafTargets::Raw(Raw::Doubles(seconds.into(), Quantity::Duration)))
+        Self(Held::Raw(Raw::Doubles(seconds.into(), Quantity::Duration)))
     }
 
     /// Seconds since midnight.
     pub fn times_of_day(seconds: Vec<f64>) -> Self {
-        Self(LeafTargets::Raw(Raw::Times(Times::naive(seconds, Quantity::TimeOfDay))))
+        Self(Held::Raw(Raw::Times(Times::naive(seconds, Quantity::TimeOfDay))))
     }
 
     /// Periods as pandas numbers them, of a frequency such as `M` or `Q-DEC`.
@@ -77,7 +77,7 @@ impl<'a> Values<'a> {
 
     /// Cells that each have a type of their own.
     pub fn cells(cells: &[Value<'_>]) -> Self {
-        Self(LeafTargets::Raw(value::column(cells)))
+        Self(Held::Raw(value::column(cells)))
     }
 
     /// The chunks of an Arrow column. Floats that lie in one piece are not copied.
@@ -86,27 +86,27 @@ impl<'a> Values<'a> {
         field: &'a arrow_schema::Field,
         chunks: impl IntoIterator<Item = &'a arrow_array::ArrayRef>,
     ) -> Self {
-        Self(LeafTargets::Arrow(field, chunks.into_iter().collect()))
+        Self(Held::Arrow(field, chunks.into_iter().collect()))
     }
 
     pub(super) fn n_rows(&self) -> usize {
         match &self.0 {
-            LeafTargets::Raw(raw) => raw.n_rows(),
-            LeafTargets::Wrong(_) => 0,
+            Held::Raw(raw) => raw.n_rows(),
+            Held::Wrong(_) => 0,
             #[cfg(feature = "arrow")]
-            LeafTargets::Arrow(_, chunks) => chunks.iter().map(|chunk| chunk.len()).sum(),
+            Held::Arrow(_, chunks) => chunks.iter().map(|chunk| chunk.len()).sum(),
         }
     }
 
     pub(super) fn into_raw(self, name: &str) -> Result<Raw<'a>, Error> {
         match self.0 {
-            LeafTargets::Raw(raw) => Ok(raw),
-            LeafTargets::Wrong(Error::ColumnType { found, expected, .. }) => {
+            Held::Raw(raw) => Ok(raw),
+            Held::Wrong(Error::ColumnType { found, expected, .. }) => {
                 Err(Error::ColumnType { name: name.into(), found, expected })
             }
-            LeafTargets::Wrong(error) => Err(error),
+            Held::Wrong(error) => Err(error),
             #[cfg(feature = "arrow")]
-            LeafTargets::Arrow(field, chunks) => crate::raw::arrow::column(field, &chunks),
+            Held::Arrow(field, chunks) => crate::raw::arrow::column(field, &chunks),
         }
     }
 }

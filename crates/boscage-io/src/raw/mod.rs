@@ -12,7 +12,7 @@ pub(crate) mod wholes;
 
 use std::borrow::Cow;
 
-use boscage_data::{Categories, Column, Error, Meaning, Quantity, spell_time};
+use boscage_data::{Categories, Column, Error, Meaning, Quantity, spell_clock, spell_time};
 
 use self::numbers::Numbers;
 use self::texts::{TextKind, Texts};
@@ -118,12 +118,10 @@ impl<'a> Raw<'a> {
     /// The cells as levels. Each typed value has one spelling, whichever route it came by.
     pub(crate) fn into_texts(self) -> Texts {
         let spell_times = |times: Times| {
-            let start = if times.quantity == Quantity::TimeOfDay { "1970-01-01T".len() } else { 0 };
-            let spell = |&bits: &u64| {
-                spell_time(f64::from_bits(bits)).get(start..).unwrap_or("00:00:00").to_owned()
-            };
+            let is_clock = times.quantity == Quantity::TimeOfDay;
+            let spell = if is_clock { spell_clock } else { spell_time };
             let keys = times.clock.iter().map(|time| (!time.is_nan()).then_some(time.to_bits()));
-            Categories::from_keys(keys, spell)
+            Categories::from_keys(keys, |&bits| spell(f64::from_bits(bits)))
         };
         let spelled = |column: Column<'_>| column.to_categories().into_owned();
         let levels = match self {

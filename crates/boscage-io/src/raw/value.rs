@@ -88,7 +88,7 @@ impl Value<'_> {
                 let midnight = if clock.contains('T') { "" } else { "T00:00:00" };
                 format!("{clock}{midnight}{sign}{:02}:{:02}", minutes / 60, minutes % 60)
             }
-            Self::TimeOfDay(seconds) => time(seconds).get(11..).unwrap_or("00:00:00").into(),
+            Self::TimeOfDay(seconds) => boscage_data::spell_clock(seconds),
             Self::Duration(seconds) => {
                 format!("{}PT{:.6}S", if seconds < 0.0 { "-" } else { "" }, seconds.abs())
             }

@@ -101,7 +101,7 @@ fn from_text(texts: ArrayRef, kind: &Stored) -> Result<ArrayRef, ArrowError> {
         cast_with_options(&texts, kind, &CastOptions { safe: false, ..CastOptions::default() })
     };
     match kind {
-        Stored::Whole => to(&DataType::Int64),
+        Stored::Whole | Stored::Long => to(&DataType::Int64),
         Stored::Double => to(&DataType::Float64),
         Stored::Boolean => to(&DataType::Boolean),
         Stored::Date => to(&DataType::Date32),

@@ -11,6 +11,8 @@ pub(crate) enum Stored {
     /// No cell has shown one yet.
     Unknown,
     Whole,
+    /// Whole numbers, some with more digits than a double keeps.
+    Long,
     Double,
     Boolean,
     Date,
@@ -34,11 +36,8 @@ impl StoredType {
                 (Stored::Text, _) => return,
                 (Stored::Unknown, more) => more,
                 (ours, more) if *ours == more => more,
-                (Stored::Whole | Stored::Double, Stored::Whole | Stored::Double)
-                    if !number::is_id(text) =>
-                {
-                    Stored::Double
-                }
+                (Stored::Whole | Stored::Double, Stored::Whole | Stored::Double) => Stored::Double,
+                (Stored::Whole | Stored::Long, Stored::Whole | Stored::Long) => Stored::Long,
                 _ => Stored::Text,
             };
         }
@@ -51,7 +50,13 @@ impl Stored {
             text.contains('.') && value.to_string() == text.strip_suffix(".0").unwrap_or(text)
         };
         match text {
-            _ if text.parse::<i64>().is_ok_and(|whole| whole.to_string() == text) => Self::Whole,
+            _ if text.parse::<i64>().is_ok_and(|whole| whole.to_string() == text) => {
+                if number::is_id(text) {
+                    Self::Long
+                } else {
+                    Self::Whole
+                }
+            }
             _ if text.parse().is_ok_and(is_double) => Self::Double,
             _ if ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(text)) => {
                 Self::Boolean

@@ -5,6 +5,7 @@ mod formats;
 mod frames;
 mod kinds;
 mod layouts;
+mod meanings;
 mod properties;
 mod resaved;
 #[cfg(feature = "parquet")]

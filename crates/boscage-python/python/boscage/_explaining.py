@@ -220,4 +220,6 @@ def _names_of(X: Any) -> list[Any]:
 def _array_of_grid(kind: str, values: list[Any]) -> Array:
     if kind == "time":
         return np.asarray(np.round(np.array(values) * 1e6), "datetime64[us]")
+    if kind == "time of day":
+        return np.array([time and time.time() for time in _array_of_grid("time", values).tolist()])
     return np.array(values, object if kind == "categorical" else None)

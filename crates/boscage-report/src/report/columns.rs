@@ -1,6 +1,6 @@
 //! What each column holds.
 
-use boscage::data::Unseen;
+use boscage::data::{Quantity, Unseen};
 use boscage::explain::spell_briefly;
 use boscage::{Column, ColumnKind, Examples, Model};
 use maud::{Markup, html};
@@ -34,24 +34,31 @@ pub(super) fn section(
     let table = html! {
         div.scroll { table.list {
             thead { tr { th { "Column" } th { "Kind" } th.number { "Missing" } th { "Spread" } th { "Values" } } }
-            (line(html! { (name(&model.outputs()[0].name)) " " small { "target" } }, &target, None))
+            (line(html! { (name(&model.outputs()[0].name)) " " small { "target" } }, &target, &Quantity::Plain, None))
             @for &column in ranking.iter().take(MOST_COLUMNS) {
                 @let cells = examples.table().column(column).select(&present);
                 @let heading = html! {
                     (name(&schema.name(column)))
                     @if schema.meaning(column).hides_rare { " " small { "values that occur once count as missing" } }
                 };
-                (line(heading, &cells, unseen.iter().find(|found| found.column == column)))
+                (line(heading, &cells, &schema.meaning(column).quantity, unseen.iter().find(|found| found.column == column)))
             }
         } }
     };
     parts::section("columns", "Columns", guide, table)
 }
 
-fn line(heading: Markup, column: &Column<'_>, unseen: Option<&Unseen>) -> Markup {
+fn line(
+    heading: Markup,
+    column: &Column<'_>,
+    quantity: &Quantity,
+    unseen: Option<&Unseen>,
+) -> Markup {
     let n_missing = column.n_missing();
     let (kind, (chart, values)) = match column.kind() {
-        ColumnKind::Numeric | ColumnKind::Time => (column.kind().to_string(), numbers(column)),
+        ColumnKind::Numeric | ColumnKind::Time => {
+            (column.kind().to_string(), numbers(column, quantity))
+        }
         ColumnKind::Boolean => (column.kind().to_string(), levels(column)),
         ColumnKind::Categorical => {
             let n_levels =
@@ -82,7 +89,7 @@ fn line(heading: Markup, column: &Column<'_>, unseen: Option<&Unseen>) -> Markup
 }
 
 /// A histogram, and the least, middle and greatest value.
-fn numbers(column: &Column<'_>) -> (Plot, Markup) {
+fn numbers(column: &Column<'_>, quantity: &Quantity) -> (Plot, Markup) {
     let values = column.to_numbers();
     let (low, high) = extent(values.iter().copied());
     let x = Axis::bare(low, if high > low { high } else { low + low.abs() + 1.0 });
@@ -92,7 +99,7 @@ fn numbers(column: &Column<'_>) -> (Plot, Markup) {
     let mut nth = |rank: usize| {
         let (_, &mut row, _) =
             rows.select_nth_unstable_by(rank, |&a, &b| values[a].total_cmp(&values[b]));
-        spell_briefly(column, row)
+        spell_briefly(column, quantity, row)
     };
     let words = html! {
         @if let Some(last) = last { (nth(0)) " to " (nth(last)) ", median " (nth(last / 2)) }

@@ -1,5 +1,6 @@
 //! How the prediction moves with each of the most important columns.
 
+use boscage::data::Quantity;
 use boscage::model::spell_cell;
 use boscage::ndarray::Array2;
 use boscage::{Column, ColumnKind, Error, Examples, Model, Runner};
@@ -100,7 +101,8 @@ impl Dependence {
     fn figure(&self, model: &Model, scale: &dyn Fn(u8) -> Axis) -> Markup {
         let (schema, classes) = (model.schema(), &model.outputs()[0].classes);
         let is_line = matches!(self.grid.kind(), ColumnKind::Numeric | ColumnKind::Time);
-        let chart = if is_line { self.lines(scale(6)) } else { self.dots(scale(4)) };
+        let quantity = &schema.meaning(self.column).quantity;
+        let chart = if is_line { self.lines(quantity, scale(6)) } else { self.dots(scale(4)) };
         let missing = (0..self.grid.n_rows()).find(|&point| self.grid.number(point).is_nan());
         let n_levels = schema.levels(self.column).len();
         let note = html! {
@@ -115,7 +117,7 @@ impl Dependence {
         figure(html! { div.clip { (name(&schema.name(self.column))) } }, chart, note)
     }
 
-    fn lines(&self, y: Axis) -> Markup {
+    fn lines(&self, quantity: &Quantity, y: Axis) -> Markup {
         const MOST_DOTTED: usize = 12;
         let (values, mut marks) = (self.grid.to_numbers(), Vec::new());
         for (place, colour) in self.series() {
@@ -129,7 +131,13 @@ impl Dependence {
         let (low, high) = extent(values.iter().copied());
         let are_whole = values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
         let n_ticks = if are_whole { (high - low + 1.0).min(6.0) as u8 } else { 6 };
-        Plot { x: Axis::of_kind(self.grid.kind(), values, n_ticks), y, marks }.svg(THIRD, HEIGHT)
+        let x = match quantity {
+            Quantity::Duration | Quantity::TimeOfDay => {
+                Axis::of_kind(ColumnKind::Time, values, n_ticks).spelled(quantity)
+            }
+            _ => Axis::of_kind(self.grid.kind(), values, n_ticks),
+        };
+        Plot { x, y, marks }.svg(THIRD, HEIGHT)
     }
 
     fn dots(&self, x: Axis) -> Markup {

@@ -41,9 +41,8 @@ impl Report {
         model.check_assessable(examples)?;
         let unseen = Inputs::new(model.schema(), examples.table())?.unseen().to_vec();
         let (examples, totals) = examples.without_totals();
-        let own = rows::in_columns_of(model, &examples)?;
         // The page must not show the names and ids that the model leaves out.
-        let mut examples = own.with_table(model.schema().without_hidden(own.table()))?;
+        let mut examples = examples.with_table(model.schema().columns_of(examples.table())?)?;
         let positive = model.positive_for(&examples)?;
         if let Some(class) = positive {
             // A second model must not choose its own.

@@ -4,7 +4,7 @@ mod binary_test;
 pub mod layout;
 mod level_test;
 
-use boscage_data::{ColumnKind, Row, Schema, spell_time};
+use boscage_data::{ColumnKind, Row, Schema};
 use serde::{Deserialize, Serialize};
 
 pub use self::binary_test::BinaryTest;
@@ -214,16 +214,14 @@ impl Rule for BinaryRule {
     fn describe(&self, branch: usize, schema: &Schema, tables: &RuleTables) -> String {
         let (name, right) = (schema.name(self.feature()), branch == 1);
         let sign = if right { ">" } else { "<=" };
-        let level = self.threshold(tables).and_then(|at| schema.level_at_most(self.feature(), at));
+        let words =
+            self.threshold(tables).and_then(|at| schema.spell_threshold(self.feature(), at));
         let test = match self.kind() {
             _ if *self == Self::by_presence(self.feature()) => {
                 return format!("{name} is {}", if right { "missing" } else { "present" });
             }
-            SINGLE | DOUBLE if let Some(level) = level => format!("{sign} {level}"),
+            SINGLE | DOUBLE if let Some(words) = words => format!("{sign} {words}"),
             SINGLE if schema.kind(self.feature()) == ColumnKind::Boolean => format!("is {right}"),
-            SINGLE | DOUBLE if schema.kind(self.feature()) == ColumnKind::Time => {
-                format!("{sign} {}", spell_time(self.threshold(tables).unwrap_or_default()))
-            }
             SINGLE => format!("{sign} {}", f32::from_bits(self.payload)),
             DOUBLE => format!("{sign} {:?}", tables.thresholds[self.payload as usize]),
             _ => self.describe_levels(right, schema, tables),

@@ -1,7 +1,7 @@
 //! How a model's mean prediction depends on one column.
 
 use boscage_cpu::Runner;
-use boscage_data::{Categories, Column, ColumnKind, Inputs, Lookup, Table};
+use boscage_data::{Categories, Column, ColumnKind, Inputs, Meaning, Table};
 use ndarray::Array2;
 
 use crate::error::Error;
@@ -11,7 +11,8 @@ impl Model {
     /// For each value of the `grid`, the mean prediction of the table's rows if they all had that
     /// value in the model's `column`. It is laid out as [`Predictions::values`](crate::Predictions).
     ///
-    /// A level that training never saw is missing, as it is in a prediction.
+    /// A level that training never saw is missing, as it is in a prediction. Times are on the clock
+    /// of the model's zone, and durations are seconds.
     pub fn partial_dependence(
         &self,
         table: &Table<'_>,
@@ -20,7 +21,9 @@ impl Model {
         weights: Option<&[f64]>,
         runner: &Runner,
     ) -> Result<Array2<f64>, Error> {
-        let (inputs, grid) = (Inputs::new(self.schema(), table)?, self.read_cells(column, grid)?);
+        self.check_column(column)?;
+        let inputs = Inputs::new(self.schema(), table)?;
+        let grid = Inputs::values_of(self.schema(), column, grid, Meaning::plain())?;
         Ok(self.forest.partial_dependence(self.link(), &inputs, column, &grid, weights, runner)?)
     }
 
@@ -43,8 +46,9 @@ impl Model {
             return Err(boscage_split::Error::setting("n_points", n_points, "at least 2").into());
         }
         self.check_column(column)?;
-        let cells = table.column(self.positions_in(table)?[column]);
-        let mut values = self.read_cells(column, &cells)?;
+        let position = self.positions_in(table)?[column];
+        let cells = table.column(position);
+        let mut values = Inputs::values_of(self.schema(), column, &cells, table.meaning(position))?;
         let missing = values.iter().any(|value| value.is_nan()).then_some(f64::NAN);
         values.retain(|value| value.is_finite());
         values.sort_unstable_by(f64::total_cmp);
@@ -83,28 +87,6 @@ impl Model {
             return Err(boscage_split::Error::setting("column", column, expected).into());
         }
         Ok(())
-    }
-
-    /// Cells as the rules read them in one of the model's columns.
-    fn read_cells(&self, column: usize, cells: &Column<'_>) -> Result<Vec<f64>, Error> {
-        use ColumnKind::{Boolean, Categorical, Numeric, Time};
-        self.check_column(column)?;
-        match (self.schema().kind(column), cells.kind()) {
-            (Categorical, _) => {
-                let (known, given) =
-                    (Lookup::new(self.schema().levels(column)), cells.to_categories());
-                let find = |row| known.find(given.level(row)?);
-                Ok((0..cells.n_rows())
-                    .map(|row| find(row).map_or(f64::NAN, |at| at as f64))
-                    .collect())
-            }
-            (Numeric | Boolean, Numeric | Boolean) | (Time, Time) => Ok(cells.to_numbers()),
-            _ if cells.n_missing() == cells.n_rows() => Ok(cells.to_numbers()),
-            (expected, found) => {
-                let name = self.schema().name(column).into();
-                Err(boscage_data::Error::Kind { name, found, expected }.into())
-            }
-        }
     }
 }
 

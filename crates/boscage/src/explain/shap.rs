@@ -5,14 +5,14 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use boscage_cpu::Runner;
-use boscage_data::{Categories, Column, ColumnKind, Inputs, Table, Unseen, likeliest, spell_time};
+use boscage_data::{Categories, Column, ColumnKind, Inputs, Quantity, Table, Unseen, likeliest, spell_time};
 use boscage_ensemble::Link;
 use boscage_explain::Places;
 use ndarray::{Array2, Array3, Axis};
 
 use crate::error::Error;
 use crate::examples::Output;
-use crate::model::{Model, spell_cell};
+use crate::model::Model;
 
 /// Which number of each prediction is explained. The default is the first output, and for classes
 /// the probability of the model's [positive](Model::positive) one, or else of the one that is predicted.
@@ -198,9 +198,10 @@ impl<'a> Explanation<'a> {
         columns.sort_by(|&a, &b| effects[b].abs().total_cmp(&effects[a].abs()));
         let reason = |column: usize| {
             let (position, cells) = &self.cells[column];
+            let cells = cells.get_or_init(|| self.table.column(*position));
             Reason {
                 column: self.model.schema().name(column).into(),
-                value: spell_briefly(cells.get_or_init(|| self.table.column(*position)), row),
+                value: spell_briefly(cells, &self.model.schema().meaning(column).quantity, row),
                 effect: effects[column],
             }
         };
@@ -261,9 +262,11 @@ impl fmt::Display for Reason {
     }
 }
 
-/// As [`spell_cell`], with a fraction cut to six digits, which say enough of a measurement.
-pub fn spell_briefly(column: &Column<'_>, row: usize) -> String {
+/// As [`spell_cell`], with a fraction cut to six digits, which say enough of a measurement, and
+/// with a duration or a time of day in its own words.
+pub fn spell_briefly(column: &Column<'_>, quantity: &Quantity, row: usize) -> String {
     match column.number(row) {
+        value if let Some(words) = quantity.spell(value) => words,
         value if column.kind() == ColumnKind::Numeric && value.fract().abs() > 0.0 => {
             rounded(value, 1e-3 * value)
         }

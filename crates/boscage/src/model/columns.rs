@@ -1,6 +1,6 @@
 //! A model's columns as the user's table has them.
 
-use boscage_data::{Column, Lookup, Table, spell_time};
+use boscage_data::{Column, Table, spell_time};
 
 use crate::error::Error;
 use crate::model::Model;
@@ -14,21 +14,9 @@ impl Model {
 
     /// Where each of the model's columns is in a table: by name if both have names.
     pub fn positions_in(&self, table: &Table<'_>) -> Result<Vec<usize>, Error> {
-        let (found, expected) = (table.n_columns(), self.schema().n_columns());
-        match (self.schema().names(), table.names()) {
-            (Some(wanted), Some(given)) if wanted != given => {
-                let given = Lookup::new(given);
-                let find = |name| given.find(name).ok_or_else(|| absent(name));
-                wanted.iter().map(|name| find(name)).collect()
-            }
-            _ if found == expected => Ok((0..found).collect()),
-            _ => Err(boscage_data::Error::ColumnCount { found, expected }.into()),
-        }
+        let found = self.schema().positions(table.names(), table.n_columns())?;
+        Ok(found.unwrap_or_else(|| (0..table.n_columns()).collect()))
     }
-}
-
-fn absent(name: &str) -> Error {
-    boscage_data::Error::absent_columns(&[name]).into()
 }
 
 /// A cell in words, such as `female`, `3.5`, `2024-01-31` or `missing`.
