@@ -10,7 +10,7 @@ use super::epoch::seconds;
 use super::period::Frequency;
 
 /// Spellings that can be read one way only.
-const DATES: [&str; 25] = [
+const DATES: [&str; 34] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y.%m.%d",
@@ -28,6 +28,15 @@ const DATES: [&str; 25] = [
     "%B %d, %Y",
     "%b %d %Y",
     "%B %d %Y",
+    "%d. %B %Y",
+    "%d. %b %Y",
+    "%b-%d-%Y",
+    "%b/%d/%Y",
+    "%b %d, %y",
+    "%Y %b %d",
+    "%Y_%m_%d",
+    "%Y:%m:%d %H:%M:%S",
+    "%Y%m%dT%H%M%S",
     "%Y年%m月%d日",
     "%Y%m%d",
     "%Y-%m",
@@ -92,7 +101,7 @@ pub(crate) fn parse(text: &str) -> Option<Reading> {
     {
         return None;
     }
-    let weekday = ["%A, ", "%a, ", "%a "].iter().find_map(|format| prefix(format, text));
+    let weekday = ["%A, ", "%a, ", "%A ", "%a "].iter().find_map(|format| prefix(format, text));
     let text = &*without_ordinal(weekday.map_or(text, |(_, rest)| rest));
     let certain = || {
         let date = DATES.iter().find_map(|format| date_time(format, text));
@@ -169,10 +178,13 @@ fn three_numbers(text: &str) -> Option<Reading> {
     (all != [None; 3]).then_some(Reading { seconds, offset, form: Form::Numbers(separator) })
 }
 
-/// The start of a calendar quarter, or of a week as pandas writes it: `2024-03-04/2024-03-10`.
+/// The start of a calendar quarter, or of a week: `2024-W10`, or `2024-03-04/2024-03-10`.
 fn period(text: &str) -> Option<f64> {
     match text.split_once('/') {
         Some((start, end)) => iso(end.as_bytes()).and(iso(start.as_bytes())).map(|(at, _)| at),
+        None if text.len() == 8 && text.contains("-W") => {
+            Some(seconds(Date::strptime("%G-W%V-%u", format!("{text}-1")).ok()?, Time::midnight()))
+        }
         None => Frequency::Months { length: 3, early: 0 }.parse(text),
     }
 }
@@ -213,7 +225,7 @@ fn date_time(format: &str, text: &str) -> Option<(f64, Option<i32>)> {
         return None;
     }
     let (time, offset) = match parts.to_time() {
-        Ok(time) if rest.is_empty() => (time, None),
+        Ok(time) if parts.hour().is_some() => (time, zone(rest.trim_start())?),
         _ => time_after_date(rest)?,
     };
     Some((seconds(date, time), offset))
@@ -223,7 +235,9 @@ fn time_after_date(rest: &str) -> Option<(Time, Option<i32>)> {
     if rest.is_empty() {
         return Some((Time::midnight(), None));
     }
-    clock(rest.strip_prefix([' ', 'T', ',', ':'])?.trim_start().trim_start_matches("at "))
+    let time = rest.strip_prefix([' ', 'T', ',', ':'])?.trim_start().trim_start_matches("at ");
+    // Alone, `14.30` is a number.
+    clock(time).or_else(|| clock(&time.replacen('.', ":", 2)).filter(|_| !time.contains(':')))
 }
 
 fn clock(text: &str) -> Option<(Time, Option<i32>)> {
@@ -276,6 +290,17 @@ mod tests {
             ("5-Mar-24", 0.0),
             ("Tuesday, March 5, 2024", 0.0),
             ("5 Mar 24", 0.0),
+            ("Tuesday 5 March 2024", 0.0),
+            ("05. March 2024", 0.0),
+            ("Mar-05-2024", 0.0),
+            ("Mar 05, 24", 0.0),
+            ("2024 Mar 05", 0.0),
+            ("2024_03_05", 0.0),
+            ("2024-W10", -86400.0),
+            ("2024:03:05 14:30:00", 52200.0),
+            ("20240305T143000Z", 52200.0),
+            ("05-MAR-24 02.30.00.000000 PM", 52200.0),
+            ("2024-03-05 14.30", 52200.0),
             ("2024-Mar-05", 0.0),
             ("5-March-2024", 0.0),
             ("Mar. 5, 2024", 0.0),
@@ -318,9 +343,18 @@ mod tests {
 
     #[test]
     fn other_texts_are_not_dates() {
-        for text in
-            ["1.2.10", "2024-5", "10-14", "2024-02-30", "31/31/2024", "May", "3/4", "113803"]
-        {
+        for text in [
+            "1.2.10",
+            "2024-5",
+            "10-14",
+            "2024-02-30",
+            "31/31/2024",
+            "May",
+            "3/4",
+            "113803",
+            "14.30",
+            "1000:05:03",
+        ] {
             assert!(parse(text).is_none(), "{text}");
         }
     }
