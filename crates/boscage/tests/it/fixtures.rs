@@ -103,3 +103,16 @@ fn a_model_of_format_1_gives_quantiles_only_if_its_leaves_are_pure() {
         assert!(found.unwrap_err().to_string().contains("train it again"));
     }
 }
+
+#[test]
+fn the_models_of_every_format_version_know_their_training_rows() {
+    for (kind, learner, examples) in kinds() {
+        for model in opened(kind, 1, examples.table(), || learner.fit(&examples).unwrap()) {
+            let model = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+            let knows = |examples| model.training_rows(examples, &Runner::new()).unwrap().is_some();
+            let reversed = examples.select(&Vec::from_iter((0..examples.n_rows()).rev()));
+            assert!(knows(&examples) && !knows(&reversed), "{kind}");
+            assert_eq!(format!("{:?}", model.learner()), format!("{learner:?}"));
+        }
+    }
+}
