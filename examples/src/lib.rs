@@ -8,6 +8,7 @@ pub mod boosting;
 pub mod by_hand;
 pub mod causal;
 pub mod cost;
+pub mod expectile;
 pub mod hellinger;
 pub mod honest;
 pub mod linear_leaves;
@@ -21,6 +22,9 @@ pub mod time_blocks;
 mod manual {
     #[doc = include_str!("../../README.md")]
     struct Readme;
+
+    #[doc = include_str!("../../docs/boosting.md")]
+    struct Boosting;
 
     #[doc = include_str!("../../docs/explaining.md")]
     struct Explaining;

@@ -81,9 +81,26 @@ impl<'a, E: Ensemble> Accumulator<'a, E> {
         }
         let all_rows: Vec<u32> = (0..rows.n_rows() as u32).collect();
         let columns = rows.by_column(self.ensemble.members().len());
-        for member in 0..self.ensemble.members().len() {
+        let (ensemble, n_rows) = (self.ensemble, rows.n_rows());
+        let (trees, is_average) = (ensemble.members(), ensemble.voting() == Voting::Average);
+        // Trees of one output each add to a list for that output, in which rows are neighbours.
+        let is_narrow = is_average && width > 1 && trees.iter().all(|tree| tree.width() == 1);
+        let mut by_output = vec![0.0; if is_narrow { sums.len() } else { 0 }];
+        for (member, tree) in trees.iter().enumerate() {
             runner.check()?;
-            self.add_member(member, rows, columns.as_ref(), &all_rows, sums);
+            let own = match ensemble.first_output(member) {
+                Some(output) if is_narrow => &mut by_output[output * n_rows..][..n_rows],
+                _ if is_average && tree.width() == width => &mut *sums,
+                _ => {
+                    self.add_member(member, rows, columns.as_ref(), &all_rows, sums);
+                    continue;
+                }
+            };
+            let router = self.router.get_or_insert_default();
+            router.add_all((tree, ensemble.weight(member)), rows, columns.as_ref(), &all_rows, own);
+        }
+        for (output, own) in by_output.chunks(n_rows).enumerate() {
+            sums[output..].iter_mut().step_by(width).zip(own).for_each(|(sum, own)| *sum += own);
         }
         self.ensemble.aggregation().finish(sums, self.ensemble.total_weight());
         Ok(())

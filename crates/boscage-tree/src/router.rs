@@ -52,6 +52,27 @@ impl Router {
         self.route_with(tree, rows, None, chosen)
     }
 
+    /// Adds `weight` times the tree's prediction for each row to its own part of `sums`. `all_rows`
+    /// counts them from 0.
+    pub fn add_all<T: Tree, R: Rows>(
+        &mut self,
+        (tree, weight): (&T, f64),
+        rows: &R,
+        columns: Option<&ByColumn>,
+        all_rows: &[u32],
+        sums: &mut [f64],
+    ) {
+        let first_leaf = NodeId::of_leaf(0).to_bits();
+        self.start(tree, rows, columns, all_rows);
+        // A small tree is traversed whole by column, and then no row needs to be moved.
+        let starts = &self.arrived.nodes[..all_rows.len()];
+        if columns.is_some() && starts.iter().fold(first_leaf, |all, node| all & node) != 0 {
+            let leaves = starts.iter().map(|node| (node - first_leaf) as usize);
+            return tree.add_predictions(leaves.enumerate(), rows, weight, sums);
+        }
+        tree.add_predictions(self.finish(tree, rows, columns.is_some(), all_rows), rows, weight, sums);
+    }
+
     /// As [`route`](Self::route), and quicker given the rows [by column](Rows::by_column) too.
     pub fn route_with<T: Tree, R: Rows>(
         &mut self,
@@ -60,18 +81,36 @@ impl Router {
         columns: Option<&ByColumn>,
         chosen: &[u32],
     ) -> impl ExactSizeIterator<Item = (usize, usize)> + use<'_, T, R> {
+        self.start(tree, rows, columns, chosen);
+        self.finish(tree, rows, columns.is_some(), chosen)
+    }
+
+    /// Given `columns`, leaves in `arrived` the node that they take each of all the rows to.
+    fn start(&mut self, tree: &impl Tree, rows: &impl Rows, columns: Option<&ByColumn>, chosen: &[u32]) {
+        self.arrived.clear(columns.map_or(0, |_| rows.n_rows()).max(chosen.len()));
+        tree.expect_rows(chosen.len());
+        if let Some(columns) = columns {
+            let starts = &mut self.arrived.nodes[..rows.n_rows()];
+            starts.fill(tree.root().to_bits());
+            tree.traverse_columns(self.level, columns, starts);
+        }
+    }
+
+    fn finish<T: Tree, R: Rows>(
+        &mut self,
+        tree: &T,
+        rows: &R,
+        has_starts: bool,
+        chosen: &[u32],
+    ) -> impl ExactSizeIterator<Item = (usize, usize)> + use<'_, T, R> {
         let Self { level, waiting, flying, arrived } = self;
         let root = tree.root().to_bits();
         waiting.clear(chosen.len());
         flying.clear(IN_FLIGHT);
-        arrived.clear(columns.map_or(0, |_| rows.n_rows()).max(chosen.len()));
         waiting.rows[..chosen.len()].copy_from_slice(chosen);
         waiting.len = chosen.len();
-        tree.expect_rows(chosen.len());
-        if let Some(columns) = columns {
-            let starts = &mut arrived.nodes[..rows.n_rows()];
-            starts.fill(root);
-            tree.traverse_columns(*level, columns, starts);
+        if has_starts {
+            let starts = &arrived.nodes[..rows.n_rows()];
             let nodes = waiting.nodes.iter_mut().zip(chosen);
             nodes.for_each(|(node, &row)| *node = starts[row as usize]);
         } else {

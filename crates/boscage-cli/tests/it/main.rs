@@ -1,6 +1,7 @@
 //! The real binary, on real files.
 
 mod bad_input;
+mod boost;
 mod cases;
 mod desk;
 mod explain;

@@ -84,7 +84,7 @@ class Boosting(Reports):
                 (X, y, sample_weight), (X_val, y_val, sample_weight_val), self
             )
         examples = self._examples(X, y, sample_weight, earlier)
-        if len(getattr(y, "shape", "1")) == 2 or np.ndim(y[:1] if type(y) is list else 0) == 2:
+        if len(examples.targets) == 1 and array_of(y).ndim == 2:
             message = "A column-vector y was passed when a 1d array was expected."
             warn(DataConversionWarning(message))
         if earlier is not None and self.tune:
@@ -110,8 +110,6 @@ class Boosting(Reports):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = False
-        if tags.classifier_tags is not None:
-            tags.classifier_tags.multi_label = False
         return tags
 
     def _settings(
@@ -218,6 +216,11 @@ class HistGradientBoostingClassifier(LabelSets, Classifier, Boosting):
         tune: bool = False,
     ) -> None:
         self._keep(locals())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = False
+        return tags
 
     @on_snapshot
     def decision_function(self, X: Any) -> Array:

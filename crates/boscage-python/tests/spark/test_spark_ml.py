@@ -120,6 +120,15 @@ def test_a_saved_model_opens_in_the_command_and_back(passengers, titanic_path, t
         RandomForestRegressionModel.fromFile(file)
 
 
+def test_a_boosted_model_transforms_as_it_predicts(frame, tmp_path):
+    rows = pd.DataFrame({"x": np.arange(90.0)})
+    boosted = boscage.HistGradientBoostingClassifier(max_iter=5).fit(rows, np.arange(90) // 30)
+    boosted.save(tmp_path / "model")
+    model = RandomForestClassificationModel.fromFile(tmp_path / "model")
+    found = model.transform(frame({"x": rows.x.tolist()})).orderBy("x").select("probability")
+    assert_allclose([row[0].toArray() for row in found.collect()], boosted.predict_proba(rows))
+
+
 def test_labels_are_places_in_the_vectors_and_thresholds_move_the_prediction(frame, tmp_path):
     def opened(labels):
         tree = boscage.DecisionTreeClassifier().fit(np.zeros((4, 1)), labels)
