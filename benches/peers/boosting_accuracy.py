@@ -75,7 +75,7 @@ LIBRARIES: dict[str, Callable[[Dataset], tuple[Any, pd.DataFrame, dict[str, Any]
 
 
 def loss(model: Any, features: pd.DataFrame, target: NDArray[Any], is_classes: bool) -> float:
-    """Log loss or RMSE. A class that training lacked counts as a probability of one in a million."""
+    """Log loss or RMSE. A class that training lacked has a probability of one in a million."""
     if not is_classes:
         return float(np.sqrt(np.mean((model.predict(features) - target) ** 2)))
     is_own = np.asarray(model.classes_).astype(int) == target[:, None]

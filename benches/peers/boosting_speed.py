@@ -105,7 +105,9 @@ def main() -> None:
     thread_counts = {1} if args.cpu_time else {1, os.cpu_count() or 1}
 
     rows = []
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
+    ) as pool:
         for name in names:
             for library in args.libraries:
                 for n_threads in thread_counts:

@@ -4,12 +4,14 @@
 use boscage::Runner;
 use boscage::data::{Dataset, Outputs, SettingError, Target};
 use boscage::ensemble::{Error, Forest, ForestParams};
+use boscage::sample::{Size, Subsample};
 use boscage::split::{
     BinaryRule, BinarySplitter, MaxFeatures, NodeView, Response, SplitOptions, SquaredError,
 };
-use boscage::tree::{LeafModel, RegressionLeaves};
+use boscage::tree::{Grower, LeafModel, RegressionLeaves, TreeLimits};
 
-use crate::honest::{SAMPLER, honest_tree};
+/// Each tree draws half of the rows. Pass it again to predict out of bag.
+pub const SAMPLER: Subsample = Subsample(Size::Fraction(0.5));
 
 /// The name of the auxiliary column that has each row's treatment.
 pub const TREATMENT: &str = "treatment";
@@ -22,8 +24,11 @@ pub fn causal_forest(
     let options = SplitOptions::for_forest(MaxFeatures::All);
     let splitter = BinarySplitter::with_response(data, PseudoOutcomes, SquaredError, options)?;
     let outputs = Moments.outputs(data.target());
-    ForestParams::default().fit_with(&SAMPLER, data, outputs, runner, |bag, rng| {
-        honest_tree(&splitter, &Moments, bag, rng, runner)
+    let limits = TreeLimits { min_leaf: 5, ..TreeLimits::default() };
+    ForestParams::default().fit_with(&SAMPLER, data, outputs, runner, |bag, mut rng| {
+        let [for_splits, for_leaves] = bag.split(0.5, data.groups(), &mut rng);
+        let tree = Grower::new(&splitter, &Moments, &limits)?.grow(&for_splits, rng, runner)?;
+        tree.refit(&Moments, data, &for_leaves)
     })
 }
 

@@ -16,14 +16,18 @@ impl Expectile {
 
 impl Objective for Expectile {
     fn n_margins(&self, target: &Target) -> Result<usize, SettingError> {
-        target.as_values().map(|_| 1).ok_or(SettingError::needs("an expectile", "one target of numbers"))
+        target
+            .as_values()
+            .map(|_| 1)
+            .ok_or(SettingError::needs("an expectile", "one target of numbers"))
     }
 
     /// The mean with the expectile's weights, which settle in a few steps.
     fn base_score(&self, target: &Target, weights: &[f64]) -> Vec<f64> {
         let rows = target.as_values().unwrap_or_default().iter().zip(weights);
         let step = |score: f64, _| {
-            let weighed = rows.clone().map(|(&value, weight)| (value, weight * self.weight(score, value)));
+            let weighed =
+                rows.clone().map(|(&value, weight)| (value, weight * self.weight(score, value)));
             let total: f64 = weighed.clone().map(|(_, weight)| weight).sum();
             weighed.map(|(value, weight)| value * weight / total).sum()
         };
@@ -38,7 +42,9 @@ impl Objective for Expectile {
     }
 
     fn losses(&self, batch: &Batch<'_>, losses: &mut [f64]) {
-        for ((loss, &margin), &value) in losses.iter_mut().zip(batch.margins(0)).zip(batch.values(0)) {
+        for ((loss, &margin), &value) in
+            losses.iter_mut().zip(batch.margins(0)).zip(batch.values(0))
+        {
             *loss = self.weight(margin, value) * (margin - value).powi(2);
         }
     }
@@ -54,13 +60,16 @@ mod tests {
     #[test]
     fn it_keeps_the_laws_and_is_boosted_to_the_expectile_of_each_group() {
         // Of 0 and `high` in equal numbers, the expectile is its own share of `high`.
-        let (highs, values): (Vec<f64>, Vec<f64>) =
-            (0..400).map(|row| (f64::from(1 + row % 2), f64::from((1 + row % 2) * (row / 2 % 2)))).unzip();
+        let (highs, values): (Vec<f64>, Vec<f64>) = (0..400)
+            .map(|row| (f64::from(1 + row % 2), f64::from((1 + row % 2) * (row / 2 % 2))))
+            .unzip();
         boscage::testkit::check_objective(&Expectile(0.9), &Target::values(&values[..40]));
 
-        let (table, target) = (Table::from_columns([("high", highs.into())]).unwrap(), Target::values(values));
+        let (table, target) =
+            (Table::from_columns([("high", highs.into())]).unwrap(), Target::values(values));
         let data = BinnedData::new(&table, &target).unwrap();
-        let model = AutoParams::default().fit(&data, &Expectile(0.9), None, &Runner::new()).unwrap().forest;
+        let model =
+            AutoParams::default().fit(&data, &Expectile(0.9), None, &Runner::new()).unwrap().forest;
         for high in [1.0, 2.0] {
             assert!((model.predict_row(&[high].as_slice())[0] - 0.9 * high).abs() < 0.08);
         }

@@ -10,7 +10,6 @@ pub mod causal;
 pub mod cost;
 pub mod expectile;
 pub mod hellinger;
-pub mod honest;
 pub mod linear_leaves;
 pub mod log_rank;
 pub mod median_split;

@@ -65,7 +65,7 @@ pub use table::Table;
 pub use target::{Labels, Outputs, Target, likeliest};
 pub use text_list::{Interner, TextList};
 pub use time::{TimePart, spell_clock, spell_time};
-pub use warnings::{totals_row, training_notices};
+pub use warnings::{Totals, numbers_rows, training_notices};
 pub use zone::Zone;
 
 /// The most rows that one [`Dataset`] holds. Counting is done in 32-bit lanes.

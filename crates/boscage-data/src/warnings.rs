@@ -2,7 +2,7 @@
 
 use crate::table::Cells;
 use crate::words::{counted, quoted};
-use crate::{Column, ColumnKind, Notice, Schema, Table, Topic};
+use crate::{Column, ColumnKind, Notice, Row, Rows, Schema, Table, Topic};
 
 /// What a user should know of the columns of a training table, given its schema.
 pub fn training_notices(table: &Table<'_>, schema: &Schema) -> Vec<Notice> {
@@ -17,20 +17,82 @@ pub fn training_notices(table: &Table<'_>, schema: &Schema) -> Vec<Notice> {
     notices
 }
 
-/// Says so if the last row is the sum of ten or more others, in two or more of the numeric
-/// columns and `targets`. Training leaves such a row out.
-pub fn totals_row(table: &Table<'_>, targets: &[&[f64]]) -> Option<Notice> {
-    let features = (0..table.n_columns()).filter_map(|at| numbers(table, at)).map(ends_in_sum);
-    let targets = targets.iter().map(|values| ends_in_sum(values.iter().copied()));
-    let count = |(n_sums, n_all), is_sum: bool| (n_sums + usize::from(is_sum), n_all + 1);
-    let (n_sums, n_columns) = features.chain(targets).fold((0, 0_usize), count);
-    // Among thousands of columns of small signed counts, two may add up by chance.
-    (n_sums >= 2.max(n_columns / 20)).then(|| {
-        Topic::UnusedRows.notice(format!(
-            "the last row is the sum of the others in {}, so it is left out as a row of totals",
-            counted(n_sums, "column")
-        ))
-    })
+/// Finds a row of totals at the end of a table, which may come in batches.
+#[derive(Clone, Debug, Default)]
+pub struct Totals {
+    /// For each numeric column of the batches so far.
+    earlier: Vec<Terms>,
+}
+
+impl Totals {
+    /// Says so if the last row is the sum of ten or more others, in two or more of the numeric
+    /// columns and `targets`. Training and scoring leave such a row out.
+    pub fn in_last_row(&self, table: &Table<'_>, targets: &[&[f64]]) -> Option<Notice> {
+        let mut earlier = self.earlier.iter().copied();
+        let (mut n_sums, mut n_columns) = (0, 0_usize);
+        for_each_column(table, targets, |values| {
+            n_sums += usize::from(earlier.next().unwrap_or_default().end_in_sum(values));
+            n_columns += 1;
+        });
+        // Among thousands of columns of small signed counts, two may add up by chance.
+        (n_sums >= 2.max(n_columns / 20)).then(|| {
+            Topic::UnusedRows.notice(format!(
+                "the last row is the sum of the others in {}, so it is left out as a row of totals",
+                counted(n_sums, "column")
+            ))
+        })
+    }
+
+    /// Counts a batch among the rows before the next one.
+    pub fn add(&mut self, table: &Table<'_>, targets: &[&[f64]]) {
+        let mut earlier = std::mem::take(&mut self.earlier).into_iter();
+        for_each_column(table, targets, |values| {
+            self.earlier.push(values.fold(earlier.next().unwrap_or_default(), Terms::with));
+        });
+    }
+}
+
+fn for_each_column(
+    table: &Table<'_>,
+    targets: &[&[f64]],
+    mut visit: impl FnMut(&mut dyn DoubleEndedIterator<Item = f64>),
+) {
+    (0..table.n_columns()).filter_map(|at| numbers(table, at)).for_each(|mut it| visit(&mut it));
+    targets.iter().for_each(|values| visit(&mut values.iter().copied()));
+}
+
+/// The numbers of a column that are neither 0 nor missing.
+#[derive(Clone, Copy, Debug, Default)]
+struct Terms {
+    count: usize,
+    sum: f64,
+    largest: f64,
+}
+
+impl Terms {
+    fn with(self, value: f64) -> Self {
+        if value.is_nan() || value == 0.0 {
+            return self;
+        }
+        Self {
+            count: self.count + 1,
+            sum: self.sum + value,
+            largest: self.largest.max(value.abs()),
+        }
+    }
+
+    /// Whether the last of the `values` is the sum of these and the rest.
+    fn end_in_sum(self, mut values: impl DoubleEndedIterator<Item = f64>) -> bool {
+        const FEWEST_TERMS: usize = 10;
+        /// A sheet shows its terms rounded, but adds them up exactly.
+        const ROUNDING: f64 = 1e-3;
+        let Some(last) = values.next_back().filter(|last| last.is_finite()) else { return false };
+        let are_smaller = |terms: &Self| terms.largest < last.abs();
+        let all = values.try_fold(self, |terms, value| Some(terms.with(value)).filter(are_smaller));
+        all.filter(are_smaller).is_some_and(|all| {
+            all.count >= FEWEST_TERMS && (all.sum - last).abs() <= ROUNDING * last.abs()
+        })
+    }
 }
 
 /// The cells of a numeric column of a dense table, read in place.
@@ -46,19 +108,9 @@ fn numbers<'t>(
     is_numeric.then(|| (0..table.n_rows()).map(move |row| table.number(row, at)))
 }
 
-fn ends_in_sum(mut values: impl DoubleEndedIterator<Item = f64>) -> bool {
-    const FEWEST_TERMS: usize = 10;
-    /// A sheet shows its terms rounded, but adds them up exactly.
-    const ROUNDING: f64 = 1e-3;
-    let Some(last) = values.next_back().filter(|last| last.is_finite()) else { return false };
-    let (mut sum, mut n_terms) = (0.0, 0);
-    for value in values.filter(|&value| !value.is_nan() && value != 0.0) {
-        if value.abs() >= last.abs() {
-            return false;
-        }
-        (sum, n_terms) = (sum + value, n_terms + 1);
-    }
-    n_terms >= FEWEST_TERMS && (sum - last).abs() <= ROUNDING * last.abs()
+/// Whether a feature seems only to number the rows.
+pub fn numbers_rows(rows: &impl Rows, feature: usize) -> bool {
+    are_row_numbers((0..rows.n_rows()).map(|row| rows.row(row).value(feature)))
 }
 
 /// Whether values are distinct whole numbers with few gaps, in any order.
@@ -87,6 +139,8 @@ mod tests {
     #[test]
     fn a_totals_row_needs_ten_terms_in_two_columns() {
         let table = |values: Vec<f64>| Table::from_columns([("a", values.into())]).unwrap();
+        let totals_row =
+            |table: &Table<'_>, targets: &[&[f64]]| Totals::default().in_last_row(table, targets);
         let sums = with_last(1..=10, 55.0);
         assert!(totals_row(&table(sums.clone()), &[&with_last(2..=11, 65.0)]).is_some());
         assert!(totals_row(&table(sums.clone()), &[&with_last(2..=11, 66.0)]).is_none());

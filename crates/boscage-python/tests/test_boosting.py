@@ -102,7 +102,10 @@ def test_early_stopping_scores_the_rows_that_are_given(scoring):
     model = Classifier(max_iter=500, scoring=scoring, n_iter_no_change=3)
     model.fit(X, y, X_val=X_val, y_val=y_val)
     assert 5 < model.n_iter_ < 100
-    for scores, rows, labels in [(model.train_score_, X, y), (model.validation_score_, X_val, y_val)]:
+    for scores, rows, labels in [
+        (model.train_score_, X, y),
+        (model.validation_score_, X_val, y_val),
+    ]:
         losses = [log_loss(labels, shares) for shares in model.staged_predict_proba(rows)]
         assert_allclose(-scores[1:], losses, rtol=1e-5)
 
@@ -135,7 +138,9 @@ def test_a_tuned_model_has_all_that_a_forest_has(estimator, n_classes):
     given = session.get_inputs()[0]
     rows = new.astype(np.float32 if given.type == "tensor(float)" else np.float64)
     exported = session.run(None, {given.name: rows})[-1]
-    assert_allclose(np.reshape(exported, predicted.shape), values(model, rows), rtol=1e-4, atol=1e-6)
+    assert_allclose(
+        np.reshape(exported, predicted.shape), values(model, rows), rtol=1e-4, atol=1e-6
+    )
 
     curve = model.partial_dependence(new[:50], 0, values=[0.5, 3.0])
     means = [values(model, np.c_[np.full(50, at), new[:50, 1:]]).mean(axis=0) for at in (0.5, 3.0)]

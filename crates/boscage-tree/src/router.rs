@@ -70,7 +70,12 @@ impl Router {
             let leaves = starts.iter().map(|node| (node - first_leaf) as usize);
             return tree.add_predictions(leaves.enumerate(), rows, weight, sums);
         }
-        tree.add_predictions(self.finish(tree, rows, columns.is_some(), all_rows), rows, weight, sums);
+        tree.add_predictions(
+            self.finish(tree, rows, columns.is_some(), all_rows),
+            rows,
+            weight,
+            sums,
+        );
     }
 
     /// As [`route`](Self::route), and quicker given the rows [by column](Rows::by_column) too.
@@ -86,7 +91,13 @@ impl Router {
     }
 
     /// Given `columns`, leaves in `arrived` the node that they take each of all the rows to.
-    fn start(&mut self, tree: &impl Tree, rows: &impl Rows, columns: Option<&ByColumn>, chosen: &[u32]) {
+    fn start(
+        &mut self,
+        tree: &impl Tree,
+        rows: &impl Rows,
+        columns: Option<&ByColumn>,
+        chosen: &[u32],
+    ) {
         self.arrived.clear(columns.map_or(0, |_| rows.n_rows()).max(chosen.len()));
         tree.expect_rows(chosen.len());
         if let Some(columns) = columns {

@@ -6,6 +6,7 @@ use boscage::{
     Training,
 };
 
+#[expect(clippy::large_enum_variant, reason = "a run makes one")]
 pub(crate) enum Supervised {
     Forest(Learner),
     Boost(BoostLearner),

@@ -10,7 +10,8 @@ fn a_boosted_model_is_scored_on_held_out_rows_and_serves_every_command() {
     let accuracy = summary["metrics"]["accuracy"].as_f64().unwrap();
     assert!((0.78..0.86).contains(&accuracy) && summary["rows_scored"] == 891, "{summary}");
     assert_eq!(summary["top_features"][0]["name"], "Sex");
-    let rounds = summary["parts"].as_array().unwrap().iter().map(|part| part["rounds"].as_u64().unwrap());
+    let rounds =
+        summary["parts"].as_array().unwrap().iter().map(|part| part["rounds"].as_u64().unwrap());
     assert_eq!(summary["trees"], rounds.sum::<u64>());
 
     let on_training_rows = desk.json("evaluate model titanic.csv");
@@ -44,7 +45,15 @@ fn a_loss_sets_the_task_and_given_settings_are_kept() {
 fn options_of_the_other_learner_are_refused() {
     let (desk, train) = (Desk::with(&[]), "train titanic.csv -t Survived");
     desk.refuses(&format!("{train} --loss poisson"), 2, &["--learner boost"]);
-    desk.refuses(&format!("{train} --learner boost --criterion gini"), 2, &["takes no --criterion"]);
+    desk.refuses(
+        &format!("{train} --learner boost --criterion gini"),
+        2,
+        &["takes no --criterion"],
+    );
     desk.refuses(&format!("{train} --learner boost --loss hinge"), 2, &["quantile=Q"]);
-    desk.refuses(&format!("{train} --learner boost --learning-rate 0"), 2, &["--learning-rate is 0"]);
+    desk.refuses(
+        &format!("{train} --learner boost --learning-rate 0"),
+        2,
+        &["--learning-rate is 0"],
+    );
 }

@@ -54,7 +54,7 @@ pub(crate) fn read<'a>(
     let ends_in_sums = |guessed: &Guessed| {
         let columns = guessed.columns.iter().map(|(column, _)| column.borrowed()).collect();
         let table = Table::from_unnamed_columns(columns);
-        table.is_ok_and(|table| boscage_data::totals_row(&table, &[]).is_some())
+        table.is_ok_and(|table| boscage_data::Totals::default().in_last_row(&table, &[]).is_some())
     };
     match read_all(unlabelled, delimiter, context) {
         Ok(guessed) if ends_in_sums(&guessed) => Ok(guessed),

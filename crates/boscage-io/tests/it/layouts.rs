@@ -90,7 +90,7 @@ fn a_row_of_totals_does_not_turn_years_into_text() {
         );
         let table = trained.table;
         assert_eq!((table.column(0).kind(), table.n_rows()), (ColumnKind::Numeric, 11));
-        assert!(boscage_data::totals_row(&table, &[]).is_some());
+        assert!(boscage_data::Totals::default().in_last_row(&table, &[]).is_some());
     }
 }
 

@@ -184,7 +184,7 @@ class Boosting(Reports):
 
 @documented
 class HistGradientBoostingClassifier(LabelSets, Classifier, Boosting):
-    """Gradient boosting on histograms, for classes. With `tune=True` it chooses its own settings."""
+    """Gradient boosting on histograms, for classes. `tune=True` chooses its settings."""
 
     _forms: ClassVar = _boosting_parameters.FORMS | {"loss": [_parameters.one_of("log_loss")]}
 
@@ -224,7 +224,7 @@ class HistGradientBoostingClassifier(LabelSets, Classifier, Boosting):
 
     @on_snapshot
     def decision_function(self, X: Any) -> Array:
-        """The sums of the trees: the log odds of the second of two classes, or one for each class."""
+        """The sums of the trees: the log odds of the second of two classes, or one a class."""
         return _flat(self._margins(X))
 
     def staged_decision_function(self, X: Any) -> Iterator[Array]:
@@ -244,7 +244,7 @@ class HistGradientBoostingClassifier(LabelSets, Classifier, Boosting):
 
 @documented
 class HistGradientBoostingRegressor(Intervals, Regressor, Boosting):
-    """Gradient boosting on histograms, for numbers. With `tune=True` it chooses its own settings."""
+    """Gradient boosting on histograms, for numbers. `tune=True` chooses its settings."""
 
     _forms: ClassVar = _boosting_parameters.FORMS | {
         "loss": [

@@ -2,9 +2,8 @@
 
 use boscage_cpu::Runner;
 use boscage_data::words::{counted, quoted};
-use boscage_data::{Notice, Topic, Unseen};
+use boscage_data::{Notice, Topic, Totals, Unseen};
 use boscage_metric::NamedMetric;
-use ndarray::Array2;
 
 use crate::error::Error;
 use crate::evaluate::Overlap;
@@ -43,6 +42,7 @@ pub struct Scorer<'m> {
     weights: Vec<f64>,
     unseen: Vec<Unseen>,
     n_rows: usize,
+    sums: Totals,
     totals: Option<Notice>,
     matches: Option<Matches<'m>>,
     batches: Option<Vec<Examples<'static>>>,
@@ -65,18 +65,20 @@ impl<'m> Scorer<'m> {
             weights: Vec::new(),
             unseen: Vec::new(),
             n_rows: 0,
+            sums: Totals::default(),
             totals: None,
             matches: None,
             batches: None,
         }
     }
 
-    /// Predicts the rows that have a target, but for a last one that is the sum of the batch.
+    /// Predicts the rows that have a target, but for a last one that is the sum of all before it.
     pub fn add(&mut self, examples: &Examples<'_>) -> Result<(), Error> {
         let model = self.model;
         model.check_one_output(examples)?;
         self.positive = model.positive_for(examples)?;
-        let (examples, totals) = examples.without_totals();
+        let (examples, totals) = examples.without_totals_of(&self.sums);
+        examples.add_to(&mut self.sums);
         self.totals = totals.or(self.totals.take());
         self.n_rows += examples.n_rows();
         if examples.labelled_rows().next().is_none() {
@@ -90,8 +92,7 @@ impl<'m> Scorer<'m> {
         self.targets.append(&examples.targets[0]);
 
         model.add_matches(&mut self.matches, &examples)?;
-        // The training table may end in the totals of all its batches.
-        let may_be_training = self.weights.len() <= model.n_rows() + 1
+        let may_be_training = self.weights.len() <= model.n_rows()
             && self.matches.as_ref().is_none_or(Matches::begins_alike);
         self.batches.take_if(|_| !may_be_training);
         if let Some(batches) = &mut self.batches {
@@ -176,11 +177,7 @@ impl<'m> Scorer<'m> {
     ) -> Result<Option<Scores>, Error> {
         Ok(match overlap {
             Overlap::Same(rows) if rows.can_be_scored() => {
-                let mut predictions = rows.out_of_bag(self.runner)?;
-                let totals = (self.weights.len() - predictions.nrows(), predictions.ncols());
-                predictions
-                    .append(ndarray::Axis(0), Array2::from_elem(totals, f64::NAN).view())
-                    .expect("the widths are equal");
+                let predictions = rows.out_of_bag(self.runner)?;
                 let scores = self.score(predictions.view(), Basis::OutOfBag, metrics)?;
                 scores.map(|scores| Scores { notices: Vec::from_iter(rows.notice()), ..scores })
             }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use boscage_data::words::{count, counted, quoted};
-use boscage_data::{Notice, Topic};
+use boscage_data::{Notice, Topic, Totals};
 use foldhash::HashMap;
 
 use crate::error::Error;
@@ -23,9 +23,23 @@ impl Examples<'_> {
 
     /// Without a last row that is the sum of the others, and a notice if there was one.
     pub fn without_totals(&self) -> (Cow<'_, Examples<'_>>, Option<Notice>) {
-        let numbers = self.targets.iter().map(Targets::numbers).collect::<Vec<_>>();
-        let targets: Vec<&[f64]> = numbers.iter().flatten().map(|numbers| &numbers[..]).collect();
-        let Some(notice) = boscage_data::totals_row(&self.table, &targets) else {
+        self.without_totals_of(&Totals::default())
+    }
+
+    /// Counts these rows among those that come before another batch.
+    pub(crate) fn add_to(&self, totals: &mut Totals) {
+        let targets = Vec::from_iter(self.targets.iter().filter_map(Targets::numbers));
+        totals.add(&self.table, &Vec::from_iter(targets.iter().map(AsRef::as_ref)));
+    }
+
+    /// As [`without_totals`](Self::without_totals), for a batch that follows `earlier` rows.
+    pub(crate) fn without_totals_of(
+        &self,
+        earlier: &Totals,
+    ) -> (Cow<'_, Examples<'_>>, Option<Notice>) {
+        let numbers = Vec::from_iter(self.targets.iter().filter_map(Targets::numbers));
+        let targets = Vec::from_iter(numbers.iter().map(AsRef::as_ref));
+        let Some(notice) = earlier.in_last_row(&self.table, &targets) else {
             return (Cow::Borrowed(self), None);
         };
         let mut rest = self.select(&Vec::from_iter(0..self.n_rows() - 1));

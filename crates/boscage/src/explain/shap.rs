@@ -5,14 +5,16 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use boscage_cpu::Runner;
-use boscage_data::{Categories, Column, ColumnKind, Inputs, Quantity, Table, Unseen, likeliest, spell_time};
+use boscage_data::{
+    Categories, Column, ColumnKind, Inputs, Quantity, Table, Unseen, likeliest, spell_time,
+};
 use boscage_ensemble::Link;
 use boscage_explain::Places;
 use ndarray::{Array2, Array3, Axis};
 
 use crate::error::Error;
 use crate::examples::Output;
-use crate::model::Model;
+use crate::model::{Model, spell_cell};
 
 /// Which number of each prediction is explained. The default is the first output, and for classes
 /// the probability of the model's [positive](Model::positive) one, or else of the one that is predicted.

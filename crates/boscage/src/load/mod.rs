@@ -19,7 +19,8 @@ use crate::model::{
 };
 use crate::training::Trainer;
 
-type Reader<I, T> = fn(I) -> Result<T, FileError>;
+type ForestReader = fn(&ModelFile) -> Result<Box<dyn AnyForest>, FileError>;
+type Reader<T> = fn(Tagged) -> Result<Saved<T>, FileError>;
 
 /// The kinds of forest, head and trainer that a program can open. The default has the built-in ones.
 ///
@@ -27,9 +28,9 @@ type Reader<I, T> = fn(I) -> Result<T, FileError>;
 /// what takes the trainer: out-of-bag predictions, and the second model of a report.
 #[derive(Clone, Debug)]
 pub struct Kinds {
-    forests: BTreeMap<String, for<'f> fn(&'f ModelFile) -> Result<Box<dyn AnyForest>, FileError>>,
-    heads: BTreeMap<&'static str, Reader<Tagged, Saved<dyn Head>>>,
-    trainers: BTreeMap<&'static str, Reader<Tagged, Saved<dyn AnyTrainer>>>,
+    forests: BTreeMap<String, ForestReader>,
+    heads: BTreeMap<&'static str, Reader<dyn Head>>,
+    trainers: BTreeMap<&'static str, Reader<dyn AnyTrainer>>,
 }
 
 impl Default for Kinds {

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::hash::Hash;
 
 use boscage_data::words::counted;
-use boscage_data::{Dataset, Notice, Topic};
+use boscage_data::{Dataset, Notice, Topic, numbers_rows};
 use boscage_sample::{Bag, Rng, Sampler};
 use foldhash::HashMap;
 
@@ -25,7 +25,9 @@ pub(crate) struct Duplicates {
 impl Duplicates {
     pub(crate) fn find(data: &Dataset) -> Self {
         let n_levels = |feature: &usize| data.columns()[*feature].n_levels();
-        let mut features: Vec<usize> = (0..data.n_features()).collect();
+        // Rows that were entered twice are still numbered apart.
+        let is_id = |at: &usize| n_levels(at) as usize >= data.n_rows() && numbers_rows(data, *at);
+        let mut features = Vec::from_iter((0..data.n_features()).filter(|at| !is_id(at)));
         features.sort_by_key(|feature| Reverse(n_levels(feature)));
         let (finest, others) = features.split_at(features.len().min(MOST_COLUMNS));
         let rows: Vec<usize> = data.rows_with_weight().collect();
@@ -171,10 +173,11 @@ fn duplicated(equal: &Partition, expected: &[f64]) -> Vec<bool> {
     // Chance never repeats every row of a table equally often, however coarse its columns are.
     let fewest = equal.sizes.iter().copied().min().unwrap_or(1);
     let is_repeated_whole =
-        equal.sizes.len() >= 100 && equal.sizes.iter().all(|size| size % fewest == 0);
+        equal.sizes.len() >= 20 && equal.sizes.iter().all(|size| size % fewest == 0);
     let is_duplicated = |(size, expected): (u32, f64)| {
-        (2..=largest).contains(&size)
-            && (is_beyond_chance && expected < 1.0 || is_repeated_whole && size == fewest)
+        size > 1
+            && (is_beyond_chance && size <= largest && expected < 1.0
+                || is_repeated_whole && size == fewest)
     };
     parts().map(is_duplicated).collect()
 }

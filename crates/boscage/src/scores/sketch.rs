@@ -25,6 +25,8 @@ pub(crate) struct Sketch {
     first: u8,
     /// Rising, and cut short.
     sample: Vec<u64>,
+    /// How often each of those rows occurred.
+    n_copies: usize,
     /// How often a sampled row would occur by chance among as many new rows: the estimate, and
     /// the most that it is likely to be.
     by_chance: [f64; 2],
@@ -65,7 +67,7 @@ impl Sketch {
         let sampled = runs().filter(|run| run.len() == mode).take(MOST_ROWS);
         let mut sample: Vec<u64> = sampled.map(|run| cut(run[0], n_rows)).collect();
         sample.dedup();
-        Self { features, n_rows, checksum, first: all[0] as u8, sample, by_chance }
+        Self { features, n_rows, checksum, first: all[0] as u8, sample, n_copies: mode, by_chance }
     }
 
     /// Whether one that was read from a file can be used on rows of this schema.
@@ -83,7 +85,8 @@ fn cut(hash: u64, n_rows: usize) -> u64 {
 #[derive(Debug)]
 pub(crate) struct Matches<'s> {
     sketch: &'s Sketch,
-    is_found: Vec<bool>,
+    /// For each row of the sample.
+    n_matches: Vec<u32>,
     n_rows: usize,
     checksum: u64,
     first: Option<u8>,
@@ -91,8 +94,8 @@ pub(crate) struct Matches<'s> {
 
 impl<'s> Matches<'s> {
     pub(crate) fn new(sketch: &'s Sketch) -> Self {
-        let is_found = vec![false; sketch.sample.len()];
-        Self { sketch, is_found, n_rows: 0, checksum: 0, first: None }
+        let n_matches = vec![0; sketch.sample.len()];
+        Self { sketch, n_matches, n_rows: 0, checksum: 0, first: None }
     }
 
     /// Adds the rows that are `present`.
@@ -109,7 +112,7 @@ impl<'s> Matches<'s> {
         for (_, hash) in hashes.into_iter().enumerate().filter(|&(row, _)| present(row)) {
             (self.n_rows, self.checksum) = (self.n_rows + 1, self.checksum.wrapping_add(hash));
             if let Ok(at) = sample.binary_search(&cut(hash, *n_rows)) {
-                self.is_found[at] = true;
+                self.n_matches[at] = self.n_matches[at].saturating_add(1);
             }
         }
     }
@@ -127,14 +130,19 @@ impl<'s> Matches<'s> {
     /// The share of these rows that training had, or 0 if chance explains the matches. `None` if
     /// the sample is too thin to tell.
     pub(crate) fn share(&self) -> Option<f64> {
-        let n_sampled = self.is_found.len() as f64;
+        let n_sampled = self.n_matches.len() as f64;
         let size = self.n_rows as f64 / self.sketch.n_rows as f64;
         let [usual, by_chance] =
             self.sketch.by_chance.map(|rate| n_sampled * -libm::expm1(-rate * size));
         let margin = 3.0 * by_chance.sqrt() + 1.0;
-        let n_found = self.is_found.iter().filter(|&&found| found).count() as f64;
+        let mut found = Vec::from_iter(self.n_matches.iter().copied().filter(|&count| count > 0));
+        let n_found = found.len() as f64;
         if n_found > by_chance + margin {
-            return Some(((n_found - usual) / (n_sampled - usual) / size).min(1.0));
+            // The table may have each training row more often than training did, or less.
+            let middle = found.len() / 2;
+            let times =
+                f64::from(*found.select_nth_unstable(middle).1) / self.sketch.n_copies as f64;
+            return Some(((n_found - usual) / (n_sampled - usual) * times / size).min(1.0));
         }
         // What half a table of training rows would add.
         (0.5 * size.min(2.0) * (n_sampled - by_chance) > 2.0 * margin).then_some(0.0)

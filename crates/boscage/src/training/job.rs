@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use boscage_cpu::Runner;
-use boscage_data::{Dataset, Inputs, Notice, Schema};
+use boscage_data::{Dataset, Inputs, Notice, Schema, numbers_rows};
 use ndarray::Array2;
 use serde::Serialize;
 
@@ -47,9 +47,10 @@ impl TrainingJob<'_> {
         }
         // Most large tables have no rows that are equal in a few dozen features, and are spared the coding.
         let n_features = self.schema.n_features();
-        let features = Vec::from_iter((0..n_features).step_by(n_features.div_ceil(64).max(1)));
-        let mut hashes =
-            row_hash::of_inputs(&Inputs::new(&self.schema, &self.examples.table)?, &features);
+        let inputs = Inputs::new(&self.schema, &self.examples.table)?;
+        let features = (0..n_features).step_by(n_features.div_ceil(64).max(1));
+        let features = Vec::from_iter(features.filter(|&at| !numbers_rows(&inputs, at)));
+        let mut hashes = row_hash::of_inputs(&inputs, &features);
         row_hash::add_target(&mut hashes, self.rows.target());
         hashes.sort_unstable();
         if hashes.is_sorted_by(|a, b| a < b) {

@@ -130,7 +130,9 @@ fn an_altered_file_with_a_right_checksum_is_refused_or_predicts() {
                     _ = opened.predict_interval(table, 0.5, &runner);
                     _ = opened.predict_set(table, 0.5, &runner);
                     let few = table.select(&[0, 1]);
-                    _ = opened.explain(&few, Default::default(), &runner).map(|found| found.columns(3));
+                    _ = opened
+                        .explain(&few, Default::default(), &runner)
+                        .map(|found| found.columns(3));
                     _ = opened.partial_dependence(&few, 0, &few.column(0), None, &runner);
                     _ = boscage_onnx::export(&opened, Default::default(), &runner);
                     _ = opened.evaluate(&examples, &[], &runner);

@@ -178,7 +178,7 @@ fn a_majority_vote_counts_trees() {
         Learner::forest().n_trees(7).max_depth(2).voting(Voting::Majority).fit(&examples).unwrap();
     let forest =
         model.forest().downcast::<boscage::split::BinaryRule, boscage::tree::Shares>().unwrap();
-    let mut expected = Array2::zeros((200, 3));
+    let mut expected = Array2::<f64>::zeros((200, 3));
     for (row, tree) in (0..200).flat_map(|row| forest.members().iter().map(move |tree| (row, tree)))
     {
         let table = examples.table();

@@ -58,6 +58,23 @@ fn duplicated_noise_scores_as_chance_and_leaks_nothing() {
 }
 
 #[test]
+fn duplicates_are_found_behind_row_numbers_and_in_a_tiny_table() {
+    let twice = pick(&noise(500, 1e9, 0), (0..1000).map(|row| row / 2));
+    let mut columns =
+        Vec::from_iter((0..4).map(|at| (format!("x{at}"), twice.table().column(at).into_owned())));
+    columns.push(("row".into(), Vec::from_iter((0..1000).map(f64::from)).into()));
+    let numbered = twice.with_table(Table::from_columns(columns).unwrap()).unwrap();
+    let tiny = pick(&noise(25, 1e9, 0), (0..100).map(|row| row % 25));
+    for examples in [numbered, tiny] {
+        let boosted = boscage::Trainer::train(&Learner::boost(), &examples).unwrap();
+        for training in [Learner::forest().n_trees(500).train(&examples).unwrap(), boosted] {
+            assert!(said(&training.notices, Topic::Duplicates).contains(" rows are duplicates"));
+            assert!(training.model.scores().is_none_or(|scores| accuracy(scores) < 0.75));
+        }
+    }
+}
+
+#[test]
 fn duplicates_in_other_groups_or_at_other_times_do_not_flatter_folds() {
     let examples = pick(&noise(500, 1e9, 0), (0..500).chain((0..500).rev()));
     let numbers = Vec::from_iter(0..1000).into();
@@ -134,6 +151,8 @@ fn the_share_of_training_rows_is_estimated_and_chance_matches_are_not_counted() 
             assert!((scores.overlap.unwrap() - share).abs() < 0.1, "{n_rows}, {share}: {scores:?}");
             assert_eq!(scores.basis == Basis::NewRows, share == 0.0);
         }
+        let twice = pick(&all, (0..2 * n_rows).map(|row| row / 2));
+        assert!(evaluate(&model, &twice, &[]).overlap.unwrap() > 0.9);
         assert!(model.to_bytes().unwrap().len() < 6000);
     }
     let coarse = noise(2000, 3.0, 5);
@@ -310,5 +329,11 @@ fn a_row_of_totals_changes_neither_the_model_nor_its_scores() {
     assert!(!said(&training.notices, Topic::UnusedRows).is_empty());
     assert_eq!(training.out_of_bag.unwrap().nrows(), 201);
     assert_eq!(evaluate(&clean, &examples(&x), &[]).metrics, clean.out_of_bag().unwrap().metrics);
+    let (other, runner) = (Learner::tree().fit(&pick(&examples(&x), 0..9)).unwrap(), Runner::new());
+    let mut scorer = Scorer::new(&other, &runner);
+    for rows in [0..150, 150..200, 200..201] {
+        scorer.add(&pick(&examples(&x), rows)).unwrap();
+    }
+    assert_eq!(scorer.n_labelled(), 200);
     assert_eq!(clean.predict(examples(&x).table()).unwrap().values.nrows(), 201);
 }
