@@ -46,18 +46,7 @@ fn test() -> Result {
     // One build, with one set of features, serves the Rust tests and the Python module.
     run(&mut python::cargo("build --workspace --all-features --lib --tests")?)?;
     run(&mut python::cargo("test --workspace --all-features --no-fail-fast")?)?;
-    run(downstream("test")?.arg("--no-fail-fast"))?;
     python::pytest(&[])
-}
-
-/// Cargo on the crate outside the workspace, with the workspace's versions and builds.
-fn downstream(task: &str) -> Result<Command> {
-    let folder = root().join("examples/downstream");
-    std::fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    let target = root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
-    let mut command = cargo(task);
-    command.current_dir(folder).env("CARGO_TARGET_DIR", target);
-    Ok(command)
 }
 
 fn pytest(options: &[&str]) -> Result {
@@ -67,14 +56,12 @@ fn pytest(options: &[&str]) -> Result {
 
 fn lint() -> Result {
     run(&mut cargo("fmt --all --check"))?;
-    run(&mut downstream("fmt --check")?)?;
     layers::check()?;
     modules::check()?;
     run(python::tool("ruff")?.arg("check"))?;
     run(python::tool("ruff")?.args(["format", "--check"]))?;
     run(&mut python::tool("mypy")?)?;
-    run(&mut python::cargo("clippy --workspace --all-targets --all-features -- -D warnings")?)?;
-    run(&mut downstream("clippy --all-targets -- -D warnings")?)
+    run(&mut python::cargo("clippy --workspace --all-targets --all-features -- -D warnings")?)
 }
 
 /// Runs `benches/peers` in the caller's folder, so that relative paths mean what the caller meant.

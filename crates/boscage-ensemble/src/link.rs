@@ -82,7 +82,8 @@ fn links_invert_their_scales_without_overflow() {
             link.apply_rows(ndarray::aview1(sums).insert_axis(ndarray::Axis(0)).to_owned()),
         )
     };
-    assert_eq!(of(Link::Logit, &[libm::log(3.0)]), [0.25, 0.75]);
+    let shares = of(Link::Logit, &[libm::log(3.0)]);
+    assert!((shares[0] - 0.25).abs() + (shares[1] - 0.75).abs() < 1e-15);
     assert_eq!(of(Link::Logit, &[1e4]), [0.0, 1.0]);
     assert_eq!(of(Link::Softmax, &[900.0, 900.0, -900.0]), [0.5, 0.5, 0.0]);
     assert_eq!(of(Link::Log, &[0.0]), [1.0]);

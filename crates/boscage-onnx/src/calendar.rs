@@ -7,7 +7,7 @@ use crate::graph::Graph;
 use crate::proto::Tensor;
 
 /// The first and the last second that have parts: in the years -9999 and 9999.
-const SECONDS: [f64; 2] = [-377_705_023_201.0, 253_402_207_200.0];
+const SECONDS: [f64; 2] = [-377_705_116_800.0, 253_402_300_799.0];
 
 enum Step {
     Plus(f64),

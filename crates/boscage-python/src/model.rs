@@ -43,7 +43,13 @@ enum Rows<'py> {
 impl PyModel {
     /// Its settings, or a forest's usual ones if another trainer fitted it.
     fn learner(&self) -> Learner {
-        self.0.trainer().cloned().unwrap_or_default()
+        let mut learner: Learner = self.0.trainer().cloned().unwrap_or_default();
+        if let Some(own) = self.0.trainer::<boscage::learner::IsolationLearner>() {
+            let is_bootstrap = matches!(own.sampling, boscage::Sampling::Bootstrap(_));
+            learner.forest = own.forest.clone();
+            learner.sampling = if is_bootstrap { own.sampling } else { boscage::Sampling::AllRows };
+        }
+        learner
     }
 
     fn reader(&self, py: Python<'_>) -> &Reader {

@@ -10,7 +10,7 @@ use boscage::{Error, Fitted, Kind, Trainer, TrainingJob, TrainingOptions};
 const SAMPLER: Subsample = Subsample(Size::Fraction(0.5));
 
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct HonestForest(pub ForestParams);
+pub(crate) struct HonestForest(ForestParams);
 
 impl Kind for HonestForest {
     const KIND: &str = "downstream/honest forest";

@@ -276,7 +276,7 @@ impl Learning {
         if self.loss.is_some() || self.learning_rate.is_some() {
             return Err(usage("--loss and --learning-rate need --learner boost"));
         }
-        let mut learner = Learner::named(&self.learner, self.trees).map_err(usage)?;
+        let mut learner = Learner::named(&self.learner, self.trees)?;
         set! {
             learner;
             seed: self.seed,

@@ -17,7 +17,7 @@ fn a_boosted_model_is_scored_on_held_out_rows_and_serves_every_command() {
     let on_training_rows = desk.json("evaluate model titanic.csv");
     assert_ne!(on_training_rows["scored_on"], summary["scored_on"]);
     for command in [
-        "predict model titanic.csv --coverage 0.9",
+        "predict model titanic.csv --interval 0.9",
         "show model",
         "export model -o model.onnx",
         "report model titanic.csv -o report.html",

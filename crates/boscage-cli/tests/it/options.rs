@@ -61,7 +61,9 @@ fn weights_and_groups_are_not_features_but_times_are() {
 #[test]
 fn groups_are_held_out_whole() {
     // The label is noise for each patient, whom `x` gives away.
-    let data = table("patient,x,y", 400, |row| format!("p{0},{0},{1}", row / 5, noise(row / 5, 2)));
+    let data = table("patient,x,visit,y", 400, |row| {
+        format!("p{0},{0},{1},{2}", row / 5, row % 5, noise(row / 5, 2))
+    });
     let desk = Desk::with(&[("data.csv", &data)]);
     let accuracy = |args: &str, key: &str| desk.json(args)[key]["accuracy"].as_f64().unwrap();
     assert!(accuracy("cv data.csv --target y --trees 20", "metrics") > 0.9);

@@ -120,7 +120,7 @@ class Boosting(Reports):
                 f"y should be a 1d array, got {len(examples.targets)} outputs instead."
             )
         n_rows, n_columns = examples.table.shape
-        settings = {"class_weight": None} | self.get_params(deep=False)
+        settings: dict[str, Any] = {"class_weight": None} | self.get_params(deep=False)
         settings["max_leaf_nodes"] = self.max_leaf_nodes or _boosting_parameters.NO_LIMIT
         settings["max_features"] = math.ceil(self.max_features * n_columns)
         if self.max_features == 1:

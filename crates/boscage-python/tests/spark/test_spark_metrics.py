@@ -240,7 +240,7 @@ def test_bad_input_is_named(frame):
     actual = frame({"user": ["u", "u"], "item": ["a", "b"], "value": [1.0, 2.0]})
     with pytest.raises(PythonException, match=r"predicted: the key .*\ba\b.* is in several rows"):
         score(actual, actual.withColumn("item", F.lit("a")), "ndcg@3", on=KEYS)
-    with pytest.raises(PythonException, match="column `value` has nothing in a row"):
+    with pytest.raises(PythonException, match="column `value` has a missing value in a row"):
         score(actual, actual.withColumn("value", F.lit(None)), "rmse", on=KEYS)
     with pytest.raises(ValueError, match="no key is in every table"):
         score(actual, actual.withColumn("user", F.lit("v")), "rmse", on=KEYS)

@@ -364,7 +364,10 @@ fn a_table_with_the_training_rows_among_others_overlaps() {
 fn a_value_that_is_fixed_within_each_group_is_no_leak() {
     let of_patient =
         |salt: u64, n| (0..600).map(move |row| Rng::new(salt + row / 10).below(n) as i32);
-    let table = Table::from_columns([("height", Vec::from_iter(of_patient(0, 1 << 20)).into())]);
+    let table = Table::from_columns([
+        ("height", Vec::from_iter(of_patient(0, 1 << 20)).into()),
+        ("visit", Vec::from_iter((0..600).map(|row| row % 10)).into()),
+    ]);
     let examples =
         Examples::classification(table.unwrap(), Vec::from_iter(of_patient(99, 2))).unwrap();
     assert_eq!(leaks(&examples), ["height"]);

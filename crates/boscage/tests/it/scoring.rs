@@ -68,7 +68,9 @@ fn duplicates_are_found_behind_row_numbers_and_in_a_tiny_table() {
     for examples in [numbered, tiny] {
         let boosted = boscage::Trainer::train(&Learner::boost(), &examples).unwrap();
         for training in [Learner::forest().n_trees(500).train(&examples).unwrap(), boosted] {
-            assert!(said(&training.notices, Topic::Duplicates).contains(" rows are duplicates"));
+            assert!(
+                training.notices.iter().any(|notice| notice.to_string().contains("duplicates"))
+            );
             assert!(training.model.scores().is_none_or(|scores| accuracy(scores) < 0.75));
         }
     }

@@ -99,9 +99,11 @@ impl Learner {
             ("extra-trees", _) => Self::extra_trees(),
             ("tree", false) => Self::tree(),
             ("tree", true) => {
-                return Err(boscage_split::Error::needs(
-                    "more than one tree",
-                    "the learner `forest`, not `tree`",
+                let expected = "1 for the learner `tree`; `forest` has more";
+                return Err(boscage_split::Error::setting(
+                    "n_trees",
+                    n_trees.unwrap_or(1),
+                    expected,
                 )
                 .into());
             }

@@ -1,28 +1,26 @@
 //! Three learners that become models from outside boscage.
 
-#[path = "../../src/adaboost.rs"]
-mod adaboost;
 mod honest;
-#[path = "../../src/oblique.rs"]
-mod oblique;
+mod models;
 
 use boscage::ensemble::ForestParams;
 use boscage::sample::Bootstrap;
 use boscage::split::RowSplitter;
 use boscage::tree::{ClassShares, Shares};
 use boscage::{Error, Fitted, Kind, Kinds, Trainer, TrainingJob, TrainingOptions};
-pub use honest::HonestForest;
+use boscage_examples::{adaboost, oblique};
+use honest::HonestForest;
 use serde::{Deserialize, Serialize};
 
 /// What opens their files.
-pub fn kinds() -> Kinds {
+fn kinds() -> Kinds {
     let kinds = Kinds::default().forest::<oblique::Line, Shares>();
     kinds.trainer::<HonestForest>().trainer::<AdaBoost>().trainer::<ObliqueForest>()
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct AdaBoost {
-    pub n_rounds: usize,
+struct AdaBoost {
+    n_rounds: usize,
 }
 
 impl Kind for AdaBoost {
@@ -36,9 +34,9 @@ impl Trainer for AdaBoost {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ObliqueForest {
-    pub forest: ForestParams,
-    pub n_tries: usize,
+struct ObliqueForest {
+    forest: ForestParams,
+    n_tries: usize,
 }
 
 impl Kind for ObliqueForest {
@@ -48,7 +46,12 @@ impl Kind for ObliqueForest {
 impl Trainer for ObliqueForest {
     fn grow(&self, job: &TrainingJob<'_>) -> Result<Fitted, Error> {
         let splitter = RowSplitter::new(job.data()?, oblique::Oblique { n_tries: self.n_tries });
-        Ok(Fitted::new(self.forest.fit(&Bootstrap::default(), &splitter, &ClassShares, job.runner)?))
+        Ok(Fitted::new(self.forest.fit(
+            &Bootstrap::default(),
+            &splitter,
+            &ClassShares,
+            job.runner,
+        )?))
     }
 
     fn options(&self) -> TrainingOptions {

@@ -7,7 +7,9 @@ use boscage::{Basis, Examples, Folds, Model, Runner, Shuffling, Trainer};
 use boscage_io::{ReadOptions, Source, read};
 use boscage_onnx::{Precision, export};
 use boscage_report::{Drawing, Report};
-use downstream::{AdaBoost, HonestForest, ObliqueForest, kinds};
+
+use crate::honest::HonestForest;
+use crate::{AdaBoost, ObliqueForest, kinds};
 
 /// From a CSV in which `a` and `b` drive the target, and `c` does not.
 fn examples(seed: u64, target: fn(f64) -> String) -> Examples<'static> {
@@ -58,7 +60,8 @@ fn check(trainer: impl Trainer, target: fn(f64) -> String, metric: &str, basis: 
 fn check_shap_and_onnx(model: &Model, name: &str) {
     let (new, runner) = (examples(1, class), Runner::new());
     let sums = model.shap_values(new.table(), &runner).unwrap().sum_axis(Axis(1));
-    let gaps = sums + Array1::from(model.expected_value()) - model.predict(new.table()).unwrap().values;
+    let gaps =
+        sums + Array1::from(model.expected_value()) - model.predict(new.table()).unwrap().values;
     assert!(gaps.iter().all(|gap| gap.abs() < 1e-12));
     assert!(export(model, Precision::Double, &runner).unwrap().len() > 1000);
     model.save(format!("{}/{name}.bsc", env!("CARGO_TARGET_TMPDIR"))).unwrap();
@@ -90,7 +93,9 @@ fn an_oblique_forest_is_a_model_that_says_what_is_beyond_it() {
     let forest = ForestParams { n_trees: 30, ..ForestParams::default() };
     let model = check(ObliqueForest { forest, n_tries: 10 }, class, "accuracy", Basis::OutOfBag);
     let (new, runner) = (examples(1, class), Runner::new());
-    assert!(model.shap_values(new.table(), &runner).unwrap_err().to_string().contains("one feature"));
+    assert!(
+        model.shap_values(new.table(), &runner).unwrap_err().to_string().contains("one feature")
+    );
     assert!(export(&model, Precision::Double, &runner).unwrap_err().to_string().contains("rules"));
     let unknown = Model::from_bytes(&model.to_bytes().unwrap()).unwrap_err();
     assert!(unknown.to_string().contains("boscage-examples/line"));
