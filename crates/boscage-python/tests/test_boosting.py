@@ -197,3 +197,9 @@ def test_duplicates_and_groups_do_not_flatter_the_score():
     X += 1e-3 * rng.random(X.shape)
     assert model.fit(X, y).held_out_scores_["r2"] > 0.5
     assert model.fit(X, y, groups=groups).held_out_scores_["r2"] < 0.05
+
+
+def test_rows_that_are_equal_only_in_single_precision_are_no_trouble():
+    X = np.r_[np.random.default_rng(0).random(500), 0.25, 0.25 + 1e-12][:, None]
+    model = Classifier(early_stopping=True, random_state=0).fit(X, X[:, 0] > 0.5)
+    assert model.held_out_scores_["accuracy"] > 0.9

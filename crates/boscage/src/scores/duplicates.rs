@@ -136,7 +136,9 @@ fn by_chance(equal: &Partition, columns: &[Partition], target: &Partition) -> Ve
         examples.iter().map(|&row| columns.iter().map(|c| share(c, row)).product()).collect();
     let mut expected = vec![0.0_f64; examples.len()];
     let mut alike = Partition::by(std::iter::repeat_n((), n_rows));
-    let n_neighbours = |alike: &Partition, row| f64::from(alike.size(row) - equal.size(row));
+    // Rows are `equal` in single precision, so their columns may still tell them apart.
+    let n_neighbours =
+        |alike: &Partition, row| f64::from(alike.size(row).saturating_sub(equal.size(row)));
     for column in columns {
         for ((&row, chance), expected) in examples.iter().zip(&mut chances).zip(&mut expected) {
             *expected = expected.max(n_neighbours(&alike, row) * odds(chance.min(1.0 - 1e-9)));
