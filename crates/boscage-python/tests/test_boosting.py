@@ -203,3 +203,11 @@ def test_rows_that_are_equal_only_in_single_precision_are_no_trouble():
     X = np.r_[np.random.default_rng(0).random(500), 0.25, 0.25 + 1e-12][:, None]
     model = Classifier(early_stopping=True, random_state=0).fit(X, X[:, 0] > 0.5)
     assert model.held_out_scores_["accuracy"] > 0.9
+
+
+@pytest.mark.parametrize("unit", [1e-7, 1, 1e7])
+def test_a_tuned_poisson_model_learns_rates_in_any_unit(unit):
+    X = np.arange(400.0)[:, None] % 2
+    counts = np.random.default_rng(0).poisson(2 + 8 * X[:, 0])
+    model = Regressor("poisson", tune=True, random_state=0).fit(X, unit * counts)
+    assert_allclose(model.predict(X[:2]) / unit, [2, 10], rtol=0.25)

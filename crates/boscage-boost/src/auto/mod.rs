@@ -94,8 +94,8 @@ impl AutoParams {
         runner: &Runner,
     ) -> Result<AutoFit, Error> {
         self.check()?;
-        let candidates = self.candidates(data, objective);
         let n_margins = objective.n_margins(data.target)?;
+        let candidates = self.candidates(data, objective);
         let Some(validation) = Validation::new(data, validation, self.seed)? else {
             let parts = vec![(self.unvalidated(&candidates), 1.0)];
             let (forest, held_out_margins) =

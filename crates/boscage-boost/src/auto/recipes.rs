@@ -31,7 +31,7 @@ impl AutoParams {
         let weights = (0..data.n_rows()).map(|row| data.weight(row)).filter(|&weight| weight > 0.0);
         let n_rows = weights.clone().count();
         // Penalties are counted in rows of mean weight, so that only the ratios of weights matter.
-        let row = weights.sum::<f64>() / n_rows as f64;
+        let row = weights.sum::<f64>() / n_rows as f64 * objective.hessian_unit(data.target);
         // More rows bear larger steps and larger trees.
         let size = (n_rows as f64 / 20_000.0).sqrt().sqrt().clamp(1.0, 2.5);
         let shared = BoostParams {

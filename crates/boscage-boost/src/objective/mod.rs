@@ -49,6 +49,12 @@ pub trait Objective: Sync {
         None
     }
 
+    /// For a loss whose hessian is in the target's units, that of a typical row. Boosting that
+    /// [chooses its own settings](crate::AutoParams) scales its penalties by it.
+    fn hessian_unit(&self, _target: &Target) -> f64 {
+        1.0
+    }
+
     /// For a loss whose hessian says nothing, the quantile of its rows' residuals that a leaf takes
     /// in place of the Newton step. The target must be one list of numbers.
     fn leaf_quantile(&self) -> Option<f64> {

@@ -97,6 +97,13 @@ impl Objective for PoissonLoss {
         Some(2.0)
     }
 
+    /// The mean of the values above 0, so that a rare count is penalised by its events, not its rows.
+    fn hessian_unit(&self, target: &Target) -> f64 {
+        let values = target.as_values().unwrap_or_default();
+        let n_above = values.iter().filter(|&&value| value > 0.0).count();
+        values.iter().sum::<f64>() / n_above.max(1) as f64
+    }
+
     fn gradients(&self, batch: &Batch<'_>, derivatives: &mut [Derivatives<'_>]) {
         dispatch!(batch.simd(), _simd => derivatives[0].fill(
             batch.margins(0),
