@@ -211,3 +211,11 @@ def test_a_tuned_poisson_model_learns_rates_in_any_unit(unit):
     counts = np.random.default_rng(0).poisson(2 + 8 * X[:, 0])
     model = Regressor("poisson", tune=True, random_state=0).fit(X, unit * counts)
     assert_allclose(model.predict(X[:2]) / unit, [2, 10], rtol=0.25)
+
+
+@pytest.mark.parametrize("loss", ["poisson", "gamma"])
+@pytest.mark.parametrize("unit", [1e-30, 1e36])
+def test_a_target_beyond_the_range_of_a_log_link_is_refused(loss, unit):
+    X, y = problem(Regressor(), 100)
+    with pytest.raises(ValueError, match="change its unit"):
+        Regressor(loss).fit(X, unit * y)

@@ -86,7 +86,10 @@ impl Objective for PoissonLoss {
     fn n_margins(&self, target: &Target) -> Result<usize, SettingError> {
         check_values("the Poisson loss", target, "numbers that are not negative", |it| it >= 0.0)?;
         let has_count = target.as_values().is_some_and(|values| values.iter().any(|&it| it > 0.0));
-        has_count.then_some(1).ok_or(SettingError::needs("the Poisson loss", "a target above 0"))
+        if !has_count {
+            return Err(SettingError::needs("the Poisson loss", "a target above 0"));
+        }
+        check_scale("the Poisson loss", target)
     }
 
     fn base_score(&self, target: &Target, weights: &[f64]) -> Vec<f64> {
@@ -132,7 +135,8 @@ pub struct GammaLoss;
 
 impl Objective for GammaLoss {
     fn n_margins(&self, target: &Target) -> Result<usize, SettingError> {
-        check_values("the gamma loss", target, "numbers above 0", |value| value > 0.0)
+        check_values("the gamma loss", target, "numbers above 0", |value| value > 0.0)?;
+        check_scale("the gamma loss", target)
     }
 
     fn base_score(&self, target: &Target, weights: &[f64]) -> Vec<f64> {
@@ -192,6 +196,16 @@ fn check_values(
         }
         None => Ok(1),
     }
+}
+
+/// The same for a target whose logarithm is learned, which must stay well within the range of [`exp`].
+fn check_scale(loss: &'static str, target: &Target) -> Result<usize, SettingError> {
+    let largest = target.as_values().unwrap_or_default().iter().copied().fold(0.0, f64::max);
+    if (1e-18..=1e22).contains(&largest) {
+        return Ok(1);
+    }
+    let needs = format!("a largest target from 1e-18 to 1e22, not {largest:e}; change its unit");
+    Err(SettingError::needs(loss, needs))
 }
 
 /// It is exact when all values are equal.
