@@ -34,12 +34,8 @@ pub trait Head: Any + Debug + Send + Sync {
 
     /// The names of the metrics that an output is scored by, unless others are asked for. The first
     /// is the headline.
-    fn default_metrics(&self, output: &Output) -> &[&str] {
-        match output.classes.len() {
-            0 => &["rmse", "mae", "r2"],
-            2 => &["accuracy", "balanced_accuracy", "roc_auc"],
-            _ => &["accuracy", "balanced_accuracy"],
-        }
+    fn default_metrics(&self, output: &Output) -> Vec<String> {
+        usual_metrics(output)
     }
 
     /// The predictions as named columns. By default they are `prediction`, and with `probabilities`
@@ -69,12 +65,24 @@ pub trait Head: Any + Debug + Send + Sync {
     }
 }
 
+fn usual_metrics(output: &Output) -> Vec<String> {
+    let names: &[&str] = match output.classes.len() {
+        0 => &["rmse", "mae", "r2"],
+        2 => &["accuracy", "balanced_accuracy", "roc_auc"],
+        _ => &["accuracy", "balanced_accuracy"],
+    };
+    names.iter().map(|&name| name.to_owned()).collect()
+}
+
 /// The head of a model that predicts its target: the probability of each class, or a number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TargetHead {
     /// What makes those of the sums.
     pub link: Link,
+    /// Which quantile of the target a number is, if it is one. The pinball loss then scores it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quantile: Option<f64>,
 }
 
 impl Kind for TargetHead {
@@ -84,6 +92,13 @@ impl Kind for TargetHead {
 impl Head for TargetHead {
     fn link(&self) -> Link {
         self.link
+    }
+
+    fn default_metrics(&self, output: &Output) -> Vec<String> {
+        match self.quantile {
+            Some(level) => vec![format!("pinball@{level}")],
+            None => usual_metrics(output),
+        }
     }
 }
 

@@ -72,7 +72,7 @@ pub struct Score {
 pub struct Scores {
     /// The number of rows scored: those with a target, a prediction and some weight.
     pub n_rows: usize,
-    /// Each metric. The first of the defaults is `accuracy` or `rmse`.
+    /// Each metric. The first of the defaults is the headline, such as `accuracy` or `rmse`.
     pub metrics: Vec<Score>,
     /// The labels that the confusion matrix numbers: the model's, then any that it never saw.
     pub classes: Vec<String>,
@@ -121,7 +121,7 @@ impl Scores {
 }
 
 /// All that scoring needs but the predictions.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Scoring<'a> {
     pub(crate) targets: &'a Targets,
     pub(crate) weights: Option<&'a [f64]>,
@@ -131,7 +131,7 @@ pub(crate) struct Scoring<'a> {
     pub(crate) basis: Basis,
     pub(crate) metrics: &'a [NamedMetric],
     /// The names of those to use if there are no `metrics`.
-    pub(crate) defaults: &'a [&'a str],
+    pub(crate) defaults: Vec<String>,
 }
 
 impl Scoring<'_> {

@@ -53,10 +53,10 @@ pub(super) fn cross_validate(
         positive,
         basis: Basis::HeldOut,
         metrics,
-        defaults: &[],
+        defaults: Vec::new(),
     };
     // A metric that does not suit the task fails on one row, before any training.
-    scoring.of(guesses, &runner)?;
+    scoring.clone().of(guesses, &runner)?;
 
     let schema = Schema::of(&labelled.table);
     notices.extend(boscage_data::training_notices(&labelled.table, &schema));
@@ -94,15 +94,9 @@ pub(super) fn cross_validate(
             predictions.row_mut(row).assign(&predicted);
             guesses.row_mut(row).assign(&ndarray::aview1(&model.metadata.prior));
         }
-        defaults = model
-            .head()
-            .default_metrics(&targets.output)
-            .iter()
-            .map(|&name| name.to_owned())
-            .collect();
+        defaults = model.head().default_metrics(&targets.output);
     }
-    let (weights, defaults) =
-        (labelled.weights.as_deref(), &Vec::from_iter(defaults.iter().map(String::as_str)));
+    let weights = labelled.weights.as_deref();
     let scoring = Scoring { targets, weights, guesses: guesses.view(), defaults, ..scoring };
     let none = || {
         Setting::needs(

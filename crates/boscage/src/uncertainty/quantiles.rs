@@ -76,9 +76,9 @@ impl Model {
             Some(_) => refuse(
                 "its leaves do not keep their targets, as none did in format version 1; train it again",
             ),
-            None if self.task() == Task::Regression => {
-                refuse("it is not a plain mean of regression trees; ask for intervals")
-            }
+            None if self.task() == Task::Regression => refuse(
+                "it is not a plain mean of regression trees; ask for intervals, or boost with a quantile loss",
+            ),
             None => refuse("it predicts classes"),
         }
     }

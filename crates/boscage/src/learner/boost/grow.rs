@@ -7,7 +7,6 @@ use ndarray::Array2;
 
 use super::{BoostLearner, History, Loss, Validation};
 use crate::error::Error;
-use crate::model::TargetHead;
 use crate::training::{Fitted, TrainingJob};
 
 /// One fit.
@@ -39,9 +38,7 @@ impl BoostLearner {
         };
         let fitted = notice.into_iter().fold(fitted, Fitted::notice);
         let settings = Self { loss: Some(loss), history, ..self.clone() };
-        Ok(fitted
-            .head(TargetHead { link: loss.link(target.outputs().width()) })
-            .settings(&settings))
+        Ok(fitted.head(loss.head(target.outputs().width())).settings(&settings))
     }
 }
 

@@ -9,6 +9,7 @@ use boscage_ensemble::Link;
 use serde::{Deserialize, Serialize};
 
 use crate::examples::Task;
+use crate::model::TargetHead;
 
 /// What boosting minimises. It parses from its name, such as `poisson` or `quantile=0.9`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,6 +62,11 @@ impl Loss {
     /// What its objective's value is multiplied by to be this loss.
     pub(super) fn factor(self) -> f64 {
         if self == Self::AbsoluteError { 2.0 } else { 1.0 }
+    }
+
+    pub(super) fn head(self, n_classes: usize) -> TargetHead {
+        let quantile = if let Self::Quantile(level) = self { Some(level) } else { None };
+        TargetHead { link: self.link(n_classes), quantile }
     }
 
     /// What makes predictions of the margins, given the number of classes if there are any.
