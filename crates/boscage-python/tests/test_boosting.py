@@ -171,7 +171,8 @@ def test_shap_values_are_the_shapley_values_of_the_margin(estimator, n_classes):
     found = model.shap_values(row[None])[0].reshape(3, -1)
     assert_allclose(found[:, -margins.shape[1] :], expected, atol=1e-9)
     assert_allclose(np.ravel(model.expected_value_)[-margins.shape[1] :], mean_given([]))
-    assert str(model.reasons(row[None])[0])
+    has_link = n_classes > 0 or model.loss == "poisson"
+    assert ("on average" in str(model.reasons(row[None])[0])) != has_link
 
 
 def test_categories_of_many_levels_are_learned_and_exported():

@@ -52,7 +52,8 @@ class Explaining:
     def expected_value_(self) -> Any:
         """The mean prediction for the training rows, from which `shap_values` start.
 
-        It is a number, or has one for each class or output, as a row of a prediction does.
+        It is a number, or has one for each class or output, as a row of a prediction does. For
+        boosting it is a mean of margins, as `shap_values` describes.
         """
         values = self._like_a_prediction(Explainer.expected_value(self._model))
         return float(values) if isinstance(values, np.ndarray) and values.ndim == 0 else values
@@ -62,6 +63,8 @@ class Explaining:
         """What each column adds to each row's prediction: exact path-dependent SHAP values.
 
         With `expected_value_`, a row's values add up to `predict`, or for classes `predict_proba`.
+        For boosting they add up to the margin: `decision_function`, which for two classes needs no
+        last axis, or under the Poisson and gamma losses the logarithm of `predict`.
 
         Parameters
         ----------

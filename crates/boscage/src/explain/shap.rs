@@ -248,10 +248,12 @@ impl<'a> Explanation<'a> {
         });
         let class =
             self.class(row).map_or(String::new(), |class| format!("{class} with probability "));
-        let head =
-            format!("{} is {class}{prediction}, against {expected} on average", self.output.name);
-        let scale =
-            self.model.link().scale().map_or(String::new(), |scale| format!("; in its {scale}"));
+        // The link of the mean sum is not the mean prediction.
+        let (start, scale) = match self.model.link().scale() {
+            Some(scale) => (format!("a baseline of {expected}"), format!("; in its {scale}")),
+            None => (format!("{expected} on average"), String::new()),
+        };
+        let head = format!("{} is {class}{prediction}, against {start}", self.output.name);
         if reasons.is_empty() { head } else { format!("{head}{scale}: {}", in_words(&reasons)) }
     }
 }
