@@ -37,6 +37,7 @@ fn a_loss_sets_the_task_and_given_settings_are_kept() {
         let found = numbers(&column(&desk.ok("predict model counts.csv").out, "prediction"));
         assert!((0..2).all(|row| (found[row] - expected[row]).abs() < 0.6), "{:?}", &found[..2]);
     }
+    assert!(desk.ok("show model").out.contains("600 rows: change in y"));
     assert!(desk.json("cv counts.csv -t y --learner boost --task regression --trees 30")["metrics"]["r2"].as_f64() > Some(0.7));
     desk.refuses(&format!("{train} --loss gamma"), 1, &["gamma loss", "above 0"]);
 }

@@ -1,5 +1,6 @@
 //! The page around the sections, and the section of the tree.
 
+use boscage::ensemble::Aggregation;
 use boscage::tree::Escaped;
 use boscage::{Error, Examples, Model};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -47,12 +48,16 @@ pub(super) fn whole(model: &Model, examples: &Examples<'_>, sections: &[Markup])
 pub(super) fn tree(model: &Model) -> Result<Markup, Error> {
     let drawing =
         Drawing::of_size(model, 0, if model.n_trees() > 1 { Size::HALF_PAGE } else { Size::PAGE })?;
+    let value = match model.forest().aggregation() {
+        Aggregation::Mean => "the prediction",
+        Aggregation::Sum { .. } => "the tree's part of the sum,",
+    };
     let guide = html! {
         @if model.n_trees() > 1 {
             "The first of the " (counted(model.n_trees(), "tree")) ". "
         }
-        "A row starts on the left, and goes on to the box whose test it passes. Each box gives the \
-         prediction and the number of training rows there."
+        "A row starts on the left, and goes on to the box whose test it passes. Each box gives "
+        (value) " and the number of training rows there."
         @if drawing.is_cut() { " Dashed boxes split further." }
     };
     let heading = if model.n_trees() > 1 { "One tree" } else { "The tree" };

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use boscage_ensemble::Aggregation;
 use boscage_tree::NodeText;
 
 use crate::error::Error;
@@ -32,18 +33,18 @@ impl Model {
         Ok(self.forest.tree(tree).node_texts(&labels))
     }
 
-    /// What the leaves of one tree hold: the outputs or, under a link, its parts of the sums.
+    /// What the leaves of one tree hold: the outputs or, if the trees are added up, its parts of the sums.
     pub fn tree_outputs(&self, tree: usize) -> Result<Cow<'_, [Output]>, Error> {
         self.check_tree(tree)?;
         let first = self.forest.first_output(tree).unwrap_or(0);
         let places = first..first + self.forest.tree(tree).width();
         let Some(scale) = self.link().scale() else {
-            return Ok(self
-                .outputs()
-                .get(places)
-                .filter(|_| self.task() == Task::Regression)
-                .unwrap_or(self.outputs())
-                .into());
+            let own = self.outputs().get(places).filter(|_| self.task() == Task::Regression);
+            let change = |output: &Output| Output::numbers(format!("change in {}", output.name));
+            return Ok(match (own, self.forest.aggregation()) {
+                (Some(own), Aggregation::Sum { .. }) => own.iter().map(change).collect(),
+                _ => own.unwrap_or(self.outputs()).into(),
+            });
         };
         let output = |place: usize| {
             let classes = &self.outputs()[0].classes;
