@@ -72,3 +72,22 @@ fn a_quantile_is_scored_by_its_pinball_loss() {
         assert!(scores["rmse"].is_null());
     }
 }
+
+#[test]
+fn a_report_calls_held_out_rows_and_classes_by_their_names() {
+    let rows = |first: usize| {
+        table("x,churn", 400, move |row| {
+            let x = noise(first + row, 1000);
+            format!("{x}.{first},{}", if x + noise(5000 + row, 500) > 750 { "Yes" } else { "No" })
+        })
+    };
+    let desk = Desk::with(&[("old.csv", &rows(1)), ("new.csv", &rows(999))]);
+    desk.ok("train old.csv -t churn --learner boost --trees 20 -o model");
+    for (table, is_new) in [("old.csv", false), ("new.csv", true)] {
+        desk.ok(&format!("report model {table} -o report.html"));
+        let page = String::from_utf8(desk.read("report.html")).unwrap();
+        assert_eq!(page.contains("In training, on held-out rows"), is_new);
+        let curves = page.split("ROC curve<").last().unwrap().split("</section>").next().unwrap();
+        assert!(curves.contains(">Yes<") && !curves.contains(">true<"), "{curves}");
+    }
+}

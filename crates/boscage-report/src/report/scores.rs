@@ -16,7 +16,7 @@ pub(super) fn section(evaluation: &Evaluation) -> Markup {
     let Some(scores) = evaluation.scores() else {
         return titled("scores", "No scores", html! { (evaluation.account) }, html! {});
     };
-    let out_of_bag = evaluation.kept.as_ref().filter(|_| evaluation.scored_on != Basis::OutOfBag);
+    let kept = evaluation.kept.as_ref().filter(|kept| kept.basis != evaluation.scored_on);
     let guide = html! {
         (evaluation.account) " After ± comes the standard error, for "
         (counted(scores.n_rows, "row")) "."
@@ -26,16 +26,16 @@ pub(super) fn section(evaluation: &Evaluation) -> Markup {
         @for notice in &evaluation.notices { p.caution { (Escaped(&notice.message)) } }
         div.cards {
             @for score in &scores.metrics {
-                (card(score, out_of_bag.and_then(|scores| scores.get(&score.name))))
+                (card(score, kept.and_then(|kept| Some((kept.basis, kept.get(&score.name)?)))))
             }
         }
     };
     titled("scores", &format!("Scores on {}", evaluation.scored_on), guide, body)
 }
 
-fn card(score: &Score, out_of_bag: Option<f64>) -> Markup {
-    let numbers = [score.value, score.standard_error, score.guess, out_of_bag.unwrap_or_default()];
-    let [value, error, guess, kept] = alike(numbers);
+fn card(score: &Score, in_training: Option<(Basis, f64)>) -> Markup {
+    let kept = in_training.map_or(0.0, |(_, value)| value);
+    let [value, error, guess, kept] = alike([score.value, score.standard_error, score.guess, kept]);
     let heading = match score.name.as_str() {
         "accuracy" => "Accuracy",
         "balanced_accuracy" => "Balanced accuracy",
@@ -51,7 +51,9 @@ fn card(score: &Score, out_of_bag: Option<f64>) -> Markup {
             b { (value) }
             @if !score.standard_error.is_nan() { " ± " (error) }
             small { "Always guessing the same: " (guess) }
-            @if out_of_bag.is_some() { small { "Out of bag, in training: " (kept) } }
+            @if let Some((basis, _)) = in_training {
+                small { "In training, on " (basis.to_string()) ": " (kept) }
+            }
         }
     }
 }

@@ -32,7 +32,7 @@ pub struct Evaluation {
     pub account: String,
     /// What to know in reading them.
     pub notices: Vec<Notice>,
-    /// The out-of-bag scores that the model keeps, unless `measured` has the same.
+    /// The scores that the model keeps from training, unless `measured` has the same.
     pub kept: Option<Scores>,
     /// `None` if no row could be predicted fairly.
     pub measured: Option<Measured>,
@@ -141,6 +141,9 @@ impl Evaluation {
         why: &str,
         runner: &Runner,
     ) -> Result<Self, Error> {
+        // The second model must spell its classes as the first does.
+        let respelled = examples.in_classes_of(model.outputs());
+        let examples = respelled.as_ref().unwrap_or(examples);
         let examples = examples.select(&examples.sample_rows(MOST_REFITTED_ROWS));
         let folds =
             if examples.groups.is_some() { Folds::ByGroup(4) } else { Folds::Stratified(4) };
