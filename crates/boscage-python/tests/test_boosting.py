@@ -220,3 +220,13 @@ def test_a_target_beyond_the_range_of_a_log_link_is_refused(loss, unit):
     X, y = problem(Regressor(), 100)
     with pytest.raises(ValueError, match="change its unit"):
         Regressor(loss).fit(X, unit * y)
+
+
+def test_validation_rows_are_routed_as_in_scikit_learn():
+    setting = "enable_metadata_auto_requests"
+    with sklearn.config_context(**({setting: True} if setting in sklearn.get_config() else {})):
+        ours, theirs = (
+            model().get_metadata_routing().fit.requests
+            for model in (Regressor, sklearn.ensemble.HistGradientBoostingRegressor)
+        )
+    assert theirs.items() <= ours.items()

@@ -107,6 +107,13 @@ class Boosting(Reports):
         """The number of the leaf that each row ends in, of shape (n_samples, n_trees)."""
         return self._apply(X)
 
+    def get_metadata_routing(self) -> Any:
+        """The metadata that each method asks for, which in scikit-learn 1.10 includes `X_val`."""
+        requests = super().get_metadata_routing()
+        if hasattr(requests.fit, "add_auto_request"):
+            requests.fit.add_auto_request("X_val", "y_val", "sample_weight_val")
+        return requests
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = False
