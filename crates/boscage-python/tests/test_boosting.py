@@ -230,3 +230,11 @@ def test_validation_rows_are_routed_as_in_scikit_learn():
             for model in (Regressor, sklearn.ensemble.HistGradientBoostingRegressor)
         )
     assert theirs.items() <= ours.items()
+
+
+def test_an_array_of_validation_rows_leaves_the_frame_its_names_and_categories():
+    X, y = problem(Regressor(), 300)
+    frame = pd.DataFrame(X, columns=list("abc")).astype({"c": "category"})
+    model = Regressor(max_iter=3).fit(frame[:200], y[:200], X_val=X[200:], y_val=y[200:])
+    assert list(model.feature_names_in_) == list("abc")
+    assert list(model.is_categorical_) == [False, False, True]

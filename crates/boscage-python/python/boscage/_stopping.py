@@ -42,9 +42,11 @@ def stacked(training: Data, validation: Data, estimator: Any) -> Data:
 def _stacked_rows(first: Any, second: Any) -> Any:
     if scipy.sparse.issparse(first):
         return scipy.sparse.vstack([first, second], format="csr")
-    if nw.dependencies.is_pandas_dataframe(first) and nw.dependencies.is_pandas_dataframe(second):
+    if nw.dependencies.is_pandas_dataframe(first):
         import pandas
 
+        if not nw.dependencies.is_pandas_dataframe(second):
+            second = pandas.DataFrame(array_of(second), columns=first.columns).infer_objects()
         whole = pandas.concat([first, second[first.columns]], ignore_index=True)
         # Categories with other levels are joined as plain values.
         return whole.astype(dict.fromkeys(first.select_dtypes("category"), "category"))
