@@ -63,7 +63,7 @@ fn options_of_the_other_learner_are_refused() {
 fn a_quantile_is_scored_by_its_pinball_loss() {
     // Of the digits, 8 is the quantile: 0 to 7 are 36 below it in all, and 9 is 1 above.
     let line = |row| format!("{},{}", row / 10 % 2, row % 10 + row / 10 % 2 * 10);
-    let desk = Desk::with(&[("digits.csv", &table("x,y", 600, line))]);
+    let desk = Desk::with(&[("digits.csv", &table("x,y", 610, line))]);
     let options = "digits.csv -t y --learner boost --loss quantile=0.85 --trees 40 -o model";
     for command in [format!("train {options}"), "evaluate model digits.csv".into()] {
         let scores = desk.json(&command)["metrics"].clone();
