@@ -238,3 +238,11 @@ def test_an_array_of_validation_rows_leaves_the_frame_its_names_and_categories()
     model = Regressor(max_iter=3).fit(frame[:200], y[:200], X_val=X[200:], y_val=y[200:])
     assert list(model.feature_names_in_) == list("abc")
     assert list(model.is_categorical_) == [False, False, True]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_shap_values_add_up_to_the_decision_function_in_its_shape(n_classes):
+    X, y = problem(Classifier(), 200, n_classes)
+    model = Classifier(max_iter=3).fit(X, y)
+    sums = model.expected_value_ + model.shap_values(X).sum(axis=1)
+    assert_allclose(sums, model.decision_function(X), atol=1e-9, strict=True)

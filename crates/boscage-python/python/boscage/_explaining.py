@@ -202,7 +202,8 @@ class Explaining:
         return np.split(values, np.cumsum(n_classes[:-1]), axis=-1) if n_classes[0] else [values]
 
     def _like_a_prediction(self, values: Array) -> Any:
-        if self._model.task == "regression" and values.shape[-1] == 1:
+        # One number, or the one log-odds of two classes, needs no axis. A lone class keeps its own.
+        if values.shape[-1] == 1 and len(self._model.outputs[0]["labels"]) != 1:
             return values[..., 0]
         parts = self._by_classes(values)
         return parts if len(parts) > 1 else parts[0]
