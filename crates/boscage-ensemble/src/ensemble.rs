@@ -1,7 +1,7 @@
 //! What an ensemble is made of, and what every ensemble can do.
 
 use boscage_cpu::Runner;
-use boscage_data::{Inputs, Outputs, Row, Schema, Table, likeliest, with_rows};
+use boscage_data::{Inputs, Outputs, Row, Rows, Schema, Table, likeliest, with_rows};
 use boscage_tree::Tree;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
@@ -121,6 +121,15 @@ pub trait Ensemble: Sync + Sized {
         let mut sums = vec![0.0; self.outputs().width()];
         Accumulator::new(self).predict_row(row, &mut sums);
         sums
+    }
+
+    /// The predictions for one block of rows, on the caller's thread.
+    fn predict_block(&self, rows: &impl Rows, runner: &Runner) -> Result<Array2<f64>, Error> {
+        self.check()?;
+        let shape = (rows.n_rows(), self.outputs().width());
+        let mut sums = vec![0.0; shape.0 * shape.1];
+        Accumulator::new(self).predict_rows(rows, &mut sums, runner)?;
+        Ok(Array2::from_shape_vec(shape, sums).expect("the sizes are equal"))
     }
 
     /// The prediction for each row of a table, whose columns are matched by name.

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use boscage_cpu::{Cancelled, Runner};
-use boscage_data::{Inputs, Row, Rows, Schema, check_weights, with_rows};
+use boscage_data::{DenseRows, Inputs, Row, Rows, Schema, check_weights, with_rows};
 use boscage_ensemble::{Ensemble, Error, Forest, Link};
 use boscage_split::Rule;
 use boscage_tree::{DecisionTree, Leaves, NodeId, Tree};
@@ -57,26 +57,32 @@ pub fn linked_dependence<R: Rule, L: Leaves>(
     let shares = weights.map(|weights| Vec::from_iter(weights.iter().map(|each| each / total)));
     let width = link.outputs(forest.outputs())?.width();
     let (grid, mut sums) = (Grid::new(schema, column, grid), zeros(grid.len(), width)?);
+    let block_rows = (BLOCK_BYTES / inputs.row_bytes().max(1)).max(256);
     if link != Link::Identity || reads_rows(forest) || !has_simple_rules(forest) {
         let share = |row: usize| shares.as_ref().map_or(1.0 / total, |shares| shares[row]);
         let points = sums.chunks_mut(width).enumerate();
         runner.begin("varying a column", grid.n_points);
+        // Here a block's predictions are kept too.
+        let block_rows = block_rows.min(2048);
         let done = runner.map(points, |(point, sums)| {
-            for row in 0..n_rows {
+            let mut buffer = Vec::new();
+            for first in (0..n_rows).step_by(block_rows) {
                 runner.check()?;
-                let mut prediction = forest.predict_row(&AtPoint(inputs.row(row), &grid, point));
-                link.apply(&mut prediction);
-                sums.iter_mut().zip(prediction).for_each(|(sum, own)| *sum += share(row) * own);
+                let block = inputs.block(first..n_rows.min(first + block_rows), &mut buffer);
+                let margins = with_rows!(&block, rows => grid.predict(forest, rows, point, runner));
+                let predictions = link.apply_rows(margins?);
+                for (row, prediction) in (first..).zip(predictions.rows()) {
+                    sums.iter_mut().zip(prediction).for_each(|(sum, own)| *sum += share(row) * own);
+                }
             }
             runner.step();
-            Ok(())
+            Ok::<(), Error>(())
         });
-        done.into_iter().collect::<Result<(), Cancelled>>()?;
+        done.into_iter().collect::<Result<(), Error>>()?;
         return Ok(
             Array2::from_shape_vec((grid.n_points, width), sums).expect("the sizes are equal")
         );
     }
-    let block_rows = (BLOCK_BYTES / inputs.row_bytes().max(1)).max(256);
     let wave = (WAVE_SUMS / sums.len().max(1)).max(runner.n_threads());
     let mut buffer = Vec::new();
     runner.begin("varying a column", n_rows.div_ceil(block_rows) * trees.len());
@@ -121,19 +127,48 @@ impl Grid {
         Self { n_points: points.len(), features }
     }
 
+    /// The sums for some rows at one point. Dense rows are copied, as trees read those fastest.
+    fn predict(
+        &self,
+        ensemble: &impl Ensemble,
+        rows: &impl Rows,
+        point: usize,
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
+        let Some(dense) = rows.as_dense() else {
+            return ensemble.predict_block(&AtPoint(rows, self, point), runner);
+        };
+        let mut cells: Vec<f64> = dense.values().iter().map(|&value| value.into()).collect();
+        for row in cells.chunks_mut(dense.n_features()) {
+            self.features.iter().for_each(|(feature, values)| row[*feature] = values[point]);
+        }
+        ensemble.predict_block(&DenseRows::new(&cells, rows.n_rows(), dense.n_features()), runner)
+    }
+
     #[inline]
     fn values(&self, feature: usize) -> Option<&[f64]> {
         self.features.iter().find(|(known, _)| *known == feature).map(|(_, values)| &values[..])
     }
 }
 
-/// A row whose column has the value of one point of a grid.
+/// A row, or rows, whose column has the value of one point of a grid.
 struct AtPoint<'a, T>(T, &'a Grid, usize);
 
 impl<T: Row> Row for AtPoint<'_, T> {
     #[inline]
     fn value(&self, feature: usize) -> f64 {
         self.1.values(feature).map_or_else(|| self.0.value(feature), |values| values[self.2])
+    }
+}
+
+impl<T: Rows> Rows for AtPoint<'_, &T> {
+    fn n_rows(&self) -> usize {
+        self.0.n_rows()
+    }
+
+    #[inline]
+    fn row(&self, row: usize) -> impl Row {
+        AtPoint(self.0.row(row), self.1, self.2)
     }
 }
 

@@ -246,3 +246,12 @@ def test_shap_values_add_up_to_the_decision_function_in_its_shape(n_classes):
     model = Classifier(max_iter=3).fit(X, y)
     sums = model.expected_value_ + model.shap_values(X).sum(axis=1)
     assert_allclose(sums, model.decision_function(X), atol=1e-9, strict=True)
+
+
+@pytest.mark.parametrize("form", [np.float32, np.float64, scipy.sparse.csr_array])
+def test_dependence_under_a_link_is_the_weighted_mean_of_many_rows(form):
+    X, y = problem(Classifier(), 5000, 3)
+    model, weights = Classifier(max_iter=3).fit(X, y), np.arange(1.0, 5001)
+    found = model.partial_dependence(form(X), 1, values=[0.5], sample_weight=weights).average
+    X[:, 1] = 0.5
+    assert_allclose(found[:, 0], np.average(model.predict_proba(form(X)), 0, weights))
