@@ -6,12 +6,10 @@
 pub mod adaboost;
 pub mod boosting;
 pub mod by_hand;
-pub mod causal;
 pub mod cost;
 pub mod expectile;
 pub mod hellinger;
 pub mod linear_leaves;
-pub mod log_rank;
 pub mod median_split;
 pub mod oblique;
 pub mod time_blocks;
@@ -24,6 +22,12 @@ mod manual {
 
     #[doc = include_str!("../../docs/boosting.md")]
     struct Boosting;
+
+    #[doc = include_str!("../../docs/causal.md")]
+    struct Causal;
+
+    #[doc = include_str!("../../docs/survival.md")]
+    struct Survival;
 
     #[doc = include_str!("../../docs/explaining.md")]
     struct Explaining;

@@ -18,6 +18,8 @@ const ORDER: &[&str] = &[
     "boscage-explain",
     "boscage-io",
     "boscage",
+    "boscage-survival",
+    "boscage-causal",
     "boscage-report",
     "boscage-onnx",
     "boscage-recommend",

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use boscage::Basis;
+use boscage::{Basis, Runner, Scores};
 use boscage::evaluate::Scorer;
 use boscage_io::{Batches, Source};
 use clap::Args;
@@ -52,27 +52,22 @@ impl Evaluate {
         let opened = Opened::load(&self.model)?;
         let (model, runner, source) =
             (&opened.model, self.reading.runner(), Source::path(&self.data));
-        model.targets("scoring")?;
-        let (labelled, target) = (&self.labelled, self.labelled.target(model));
-
-        let (mut scorer, mut n_rows) = (Scorer::new(model, &runner), 0);
-        for batch in Batches::open(&source, labelled.request(&opened), &self.reading.options())? {
-            let batch = batch?;
-            batch.notices.iter().for_each(|notice| progress.note(notice));
-            n_rows += batch.table.n_rows();
-            let places = batch.places.clone();
-            let added = scorer.add(&labelled.examples(&opened, batch, &source)?);
-            added.map_err(|error| Failure::in_file(error, &source, &places))?;
-            progress.say(format!("predicted {}", report::counted(n_rows, "row")));
-        }
-        let (n_labelled, n_unlabelled) = (scorer.n_labelled(), scorer.n_unlabelled());
-        let (scores, _) = (scorer.finish(&self.metrics.metrics))
-            .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;
+        model.scored_targets("scoring")?;
+        let (scores, n_labelled, n_unlabelled) = match model.head().diagnoser() {
+            None => self.in_batches(&opened, &source, &runner, &progress)?,
+            Some(_) => {
+                let examples = self.labelled.read(&opened, &source, &self.reading, &progress)?;
+                let (scores, _) = (model.evaluate(&examples, &self.metrics.metrics, &runner))
+                    .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;
+                let n_labelled = examples.labelled_rows().count();
+                (scores, n_labelled, examples.n_rows() - n_labelled)
+            }
+        };
         scores.notices.iter().for_each(|notice| progress.note(notice));
         drop(progress);
 
         let mut report = Report::new(self.json);
-        report.title(model.task(), target, n_labelled, n_unlabelled);
+        report.title(&model.kind(), self.labelled.target(model), n_labelled, n_unlabelled);
         report.field("trees", json!(model.n_trees()));
         report.field("overlap", json!(scores.overlap));
         let heading = match scores.basis {
@@ -82,7 +77,26 @@ impl Evaluate {
             _ => "On these rows",
         };
         report.scores(heading, "metrics", Some(&scores));
+        report.guide(model);
         report.footer(model.description(), &[("evaluate", start.elapsed().as_secs_f64())]);
         report.print()
+    }
+
+    /// The scores, and the numbers of rows with a target and without one.
+    fn in_batches(&self, opened: &Opened, source: &Source, runner: &Runner, progress: &Progress) -> Result<(Scores, usize, usize)> {
+        let (mut scorer, mut n_rows) = (Scorer::new(&opened.model, runner), 0);
+        for batch in Batches::open(source, self.labelled.request(opened), &self.reading.options())? {
+            let batch = batch?;
+            batch.notices.iter().for_each(|notice| progress.note(notice));
+            n_rows += batch.table.n_rows();
+            let places = batch.places.clone();
+            let added = scorer.add(&self.labelled.examples(opened, batch, source)?);
+            added.map_err(|error| Failure::in_file(error, source, &places))?;
+            progress.say(format!("predicted {}", report::counted(n_rows, "row")));
+        }
+        let (n_labelled, n_unlabelled) = (scorer.n_labelled(), scorer.n_unlabelled());
+        let (scores, _) = (scorer.finish(&self.metrics.metrics))
+            .map_err(|error| Failure::in_file(error, source, &Default::default()))?;
+        Ok((scores, n_labelled, n_unlabelled))
     }
 }

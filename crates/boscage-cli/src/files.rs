@@ -34,6 +34,10 @@ pub(crate) fn check_output(output: Option<&Path>, inputs: &[&Path]) -> Result {
     Ok(output.map_or(Ok(()), boscage::file::check_writable)?)
 }
 
+pub(crate) fn load_model(path: &Path) -> Result<Model> {
+    Ok(boscage_causal::kinds(boscage_survival::kinds(Default::default())).load(path)?)
+}
+
 pub(crate) fn save_model(model: &mut Model, spelling: Spelling, path: &Path) -> Result {
     model.attach(SPELLING, &spelling)?;
     Ok(model.save(path)?)
@@ -48,7 +52,7 @@ pub(crate) struct Opened {
 
 impl Opened {
     pub(crate) fn load(path: &Path) -> Result<Self> {
-        let model = Model::load(path)?;
+        let model = load_model(path)?;
         let schema = model.schema();
         let names = (0..schema.n_columns()).map(|column| schema.name(column).into()).collect();
         let spelling = model.attachment(SPELLING)?;

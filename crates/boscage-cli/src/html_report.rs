@@ -56,7 +56,7 @@ impl HtmlReport {
         let (progress, start) = (Progress::new("reading the model"), Instant::now());
         let (opened, source) = (Opened::load(&self.model)?, Source::path(&self.data));
         let model = &opened.model;
-        model.targets("a report")?;
+        model.scored_targets("a report")?;
         let examples = self.labelled.read(&opened, &source, &self.reading, &progress)?;
         let page = Report::new(model, &examples, &progress.watch(self.reading.runner(), 1))
             .map_err(|error| Failure::in_file(error, &source, &Default::default()))?;
@@ -68,7 +68,7 @@ impl HtmlReport {
         let (examples, _) = examples.without_totals();
         let (mut summary, n_rows) =
             (report::Report::new(self.json), examples.labelled_rows().count());
-        summary.title(model.task(), &model.outputs()[0].name, n_rows, examples.n_rows() - n_rows);
+        summary.title(&model.kind(), self.labelled.target(model), n_rows, examples.n_rows() - n_rows);
         summary.field(
             "cautions",
             page.cautions().iter().map(|notice| notice.message.as_str()).collect(),

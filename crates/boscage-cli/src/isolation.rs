@@ -38,6 +38,8 @@ impl Isolating {
     pub(crate) fn run(&self, options: &Training) -> Result {
         let given = [
             ("--target", options.target.is_some(), "; --ignore leaves a column out"),
+            ("--event", options.event.is_some(), ""),
+            ("--treatment", options.treatment.is_some(), ""),
             ("--task", options.task.is_some(), ""),
             ("--group", options.group.is_some(), "; --ignore leaves a column out"),
             ("--positive", options.positive.is_some(), ""),

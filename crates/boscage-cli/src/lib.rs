@@ -17,6 +17,7 @@ mod failure;
 mod files;
 mod html_report;
 mod isolation;
+mod neighbours;
 mod predict;
 mod process;
 mod progress;
@@ -55,6 +56,7 @@ enum Command {
     Score(score::Score),
     Show(show::Show),
     Explain(Box<explain::Explain>),
+    Neighbours(neighbours::Neighbours),
     Export(export::Export),
     Report(html_report::HtmlReport),
     Recommend(Box<recommend::Recommend>),
@@ -70,6 +72,7 @@ impl Command {
             Self::Score(command) => command.run(),
             Self::Show(command) => command.run(),
             Self::Explain(command) => command.run(),
+            Self::Neighbours(command) => command.run(),
             Self::Export(command) => command.run(),
             Self::Report(command) => command.run(),
             Self::Recommend(command) => command.run(),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use boscage::data::{self, Unseen};
 use boscage::{Column, ColumnKind, Model, Table, Task, Uncertainty};
 use boscage_io::{Batch, Batches, Request, Source, StoredType};
+use boscage_survival::Curves;
 use clap::Args;
 
 use crate::args::{Reading, Writing};
@@ -51,6 +52,10 @@ pub(crate) struct Predict {
     #[arg(long, value_name = "COVERAGE")]
     interval: Option<f64>,
 
+    /// With a survival forest, add the chance of having had no event by each of these times
+    #[arg(long, value_name = "T,T", value_delimiter = ',')]
+    at: Vec<f64>,
+
     #[command(flatten)]
     writing: Writing,
 
@@ -75,6 +80,9 @@ impl Predict {
             return Err(Failure::Usage(
                 "--quantiles needs numbers, but this model predicts classes".into(),
             ));
+        }
+        if !self.at.is_empty() && Curves::of(model).is_err() {
+            return Err(Failure::Usage("--at needs a survival forest".into()));
         }
         self.uncertainty().check(model)?;
         let mut request = Request { keep: &self.keep, ..opened.request() };
@@ -115,6 +123,9 @@ impl Predict {
                 let predictions = model.predict_on(&features, &runner)?;
                 let mut columns = predictions.columns(self.proba);
                 columns.extend(self.uncertainty().columns(&predictions, &features, &runner)?);
+                if let Ok(curves) = Curves::of(model) {
+                    columns.extend(curves.columns(&features, &self.at, &runner)?);
+                }
                 let table = side_by_side(kept, columns)?;
                 write(&table)?;
                 Unseen::merge(&mut unseen, predictions.unseen);

@@ -48,7 +48,7 @@ enum Format {
 impl Show {
     pub(crate) fn run(self) -> Result {
         files::check_output(None, &[&self.model])?;
-        let model = Model::load(&self.model)?;
+        let model = crate::files::load_model(&self.model)?;
         if self.tree.is_none() && model.n_trees() > 1 {
             let last = model.n_trees() - 1;
             terminal::note(format!("this is tree 0; --tree shows any other, up to {last}"));

@@ -58,6 +58,7 @@ impl Train {
         if scores.is_none() {
             report.paragraph("No rows were scored out of bag; `boscage cv` scores any learner.");
         }
+        report.guide(&model);
         report.insight(&insight);
         report.tuned(&input.learner, &model)?;
         report.footer(model.description(), &seconds);

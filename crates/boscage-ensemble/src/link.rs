@@ -16,7 +16,27 @@ pub enum Link {
     Softmax,
     /// Each sum is the logarithm of a number.
     Log,
+    /// Any other way to make one number of the sums. A head gives it, and no file holds it.
+    #[serde(skip)]
+    Custom(&'static CustomLink),
 }
+
+/// A function from some sums to one number.
+#[derive(Debug)]
+pub struct CustomLink {
+    /// The name of each sum. Links with the same names are equal.
+    pub sums: &'static [&'static str],
+    /// The function.
+    pub apply: fn(&[f64]) -> f64,
+}
+
+impl PartialEq for CustomLink {
+    fn eq(&self, other: &Self) -> bool {
+        self.sums == other.sums
+    }
+}
+
+impl Eq for CustomLink {}
 
 impl Link {
     /// The form of the predictions that sums of this form give.
@@ -25,7 +45,8 @@ impl Link {
             (Self::Identity, _) | (Self::Log, Outputs::Values(_)) => Ok(sums.clone()),
             (Self::Logit, Outputs::Values(1)) => Ok(Outputs::Classes(vec![2])),
             (Self::Softmax, &Outputs::Values(n_classes)) => Ok(Outputs::Classes(vec![n_classes])),
-            _ => Err(SettingError::needs("a link", "sums of numbers, and the logit just one")),
+            (Self::Custom(link), &Outputs::Values(n_sums)) if n_sums == link.sums.len() => Ok(Outputs::Values(1)),
+            _ => Err(SettingError::needs("a link", "sums of numbers, and as many as it takes")),
         }
     }
 
@@ -34,6 +55,10 @@ impl Link {
     pub fn apply(self, row: &mut Vec<f64>) {
         match self {
             Self::Identity => {}
+            Self::Custom(link) => {
+                row[0] = (link.apply)(row);
+                row.truncate(1);
+            }
             Self::Log => row.iter_mut().for_each(|sum| *sum = libm::exp(*sum)),
             Self::Logit | Self::Softmax => {
                 if self == Self::Logit {
@@ -53,7 +78,8 @@ impl Link {
         if self == Self::Identity {
             return sums;
         }
-        let shape = (sums.nrows(), sums.ncols() + usize::from(self == Self::Logit));
+        let form = self.outputs(&Outputs::Values(sums.ncols()));
+        let shape = (sums.nrows(), form.map_or(sums.ncols(), |form| form.width()));
         let (mut predictions, mut row) = (Vec::with_capacity(shape.0 * shape.1), Vec::new());
         for sums in sums.rows() {
             row.clear();
@@ -67,7 +93,7 @@ impl Link {
     /// What a sum is called, if it is not the prediction.
     pub fn scale(self) -> Option<&'static str> {
         match self {
-            Self::Identity => None,
+            Self::Identity | Self::Custom(_) => None,
             Self::Logit => Some("log-odds"),
             Self::Softmax => Some("log-probability"),
             Self::Log => Some("logarithm"),

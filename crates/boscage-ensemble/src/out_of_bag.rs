@@ -53,10 +53,23 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
         runner: &Runner,
     ) -> Result<Array2<f64>, Error> {
         let bits = self.out_of_bag_masks(usize::MAX, sampler, data, runner)?;
+        self.fold_coded(fold, Some(&bits), data, runner)
+    }
+
+    /// As [`fold_leaves`](Self::fold_leaves), for rows that are coded by the forest's schema.
+    pub fn fold_data<F: LeafFold>(&self, fold: &F, data: &Dataset, runner: &Runner) -> Result<Array2<f64>, Error> {
+        if data.schema() != self.schema() {
+            return Err(Error::Mismatch("columns or their levels"));
+        }
+        self.fold_coded(fold, None, data, runner)
+    }
+
+    fn fold_coded<F: LeafFold>(&self, fold: &F, bits: Option<&[Vec<u64>]>, data: &Dataset, runner: &Runner) -> Result<Array2<f64>, Error> {
         let shape = (data.n_rows(), fold.n_numbers());
         let row_bytes = row_bytes(data) + fold.n_cells() * size_of::<F::Cell>();
         in_blocks(self, shape, row_bytes, runner, |_, buffer, range, numbers| {
-            let out_of_bag = Some(&OutOfBag { bits: &bits, range: range.clone() });
+            let out_of_bag = bits.map(|bits| OutOfBag { bits, range: range.clone() });
+            let out_of_bag = out_of_bag.as_ref();
             if data.n_features() > FEW_FEATURES {
                 return self.fold_block(fold, &Window { data, range }, out_of_bag, numbers, runner);
             }

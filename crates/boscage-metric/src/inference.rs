@@ -82,3 +82,8 @@ impl Evaluation {
         StudentsT::new(0.0, 1.0, (self.n_units as f64 - 1.0).min(MAX_FREEDOM)).ok()
     }
 }
+
+/// The value below which a standard normal variable falls with this chance.
+pub fn normal_quantile(chance: f64) -> f64 {
+    statrs::distribution::Normal::standard().inverse_cdf(chance)
+}

@@ -98,6 +98,8 @@ fn export_within(
     let forest = model.forest();
     let trees = if forest.reads_rows() {
         return Err(Error::Unsupported("leaves read the row"));
+    } else if matches!(model.link(), boscage::Link::Custom(_)) {
+        return Err(Error::Unsupported("prediction is not a sum over its trees"));
     } else if let Some(trees) = forest.trees().map(Typed::<BinaryRule>::of).collect() {
         TreeEnsemble::of(forest, trees, inputs.precision, &mut slots, check_size, runner)?
     } else if let Some(trees) = forest.trees().map(Typed::<MultiwayRule>::of).collect() {

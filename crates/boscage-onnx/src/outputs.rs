@@ -25,6 +25,7 @@ pub(crate) fn declare(graph: &mut Graph, model: &Model, sums: &str, precisions: 
     };
     let means = match model.link() {
         Link::Identity => sums,
+        Link::Custom(_) => unreachable!("it was refused"),
         Link::Log => graph.apply("Exp", &[&sums], []),
         Link::Softmax => graph.apply("Softmax", &[&sums], [Attribute::int("axis", 1)]),
         Link::Logit => {

@@ -10,6 +10,7 @@ mod arrow;
 mod boost;
 mod cells;
 mod columns;
+mod diagnosed;
 mod error;
 mod explain;
 mod frame;
@@ -17,6 +18,7 @@ mod importance;
 mod isolation;
 mod metrics;
 mod model;
+mod neighbours;
 mod nodes;
 mod notices;
 mod onnx;
@@ -42,6 +44,10 @@ mod _boscage {
     #[pymodule_export]
     use crate::boost::{apply_link, boost, boosting_of, margins};
 
+    #[pymodule_export]
+    use crate::diagnosed::{curves, diagnose, effects_out_of_bag, fit_diagnosed, survival_metric, survival_times};
+    #[pymodule_export]
+    use crate::neighbours::neighbours;
     #[pymodule_export]
     use crate::explain::PyExplainer;
 

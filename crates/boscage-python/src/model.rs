@@ -49,6 +49,13 @@ impl PyModel {
             learner.forest = own.forest.clone();
             learner.sampling = if is_bootstrap { own.sampling } else { boscage::Sampling::AllRows };
         }
+        if let Some(own) = self.0.trainer::<boscage_survival::SurvivalForest>() {
+            (learner.forest, learner.sampling) = (own.forest.clone(), own.sampling);
+            (learner.max_features, learner.out_of_bag) = (Some(own.max_features), own.out_of_bag);
+        }
+        if let Some(own) = self.0.trainer::<boscage_causal::CausalForest>() {
+            (learner.forest, learner.max_features) = (own.forest.clone(), own.max_features);
+        }
         learner
     }
 
@@ -84,7 +91,7 @@ impl PyModel {
     /// The model that the bytes of a file hold.
     #[new]
     fn from_bytes(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
-        py.detach(|| Model::from_bytes(bytes)).map(Self::from).map_err(exception)
+        py.detach(|| kinds().from_bytes(bytes)).map(Self::from).map_err(exception)
     }
 
     fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(Vec<u8>,)> {
@@ -94,7 +101,7 @@ impl PyModel {
     /// Reads a model's file.
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| Model::load(path)).map(Self::from).map_err(exception)
+        py.detach(|| kinds().load(path)).map(Self::from).map_err(exception)
     }
 
     /// Writes its file.
@@ -277,6 +284,12 @@ impl PyModel {
         self.0.task().to_string()
     }
 
+    /// That, or what else it is for, such as `survival`.
+    #[getter]
+    fn kind(&self) -> String {
+        self.0.kind()
+    }
+
     /// The number of trees.
     #[getter]
     fn n_trees(&self) -> usize {
@@ -367,4 +380,8 @@ impl PyModel {
     fn label_type(&self) -> PyResult<Option<String>> {
         self.0.attachment(LABEL_TYPE).map_err(exception)
     }
+}
+
+fn kinds() -> boscage::Kinds {
+    boscage_causal::kinds(boscage_survival::kinds(Default::default()))
 }

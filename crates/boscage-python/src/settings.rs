@@ -90,6 +90,10 @@ impl Settings {
         if let Tuned::Named(names) = &self.tune { names } else { &[] }
     }
 
+    pub(crate) fn has_max_features(&self) -> bool {
+        self.max_features.is_some()
+    }
+
     /// The learner for a table of `n_rows`.
     pub(crate) fn learner(self, n_rows: usize) -> PyResult<Learner> {
         let rows = |amount| match amount {

@@ -19,6 +19,7 @@ pub(crate) struct PyExamples<'py> {
     targets: Vec<PyTargets<'py>>,
     pub(crate) label_type: Option<String>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
+    groups: Option<Vec<f64>>,
 }
 
 impl PyExamples<'_> {
@@ -27,6 +28,10 @@ impl PyExamples<'_> {
         let targets = self.targets.iter().map(PyTargets::read).collect::<PyResult<Vec<_>>>()?;
         let examples =
             Examples::new(self.table.get().get().borrowed(), targets).map_err(exception)?;
+        let examples = match &self.groups {
+            Some(groups) => examples.groups(&groups.clone().into()).map_err(exception)?,
+            None => examples,
+        };
         match &self.weights {
             Some(weights) => examples.weights(weights.to_vec()?).map_err(exception),
             None => Ok(examples),

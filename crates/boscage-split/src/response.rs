@@ -26,6 +26,12 @@ pub trait Response: Sync {
         Ok(())
     }
 
+    /// Every row of the data, in the order in which nodes had best list theirs, such as by time. It
+    /// spares `relabel` the cost of sorting, but is not always followed.
+    fn row_order(&self) -> Option<&[u32]> {
+        None
+    }
+
     /// Fills each of the empty `statistics` with a number for each of the node's
     /// [`rows`](NodeView::rows), in their order. Do not multiply by the rows' weights.
     ///
@@ -41,6 +47,10 @@ impl<R: Response + ?Sized> Response for &R {
 
     fn check(&self, data: &Dataset) -> Result<(), Error> {
         (**self).check(data)
+    }
+
+    fn row_order(&self) -> Option<&[u32]> {
+        (**self).row_order()
     }
 
     fn relabel(&self, node: &NodeView<'_>, statistics: &mut [Vec<f64>]) {

@@ -53,6 +53,18 @@ pub enum Error {
         /// What is lacking, and how to get it.
         reason: String,
     },
+    /// A number among the targets does not suit the learner.
+    #[error("`{name}` is {value} in row {row}; expected {expected}")]
+    TargetNumber {
+        /// The target.
+        name: String,
+        /// The row, counted from 0.
+        row: usize,
+        /// The number.
+        value: f64,
+        /// What would suit.
+        expected: &'static str,
+    },
     /// Some bytes are not a usable model.
     #[error("the model cannot be used: {0}")]
     Model(#[from] FileError),
@@ -85,7 +97,8 @@ impl Error {
         use boscage_data::Error::{MissingTime, TargetValue, Weight};
         match *self {
             Self::Data(Weight { row, .. } | TargetValue { row, .. } | MissingTime { row })
-            | Self::NegativeTarget { row, .. } => Some(row),
+            | Self::NegativeTarget { row, .. }
+            | Self::TargetNumber { row, .. } => Some(row),
             _ => None,
         }
     }

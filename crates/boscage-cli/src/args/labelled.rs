@@ -1,6 +1,6 @@
 //! A table with its targets, read by a model's schema.
 
-use boscage::{ColumnKind, Examples, Model, Table, Targets};
+use boscage::{ColumnKind, Examples, Model, Output, Table, Targets};
 use boscage_io::{Batch, Batches, Field, Request, Source};
 use clap::Args;
 
@@ -32,7 +32,7 @@ pub(crate) struct Labelled {
 impl Labelled {
     /// The name of the column of targets.
     pub(crate) fn target<'a>(&'a self, model: &'a Model) -> &'a str {
-        self.target.as_ref().unwrap_or(&model.outputs()[0].name)
+        self.target.as_ref().unwrap_or(&targets_of(model)[0].name)
     }
 
     /// The model's features, and any weight that is not one of them.
@@ -49,12 +49,14 @@ impl Labelled {
 
     /// All that [`examples`](Self::examples) needs.
     pub(crate) fn request<'a>(&'a self, opened: &'a Opened) -> Request<'a> {
-        let (mut request, output) = (self.features_and_weight(opened), &opened.model.outputs()[0]);
+        let (mut request, output) = (self.features_and_weight(opened), &targets_of(&opened.model)[0]);
         request.target = Some(Field {
             name: self.target(&opened.model),
             kind: output.kind,
             levels: &output.classes,
         });
+        let second = second_target(&opened.model);
+        request.features.extend(second.map(|Output { name, kind, .. }| Field { name, kind: *kind, levels: &[] }));
         request.keep = self.group.as_slice();
         request
     }
@@ -72,8 +74,10 @@ impl Labelled {
             let targets = targets.expect("a target was asked for");
             let targets = Targets::new(self.target(model), &targets, Some(model.task()))?;
             let weights = self.weights(opened, &mut table)?;
-            let examples =
-                self.positive.iter().fold(Examples::new(table, [targets])?, Examples::positive);
+            let second = second_target(model).map(|output| table.remove(&output.name).map(|column| (&output.name, column)));
+            let (second, positive) = (second.transpose()?, self.positive.as_deref().or(model.indicated_label()));
+            let examples = positive.into_iter().fold(Examples::new(table, [targets])?, Examples::positive);
+            let examples = second.into_iter().try_fold(examples, |examples, (name, column)| examples.with_target(name, &column))?;
             let examples = weights.into_iter().try_fold(examples, Examples::weights)?;
             kept.iter().try_fold(examples, |examples, (_, groups)| examples.groups(groups))
         };
@@ -126,4 +130,13 @@ pub(crate) fn read_whole(
     let whole = Batches::open(source, request, &reading.options())?.joined()?;
     whole.notices.iter().for_each(|notice| progress.note(notice));
     Ok(whole)
+}
+
+fn targets_of(model: &Model) -> &[Output] {
+    model.scored_targets("").unwrap_or(model.outputs())
+}
+
+/// The event or the treatment.
+fn second_target(model: &Model) -> Option<&Output> {
+    model.head().diagnoser().and(targets_of(model).get(1))
 }

@@ -1,10 +1,14 @@
 //! The settings of the learner. What is not given is left to the library.
 
+use boscage::ensemble::ForestParams;
+use boscage::tree::TreeLimits;
 use boscage::learner::{BoostLearner, IsolationLearner};
 use boscage::{
     CategorySplits, ClassWeights, Counting, CriterionKind, Examples, Learner, Loss, MaxFeatures,
     Monotone, Sampling, SetKind, Size, Voting,
 };
+use boscage_causal::CausalForest;
+use boscage_survival::SurvivalForest;
 use clap::Args;
 
 use super::{Supervised, one_of};
@@ -160,6 +164,10 @@ impl Learning {
 
     /// Refuses any option that was given and is not among those that the learner `takes`.
     fn only(&self, takes: &[&str]) -> Result {
+        self.only_for(&format!("--learner {}", self.learner), takes)
+    }
+
+    fn only_for(&self, learner: &str, takes: &[&str]) -> Result {
         let given = [
             ("trees", self.trees.is_some()),
             ("seed", self.seed.is_some()),
@@ -188,7 +196,7 @@ impl Learning {
         ];
         match given.iter().find(|(option, is_given)| *is_given && !takes.contains(option)) {
             Some((option, _)) => {
-                Err(Failure::Usage(format!("--learner {} takes no --{option}", self.learner)))
+                Err(Failure::Usage(format!("{learner} takes no --{option}")))
             }
             None => Ok(()),
         }
@@ -237,6 +245,40 @@ impl Learning {
             "boost" => self.boost().map(Supervised::Boost),
             _ => self.forest(has_groups).map(Supervised::Forest),
         }
+    }
+
+    /// The size and the seed of the forest that an `option` asks for, which `also` takes other options.
+    fn sized(&self, usual: ForestParams, option: &str, also: &[&str]) -> Result<ForestParams> {
+        if self.learner != "forest" {
+            return Err(usage(format!("{option} grows a forest of its own, and takes no --learner")));
+        }
+        self.only_for(option, &[also, &["trees", "seed", "max-features", "max-depth", "max-leaves", "min-leaf"]].concat())?;
+        let (min_leaf, max_depth, max_leaves) = (self.min_leaf.unwrap_or(usual.limits.min_leaf), self.max_depth, self.max_leaves);
+        let params = ForestParams {
+            n_trees: self.trees.unwrap_or(usual.n_trees),
+            seed: self.seed.unwrap_or(usual.seed),
+            limits: TreeLimits { min_leaf, max_depth, max_leaves, ..usual.limits },
+            ..usual
+        };
+        params.check().map_err(boscage::Error::from)?;
+        Ok(params)
+    }
+
+    pub(crate) fn survival(&self, has_groups: bool) -> Result<Supervised> {
+        let usual = SurvivalForest::default();
+        Ok(Supervised::Survival(SurvivalForest {
+            forest: self.sized(usual.forest, "--event", &["sampler", "sample-size"])?,
+            sampling: self.sampling(usual.sampling, has_groups)?,
+            max_features: self.max_features.unwrap_or(usual.max_features),
+            out_of_bag: !self.no_oob,
+            ..usual
+        }))
+    }
+
+    pub(crate) fn causal(&self) -> Result<Supervised> {
+        let usual = CausalForest::default();
+        let forest = self.sized(usual.forest, "--treatment", &[])?;
+        Ok(Supervised::Causal(CausalForest { forest, max_features: self.max_features, ..usual }))
     }
 
     fn boost(&self) -> Result<BoostLearner> {
@@ -306,7 +348,8 @@ impl Learning {
 
     /// Adds the settings that name columns or classes.
     pub(crate) fn suit(&self, learner: &mut Supervised, examples: &Examples<'_>) -> Result {
-        let (table, (monotone, class_weights)) = (examples.table(), learner.named_settings());
+        let Some((monotone, class_weights)) = learner.named_settings() else { return Ok(()) };
+        let table = examples.table();
         for (option, names, way) in [
             ("--rising", &self.rising, Monotone::Rising),
             ("--falling", &self.falling, Monotone::Falling),

@@ -26,6 +26,16 @@ pub(crate) struct Training {
     #[arg(short, long, value_name = "COL")]
     pub(crate) target: Option<String>,
 
+    /// Grow a survival forest: the target is a time, and this column is 1 where that ended in the
+    /// event and 0 where it is censored. --positive names another label for the event
+    #[arg(long, value_name = "COL", conflicts_with = "task")]
+    pub(crate) event: Option<String>,
+
+    /// Grow a causal forest of the effect of this column on the target. It is a number, or
+    /// --positive names the label of the treated
+    #[arg(long, value_name = "COL", conflicts_with_all = ["task", "event"])]
+    pub(crate) treatment: Option<String>,
+
     /// Predict a class or a number [default: a class for text, true and false, or at most 20 whole
     /// numbers]
     #[arg(long, value_parser = one_of(TASKS))]
@@ -94,8 +104,13 @@ impl Training {
     /// Checks all that can be checked without the table, and then reads it. The column `time` is
     /// also returned apart.
     pub(crate) fn prepare(&self, time: Option<&String>) -> Result<TrainingInput> {
-        let mut learner = self.learning.learner(self.group.is_some())?;
-        let task = self.task.or(self.learning.loss.map(Loss::task));
+        let mut learner = match (&self.event, &self.treatment) {
+            (Some(_), _) => self.learning.survival(self.group.is_some())?,
+            (_, Some(_)) => self.learning.causal()?,
+            _ => self.learning.learner(self.group.is_some())?,
+        };
+        let second = self.event.as_ref().or(self.treatment.as_ref());
+        let task = second.map(|_| Task::Regression).or(self.task).or(self.learning.loss.map(Loss::task));
         let options = self.read_options(time)?;
         if self.target.is_none() {
             return Err(Failure::Usage(
@@ -113,6 +128,7 @@ impl Training {
         let examples_and_times = (|| {
             let mut take = |name: Option<&String>| name.map(|name| table.remove(name)).transpose();
             let (weights, groups) = (take(self.weight.as_ref())?, take(self.group.as_ref())?);
+            let second = second.zip(take(second)?);
             let times = match time {
                 Some(name) if self.ignore.contains(name) => Some(table.remove(name)?),
                 Some(name) => Some(table.column(table.position(name)?).into_owned()),
@@ -122,6 +138,9 @@ impl Training {
                 Targets::spelled(&target.name, &target.column, Some(&target.labels), task)?;
             let mut examples =
                 self.positive.iter().fold(Examples::new(table, [targets])?, Examples::positive);
+            if let Some((name, column)) = second {
+                examples = examples.with_target(name, &column)?;
+            }
             if let Some(weights) = weights {
                 examples = examples.weights(weights.to_numbers())?;
             }
@@ -147,6 +166,8 @@ impl Training {
     pub(crate) fn read_options(&self, time: Option<&String>) -> Result<ReadOptions> {
         let parts = [
             ("--target", self.target.as_ref()),
+            ("--event", self.event.as_ref()),
+            ("--treatment", self.treatment.as_ref()),
             ("--weight", self.weight.as_ref()),
             ("--group", self.group.as_ref()),
             ("--time", time),

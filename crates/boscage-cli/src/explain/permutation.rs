@@ -58,7 +58,7 @@ impl Options {
 
 impl Explain {
     pub(super) fn permutation(&self, opened: &Opened, progress: Progress) -> Result {
-        opened.model.targets("permutation importance")?;
+        opened.model.scored_targets("permutation importance")?;
         let (source, shuffling) = (self.source(), self.permutation.shuffling());
         let examples = self.labelled.read(opened, &source, &self.reading, &progress)?;
         let runner = progress.watch(self.reading.runner(), 1);

@@ -38,9 +38,12 @@ impl Report {
         let (examples, mut report) = (input.examples.without_totals().0, Self::new(options.json));
         let (output, task) = (examples.targets()[0].output(), examples.task());
         let n_rows = examples.labelled_rows().count();
-        report.title(task, &output.name, n_rows, examples.n_rows() - n_rows);
+        let kind = input.learner.kind().map_or(task.to_string(), String::from);
+        report.title(&kind, &output.name, n_rows, examples.n_rows() - n_rows);
         let classes = counted(output.classes.len(), "class");
         report.line(&match (task, output.kind) {
+            _ if let Some(name) = &options.event => format!("The event is {}.", words::name(name)),
+            _ if let Some(name) = &options.treatment => format!("The treatment is {}.", words::name(name)),
             (Task::Classification, _) if options.task.is_some() => format!("It has {classes}."),
             (Task::Regression, _) if options.task.is_some() => "It is read as numbers.".into(),
             (Task::Classification, ColumnKind::Categorical) => {
@@ -71,9 +74,14 @@ impl Report {
         }
     }
 
-    pub(crate) fn title(&mut self, task: Task, target: &str, n_rows: usize, n_unlabelled: usize) {
-        let title = if task == Task::Classification { "Classification" } else { "Regression" };
-        let title = style(format!("{title} of {}", words::name(target))).bold();
+    pub(crate) fn title(&mut self, task: &str, target: &str, n_rows: usize, n_unlabelled: usize) {
+        let title = match task {
+            "classification" => "Classification of",
+            "survival" => "Survival until",
+            "causal" => "Effects on",
+            _ => "Regression of",
+        };
+        let title = style(format!("{title} {}", words::name(target))).bold();
         self.paragraph(format!("{title}, on {}", counted(n_rows, "row")));
         self.field("task", json!(task));
         self.field("target", json!(target));
@@ -111,10 +119,13 @@ impl Report {
         self.field("scored_on", json!(scores.map(|scores| scores.basis.to_string())));
         let Some(scores) = scores else { return };
         self.field("positive", json!(scores.positive_label()));
-        let mut grid = Grid::new("<><>", [heading, "score", "± s.e.", "always guessing"]);
+        let has_guesses = metrics.iter().any(|score| !score.guess.is_nan());
+        let guessing = if has_guesses { "always guessing" } else { "" };
+        let mut grid = Grid::new("<><>", [heading, "score", "± s.e.", guessing]);
         for &Score { ref name, value, standard_error, guess } in metrics {
             let [value, error, guess] = words::alike([value, standard_error, guess]);
             let error = if standard_error.is_nan() { String::new() } else { format!("± {error}") };
+            let guess = if has_guesses { guess } else { String::new() };
             grid.push([name.clone(), style(value).bold().to_string(), error, guess]);
         }
         self.paragraph(grid.to_string());
@@ -129,6 +140,13 @@ impl Report {
         }
         if !scores.classes.is_empty() && !self.is_json {
             self.paragraph(confusion::describe(scores, terminal::width()));
+        }
+    }
+
+    /// Says what the scores before it mean, if the model's head has metrics of its own.
+    pub(crate) fn guide(&mut self, model: &boscage::Model) {
+        if let Some(diagnoser) = model.head().diagnoser() {
+            self.line(&textwrap::fill(diagnoser.guide(), terminal::width().min(100)));
         }
     }
 

@@ -14,6 +14,7 @@ from ._boscage import VERSION as __version__  # noqa: F401
 if TYPE_CHECKING:
     from ._boosting import HistGradientBoostingClassifier as HistGradientBoostingClassifier
     from ._boosting import HistGradientBoostingRegressor as HistGradientBoostingRegressor
+    from ._causal import CausalForest as CausalForest
     from ._files import load as load
     from ._forest import ExtraTreesClassifier as ExtraTreesClassifier
     from ._forest import ExtraTreesRegressor as ExtraTreesRegressor
@@ -21,11 +22,13 @@ if TYPE_CHECKING:
     from ._forest import RandomForestRegressor as RandomForestRegressor
     from ._isolation import IsolationForest as IsolationForest
     from ._notices import Notice as Notice
+    from ._survival import RandomSurvivalForest as RandomSurvivalForest
     from ._tree import DecisionTreeClassifier as DecisionTreeClassifier
     from ._tree import DecisionTreeRegressor as DecisionTreeRegressor
 
 # All is imported on first use: scikit-learn takes a second, and the command needs none of it.
 _MODULE_OF = {
+    "CausalForest": "._causal",
     "DecisionTreeClassifier": "._tree",
     "DecisionTreeRegressor": "._tree",
     "ExtraTreesClassifier": "._forest",
@@ -36,6 +39,7 @@ _MODULE_OF = {
     "Notice": "._notices",
     "RandomForestClassifier": "._forest",
     "RandomForestRegressor": "._forest",
+    "RandomSurvivalForest": "._survival",
     "load": "._files",
 }
 

@@ -14,6 +14,7 @@ from ._boscage import Frame, Model, Table
 from ._columns import Array
 from ._explaining import Explaining
 from ._importance import Importance
+from ._neighbours import Neighbours
 from ._nodes import decision_paths
 from ._notices import warn
 from ._onnx import OnnxMixin
@@ -22,7 +23,7 @@ from ._tables import frame_for, frame_of, guessed
 from ._targets import Classes, Examples, Values
 
 
-class Estimator(Explaining, OnnxMixin, MultiOutputMixin, BaseEstimator):
+class Estimator(Explaining, Neighbours, OnnxMixin, MultiOutputMixin, BaseEstimator):
     """A tree or a forest, for either task."""
 
     _method: ClassVar[str]

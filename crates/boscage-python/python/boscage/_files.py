@@ -5,12 +5,14 @@ from typing import Any
 
 from . import _boosting, _isolation, _parameters, _targets
 from ._boscage import Model
+from ._causal import CausalForest
 from ._forest import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from ._survival import RandomSurvivalForest
 from ._tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 _ESTIMATORS: dict[tuple[str, str], Any] = {
@@ -39,6 +41,9 @@ def load(path: str | os.PathLike[str]) -> Any:
         return forest
     if (boosted := _boosting.loaded(model)) is not None:
         return boosted
+    for diagnosed in (RandomSurvivalForest, CausalForest):
+        if model.kind == diagnosed._kind:
+            return diagnosed._loaded(model)
     settings = model.settings()
     settings["categorical_features"] = model.declared or None
     settings["random_state"] = _parameters.random_state_of(settings)

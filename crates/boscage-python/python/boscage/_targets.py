@@ -51,6 +51,7 @@ class Examples:
     table: Table
     targets: list[Values] | list[Classes]
     weights: NDArray[np.float64] | None
+    groups: list[int] | None = None
 
     @property
     def label_type(self) -> str | None:

@@ -34,7 +34,7 @@ pub(super) fn section(
     let table = html! {
         div.scroll { table.list {
             thead { tr { th { "Column" } th { "Kind" } th.number { "Missing" } th { "Spread" } th { "Values" } } }
-            (line(html! { (name(&model.outputs()[0].name)) " " small { "target" } }, &target, &Quantity::Plain, None))
+            (line(html! { (name(&examples.targets()[0].output().name)) " " small { "target" } }, &target, &Quantity::Plain, None))
             @for &column in ranking.iter().take(MOST_COLUMNS) {
                 @let cells = examples.table().column(column).select(&present);
                 @let heading = html! {

@@ -1,6 +1,7 @@
 //! Which columns the model needs.
 
 use boscage::Importance;
+use boscage::explain::Importances;
 use maud::{Markup, html};
 
 use super::parts::{self, labelled, name};
@@ -8,16 +9,11 @@ use crate::axis::Axis;
 use crate::colour::Colour;
 use crate::plot::Mark;
 use crate::words::{count, counted};
-use boscage::training::{Evaluation, Measured};
 
 const MOST_COLUMNS: usize = 20;
 
-pub(super) fn section(evaluation: &Evaluation) -> Markup {
-    let Some(Measured { on, assessment, importances: Some(importances), .. }) =
-        &evaluation.measured
-    else {
-        return html! {};
-    };
+pub(super) fn section(importances: &Importances) -> Markup {
+    let on = importances.basis;
     let (shown, heading) = (importances.top(MOST_COLUMNS), "Importance of the columns");
     if shown.is_empty() {
         let guide = html! { "No column stands out from chance on the " (on) "." };
@@ -45,8 +41,7 @@ pub(super) fn section(evaluation: &Evaluation) -> Markup {
     let guide = html! {
         "How much of the target the model stops explaining when a column's values are shuffled, in \
          units of R², which is " (format!("{:.3}", importances.score)) " before. It is measured on "
-        @if importances.n_rows < assessment.scores.n_rows { "a sample of " (count(importances.n_rows)) " of " }
-        "the " (on) ", with its standard error. Columns that repeat each other share \
+        (count(importances.n_rows)) " " (on) ", with its standard error. Columns that repeat each other share \
          their importance."
         @if importances.columns.len() > shown.len() {
             " Of " (counted(importances.columns.len(), "column")) ", these are the "

@@ -3,6 +3,7 @@
 mod columns;
 mod confusion;
 mod dependence;
+mod diagnosis;
 mod fit;
 mod importance;
 mod page;
@@ -16,7 +17,7 @@ use std::path::Path;
 
 use boscage::data::Inputs;
 use boscage::training::Evaluation;
-use boscage::{Basis, Error, Examples, Model, Notice, Runner, Scores, Topic};
+use boscage::{Basis, Error, Examples, Model, Notice, Runner, Scores, Shuffling, Topic};
 use maud::html;
 
 /// Which rows a report's scores are of.
@@ -37,6 +38,9 @@ pub struct Report {
 impl Report {
     /// Reports on a model of one output, with its training examples or with new ones.
     pub fn new(model: &Model, examples: &Examples<'_>, runner: &Runner) -> Result<Self, Error> {
+        if let Some(diagnoser) = model.head().diagnoser() {
+            return Self::of_diagnosis(model, diagnoser.guide(), examples, runner);
+        }
         model.targets("a report")?;
         model.check_assessable(examples)?;
         let unseen = Inputs::new(model.schema(), examples.table())?.unseen().to_vec();
@@ -77,7 +81,7 @@ impl Report {
             confusion::section(&evaluation),
             fit::section(model, &evaluation, runner)?,
             scores::by_trees(model, &evaluation),
-            importance::section(&evaluation),
+            importances.map_or_else(Default::default, importance::section),
             dependence::section(model, examples, &ranking, positive, runner)?,
             shap.map_or_else(Default::default, |shap| shap.section(model)),
             page::tree(model)?,
@@ -86,6 +90,31 @@ impl Report {
         let html = page::whole(model, examples, &sections).into_string();
         let (scores, notices) = (evaluation.scores().cloned(), evaluation.notices);
         Ok(Self { html, scores, scored_on: evaluation.scored_on, notices })
+    }
+
+    /// For a model whose head judges it.
+    fn of_diagnosis(model: &Model, guide: &str, examples: &Examples<'_>, runner: &Runner) -> Result<Self, Error> {
+        let unseen = Inputs::new(model.schema(), examples.table())?.unseen().to_vec();
+        let found = model.diagnose(examples, runner)?;
+        let shuffling = Shuffling { repeats: 1, max_rows: Some(5000), ..Shuffling::default() };
+        let importances = match found.importance(model, &shuffling, runner) {
+            Err(Error::Setting(_)) => None,
+            other => Some(other?),
+        };
+        let top = importances.iter().flat_map(|all| all.top(usize::MAX));
+        let is_named = |column: usize, name: &str| model.schema().name(column) == name;
+        let ranking = Vec::from_iter(top.filter_map(|top| (0..model.schema().n_columns()).find(|&at| is_named(at, &top.name))));
+        let examples = examples.without_totals().0;
+        let examples = &examples.with_table(model.schema().columns_of(examples.table())?)?;
+        let sections = [
+            scores::cards(&found.scores, guide, &found.scores.notices, None),
+            diagnosis::section(&found.charts),
+            importances.as_ref().map_or_else(Default::default, importance::section),
+            dependence::section(model, examples, &ranking, None, runner)?,
+            columns::section(model, examples, &[], &unseen),
+        ];
+        let (html, scores) = (page::whole(model, examples, &sections).into_string(), found.scores);
+        Ok(Self { html, scored_on: scores.basis, notices: scores.notices.clone(), scores: Some(scores) })
     }
 
     /// The page.

@@ -2,7 +2,7 @@
 
 use boscage::evaluate::Score;
 use boscage::tree::Escaped;
-use boscage::{Basis, Model, Task};
+use boscage::{Basis, Model, Notice, Scores, Task};
 use maud::{Markup, html};
 
 use super::parts::{name, section as titled};
@@ -17,20 +17,24 @@ pub(super) fn section(evaluation: &Evaluation) -> Markup {
         return titled("scores", "No scores", html! { (evaluation.account) }, html! {});
     };
     let kept = evaluation.kept.as_ref().filter(|kept| kept.basis != evaluation.scored_on);
+    cards(scores, &evaluation.account, &evaluation.notices, kept)
+}
+
+pub(super) fn cards(scores: &Scores, account: &str, notices: &[Notice], kept: Option<&Scores>) -> Markup {
     let guide = html! {
-        (evaluation.account) " After ± comes the standard error, for "
+        (account) " After ± comes the standard error, for "
         (counted(scores.n_rows, "row")) "."
         @if let Some(label) = scores.positive_label() { " The positive class is " (name(label)) "." }
     };
     let body = html! {
-        @for notice in &evaluation.notices { p.caution { (Escaped(&notice.message)) } }
+        @for notice in notices { p.caution { (Escaped(&notice.message)) } }
         div.cards {
             @for score in &scores.metrics {
                 (card(score, kept.and_then(|kept| Some((kept.basis, kept.get(&score.name)?)))))
             }
         }
     };
-    titled("scores", &format!("Scores on {}", evaluation.scored_on), guide, body)
+    titled("scores", &format!("Scores on {}", scores.basis), guide, body)
 }
 
 fn card(score: &Score, in_training: Option<(Basis, f64)>) -> Markup {
@@ -50,7 +54,7 @@ fn card(score: &Score, in_training: Option<(Basis, f64)>) -> Markup {
             h3 { (heading) }
             b { (value) }
             @if !score.standard_error.is_nan() { " ± " (error) }
-            small { "Always guessing the same: " (guess) }
+            @if !score.guess.is_nan() { small { "Always guessing the same: " (guess) } }
             @if let Some((basis, _)) = in_training {
                 small { "In training, on " (basis.to_string()) ": " (kept) }
             }

@@ -132,7 +132,15 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
     ) -> Result<Self, Error> {
         let labels = data.target().as_labels().filter(|_| response.is_none());
         let strategy = Strategy::new(data, &options, labels.is_some())?;
-        let order = ByClass::new(data.n_rows(), labels);
+        let mut order = ByClass::new(data.n_rows(), labels);
+        if let Some(rows) = response.as_ref().and_then(|response| response.row_order()) {
+            let mut sorted = rows.to_vec();
+            sorted.sort_unstable();
+            if sorted != order.rows {
+                return Err(Error::needs("a response's order of rows", "each row once"));
+            }
+            order.rows = rows.to_vec();
+        }
         Ok(Self {
             index: LevelIndex::new(data, &strategy, &order, options.counting)?,
             features: Features::new(data, &strategy.by_row, options.simd),

@@ -6,7 +6,7 @@ use boscage_data::{Notice, Topic, Totals, Unseen};
 use boscage_metric::NamedMetric;
 
 use crate::error::Error;
-use crate::evaluate::Overlap;
+use crate::evaluate::{Overlap, refuse_metrics};
 use crate::examples::{Examples, Targets};
 use crate::model::Model;
 use crate::scores::{Basis, Matches, Scores, Scoring};
@@ -23,6 +23,10 @@ impl Model {
         metrics: &[NamedMetric],
         runner: &Runner,
     ) -> Result<(Scores, Vec<Unseen>), Error> {
+        if self.head().diagnoser().is_some() {
+            refuse_metrics(metrics)?;
+            return Ok((self.diagnose(examples, runner)?.scores, Vec::new()));
+        }
         let mut scorer = Scorer::new(self, runner);
         scorer.add(examples)?;
         scorer.finish(metrics)

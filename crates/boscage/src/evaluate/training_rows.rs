@@ -6,7 +6,10 @@ use std::sync::OnceLock;
 
 use boscage_cpu::Runner;
 use boscage_data::{Dataset, Notice, Row, Rows, SettingError};
+use boscage_ensemble::{Forest, LeafFold};
 use boscage_sample::Sampler;
+use boscage_split::Rule;
+use boscage_tree::Leaves;
 use ndarray::Array2;
 
 use crate::error::Error;
@@ -72,6 +75,11 @@ impl TrainingData {
         Self { data, weights: examples.weights.clone(), duplicates: OnceLock::new() }
     }
 
+    /// The same rows and duplicates, with another target or more auxiliary columns.
+    pub(crate) fn with_data(&self, data: Dataset) -> Self {
+        Self { data, weights: self.weights.clone(), duplicates: self.duplicates().clone().into() }
+    }
+
     pub(crate) fn duplicates(&self) -> &Duplicates {
         self.duplicates.get_or_init(|| Duplicates::find(&self.data))
     }
@@ -123,7 +131,7 @@ impl Model {
         examples: &Examples<'_>,
         runner: &Runner,
     ) -> Result<Option<TrainingRows<'_>>, Error> {
-        self.targets("scoring")?;
+        self.scored_targets("scoring")?;
         let Some(known) = self.metadata.fingerprint else { return Ok(None) };
         if !(self.n_rows()..=self.n_rows() + 1).contains(&examples.labelled_rows().count()) {
             return Ok(None);
@@ -143,6 +151,13 @@ impl Model {
         Ok(is_same.then_some(TrainingRows { model: self, coded }))
     }
 
+    /// As [`training_rows`](Self::training_rows), with an error if they are others.
+    pub fn only_training_rows(&self, examples: &Examples<'_>, runner: &Runner) -> Result<TrainingRows<'_>, Error> {
+        let needs = "the training rows, in the same order and with the same weights and groups";
+        let rows = self.training_rows(examples, runner)?;
+        Ok(rows.ok_or_else(|| SettingError::needs("predicting out of bag", needs))?)
+    }
+
     /// The labelled rows, coded by its schema, with their own weights.
     pub(crate) fn code_new_rows(
         &self,
@@ -158,7 +173,7 @@ impl Model {
         &self,
         examples: &'e Examples<'t>,
     ) -> Result<Cow<'e, Examples<'t>>, Error> {
-        examples.check_form(self.targets("scoring")?)?;
+        examples.check_form(self.scored_targets("scoring")?)?;
         let mut examples = examples.labelled()?;
         for (at, known) in self.outputs().iter().enumerate() {
             if examples.targets[at].output.classes != known.classes {
@@ -219,6 +234,11 @@ impl<'a> TrainingRows<'a> {
     /// on. Each is over the rows that one of those trees did not see.
     pub fn error_by_trees(&self, runner: &Runner) -> Result<Vec<f64>, Error> {
         Ok(self.model.forest.error_by_trees(self.test_rows(&self.sampler()?, runner))?)
+    }
+
+    /// The numbers that `fold` makes for each row, from the trees of the model's `forest` that did not see it.
+    pub fn fold<R: Rule, L: Leaves>(&self, forest: &Forest<R, L>, fold: &impl LeafFold, runner: &Runner) -> Result<Array2<f64>, Error> {
+        Ok(self.test_rows(&self.sampler()?, runner).fold(forest, fold)?)
     }
 
     /// The rows, each for the trees whose bags, as `seen` draws them, lack it.

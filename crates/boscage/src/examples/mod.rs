@@ -21,6 +21,8 @@ pub struct Examples<'a> {
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) groups: Option<Vec<u32>>,
     pub(crate) positive: Option<String>,
+    /// The label that became 1 in the last target.
+    pub(crate) indicated: Option<String>,
 }
 
 impl<'a> Examples<'a> {
@@ -58,6 +60,7 @@ impl<'a> Examples<'a> {
             weights: None,
             groups: None,
             positive: None,
+            indicated: None,
         };
         let task = examples.targets.first().ok_or(boscage_data::Error::NoOutputs)?.task();
         for targets in &examples.targets {
@@ -107,6 +110,32 @@ impl<'a> Examples<'a> {
     #[must_use]
     pub fn positive(self, label: impl Into<String>) -> Self {
         Self { positive: Some(label.into()), ..self }
+    }
+
+    /// Adds one more target of numbers, such as an event or a treatment. If the
+    /// [`positive`](Self::positive) label has been named, that becomes 1 and every other 0.
+    pub fn with_target(mut self, name: &str, column: &Column<'_>) -> Result<Self, Error> {
+        self.indicated = self.positive.take();
+        let targets = match &self.indicated {
+            Some(label) => Targets::new(name, column, Some(Task::Classification))?.indicator(label)?,
+            None if column.kind() == boscage_data::ColumnKind::Categorical => {
+                return Err(Error::target(name, "is text, so name the positive label, which stands for 1"));
+            }
+            None => Targets::new(name, column, Some(Task::Regression))?,
+        };
+        self.targets.push(targets);
+        let Self { table, targets, .. } = Self::new(self.table, self.targets)?;
+        Ok(Self { table, targets, ..self })
+    }
+
+    /// Fails, with the row, unless each number of the target at this place `is_right`.
+    pub fn check_numbers(&self, place: usize, expected: &'static str, is_right: impl Fn(f64) -> bool) -> Result<(), Error> {
+        let needs = || boscage_data::SettingError::needs("this learner", format!("{} targets", place + 1));
+        let targets = self.targets.get(place).ok_or_else(needs)?;
+        match targets.find(|value| !value.is_nan() && !is_right(value)) {
+            Some((row, value)) => Err(Error::TargetNumber { name: targets.output.name.clone(), row, value, expected }),
+            None => Ok(()),
+        }
     }
 
     /// The positive one of an output's classes, which have these shares of the rows.
@@ -160,6 +189,7 @@ impl<'a> Examples<'a> {
             weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
             groups: self.groups.as_ref().map(|groups| pick(groups, rows)),
             positive: self.positive.clone(),
+            indicated: self.indicated.clone(),
         }
     }
 
@@ -217,7 +247,8 @@ impl<'a> Examples<'a> {
     pub fn with_table<'t>(&self, table: Table<'t>) -> Result<Examples<'t>, Error> {
         let Examples { table, targets, .. } = Examples::new(table, self.targets.clone())?;
         let (weights, groups) = (self.weights.clone(), self.groups.clone());
-        Ok(Examples { table, targets, weights, groups, positive: self.positive.clone() })
+        let (positive, indicated) = (self.positive.clone(), self.indicated.clone());
+        Ok(Examples { table, targets, weights, groups, positive, indicated })
     }
 
     /// Fails unless the targets are of the number and the task of these outputs.

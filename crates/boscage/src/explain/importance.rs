@@ -1,12 +1,14 @@
 //! Which columns a model relies on.
 
+use std::borrow::Cow;
+
 use boscage_cpu::Runner;
 use boscage_data::Notice;
 use boscage_explain::{Importance, Measure, Shuffled, Shuffling, likely_leaks};
 use boscage_split::Error as Setting;
 
 use crate::error::Error;
-use crate::evaluate::{Overlap, TrainingRows, Unscored};
+use crate::evaluate::{Diagnosis, Overlap, TrainingRows, Unscored};
 use crate::examples::Examples;
 use crate::model::{Model, TestRows};
 use crate::scores::{Basis, Scores};
@@ -99,6 +101,9 @@ impl Model {
         shuffling: &Shuffling,
         runner: &Runner,
     ) -> Result<Importances, Error> {
+        if self.head().diagnoser().is_some() {
+            return self.diagnose(examples, runner)?.importance(self, shuffling, runner);
+        }
         self.targets("permutation importance")?;
         let (examples, totals) = examples.without_totals();
         let mut importances = self.shuffle(&examples, shuffling, runner)?;
@@ -133,6 +138,20 @@ impl Model {
                   the table of a forest just as it was trained on it";
         let notice = overlap.notice(so).filter(|_| shuffling.out_of_bag.is_none());
         Ok(Importances::new(overlap.basis(), shuffled, notice))
+    }
+}
+
+impl Diagnosis {
+    /// The permutation importance of the `model` that was judged, against its pseudo-targets.
+    pub fn importance(&self, model: &Model, shuffling: &Shuffling, runner: &Runner) -> Result<Importances, Error> {
+        let (basis, notices) = (self.scores.basis, self.scores.notices.clone());
+        let found = if basis == Basis::OutOfBag {
+            TrainingRows::new(model, Cow::Borrowed(&self.relabelled)).shuffle(usize::MAX, shuffling, runner)?
+        } else {
+            let rows = TestRows::new(&self.relabelled.data, model.link(), runner);
+            Importances::new(basis, model.forest.permutation_importance(rows, shuffling)?, None)
+        };
+        Ok(Importances { notices, ..found })
     }
 }
 

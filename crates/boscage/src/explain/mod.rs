@@ -4,8 +4,10 @@
 
 mod dependence;
 mod importance;
+mod neighbours;
 mod shap;
 
 pub use boscage_explain::*;
 pub use importance::Importances;
+pub use neighbours::Similarity;
 pub use shap::{Explanation, Reason, Subject, spell_briefly};

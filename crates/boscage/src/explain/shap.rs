@@ -34,7 +34,15 @@ impl Model {
     /// a row's values add up to its prediction. Under a [`Link`] they are of the trees' sums instead,
     /// such as one log-odds.
     pub fn shap_values(&self, table: &Table<'_>, runner: &Runner) -> Result<Array3<f64>, Error> {
-        Ok(self.forest.shap_values(&Inputs::new(self.schema(), table)?, Places::All, runner)?)
+        Ok(self.forest.shap_values(&self.to_explain(table)?, Places::All, runner)?)
+    }
+
+    fn to_explain<'t>(&'t self, table: &'t Table<'_>) -> Result<Inputs<'t>, Error> {
+        if let Link::Custom(_) = self.link() {
+            let needs = "a prediction that is a sum over trees; use importance and partial dependence";
+            return Err(boscage_data::SettingError::needs("a SHAP value", needs).into());
+        }
+        Ok(Inputs::new(self.schema(), table)?)
     }
 
     /// The mean of the trees' sums for their training rows, from which SHAP values start. It is NaN
@@ -61,7 +69,7 @@ impl Model {
         subject: Subject,
         runner: &Runner,
     ) -> Result<Explanation<'a>, Error> {
-        let (inputs, outputs) = (Inputs::new(self.schema(), table)?, self.outputs());
+        let (inputs, outputs) = (self.to_explain(table)?, self.outputs());
         let subject = Subject { class: subject.class.or(self.positive()), ..subject };
         let first = self.first_place(subject)?;
         let (classes, predictions) = self.predict_subject(&inputs, subject, first, runner)?;

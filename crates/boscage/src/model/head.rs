@@ -3,13 +3,16 @@
 use std::any::Any;
 use std::fmt::Debug;
 
-use boscage_data::{Categories, Column, ColumnKind, Outputs};
+use boscage_cpu::Runner;
+use boscage_data::{Categories, Column, ColumnKind, Inputs, Outputs, SettingError};
 use boscage_ensemble::Link;
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use crate::error::Error;
 use crate::examples::{Output, Task};
 use crate::file::{FileError, Kind, Tagged};
-use crate::model::{Predictions, Saved};
+use crate::model::{Diagnose, Model, Predictions, Saved};
 
 /// Says what the sums of an ensemble mean: probabilities, values, anomaly scores or anything else.
 ///
@@ -21,10 +24,26 @@ pub trait Head: Any + Debug + Send + Sync {
         Link::Identity
     }
 
-    /// `None` if a prediction estimates the target. Otherwise the model has no scores, permutation
-    /// importance, intervals or report, and this says what it is, such as `an isolation forest`.
+    /// `None` if a prediction estimates the target. Otherwise this says what the model is, such
+    /// as `an isolation forest`, and it has scores and importance only by a [`diagnoser`](Self::diagnoser).
     fn without_target(&self) -> Option<&str> {
         None
+    }
+
+    /// What judges a model that has targets but does not predict them.
+    fn diagnoser(&self) -> Option<&dyn Diagnose> {
+        None
+    }
+
+    /// Whether it gives [`standard_errors`](Self::standard_errors). The model's intervals are then
+    /// normal confidence intervals.
+    fn has_standard_errors(&self) -> bool {
+        false
+    }
+
+    /// For each row, its one prediction and the standard error of that.
+    fn standard_errors(&self, _model: &Model, _inputs: &Inputs<'_>, _runner: &Runner) -> Result<Array2<f64>, Error> {
+        Err(SettingError::needs("a standard error", "a head that gives it").into())
     }
 
     /// The names of the numbers in a prediction of this `form`, by a model that learned `targets`.

@@ -21,6 +21,9 @@ use crate::settings::{ClassWeights, CriterionKind};
 pub(crate) struct Metadata {
     pub(crate) description: String,
     pub(crate) outputs: Vec<Output>,
+    /// What it learned from, if that is not what it predicts.
+    pub(crate) targets: Vec<Output>,
+    pub(crate) indicated: Option<String>,
     pub(crate) positive: Option<usize>,
     pub(crate) n_rows: usize,
     /// The features that had a missing value, rising.
@@ -84,6 +87,8 @@ impl TrainingOptions {
 /// A [`Trainer`](crate::Trainer) of any type, as its model keeps it.
 pub(crate) trait AnyTrainer: Any + Debug + Send + Sync {
     fn training_options(&self) -> TrainingOptions;
+
+    fn check(&self, examples: &Examples<'_>) -> Result<(), Error>;
 
     /// Another model with the same settings, and no scores.
     fn refit(&self, examples: &Examples<'_>, runner: &Runner) -> Result<Model, Error>;

@@ -1,6 +1,7 @@
 //! A fitted model: any ensemble, a head that says what its sums mean, and metadata.
 
 mod columns;
+mod diagnostics;
 mod forest;
 mod head;
 mod merge;
@@ -18,6 +19,7 @@ use boscage_ensemble::{Aggregation, Forest, Link};
 use boscage_split::BinaryRule;
 use boscage_tree::RegressionLeaves;
 pub use columns::spell_cell;
+pub use diagnostics::{Chart, Diagnose, Diagnostics};
 pub use forest::{AnyForest, TestRows};
 pub use head::{Head, TargetHead};
 pub use metadata::TrainingOptions;
@@ -152,6 +154,25 @@ impl Model {
         let Some(what) = self.head().without_target() else { return Ok(self.outputs()) };
         let needs = format!("a model that predicts a target, but this is {what}");
         Err(SettingError::needs(part, needs).into())
+    }
+
+    /// The columns of targets that it is scored on: its outputs, or those that its head
+    /// [judges](Diagnose) it by. If there are none, the error says that `part` needs them.
+    pub fn scored_targets(&self, part: &'static str) -> Result<&[Output], Error> {
+        match self.head().diagnoser() {
+            Some(_) if !self.metadata.targets.is_empty() => Ok(&self.metadata.targets),
+            _ => self.targets(part),
+        }
+    }
+
+    /// The label that stood for 1 in its [last target](Examples::with_target), if one was named.
+    pub fn indicated_label(&self) -> Option<&str> {
+        self.metadata.indicated.as_deref()
+    }
+
+    /// What kind of problem it is for: its [`task`](Self::task), or else its head's [`Kind`].
+    pub fn kind(&self) -> String {
+        self.targets("").map_or_else(|_| self.head.tagged.kind.clone(), |_| self.task().to_string())
     }
 
     /// The place among its classes of the one that precision, recall, curves and reasons are about.

@@ -38,6 +38,9 @@ impl Model {
         self.check_tree(tree)?;
         let first = self.forest.first_output(tree).unwrap_or(0);
         let places = first..first + self.forest.tree(tree).width();
+        if let boscage_ensemble::Link::Custom(link) = self.link() {
+            return Ok(link.sums[places].iter().copied().map(Output::numbers).collect());
+        }
         let Some(scale) = self.link().scale() else {
             let own = self.outputs().get(places).filter(|_| self.task() == Task::Regression);
             let change = |output: &Output| Output::numbers(format!("change in {}", output.name));

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use boscage_cpu::Runner;
 use boscage_data::{Column, ColumnKind, Schema};
 use boscage_metric::NamedMetric;
 use boscage_sample::Rng;
@@ -10,9 +11,9 @@ use boscage_split::Error as Setting;
 use ndarray::Array2;
 
 use crate::error::Error;
-use crate::evaluate::MAX_SCORED_CELLS;
+use crate::evaluate::{MAX_SCORED_CELLS, refuse_metrics};
 use crate::examples::{Examples, TargetValues};
-use crate::model::TrainingOptions;
+use crate::model::{Model, TrainingOptions};
 use crate::scores::{Basis, Duplicates, Scores, Scoring};
 use crate::training::Trainer;
 
@@ -42,30 +43,70 @@ pub(super) fn cross_validate(
     let mut notices = Vec::from_iter(totals);
     notices.extend(examples.check_target()?);
     let labelled = examples.labelled()?;
-    let (targets, prior) = (labelled.only_target()?, labelled.prior());
-    let guesses = ndarray::aview1(&prior).insert_axis(ndarray::Axis(0));
-    let (positive, first) =
-        (labelled.positive_among(&targets.output, &prior)?, targets.select(&[0]));
-    let scoring = Scoring {
-        targets: &first,
-        weights: None,
-        guesses,
-        positive,
-        basis: Basis::HeldOut,
-        metrics,
-        defaults: Vec::new(),
-    };
-    // A metric that does not suit the task fails on one row, before any training.
-    scoring.clone().of(guesses, &runner)?;
-
     let schema = Schema::of(&labelled.table);
     notices.extend(boscage_data::training_notices(&labelled.table, &schema));
     let duplicates = Duplicates::find(&labelled.code(schema, labelled.weights.clone(), &runner)?);
     notices.extend(duplicates.notice("none is scored by a model that learned from another"));
     let firsts = duplicates.firsts(labelled.n_rows());
     let fold_of = folds.deal_with(&examples, &firsts, seed)?;
-    let (is_in_time, shape) =
-        (matches!(folds, Folds::InTime(..)), (labelled.n_rows(), prior.len()));
+    let is_in_time = matches!(folds, Folds::InTime(..));
+    let numbers = usize::from(is_in_time)..=fold_of.iter().copied().max().unwrap_or(0);
+    let fits = numbers.filter_map(|fold| {
+        let rows = |keep: &dyn Fn(usize) -> bool| Vec::from_iter((0..fold_of.len()).filter(|&row| keep(fold_of[row])));
+        let (held_out, mut training) = (rows(&|own| own == fold), rows(&|own| own < fold || (own > fold && !is_in_time)));
+        // Groups and times can part duplicates.
+        let mut is_held_out = vec![false; firsts.len()];
+        held_out.iter().for_each(|&row| is_held_out[firsts[row]] = true);
+        training.retain(|&row| !is_held_out[firsts[row]]);
+        let fit = || super::fit_unscored(trainer, trainer.options(), &labelled.select(&training), None);
+        (!training.is_empty()).then(|| Ok((fit()?, held_out)))
+    });
+    let scores = match &labelled.targets[..] {
+        [_] => pooled(&labelled, fits, metrics, &runner)?,
+        _ => averaged(&labelled, fits, metrics, &runner)?,
+    };
+    let needs = "rows with some weight that are not duplicates of the training rows";
+    let mut scores = scores.ok_or_else(|| Setting::needs("cross-validation", needs))?;
+    scores.notices.splice(0..0, notices);
+    Ok(scores)
+}
+
+/// A model of one fold, and the rows that it did not learn from.
+type Fit = Result<(Model, Vec<usize>), Error>;
+
+/// The mean of what each fold's head finds.
+fn averaged(labelled: &Examples<'_>, fits: impl Iterator<Item = Fit>, metrics: &[NamedMetric], runner: &Runner) -> Result<Option<Scores>, Error> {
+    let mut folds = Vec::new();
+    for fit in fits {
+        let (model, held_out) = fit?;
+        if model.head().diagnoser().is_none() {
+            labelled.only_target()?;
+        }
+        refuse_metrics(metrics)?;
+        folds.push(model.diagnose_as(Basis::HeldOut, &labelled.select(&held_out), runner)?.scores);
+    }
+    Ok(folds.into_iter().reduce(|mut all, fold| {
+        all.n_rows += fold.n_rows;
+        let share = fold.n_rows as f64 / all.n_rows as f64;
+        for (all, own) in all.metrics.iter_mut().zip(fold.metrics) {
+            all.value += share * (own.value - all.value);
+            all.guess += share * (own.guess - all.guess);
+            all.standard_error = libm::hypot((1.0 - share) * all.standard_error, share * own.standard_error);
+        }
+        all
+    }))
+}
+
+/// The scores of all the folds' predictions together.
+fn pooled(labelled: &Examples<'_>, fits: impl Iterator<Item = Fit>, metrics: &[NamedMetric], runner: &Runner) -> Result<Option<Scores>, Error> {
+    let (targets, prior) = (labelled.only_target()?, labelled.prior());
+    let guesses = ndarray::aview1(&prior).insert_axis(ndarray::Axis(0));
+    let (positive, first) = (labelled.positive_among(&targets.output, &prior)?, targets.select(&[0]));
+    let scoring = Scoring { targets: &first, weights: None, guesses, positive, basis: Basis::HeldOut, metrics, defaults: Vec::new() };
+    // A metric that does not suit the task fails on one row, before any training.
+    scoring.clone().of(guesses, runner)?;
+
+    let shape = (labelled.n_rows(), prior.len());
     boscage_data::Error::check_limit(
         "rows times classes to score",
         shape.0 * shape.1,
@@ -73,23 +114,10 @@ pub(super) fn cross_validate(
     )?;
     let (mut predictions, mut guesses) = (Array2::from_elem(shape, f64::NAN), Array2::zeros(shape));
     let mut defaults = Vec::new();
-    for fold in usize::from(is_in_time)..=fold_of.iter().copied().max().unwrap_or(0) {
-        let rows = |keep: &dyn Fn(usize) -> bool| {
-            (0..fold_of.len()).filter(|&row| keep(fold_of[row])).collect::<Vec<_>>()
-        };
-        let (held_out, mut training) =
-            (rows(&|own| own == fold), rows(&|own| own < fold || (own > fold && !is_in_time)));
-        // Groups and times can part duplicates.
-        let mut is_held_out = vec![false; firsts.len()];
-        held_out.iter().for_each(|&row| is_held_out[firsts[row]] = true);
-        training.retain(|&row| !is_held_out[firsts[row]]);
-        if training.is_empty() {
-            continue;
-        }
-        let model =
-            super::fit_unscored(trainer, trainer.options(), &labelled.select(&training), None)?;
-        model.check_assessable(&labelled)?;
-        let predicted = model.predict_on(&labelled.table.select(&held_out), &runner)?.values;
+    for fit in fits {
+        let (model, held_out) = fit?;
+        model.check_assessable(labelled)?;
+        let predicted = model.predict_on(&labelled.table.select(&held_out), runner)?.values;
         for (&row, predicted) in held_out.iter().zip(predicted.rows()) {
             predictions.row_mut(row).assign(&predicted);
             guesses.row_mut(row).assign(&ndarray::aview1(&model.metadata.prior));
@@ -98,13 +126,7 @@ pub(super) fn cross_validate(
     }
     let weights = labelled.weights.as_deref();
     let scoring = Scoring { targets, weights, guesses: guesses.view(), defaults, ..scoring };
-    let none = || {
-        Setting::needs(
-            "cross-validation",
-            "rows with some weight that are not duplicates of the training rows",
-        )
-    };
-    Ok(Scores { notices, ..scoring.of(predictions.view(), &runner)?.ok_or_else(none)? })
+    scoring.of(predictions.view(), runner)
 }
 
 impl Folds<'_> {

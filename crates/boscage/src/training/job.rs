@@ -82,6 +82,7 @@ pub struct Fitted {
     pub(super) trainer: Option<Result<Saved<dyn AnyTrainer>, FileError>>,
     pub(super) held_out: Option<Array2<f64>>,
     pub(super) folds: Vec<(Box<dyn AnyForest>, Vec<usize>)>,
+    pub(super) auxiliary: Vec<(&'static str, Vec<f64>)>,
     pub(super) left_out: Vec<usize>,
     pub(super) notices: Vec<Notice>,
 }
@@ -101,6 +102,7 @@ impl Fitted {
             trainer: None,
             held_out: None,
             folds: vec![],
+            auxiliary: vec![],
             left_out: vec![],
             notices: vec![],
         }
@@ -130,6 +132,14 @@ impl Fitted {
     #[must_use]
     pub fn fold(mut self, forest: impl AnyForest, rows: Vec<usize>) -> Self {
         self.folds.push((Box::new(forest), rows));
+        self
+    }
+
+    /// Adds an auxiliary column to the training rows, for the head's
+    /// [diagnosis](crate::model::Diagnose) of them. The model does not keep it.
+    #[must_use]
+    pub fn auxiliary(mut self, name: &'static str, values: Vec<f64>) -> Self {
+        self.auxiliary.push((name, values));
         self
     }
 

@@ -113,7 +113,7 @@ fn run(
     let (weights, runner) = (options.class_weights.row_weights(examples)?, &options.runner);
     let featureless = examples.with_table(Table::without_columns(examples.n_rows()))?;
     let rows = featureless.code(Schema::of(&featureless.table), weights, runner)?;
-    let job = TrainingJob {
+    let mut job = TrainingJob {
         examples,
         schema,
         rows,
@@ -125,6 +125,11 @@ fn run(
     let mut fitted = trainer.grow(&job)?;
     let (held_out, notices) = (fitted.held_out.take(), std::mem::take(&mut fitted.notices));
     let folds = std::mem::take(&mut fitted.folds);
+    if let Some(coded) = job.coded.get_mut() {
+        for (name, values) in fitted.auxiliary.drain(..) {
+            coded.data = coded.data.clone().with_auxiliary(name, values)?;
+        }
+    }
     let columns = fitted.left_out.iter().filter(|&&feature| feature < job.schema.n_columns());
     let left_out = columns.map(|&column| job.schema.name(column).into()).collect();
     let model = fitted.into_model(trainer, examples.n_rows())?;
@@ -172,13 +177,17 @@ fn finish(
         );
         return Err(SettingError::needs("a trainer", needs).into());
     }
-    if model.head().without_target().is_some() {
+    let is_diagnosed = model.head().diagnoser().is_some();
+    if is_diagnosed {
+        (model.metadata.targets, model.metadata.indicated) = (targets, examples.indicated.clone());
+    } else if model.head().without_target().is_some() {
         return Ok(training);
     }
     let is_same = remember_rows(model, &job, options)?;
     training.coded = job.coded.take().filter(|_| is_same);
     match held_out {
         _ if !job.is_scored => {}
+        Some(_) if is_diagnosed => {}
         Some(sums) => training.score_held_out(sums, examples, job.runner)?,
         None if !options.skip_out_of_bag => training.score_out_of_bag(examples, job.runner)?,
         None => {}

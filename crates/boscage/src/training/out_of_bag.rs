@@ -25,6 +25,18 @@ impl Training {
         let unscored = rows.as_ref().map_or(Some(Unscored::OtherRows), |rows| rows.unscored());
         let why = |why| Topic::Score.notice(format!("there are no out-of-bag scores: {why}"));
         let notice = unscored.map(why).or_else(|| rows.as_ref()?.notice());
+        if model.head().diagnoser().is_some() {
+            let rows = rows.filter(|_| unscored.is_none());
+            let Some(found) = rows.map(|rows| rows.diagnose(runner)).transpose()? else {
+                self.notices.extend(notice);
+                self.unscored = unscored;
+                return Ok(());
+            };
+            self.notices.extend(found.scores.notices.iter().cloned());
+            self.model.metadata.scores = Some(found.scores);
+            (self.out_of_bag, self.coded) = (Some(found.predictions), Some(found.relabelled));
+            return Ok(());
+        }
         let mut of_leaves = None;
         let predictions =
             match (rows.filter(|_| unscored != Some(Unscored::TooLarge)), model.plain_mean()) {

@@ -89,6 +89,10 @@ impl<T: Trainer> AnyTrainer for T {
         self.options()
     }
 
+    fn check(&self, examples: &Examples<'_>) -> Result<(), Error> {
+        self.check_examples(examples)
+    }
+
     fn refit(&self, examples: &Examples<'_>, runner: &Runner) -> Result<Model, Error> {
         let options = TrainingOptions { runner: runner.clone(), ..self.options() };
         super::fit_unscored(self, options, examples, None)

@@ -25,8 +25,15 @@ impl Model {
             let reason = "it predicts classes; ask for sets of labels".into();
             return Err(Error::Unavailable { asked: "intervals", reason });
         }
-        let limits = self.limits("coverage", coverage)?;
+        self.check_coverage("coverage", coverage)?;
         let inputs = Inputs::new(self.schema(), table)?;
+        if self.head().has_standard_errors() {
+            let found = self.head().standard_errors(self, &inputs, runner)?;
+            let z = boscage_metric::normal_quantile(coverage.midpoint(1.0));
+            let end = |(row, _, end): (_, _, usize)| found[[row, 0]] + [-z, z][end] * found[[row, 1]];
+            return Ok(Array3::from_shape_fn((found.nrows(), 1, 2), end));
+        }
+        let limits = self.limits("coverage", coverage)?;
         let spreads = match self.metadata.conformal.as_ref().map(|scores| &scores.scale) {
             Some(Scale::Prediction(errors)) => {
                 Spreads::of_predictions(&self.predict_inputs(&inputs, runner)?.values, errors)
@@ -57,7 +64,11 @@ impl Model {
 
     /// Says why the model cannot reach a coverage, which the caller knows by `name`.
     pub(super) fn check_coverage(&self, name: &'static str, coverage: f64) -> Result<(), Error> {
-        self.limits(name, coverage).map(drop)
+        match self.head().has_standard_errors() {
+            true if coverage > 0.0 && coverage < 1.0 => Ok(()),
+            true => Err(boscage_split::Error::setting(name, coverage, "between 0 and 1").into()),
+            false => self.limits(name, coverage).map(drop),
+        }
     }
 
     /// For each output, the score that gives a coverage.
