@@ -13,6 +13,7 @@ mod predict;
 mod recommend;
 mod report;
 mod resaved;
+mod research;
 mod score;
 mod scoring;
 mod summary;

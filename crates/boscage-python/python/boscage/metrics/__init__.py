@@ -30,6 +30,7 @@ from ._arrays import (
     root_mean_squared_error,
 )
 from ._frames import Report, compare, score
+from ._survival import concordance, survival_brier_score, uno_concordance
 
 __all__ = [
     "Report",
@@ -39,6 +40,7 @@ __all__ = [
     "brier_score_loss",
     "cohen_kappa_score",
     "compare",
+    "concordance",
     "confusion_matrix",
     "explained_variance_score",
     "f1_score",
@@ -54,4 +56,6 @@ __all__ = [
     "roc_auc_score",
     "root_mean_squared_error",
     "score",
+    "survival_brier_score",
+    "uno_concordance",
 ]

@@ -17,7 +17,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from .._boscage import Model, count_nodes, isolation_of, model_text
+from .._boscage import Model, count_nodes, model_text
 from ._files import ModelReader, ModelWriter
 from ._layout import Features, PlainFeatures, VectorFeatures, numbered, session_zone
 from ._outputs import Classes, Numbers
@@ -66,10 +66,8 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
     _n_noted_classes = 0
 
     def _adopt(self, model: Model) -> Self:
-        if isolation_of(model) is not None:
-            raise ValueError(f"the model is an isolation forest; expected one for {self._TASK}")
-        if model.task != self._TASK or len(model.outputs) != 1:
-            found = f"{model.task} of {len(model.outputs)} output(s)"
+        if model.kind != self._TASK or len(model.outputs) != 1:
+            found = f"{model.kind} of {len(model.outputs)} output(s)"
             raise ValueError(f"the model is for {found}; expected {self._TASK} of one")
         self._trees = SentModel(model)
         return self
