@@ -8,6 +8,7 @@ its better time. A ratio is the best peer's figure over boscage's.
 """
 
 import argparse
+import itertools
 import multiprocessing
 import os
 import time
@@ -22,11 +23,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from .boosting_accuracy import loss
-from .datasets import Dataset, from_folder, generate
+from .datasets import from_folder, generate
 from .timing import peak_memory
 
 LEAST_ROWS = 3_000
 LIBRARIES = ["boscage", "lightgbm", "xgboost", "hessboost", "sklearn"]
+SPLIT: list[Any] = []
+"""The set in hand, which each forked process inherits."""
 
 
 def booster(library: str, is_classes: bool, depth: int | None, n_threads: int) -> Any:
@@ -64,13 +67,8 @@ def least_seconds(call: Callable[[], object], clock: Callable[[], float], budget
     return min(times)
 
 
-def measure(
-    library: str, load: Callable[[], Dataset], n_threads: int, args: argparse.Namespace
-) -> dict[str, float]:
-    data = load()
-    (train, test), matrix = data.split(0), data.matrix()
-    y = data.target
-    x_train, y_train, x_test = matrix[train], y[train], matrix[test]
+def measure(library: str, n_threads: int, args: argparse.Namespace) -> dict[str, float]:
+    data, x_train, y_train, x_test, y_test = SPLIT
     make = partial(booster, library, data.is_classification, args.depth, n_threads)
     clock = time.process_time if args.cpu_time else time.perf_counter
     model = make()
@@ -86,7 +84,7 @@ def measure(
             "fit": fit,
             "predict": least_seconds(lambda: predict(x_test), clock, args.budget),
             "megabytes": (memory or np.nan) / 1e6,
-            "loss": loss(model, x_test, y[test], data.is_classification),
+            "loss": loss(model, x_test, y_test, data.is_classification),
         }
 
 
@@ -105,15 +103,17 @@ def main() -> None:
     thread_counts = {1} if args.cpu_time else {1, os.cpu_count() or 1}
 
     rows = []
-    with ProcessPoolExecutor(
-        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
-    ) as pool:
-        for name in names:
-            for library in args.libraries:
-                for n_threads in thread_counts:
-                    found = pool.submit(measure, library, catalogue[name], n_threads, args).result()
-                    rows.append({"set": name, "library": library, "threads": n_threads, **found})
-                    print(rows[-1], flush=True)
+    for library in args.libraries:
+        booster(library, True, None, 1)  # Imported once, before any fork.
+    for name in names:
+        data = catalogue[name]()
+        (train, test), matrix = data.split(0), data.matrix()
+        SPLIT[:] = data, matrix[train], data.target[train], matrix[test], data.target[test]
+        for library, n_threads in itertools.product(args.libraries, thread_counts):
+            with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+                found = pool.submit(measure, library, n_threads, args).result()
+            rows.append({"set": name, "library": library, "threads": n_threads, **found})
+            print(rows[-1], flush=True)
     for figure in ("fit", "predict", "megabytes", "loss"):
         table = pd.DataFrame(rows).pivot_table(figure, "set", "library", "min")[args.libraries]
         if "boscage" in table and len(table.columns) > 1:

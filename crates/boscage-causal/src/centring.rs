@@ -25,12 +25,16 @@ pub(crate) fn columns(data: &Dataset) -> Result<(&[f64], &[f64]), SettingError> 
     const FEWEST: usize = 8;
     let needs = |what: &str| Err(SettingError::needs("a causal forest", what));
     let Target::Values(outputs) = data.target() else { return needs("numbers as outcomes") };
-    let [outcomes, treatments] = &outputs[..] else { return needs("an outcome and a treatment for each row") };
+    let [outcomes, treatments] = &outputs[..] else {
+        return needs("an outcome and a treatment for each row");
+    };
     let first = data.rows_with_weight().next().map(|row| treatments[row]);
     if data.rows_with_weight().all(|row| Some(treatments[row]) == first) {
         return needs("rows that differ in their treatment, but all have the same");
     }
-    let mut units = Vec::from_iter(data.rows_with_weight().map(|row| data.groups().map_or(row as u32, |groups| groups[row])));
+    let mut units = Vec::from_iter(
+        data.rows_with_weight().map(|row| data.groups().map_or(row as u32, |groups| groups[row])),
+    );
     units.sort_unstable();
     units.dedup();
     if units.len() < FEWEST {
@@ -47,26 +51,45 @@ pub(crate) fn two_levels(treatments: &[f64]) -> Option<[f64; 2]> {
 
 impl Centred {
     /// Those that the data has as auxiliary columns, or else those of new forests.
-    pub(crate) fn of(data: &Dataset, learner: &CausalForest, runner: &Runner) -> Result<Self, Error> {
+    pub(crate) fn of(
+        data: &Dataset,
+        learner: &CausalForest,
+        runner: &Runner,
+    ) -> Result<Self, Error> {
         /// A row's weight in the average effect is at most the inverse of this.
         const LEAST_PROPENSITY: f64 = 0.01;
-        if let [Some(outcomes), Some(treatments), Some(variances)] = NAMES.map(|name| data.auxiliary(name).map(Vec::from)) {
+        if let [Some(outcomes), Some(treatments), Some(variances)] =
+            NAMES.map(|name| data.auxiliary(name).map(Vec::from))
+        {
             return Ok(Self { outcomes, treatments, variances });
         }
         let (outcomes, treatments) = columns(data)?;
-        let expected = |values: &[f64], stream| out_of_bag_means(data, values, learner, stream, runner);
-        let less = |values: &[f64], means: &[f64]| Vec::from_iter(values.iter().zip(means).map(|(value, mean)| value - mean));
+        let expected =
+            |values: &[f64], stream| out_of_bag_means(data, values, learner, stream, runner);
+        let less = |values: &[f64], means: &[f64]| {
+            Vec::from_iter(values.iter().zip(means).map(|(value, mean)| value - mean))
+        };
         let means = expected(treatments, 1)?;
         let centred = less(treatments, &means);
         let variances = if let Some([low, high]) = two_levels(treatments) {
-            let propensity = |mean: &f64| ((mean - low) / (high - low)).clamp(LEAST_PROPENSITY, 1.0 - LEAST_PROPENSITY);
-            means.iter().map(propensity).map(|chance| chance * (1.0 - chance) * (high - low).powi(2)).collect()
+            let propensity = |mean: &f64| {
+                ((mean - low) / (high - low)).clamp(LEAST_PROPENSITY, 1.0 - LEAST_PROPENSITY)
+            };
+            means
+                .iter()
+                .map(propensity)
+                .map(|chance| chance * (1.0 - chance) * (high - low).powi(2))
+                .collect()
         } else {
             let squares = Vec::from_iter(centred.iter().map(|value| value * value));
             let least = 4.0 * LEAST_PROPENSITY * squares.iter().sum::<f64>() / squares.len() as f64;
             expected(&squares, 2)?.into_iter().map(|variance| variance.max(least)).collect()
         };
-        Ok(Self { outcomes: less(outcomes, &expected(outcomes, 3)?), treatments: centred, variances })
+        Ok(Self {
+            outcomes: less(outcomes, &expected(outcomes, 3)?),
+            treatments: centred,
+            variances,
+        })
     }
 
     pub(crate) fn into_auxiliary(self) -> impl Iterator<Item = (&'static str, Vec<f64>)> {
@@ -74,7 +97,13 @@ impl Centred {
     }
 }
 
-fn out_of_bag_means(data: &Dataset, values: &[f64], learner: &CausalForest, stream: u64, runner: &Runner) -> Result<Vec<f64>, Error> {
+fn out_of_bag_means(
+    data: &Dataset,
+    values: &[f64],
+    learner: &CausalForest,
+    stream: u64,
+    runner: &Runner,
+) -> Result<Vec<f64>, Error> {
     let data = data.with_target(Target::values(values.to_vec()))?;
     let params = ForestParams {
         n_trees: (learner.forest.n_trees / 4).max(50),
@@ -82,7 +111,11 @@ fn out_of_bag_means(data: &Dataset, values: &[f64], learner: &CausalForest, stre
         limits: TreeLimits { min_leaf: 3, ..TreeLimits::default() },
         ..ForestParams::default()
     };
-    let splitter = BinarySplitter::new(&data, SquaredError, SplitOptions::for_forest(learner.features_of(&data)))?;
+    let splitter = BinarySplitter::new(
+        &data,
+        SquaredError,
+        SplitOptions::for_forest(learner.features_of(&data)),
+    )?;
     let forest = honest_forest(&params, &splitter, &MeanValue, runner)?;
     let means = forest.out_of_bag(&HalfSamples { seed: params.seed }, &data, runner)?;
     // About one row in thirty million is in the bag of 25 pairs.

@@ -24,7 +24,11 @@ pub struct Effect {}
 
 impl Effect {
     /// For each training row, its effect and the standard error of that, by the trees that did not see it.
-    pub fn out_of_bag(model: &Model, training: &Examples<'_>, runner: &Runner) -> Result<Array2<f64>, Error> {
+    pub fn out_of_bag(
+        model: &Model,
+        training: &Examples<'_>,
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         let trees = trees(model)?;
         model.only_training_rows(training, runner)?.fold(trees, &LittleBags(trees), runner)
     }
@@ -60,7 +64,12 @@ impl Head for Effect {
         true
     }
 
-    fn standard_errors(&self, model: &Model, inputs: &Inputs<'_>, runner: &Runner) -> Result<Array2<f64>, Error> {
+    fn standard_errors(
+        &self,
+        model: &Model,
+        inputs: &Inputs<'_>,
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         let trees = trees(model)?;
         Ok(trees.fold_leaves(&LittleBags(trees), inputs, runner)?)
     }
@@ -74,26 +83,53 @@ impl Diagnose for Effect {
          everything that drives both treatment and outcome."
     }
 
-    fn diagnose(&self, model: &Model, rows: TestRows<'_>, effects: &[f64]) -> Result<Diagnostics, Error> {
+    fn diagnose(
+        &self,
+        model: &Model,
+        rows: TestRows<'_>,
+        effects: &[f64],
+    ) -> Result<Diagnostics, Error> {
         let learner = model.trainer::<CausalForest>().cloned().unwrap_or_default();
-        let (centred, weights) = (Centred::of(rows.data, &learner, rows.runner)?, rows.weights_of(effects));
+        let (centred, weights) =
+            (Centred::of(rows.data, &learner, rows.runner)?, rows.weights_of(effects));
         let unit = |row: usize| {
-            let (outcome, treatment, effect) = (centred.outcomes[row], centred.treatments[row], effects[row]);
-            let score = effect + treatment / centred.variances[row] * (outcome - effect * treatment);
+            let (outcome, treatment, effect) =
+                (centred.outcomes[row], centred.treatments[row], effects[row]);
+            let score =
+                effect + treatment / centred.variances[row] * (outcome - effect * treatment);
             let group = rows.data.groups().map_or(row as u32, |groups| groups[row]);
             Unit { effect, score, outcome, treatment, weight: weights[row], group }
         };
         let pseudo_targets = Vec::from_iter((0..effects.len()).map(|row| unit(row).score));
-        let mut units = Vec::from_iter((0..effects.len()).map(unit).filter(|unit| unit.weight > 0.0));
+        let mut units =
+            Vec::from_iter((0..effects.len()).map(unit).filter(|unit| unit.weight > 0.0));
         units.sort_by(|a, b| b.effect.total_cmp(&a.effect));
 
         let (average, slope) = (mean(&units, |_, unit| unit.score), heterogeneity(&units));
         let z = slope.value / slope.standard_error;
-        let p_value = Estimate { value: if z.is_nan() { 1.0 } else { Normal::standard().sf(z) }, standard_error: f64::NAN };
-        let named = [("average_effect", average), ("heterogeneity", slope), ("heterogeneity_p_value", p_value), ("qini", qini(&units))];
-        let metrics = named.map(|(name, Estimate { value, standard_error })| Score { name: name.into(), value, standard_error, guess: f64::NAN });
+        let p_value = Estimate {
+            value: if z.is_nan() { 1.0 } else { Normal::standard().sf(z) },
+            standard_error: f64::NAN,
+        };
+        let named = [
+            ("average_effect", average),
+            ("heterogeneity", slope),
+            ("heterogeneity_p_value", p_value),
+            ("qini", qini(&units)),
+        ];
+        let metrics = named.map(|(name, Estimate { value, standard_error })| Score {
+            name: name.into(),
+            value,
+            standard_error,
+            guess: f64::NAN,
+        });
         let notices = Vec::from_iter(poor_overlap(columns(rows.data)?.1, &centred));
-        Ok(Diagnostics { metrics: metrics.into(), pseudo_targets, charts: charts(&units, average.value), notices })
+        Ok(Diagnostics {
+            metrics: metrics.into(),
+            pseudo_targets,
+            charts: charts(&units, average.value),
+            notices,
+        })
     }
 }
 
@@ -101,14 +137,18 @@ impl Diagnose for Effect {
 fn poor_overlap(treatments: &[f64], centred: &Centred) -> Option<Notice> {
     let n_rows = treatments.len() as f64;
     let (least, what) = match two_levels(treatments) {
-        Some([low, high]) => (0.05 * 0.95 * (high - low).powi(2), "a chance of treatment under 5% or over 95%"),
+        Some([low, high]) => {
+            (0.05 * 0.95 * (high - low).powi(2), "a chance of treatment under 5% or over 95%")
+        }
         None => {
             let mean = treatments.iter().sum::<f64>() / n_rows;
-            let variance = treatments.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / n_rows;
+            let variance =
+                treatments.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / n_rows;
             (0.05 * variance, "a treatment that their features nearly fix")
         }
     };
-    let share = centred.variances.iter().filter(|&&variance| variance < least).count() as f64 / n_rows;
+    let share =
+        centred.variances.iter().filter(|&&variance| variance < least).count() as f64 / n_rows;
     (share >= 0.01).then(|| {
         Topic::Score.notice(format!(
             "overlap is poor: {} of the rows have {what}, so few rows show what they would do otherwise. \
@@ -123,20 +163,32 @@ fn charts(units: &[Unit], average: f64) -> Vec<Chart> {
     const MOST_POINTS: usize = 200;
     let curve = Vec::from_iter(gains(units).map(|(_, share, gain)| (100.0 * share, gain)));
     let thinned = curve.iter().copied().rev().step_by(curve.len().div_ceil(MOST_POINTS));
-    let qini = Chart::new("Gain from treating the top-ranked rows", "Rows treated, %", "Mean gain over all rows")
-        .note("The Qini curve. The dashed line treats rows at random.")
-        .guide([(0.0, 0.0), (100.0, average)])
-        .line("by predicted effect", thinned.chain([(0.0, 0.0)]));
+    let qini = Chart::new(
+        "Gain from treating the top-ranked rows",
+        "Rows treated, %",
+        "Mean gain over all rows",
+    )
+    .note("The Qini curve. The dashed line treats rows at random.")
+    .guide([(0.0, 0.0), (100.0, average)])
+    .line("by predicted effect", thinned.chain([(0.0, 0.0)]));
     let fifths = Vec::from_iter(units.chunks(units.len().div_ceil(5)).map(|fifth| {
         (mean(fifth, |_, unit| unit.effect).value, mean(fifth, |_, unit| unit.score))
     }));
-    let measured = |errors: f64| fifths.iter().map(move |(predicted, found)| (*predicted, found.value + errors * found.standard_error));
+    let measured = |errors: f64| {
+        fifths.iter().map(move |(predicted, found)| {
+            (*predicted, found.value + errors * found.standard_error)
+        })
+    };
     let ends = [fifths[0].0, fifths[fifths.len() - 1].0];
-    let by_fifth = Chart::new("Predicted against measured effects", "Mean predicted effect", "Doubly robust estimate")
-        .note("For each fifth of the rows. If effects vary as predicted, they follow the dashed line.")
-        .guide(ends.map(|effect| (effect, effect)))
-        .line("estimate", measured(0.0))
-        .line("95% upper bound", measured(1.96))
-        .line("95% lower bound", measured(-1.96));
+    let by_fifth = Chart::new(
+        "Predicted against measured effects",
+        "Mean predicted effect",
+        "Doubly robust estimate",
+    )
+    .note("For each fifth of the rows. If effects vary as predicted, they follow the dashed line.")
+    .guide(ends.map(|effect| (effect, effect)))
+    .line("estimate", measured(0.0))
+    .line("95% upper bound", measured(1.96))
+    .line("95% lower bound", measured(-1.96));
     vec![qini, by_fifth]
 }

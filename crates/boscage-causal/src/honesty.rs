@@ -37,7 +37,8 @@ pub(crate) fn honest_forest(
     let (data, sampler) = (splitter.data(), HalfSamples { seed: params.seed });
     params.fit_with(&sampler, data, leaf_model.outputs(data.target()), runner, |bag, mut rng| {
         let [for_splits, for_leaves] = bag.split(0.5, data.groups(), &mut rng);
-        let tree = Grower::new(splitter, leaf_model, &params.limits)?.grow(&for_splits, rng, runner)?;
+        let tree =
+            Grower::new(splitter, leaf_model, &params.limits)?.grow(&for_splits, rng, runner)?;
         tree.refit(leaf_model, data, &for_leaves)
     })
 }

@@ -23,8 +23,11 @@ pub(crate) fn mean(units: &[Unit], term: impl Fn(usize, &Unit) -> f64) -> Estima
     let terms = || units.iter().enumerate().map(|(at, unit)| (unit, term(at, unit)));
     let value = terms().map(|(unit, term)| unit.weight * term).sum::<f64>() / total;
     let mut by_group = BTreeMap::<u32, f64>::new();
-    terms().for_each(|(unit, term)| *by_group.entry(unit.group).or_default() += unit.weight * (term - value) / total);
-    let (n_groups, squares) = (by_group.len() as f64, by_group.values().map(|sum| sum * sum).sum::<f64>());
+    terms().for_each(|(unit, term)| {
+        *by_group.entry(unit.group).or_default() += unit.weight * (term - value) / total
+    });
+    let (n_groups, squares) =
+        (by_group.len() as f64, by_group.values().map(|sum| sum * sum).sum::<f64>());
     Estimate { value, standard_error: (squares * n_groups / (n_groups - 1.0)).sqrt() }
 }
 
@@ -36,10 +39,16 @@ pub(crate) fn heterogeneity(units: &[Unit]) -> Estimate {
     // Measured from this mean, the two regressors are orthogonal.
     let centre = of(&|unit| unit.treatment.powi(2) * unit.effect).value / squares;
     let regressor = |unit: &Unit| unit.treatment * (unit.effect - centre);
-    let (level, spread) = (of(&|unit| unit.treatment * unit.outcome).value / squares, of(&|unit| regressor(unit).powi(2)).value);
+    let (level, spread) = (
+        of(&|unit| unit.treatment * unit.outcome).value / squares,
+        of(&|unit| regressor(unit).powi(2)).value,
+    );
     let value = of(&|unit| regressor(unit) * unit.outcome).value / spread;
     let residual = |unit: &Unit| unit.outcome - level * unit.treatment - value * regressor(unit);
-    Estimate { value, standard_error: of(&|unit| regressor(unit) * residual(unit) / spread).standard_error }
+    Estimate {
+        value,
+        standard_error: of(&|unit| regressor(unit) * residual(unit) / spread).standard_error,
+    }
 }
 
 /// For units in falling order of effect: the share of the weight up to the end of each run of equal
@@ -55,7 +64,8 @@ pub(crate) fn gains(units: &[Unit]) -> impl Iterator<Item = (&[Unit], f64, f64)>
 
 /// The area between the curve of those [`gains`] and that of treating at random.
 pub(crate) fn qini(units: &[Unit]) -> Estimate {
-    let (average, mut leads, mut before) = (mean(units, |_, unit| unit.score).value, Vec::new(), 0.0);
+    let (average, mut leads, mut before) =
+        (mean(units, |_, unit| unit.score).value, Vec::new(), 0.0);
     for (tied, share, _) in gains(units) {
         let middle = share.midpoint(std::mem::replace(&mut before, share));
         leads.extend(std::iter::repeat_n(0.5 - middle, tied.len()));

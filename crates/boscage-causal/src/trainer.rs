@@ -5,7 +5,9 @@ use boscage::data::{Dataset, Target};
 use boscage::ensemble::ForestParams;
 use boscage::split::{BinarySplitter, SplitOptions};
 use boscage::tree::TreeLimits;
-use boscage::{Error, Examples, Fitted, Kind, MaxFeatures, Runner, Trainer, TrainingJob, TrainingOptions};
+use boscage::{
+    Error, Examples, Fitted, Kind, MaxFeatures, Runner, Trainer, TrainingJob, TrainingOptions,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Effect;
@@ -60,9 +62,16 @@ impl Trainer for CausalForest {
         let splitter = BinarySplitter::with_response(&data, heterogeneity, heterogeneity, options)?;
         // The criterion counts the rows, which spares the splitter a count of its own.
         let limits = TreeLimits { min_leaf: 1, ..self.forest.limits };
-        let forest = honest_forest(&ForestParams { limits, ..self.forest.clone() }, &splitter, &Moments, job.runner)?;
+        let forest = honest_forest(
+            &ForestParams { limits, ..self.forest.clone() },
+            &splitter,
+            &Moments,
+            job.runner,
+        )?;
         let fitted = Fitted::new(forest).head(Effect {});
-        Ok(centred.into_auxiliary().fold(fitted, |fitted, (name, values)| fitted.auxiliary(name, values)))
+        Ok(centred
+            .into_auxiliary()
+            .fold(fitted, |fitted, (name, values)| fitted.auxiliary(name, values)))
     }
 
     fn options(&self) -> TrainingOptions {

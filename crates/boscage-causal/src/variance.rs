@@ -26,13 +26,23 @@ impl LeafFold for LittleBags<'_> {
         cells[tree] = Some(leaf as u32);
     }
 
-    fn finish(&self, cells: &[Option<u32>], numbers: &mut [f64], runner: &Runner) -> Result<(), Cancelled> {
+    fn finish(
+        &self,
+        cells: &[Option<u32>],
+        numbers: &mut [f64],
+        runner: &Runner,
+    ) -> Result<(), Cancelled> {
         let mut moments = Vec::new();
         for (leaves, numbers) in cells.chunks(self.n_cells()).zip(numbers.chunks_mut(2)) {
             runner.check()?;
             moments.clear();
             // Out of bag, the trees of a pair are present together.
-            let present = self.0.members().iter().zip(leaves).filter_map(|(tree, leaf)| Some(tree.leaves().get((*leaf)? as usize)));
+            let present = self
+                .0
+                .members()
+                .iter()
+                .zip(leaves)
+                .filter_map(|(tree, leaf)| Some(tree.leaves().get((*leaf)? as usize)));
             moments.extend(present.filter_map(|means| <[f64; 4]>::try_from(means).ok()));
             numbers.copy_from_slice(&estimate(&moments));
         }
@@ -41,7 +51,8 @@ impl LeafFold for LittleBags<'_> {
 }
 
 fn estimate(trees: &[[f64; 4]]) -> [f64; 2] {
-    let means @ [y, w, _, ww] = [0, 1, 2, 3].map(|at| trees.iter().map(|tree| tree[at]).sum::<f64>() / trees.len() as f64);
+    let means @ [y, w, _, ww] =
+        [0, 1, 2, 3].map(|at| trees.iter().map(|tree| tree[at]).sum::<f64>() / trees.len() as f64);
     let (effect, pairs) = (slope(means), trees.as_chunks::<2>().0);
     // To first order, what one tree adds to the effect.
     let pull = |own: [f64; 4]| {
@@ -54,7 +65,8 @@ fn estimate(trees: &[[f64; 4]]) -> [f64; 2] {
         within += ((a - b) / 2.0).powi(2) / pairs.len() as f64;
     }
     // The difference is noisy and may be negative. Under a flat prior, this is the mean of what is not.
-    let (difference, noise) = (between - within, between.max(within) * (2.0 / pairs.len() as f64).sqrt());
+    let (difference, noise) =
+        (between - within, between.max(within) * (2.0 / pairs.len() as f64).sqrt());
     let (normal, z) = (Normal::standard(), difference / noise);
     let variance = match z {
         _ if pairs.len() < 2 => f64::NAN,

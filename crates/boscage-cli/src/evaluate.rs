@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use boscage::{Basis, Runner, Scores};
 use boscage::evaluate::Scorer;
+use boscage::{Basis, Runner, Scores};
 use boscage_io::{Batches, Source};
 use clap::Args;
 use serde_json::json;
@@ -83,9 +83,16 @@ impl Evaluate {
     }
 
     /// The scores, and the numbers of rows with a target and without one.
-    fn in_batches(&self, opened: &Opened, source: &Source, runner: &Runner, progress: &Progress) -> Result<(Scores, usize, usize)> {
+    fn in_batches(
+        &self,
+        opened: &Opened,
+        source: &Source,
+        runner: &Runner,
+        progress: &Progress,
+    ) -> Result<(Scores, usize, usize)> {
         let (mut scorer, mut n_rows) = (Scorer::new(&opened.model, runner), 0);
-        for batch in Batches::open(source, self.labelled.request(opened), &self.reading.options())? {
+        for batch in Batches::open(source, self.labelled.request(opened), &self.reading.options())?
+        {
             let batch = batch?;
             batch.notices.iter().for_each(|notice| progress.note(notice));
             n_rows += batch.table.n_rows();

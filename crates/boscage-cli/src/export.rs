@@ -47,7 +47,8 @@ impl Export {
         }
         files::check_output(output, &[&self.model])?;
         let progress = Progress::new("reading the model");
-        let (model, runner) = (crate::files::load_model(&self.model)?, progress.watch(Runner::new(), 1));
+        let (model, runner) =
+            (crate::files::load_model(&self.model)?, progress.watch(Runner::new(), 1));
         let precision = if self.float32 { Precision::Single } else { Precision::Double };
         let bytes = match self.format {
             Format::Onnx => boscage_onnx::export(&model, precision, &runner),

@@ -68,7 +68,12 @@ impl HtmlReport {
         let (examples, _) = examples.without_totals();
         let (mut summary, n_rows) =
             (report::Report::new(self.json), examples.labelled_rows().count());
-        summary.title(&model.kind(), self.labelled.target(model), n_rows, examples.n_rows() - n_rows);
+        summary.title(
+            &model.kind(),
+            self.labelled.target(model),
+            n_rows,
+            examples.n_rows() - n_rows,
+        );
         summary.field(
             "cautions",
             page.cautions().iter().map(|notice| notice.message.as_str()).collect(),

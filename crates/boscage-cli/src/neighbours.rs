@@ -62,17 +62,30 @@ impl Neighbours {
             false => (Similarity::Weight, "weight"),
         };
         let (most, runner) = (Some(self.k as usize), self.reading.runner());
-        let found = opened.model.neighbours(&training.table, &new.table, similarity, most, &runner)?;
+        let found =
+            opened.model.neighbours(&training.table, &new.table, similarity, most, &runner)?;
         drop(progress);
 
-        let pairs = || found.iter().enumerate().flat_map(|(row, near)| near.iter().map(move |&near| (row, near)));
+        let pairs = || {
+            found
+                .iter()
+                .enumerate()
+                .flat_map(|(row, near)| near.iter().map(move |&near| (row, near)))
+        };
         let side = |prefix: &str, batch: &Batch, rows: Vec<usize>| {
             let numbers = Column::from(Vec::from_iter(rows.iter().map(|&row| (row + 1) as f64)));
-            let kept = batch.kept.iter().map(|(name, cells)| (format!("{prefix}{name}"), cells.select(&rows)));
+            let kept = batch
+                .kept
+                .iter()
+                .map(|(name, cells)| (format!("{prefix}{name}"), cells.select(&rows)));
             Vec::from_iter([(format!("{prefix}row"), numbers)].into_iter().chain(kept))
         };
         let mut columns = side("", &new, pairs().map(|(row, _)| row).collect());
-        columns.extend(side("neighbour_", &training, pairs().map(|(_, (row, _))| row as usize).collect()));
+        columns.extend(side(
+            "neighbour_",
+            &training,
+            pairs().map(|(_, (row, _))| row as usize).collect(),
+        ));
         columns.push((name.into(), Vec::from_iter(pairs().map(|(_, (_, value))| value)).into()));
         let table = Table::from_columns(columns).map_err(boscage::Error::from)?;
         self.writing.write(|write| write(&table))

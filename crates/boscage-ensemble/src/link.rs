@@ -45,7 +45,9 @@ impl Link {
             (Self::Identity, _) | (Self::Log, Outputs::Values(_)) => Ok(sums.clone()),
             (Self::Logit, Outputs::Values(1)) => Ok(Outputs::Classes(vec![2])),
             (Self::Softmax, &Outputs::Values(n_classes)) => Ok(Outputs::Classes(vec![n_classes])),
-            (Self::Custom(link), &Outputs::Values(n_sums)) if n_sums == link.sums.len() => Ok(Outputs::Values(1)),
+            (Self::Custom(link), &Outputs::Values(n_sums)) if n_sums == link.sums.len() => {
+                Ok(Outputs::Values(1))
+            }
             _ => Err(SettingError::needs("a link", "sums of numbers, and as many as it takes")),
         }
     }

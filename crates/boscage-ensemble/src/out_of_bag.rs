@@ -57,14 +57,25 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
     }
 
     /// As [`fold_leaves`](Self::fold_leaves), for rows that are coded by the forest's schema.
-    pub fn fold_data<F: LeafFold>(&self, fold: &F, data: &Dataset, runner: &Runner) -> Result<Array2<f64>, Error> {
+    pub fn fold_data<F: LeafFold>(
+        &self,
+        fold: &F,
+        data: &Dataset,
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         if data.schema() != self.schema() {
             return Err(Error::Mismatch("columns or their levels"));
         }
         self.fold_coded(fold, None, data, runner)
     }
 
-    fn fold_coded<F: LeafFold>(&self, fold: &F, bits: Option<&[Vec<u64>]>, data: &Dataset, runner: &Runner) -> Result<Array2<f64>, Error> {
+    fn fold_coded<F: LeafFold>(
+        &self,
+        fold: &F,
+        bits: Option<&[Vec<u64>]>,
+        data: &Dataset,
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         let shape = (data.n_rows(), fold.n_numbers());
         let row_bytes = row_bytes(data) + fold.n_cells() * size_of::<F::Cell>();
         in_blocks(self, shape, row_bytes, runner, |_, buffer, range, numbers| {

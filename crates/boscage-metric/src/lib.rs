@@ -40,7 +40,7 @@ pub use confusion::{Confusion, ConfusionCell};
 pub use curve::{Area, ScoredRows};
 pub use error::Error;
 pub use evaluate::{Estimate, Evaluation, Evaluator};
-pub use inference::{normal_quantile, Comparison, Interval};
+pub use inference::{Comparison, Interval, normal_quantile};
 pub use label::{
     Accuracy, Agreement, Average, Averaged, ClassScore, ClassTotal, ClassTotals, ZeroDivision,
 };

@@ -30,7 +30,8 @@ pub(crate) fn fit_diagnosed<'py>(
 ) -> PyResult<(PyModel, Option<Matrix<'py>>)> {
     let has_max_features = settings.has_max_features();
     let examples = examples.read()?;
-    let boscage::Learner { forest, sampling, max_features, out_of_bag, .. } = settings.learner(examples.n_rows())?;
+    let boscage::Learner { forest, sampling, max_features, out_of_bag, .. } =
+        settings.learner(examples.n_rows())?;
     let training = Work::new(n_jobs, verbose)?.run(py, |runner| match (kind, runner.clone()) {
         ("survival", runner) => {
             let max_features = max_features.unwrap_or(boscage::MaxFeatures::All);
@@ -48,20 +49,37 @@ pub(crate) fn fit_diagnosed<'py>(
 
 /// The name, value and standard error of each metric: on some examples, or else as training found them.
 #[pyfunction]
-pub(crate) fn diagnose(py: Python<'_>, model: &PyModel, examples: Option<PyExamples<'_>>, n_jobs: Option<isize>) -> PyResult<Vec<(String, f64, f64)>> {
-    let listed = |scores: &Scores| scores.metrics.iter().map(|it| (it.name.clone(), it.value, it.standard_error)).collect();
-    let Some(examples) = examples else { return Ok(model.0.scores().map(listed).unwrap_or_default()) };
+pub(crate) fn diagnose(
+    py: Python<'_>,
+    model: &PyModel,
+    examples: Option<PyExamples<'_>>,
+    n_jobs: Option<isize>,
+) -> PyResult<Vec<(String, f64, f64)>> {
+    let listed = |scores: &Scores| {
+        scores.metrics.iter().map(|it| (it.name.clone(), it.value, it.standard_error)).collect()
+    };
+    let Some(examples) = examples else {
+        return Ok(model.0.scores().map(listed).unwrap_or_default());
+    };
     let examples = examples.read()?;
-    let found = Work::new(n_jobs, false)?.run(py, |runner| model.0.diagnose(&examples, runner))?.map_err(exception)?;
+    let found = Work::new(n_jobs, false)?
+        .run(py, |runner| model.0.diagnose(&examples, runner))?
+        .map_err(exception)?;
     crate::notices::warn(py, &found.scores.notices)?;
     Ok(listed(&found.scores))
 }
 
 /// Each training row's effect and its standard error, out of bag.
 #[pyfunction]
-pub(crate) fn effects_out_of_bag<'py>(py: Python<'py>, model: &PyModel, examples: PyExamples<'py>, n_jobs: Option<isize>) -> PyResult<Matrix<'py>> {
+pub(crate) fn effects_out_of_bag<'py>(
+    py: Python<'py>,
+    model: &PyModel,
+    examples: PyExamples<'py>,
+    n_jobs: Option<isize>,
+) -> PyResult<Matrix<'py>> {
     let examples = examples.read()?;
-    let found = Work::new(n_jobs, false)?.run(py, |runner| Effect::out_of_bag(&model.0, &examples, runner))?;
+    let found = Work::new(n_jobs, false)?
+        .run(py, |runner| Effect::out_of_bag(&model.0, &examples, runner))?;
     Ok(found.map_err(exception)?.into_pyarray(py))
 }
 
@@ -80,7 +98,14 @@ pub(crate) enum Rows<'py> {
 
 /// The `survival` or the `hazard` of each row at some times, or else its median time.
 #[pyfunction]
-pub(crate) fn curves<'py>(py: Python<'py>, model: &PyModel, rows: Rows<'py>, what: &str, at: Vec<f64>, n_jobs: Option<isize>) -> PyResult<Matrix<'py>> {
+pub(crate) fn curves<'py>(
+    py: Python<'py>,
+    model: &PyModel,
+    rows: Rows<'py>,
+    what: &str,
+    at: Vec<f64>,
+    n_jobs: Option<isize>,
+) -> PyResult<Matrix<'py>> {
     let curves = Curves::of(&model.0).map_err(exception)?;
     let column = |values: Result<Vec<f64>, Error>| Ok(Array1::from(values?).insert_axis(Axis(1)));
     let found = match rows {
@@ -113,12 +138,21 @@ pub(crate) fn survival_metric(
     times: Vec<f64>,
 ) -> f64 {
     let observed = |rows: &PyReadonlyArray2<'_, f64>| {
-        Vec::from_iter(rows.as_array().rows().into_iter().map(|row| Observed { time: row[0], is_event: row[1] != 0.0 }))
+        Vec::from_iter(
+            rows.as_array()
+                .rows()
+                .into_iter()
+                .map(|row| Observed { time: row[0], is_event: row[1] != 0.0 }),
+        )
     };
-    let censoring = &KaplanMeier::of_censoring(observed(&training).into_iter().map(|row| (row, 1.0)));
+    let censoring =
+        &KaplanMeier::of_censoring(observed(&training).into_iter().map(|row| (row, 1.0)));
     let predicted = predicted.as_array();
     let predicted = predicted.as_standard_layout();
-    let rows = observed(&actual).into_iter().zip(predicted.rows()).filter_map(|(row, own)| Some(Pair::new(row, own.to_slice()?)));
+    let rows = observed(&actual)
+        .into_iter()
+        .zip(predicted.rows())
+        .filter_map(|(row, own)| Some(Pair::new(row, own.to_slice()?)));
     let concordance = match name {
         "brier" => return BrierScore { censoring, times: &times }.of(rows),
         "uno" => Concordance::Uno { censoring, before: times[0] },

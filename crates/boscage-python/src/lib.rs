@@ -45,11 +45,13 @@ mod _boscage {
     use crate::boost::{apply_link, boost, boosting_of, margins};
 
     #[pymodule_export]
-    use crate::diagnosed::{curves, diagnose, effects_out_of_bag, fit_diagnosed, survival_metric, survival_times};
-    #[pymodule_export]
-    use crate::neighbours::neighbours;
+    use crate::diagnosed::{
+        curves, diagnose, effects_out_of_bag, fit_diagnosed, survival_metric, survival_times,
+    };
     #[pymodule_export]
     use crate::explain::PyExplainer;
+    #[pymodule_export]
+    use crate::neighbours::neighbours;
 
     #[pymodule_export]
     use crate::isolation::{anomaly_scores, isolate, isolation_of, tree_samples};

@@ -24,9 +24,12 @@ pub(crate) fn neighbours<'py>(
     let similarity = if is_proximity { Similarity::Proximity } else { Similarity::Weight };
     let (training_rows, rows) = (training.get(), table.get());
     let larger = if rows.n_rows() > training_rows.n_rows() { table } else { training };
-    let found = model.run(py, larger, n_jobs, |_, runner| model.0.neighbours(training_rows, rows, similarity, k, runner))?;
+    let found = model.run(py, larger, n_jobs, |_, runner| {
+        model.0.neighbours(training_rows, rows, similarity, k, runner)
+    })?;
     let mut starts = vec![0];
     found.iter().for_each(|row| starts.push(starts[starts.len() - 1] + row.len()));
-    let (columns, values): (Vec<_>, Vec<_>) = found.into_iter().flatten().map(|(row, value)| (i64::from(row), value)).unzip();
+    let (columns, values): (Vec<_>, Vec<_>) =
+        found.into_iter().flatten().map(|(row, value)| (i64::from(row), value)).unzip();
     Ok((values.into_pyarray(py), columns.into_pyarray(py), starts))
 }

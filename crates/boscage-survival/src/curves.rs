@@ -31,12 +31,22 @@ impl<'a> Curves<'a> {
     }
 
     /// For each row, the chance of having had no event by each of some times.
-    pub fn survival(&self, table: &Table<'_>, at: &[f64], runner: &Runner) -> Result<Array2<f64>, Error> {
+    pub fn survival(
+        &self,
+        table: &Table<'_>,
+        at: &[f64],
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         self.fold(&self.at(at, true)?, table, runner)
     }
 
     /// For each row, the cumulative hazard at each of some times.
-    pub fn cumulative_hazard(&self, table: &Table<'_>, at: &[f64], runner: &Runner) -> Result<Array2<f64>, Error> {
+    pub fn cumulative_hazard(
+        &self,
+        table: &Table<'_>,
+        at: &[f64],
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         self.fold(&self.at(at, false)?, table, runner)
     }
 
@@ -46,27 +56,48 @@ impl<'a> Curves<'a> {
     }
 
     /// As [`survival`](Self::survival) for the training rows, each by the trees that did not see it.
-    pub fn survival_out_of_bag(&self, training: &Examples<'_>, at: &[f64], runner: &Runner) -> Result<Array2<f64>, Error> {
+    pub fn survival_out_of_bag(
+        &self,
+        training: &Examples<'_>,
+        at: &[f64],
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         self.fold_out_of_bag(&self.at(at, true)?, training, runner)
     }
 
     /// As [`cumulative_hazard`](Self::cumulative_hazard), out of bag.
-    pub fn cumulative_hazard_out_of_bag(&self, training: &Examples<'_>, at: &[f64], runner: &Runner) -> Result<Array2<f64>, Error> {
+    pub fn cumulative_hazard_out_of_bag(
+        &self,
+        training: &Examples<'_>,
+        at: &[f64],
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         self.fold_out_of_bag(&self.at(at, false)?, training, runner)
     }
 
     /// As [`median_times`](Self::median_times), out of bag.
-    pub fn median_times_out_of_bag(&self, training: &Examples<'_>, runner: &Runner) -> Result<Vec<f64>, Error> {
+    pub fn median_times_out_of_bag(
+        &self,
+        training: &Examples<'_>,
+        runner: &Runner,
+    ) -> Result<Vec<f64>, Error> {
         Ok(self.fold_out_of_bag(&Median(*self), training, runner)?.into_iter().collect())
     }
 
     /// The columns `median_time`, and `survival_T` for each time T.
-    pub fn columns(&self, table: &Table<'_>, at: &[f64], runner: &Runner) -> Result<Vec<(String, Column<'static>)>, Error> {
+    pub fn columns(
+        &self,
+        table: &Table<'_>,
+        at: &[f64],
+        runner: &Runner,
+    ) -> Result<Vec<(String, Column<'static>)>, Error> {
         let mut columns = vec![("median_time".into(), self.median_times(table, runner)?.into())];
         if !at.is_empty() {
             let survival = self.survival(table, at, runner)?;
             let named = at.iter().zip(survival.axis_iter(Axis(1)));
-            columns.extend(named.map(|(time, shares)| (format!("survival_{time}"), shares.to_vec().into())));
+            columns.extend(
+                named.map(|(time, shares)| (format!("survival_{time}"), shares.to_vec().into())),
+            );
         }
         Ok(columns)
     }
@@ -75,11 +106,21 @@ impl<'a> Curves<'a> {
         Ok(rows.fold(self.trees, &self.at(at, true)?)?)
     }
 
-    fn fold(&self, fold: &impl LeafFold, table: &Table<'_>, runner: &Runner) -> Result<Array2<f64>, Error> {
+    fn fold(
+        &self,
+        fold: &impl LeafFold,
+        table: &Table<'_>,
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         Ok(self.trees.fold_leaves(fold, &Inputs::new(self.model.schema(), table)?, runner)?)
     }
 
-    fn fold_out_of_bag(&self, fold: &impl LeafFold, training: &Examples<'_>, runner: &Runner) -> Result<Array2<f64>, Error> {
+    fn fold_out_of_bag(
+        &self,
+        fold: &impl LeafFold,
+        training: &Examples<'_>,
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         self.model.only_training_rows(training, runner)?.fold(self.trees, fold, runner)
     }
 
@@ -119,7 +160,8 @@ impl LeafFold for At<'_> {
     }
 
     fn add(&self, tree: usize, leaf: usize, cells: &mut [f64]) {
-        let (leaves, (cells, n_trees)) = (self.trees.members()[tree].leaves(), cells.split_at_mut(self.order.len()));
+        let (leaves, (cells, n_trees)) =
+            (self.trees.members()[tree].leaves(), cells.split_at_mut(self.order.len()));
         n_trees[0] += 1.0;
         let add = |(time, step): (usize, f64)| {
             *cells.get_mut(*self.cells.get(time)? as usize)? += step;
@@ -131,12 +173,23 @@ impl LeafFold for At<'_> {
         };
     }
 
-    fn finish(&self, cells: &[f64], numbers: &mut [f64], _runner: &Runner) -> Result<(), Cancelled> {
-        for (cells, numbers) in cells.chunks(self.n_cells()).zip(numbers.chunks_mut(self.order.len())) {
+    fn finish(
+        &self,
+        cells: &[f64],
+        numbers: &mut [f64],
+        _runner: &Runner,
+    ) -> Result<(), Cancelled> {
+        for (cells, numbers) in
+            cells.chunks(self.n_cells()).zip(numbers.chunks_mut(self.order.len()))
+        {
             let (mut sum, n_trees) = (0.0, cells[self.order.len()]);
             for (&place, step) in self.order.iter().zip(cells) {
                 sum += step;
-                numbers[place] = if self.is_survival { 1.0 - (sum / n_trees).clamp(0.0, 1.0) } else { sum / n_trees };
+                numbers[place] = if self.is_survival {
+                    1.0 - (sum / n_trees).clamp(0.0, 1.0)
+                } else {
+                    sum / n_trees
+                };
             }
         }
         Ok(())
@@ -161,7 +214,12 @@ impl LeafFold for Median<'_> {
         cells[tree] = Some(leaf as u32);
     }
 
-    fn finish(&self, cells: &[Option<u32>], medians: &mut [f64], runner: &Runner) -> Result<(), Cancelled> {
+    fn finish(
+        &self,
+        cells: &[Option<u32>],
+        medians: &mut [f64],
+        runner: &Runner,
+    ) -> Result<(), Cancelled> {
         let mut all = Vec::new();
         for (leaves, median) in cells.chunks(self.n_cells()).zip(medians) {
             runner.check()?;
@@ -182,7 +240,8 @@ impl LeafFold for Median<'_> {
 fn first_reaching(mut falls: &mut [(usize, f64)], mut wanted: f64) -> Option<usize> {
     let mut found = None;
     while !falls.is_empty() {
-        let (earlier, &mut (time, own), later) = falls.select_nth_unstable_by_key(falls.len() / 2, |it| it.0);
+        let (earlier, &mut (time, own), later) =
+            falls.select_nth_unstable_by_key(falls.len() / 2, |it| it.0);
         let fallen = own + earlier.iter().map(|(_, fall)| fall).sum::<f64>();
         if fallen >= wanted {
             (falls, found) = (earlier, Some(time));

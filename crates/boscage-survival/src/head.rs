@@ -41,13 +41,22 @@ impl Diagnose for Survival {
          survival curves, where lower is better."
     }
 
-    fn diagnose(&self, model: &Model, rows: TestRows<'_>, risks: &[f64]) -> Result<Diagnostics, Error> {
+    fn diagnose(
+        &self,
+        model: &Model,
+        rows: TestRows<'_>,
+        risks: &[f64],
+    ) -> Result<Diagnostics, Error> {
         let (times, events) = times::columns(rows.data)?;
         let observed = |row: usize| Observed { time: times[row], is_event: events[row] == 1.0 };
         let weights = rows.weights_of(risks);
         let mut scored = Vec::from_iter((0..risks.len()).filter(|&row| weights[row] > 0.0));
-        let weighted = |rows: &[usize]| Vec::from_iter(rows.iter().map(|&row| (observed(row), weights[row])));
-        let (censoring, pooled) = (&KaplanMeier::of_censoring(weighted(&scored)), KaplanMeier::of_events(weighted(&scored)));
+        let weighted =
+            |rows: &[usize]| Vec::from_iter(rows.iter().map(|&row| (observed(row), weights[row])));
+        let (censoring, pooled) = (
+            &KaplanMeier::of_censoring(weighted(&scored)),
+            KaplanMeier::of_events(weighted(&scored)),
+        );
 
         // Few rows are left after the last of these, and their weights would swamp the rest.
         scored.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
@@ -57,20 +66,34 @@ impl Diagnose for Survival {
         let guess = Vec::from_iter(grid.iter().map(|&time| pooled.at(time)));
 
         let evaluator = Evaluator::new(risks.len(), rows.runner).weights(&weights)?;
-        let score = |name: &str, Estimate { value, standard_error }, guess| Score { name: name.into(), value, standard_error, guess };
-        let concordance = |metric| evaluator.evaluate(&metric, |row| Pair::new(observed(row), risks[row])).estimate();
+        let score = |name: &str, Estimate { value, standard_error }, guess| Score {
+            name: name.into(),
+            value,
+            standard_error,
+            guess,
+        };
+        let concordance = |metric| {
+            evaluator.evaluate(&metric, |row| Pair::new(observed(row), risks[row])).estimate()
+        };
         let brier = BrierScore { censoring, times: &grid };
-        let of_curves = |row| Pair::new(observed(row), curves.row(row).to_slice().unwrap_or_default());
+        let of_curves =
+            |row| Pair::new(observed(row), curves.row(row).to_slice().unwrap_or_default());
         let of_guess = evaluator.evaluate(&brier, |row| Pair::new(observed(row), &guess[..]));
         let uno = Concordance::Uno { censoring, before: grid[grid.len() - 1].next_up() };
         let metrics = vec![
             score("concordance", concordance(Concordance::Harrell), 0.5),
             score("uno_concordance", concordance(uno), 0.5),
-            score("integrated_brier", evaluator.evaluate(&brier, of_curves).estimate(), of_guess.estimate().value),
+            score(
+                "integrated_brier",
+                evaluator.evaluate(&brier, of_curves).estimate(),
+                of_guess.estimate().value,
+            ),
         ];
 
         scored.sort_by(|&a, &b| risks[a].total_cmp(&risks[b]));
-        let quarters = ["lowest", "second", "third", "highest"].into_iter().zip(scored.chunks(scored.len().div_ceil(4)));
+        let quarters = ["lowest", "second", "third", "highest"]
+            .into_iter()
+            .zip(scored.chunks(scored.len().div_ceil(4)));
         let mut by_risk = Chart::new("Survival by predicted risk", "Time", "Share with no event yet")
             .note("The Kaplan-Meier estimate of each quarter of the rows. The further apart, the better the model tells them.");
         let mut calibration = Chart::new("Predicted against observed survival", "Predicted", "Observed")
@@ -79,14 +102,23 @@ impl Diagnose for Survival {
         for (name, rows) in quarters {
             let (own, name) = (KaplanMeier::of_events(weighted(rows)), format!("{name} risk"));
             let total: f64 = rows.iter().map(|&row| weights[row]).sum();
-            let mean = |at: usize| rows.iter().map(|&row| weights[row] * curves[[row, at]]).sum::<f64>() / total;
-            calibration = calibration.line(&name, grid.iter().enumerate().map(|(at, &time)| (mean(at), own.at(time))));
+            let mean = |at: usize| {
+                rows.iter().map(|&row| weights[row] * curves[[row, at]]).sum::<f64>() / total
+            };
+            calibration = calibration
+                .line(&name, grid.iter().enumerate().map(|(at, &time)| (mean(at), own.at(time))));
             let last = rows.iter().map(|&row| times[row]).fold(0.0, f64::max);
             let moments = (0..=200).map(|part| last * f64::from(part) / 200.0);
             by_risk = by_risk.line(&name, moments.map(|time| (time, own.at(time))));
         }
-        let pseudo_targets = pseudo_risks(&weighted(&Vec::from_iter(0..risks.len())), &pooled, risks);
-        Ok(Diagnostics { metrics, pseudo_targets, charts: vec![by_risk, calibration], notices: Vec::new() })
+        let pseudo_targets =
+            pseudo_risks(&weighted(&Vec::from_iter(0..risks.len())), &pooled, risks);
+        Ok(Diagnostics {
+            metrics,
+            pseudo_targets,
+            charts: vec![by_risk, calibration],
+            notices: Vec::new(),
+        })
     }
 }
 
@@ -101,8 +133,13 @@ fn pseudo_risks(rows: &[(Observed, f64)], pooled: &KaplanMeier, risks: &[f64]) -
         *value = 1.0 - sum;
     }
     let present = || rows.iter().zip(risks).filter(|((_, weight), _)| *weight > 0.0);
-    let total = |term: &dyn Fn(Observed, f64) -> f64| -> f64 { present().map(|(&(row, weight), &risk)| weight * term(row, risk)).sum() };
-    let (mean, n_events) = (total(&|_, risk| risk) / total(&|_, _| 1.0), total(&|row, _| row.is_event.into()));
+    let total = |term: &dyn Fn(Observed, f64) -> f64| -> f64 {
+        present().map(|(&(row, weight), &risk)| weight * term(row, risk)).sum()
+    };
+    let (mean, n_events) =
+        (total(&|_, risk| risk) / total(&|_, _| 1.0), total(&|row, _| row.is_event.into()));
     let scale = if n_events > 0.0 { total(&|_, risk| risk) / n_events } else { 0.0 };
-    rows.iter().map(|(row, _)| mean + scale * (f64::from(row.is_event) - (1.0 - hazard.at(row.time)))).collect()
+    rows.iter()
+        .map(|(row, _)| mean + scale * (f64::from(row.is_event) - (1.0 - hazard.at(row.time))))
+        .collect()
 }

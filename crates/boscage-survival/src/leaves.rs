@@ -23,7 +23,8 @@ pub struct HazardLeaves {
 impl HazardLeaves {
     /// The place in time of each of a leaf's events, and the share of those at risk that had it.
     pub(crate) fn steps(&self, leaf: usize) -> impl Iterator<Item = (usize, f64)> {
-        let steps = leaf.checked_sub(1).map_or(0, |last| self.ends[last] as usize)..self.ends[leaf] as usize;
+        let steps = leaf.checked_sub(1).map_or(0, |last| self.ends[last] as usize)
+            ..self.ends[leaf] as usize;
         let (times, hazards) = (&self.times[steps.clone()], &self.hazards[steps]);
         times.iter().zip(hazards).map(|(&time, &hazard)| (time as usize, hazard.into()))
     }

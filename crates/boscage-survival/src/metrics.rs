@@ -35,9 +35,12 @@ impl KaplanMeier {
         rows.sort_by(|a, b| b.0.time.total_cmp(&a.0.time));
         let (mut later, mut steps) = (0.0, Vec::new());
         for tied in rows.chunk_by(|a, b| a.0.time == b.0.time) {
-            let weight = |is_event| -> f64 { tied.iter().filter(|row| row.0.is_event == is_event).map(|row| row.1).sum() };
+            let weight = |is_event| -> f64 {
+                tied.iter().filter(|row| row.0.is_event == is_event).map(|row| row.1).sum()
+            };
             let (events, censored) = (weight(true), weight(false));
-            let (ending, staying) = if of_events { (events, later + censored) } else { (censored, later) };
+            let (ending, staying) =
+                if of_events { (events, later + censored) } else { (censored, later) };
             steps.extend((ending > 0.0).then(|| (tied[0].0.time, staying / (staying + ending))));
             later += events + censored;
         }
@@ -48,7 +51,9 @@ impl KaplanMeier {
 
     /// Its value at a time, after any fall there.
     pub fn at(&self, time: f64) -> f64 {
-        self.steps[..self.steps.partition_point(|step| step.0 <= time)].last().map_or(1.0, |step| step.1)
+        self.steps[..self.steps.partition_point(|step| step.0 <= time)]
+            .last()
+            .map_or(1.0, |step| step.1)
     }
 
     /// What a row stands for that was still uncensored at a time; 0 where none can be.
@@ -91,14 +96,20 @@ impl Metric for Concordance<'_> {
         let (mut rows, mut risks) = (state.clone(), Vec::from_iter(state.iter().map(|row| row.1)));
         risks.sort_unstable_by(f64::total_cmp);
         // From the last time back, and within one time the censored rows first.
-        rows.sort_unstable_by(|a, b| b.0.time.total_cmp(&a.0.time).then(a.0.is_event.cmp(&b.0.is_event)));
-        let (mut later, mut concordant, mut comparable) = (Fenwick(vec![0.0; risks.len()]), 0.0, 0.0);
+        rows.sort_unstable_by(|a, b| {
+            b.0.time.total_cmp(&a.0.time).then(a.0.is_event.cmp(&b.0.is_event))
+        });
+        let (mut later, mut concordant, mut comparable) =
+            (Fenwick(vec![0.0; risks.len()]), 0.0, 0.0);
         for tied in rows.chunk_by(|a, b| a.0 == b.0) {
             for &(Observed { time, .. }, risk, weight) in tied.iter().filter(|row| row.0.is_event) {
-                let weight = weight * match *self {
-                    Self::Harrell => 1.0,
-                    Self::Uno { censoring, before } => f64::from(time < before) * censoring.inverse_at(time).powi(2),
-                };
+                let weight = weight
+                    * match *self {
+                        Self::Harrell => 1.0,
+                        Self::Uno { censoring, before } => {
+                            f64::from(time < before) * censoring.inverse_at(time).powi(2)
+                        }
+                    };
                 let lower = later.before(risks.partition_point(|other| risk - other > TIED));
                 let not_higher = later.before(risks.partition_point(|other| other - risk <= TIED));
                 concordant += weight * lower.midpoint(not_higher);
@@ -146,10 +157,11 @@ impl BrierScore<'_> {
         let at = |(place, (&time, &survival)): (usize, (&f64, &f64))| {
             let width = (times[last.min(place + 1)] - times[place.saturating_sub(1)]) / 2.0;
             let share = if last == 0 { 1.0 } else { width / (times[last] - times[0]) };
-            share * match actual.time > time {
-                true => (1.0 - survival).powi(2) * self.censoring.inverse_at(time),
-                false => survival.powi(2) * ended,
-            }
+            share
+                * match actual.time > time {
+                    true => (1.0 - survival).powi(2) * self.censoring.inverse_at(time),
+                    false => survival.powi(2) * ended,
+                }
         };
         times.iter().zip(predicted).enumerate().map(at).sum()
     }

@@ -26,7 +26,9 @@ pub(crate) struct AtRisk {
 pub(crate) fn columns(data: &Dataset) -> Result<(&[f64], &[f64]), Error> {
     let needs = |what: String| Err(SettingError::needs("a survival forest", what).into());
     let Target::Values(outputs) = data.target() else { return needs("numbers as times".into()) };
-    let [times, events] = &outputs[..] else { return needs("a time and an event for each row".into()) };
+    let [times, events] = &outputs[..] else {
+        return needs("a time and an event for each row".into());
+    };
     if let Some(time) = times.iter().find(|&&time| time < 0.0) {
         return needs(format!("times that are not negative, but one is {time}"));
     }
@@ -87,7 +89,8 @@ impl Times {
         let mut start = 0;
         for tied in rows.chunk_by(|a, b| a.time == b.time) {
             let after = |at: usize| rows.get(at + 1).map_or(0.0, |next| next.weight);
-            let own = |(row, at): (&AtRisk, usize)| f64::from(row.is_event) * (row.weight - after(at));
+            let own =
+                |(row, at): (&AtRisk, usize)| f64::from(row.is_event) * (row.weight - after(at));
             let events: f64 = tied.iter().zip(start..).map(own).sum();
             visit(tied, (events / tied[0].weight).min(1.0));
             start += tied.len();

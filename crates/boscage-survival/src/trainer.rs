@@ -4,7 +4,10 @@ use boscage::data::words::counted;
 use boscage::ensemble::ForestParams;
 use boscage::split::{BinarySplitter, SplitOptions};
 use boscage::tree::TreeLimits;
-use boscage::{Error, Examples, Fitted, Kind, MaxFeatures, Runner, Sampling, Size, Trainer, TrainingJob, TrainingOptions};
+use boscage::{
+    Error, Examples, Fitted, Kind, MaxFeatures, Runner, Sampling, Size, Trainer, TrainingJob,
+    TrainingOptions,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::leaves::NelsonAalen;
@@ -49,8 +52,14 @@ impl Trainer for SurvivalForest {
     fn grow(&self, job: &TrainingJob<'_>) -> Result<Fitted, Error> {
         let times = Times::of(&job.rows)?;
         let options = SplitOptions::for_forest(self.max_features);
-        let splitter = BinarySplitter::with_response(job.data()?, LogRank(&times), LogRank(&times), options)?;
-        let forest = self.forest.fit(&self.sampling.sampler(), &splitter, &NelsonAalen::new(&times), job.runner)?;
+        let splitter =
+            BinarySplitter::with_response(job.data()?, LogRank(&times), LogRank(&times), options)?;
+        let forest = self.forest.fit(
+            &self.sampling.sampler(),
+            &splitter,
+            &NelsonAalen::new(&times),
+            job.runner,
+        )?;
         Ok(Fitted::new(forest).head(Survival { times: times.distinct.clone() }))
     }
 
@@ -67,7 +76,8 @@ impl Trainer for SurvivalForest {
     fn check_examples(&self, examples: &Examples<'_>) -> Result<(), Error> {
         self.forest.check()?;
         examples.check_numbers(0, "a time that is not negative", |time| time >= 0.0)?;
-        let expected = "1 for an event or 0 for a censored time, unless the positive label is named";
+        let expected =
+            "1 for an event or 0 for a censored time, unless the positive label is named";
         examples.check_numbers(1, expected, |event| event == 0.0 || event == 1.0)
     }
 

@@ -63,11 +63,19 @@ impl Sampling {
             "balanced" => Self::Balanced(size.unwrap_or_default()),
             "group" if has_groups => Self::ByGroup(size.unwrap_or_default()),
             "group" => {
-                return Err(SettingError::needs("the sampler `group`", "a column of groups"));
+                return Err(SettingError::setting(
+                    "sampler",
+                    name,
+                    "another, as there is no column of groups",
+                ));
             }
             "all" if size.is_none() => Self::AllRows,
             "all" => {
-                return Err(SettingError::needs("a sample size", "another sampler than `all`"));
+                return Err(SettingError::setting(
+                    "sample_size",
+                    "given",
+                    "none for the sampler `all`",
+                ));
             }
             _ => {
                 return Err(SettingError::setting(

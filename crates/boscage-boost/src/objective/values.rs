@@ -13,7 +13,19 @@ pub struct SquaredLoss;
 impl Objective for SquaredLoss {
     fn n_margins(&self, target: &Target) -> Result<usize, SettingError> {
         match target {
-            Target::Values(outputs) => Ok(outputs.len()),
+            Target::Values(outputs) => {
+                // Gradients are in single precision.
+                let largest = |values: &Vec<f64>| {
+                    values.iter().fold(0.0, |most, value| value.abs().max(most))
+                };
+                match outputs.iter().map(largest).any(|most| most > 0.0 && most < 1e-30) {
+                    true => Err(SettingError::needs(
+                        "squared error",
+                        "a target of 1e-30 or more in size; change its unit",
+                    )),
+                    false => Ok(outputs.len()),
+                }
+            }
             Target::Classes(_) => Err(SettingError::needs("squared error", "a target of numbers")),
         }
     }

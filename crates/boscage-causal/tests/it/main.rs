@@ -6,12 +6,23 @@ use boscage::{Categories, Examples, Kinds, Model, Runner, Shuffling, Trainer};
 use boscage_causal::{CausalForest, Effect};
 
 /// The effect depends on the first column. The second raises the outcome, and by `bias` the treatment.
-fn study(n_rows: usize, effect: fn(f64) -> f64, (bias, is_binary): (f64, bool), seed: u64) -> Examples<'static> {
+fn study(
+    n_rows: usize,
+    effect: fn(f64) -> f64,
+    (bias, is_binary): (f64, bool),
+    seed: u64,
+) -> Examples<'static> {
     let mut rng = Rng::new(seed);
     let x = Array2::from_shape_simple_fn((n_rows, 3), || rng.unit());
     let dose = |x: &f64| rng.unit() + bias * (x - 0.5);
-    let doses = Vec::from_iter(x.column(1).iter().map(dose).map(|dose| if is_binary { f64::from(dose > 0.5) } else { dose }));
-    let outcome = |row: usize| 4.0 * x[[row, 1]] + doses[row] * effect(x[[row, 0]]) + 2.0 * rng.unit();
+    let doses = Vec::from_iter(
+        x.column(1)
+            .iter()
+            .map(dose)
+            .map(|dose| if is_binary { f64::from(dose > 0.5) } else { dose }),
+    );
+    let outcome =
+        |row: usize| 4.0 * x[[row, 1]] + doses[row] * effect(x[[row, 0]]) + 2.0 * rng.unit();
     let outcomes = Vec::from_iter((0..n_rows).map(outcome));
     Examples::regression(x, outcomes).unwrap().with_target("dose", &doses.into()).unwrap()
 }
@@ -42,14 +53,26 @@ fn a_confounded_effect_is_found_row_by_row() {
         let new = study(500, |x| 2.0 * x, (0.6, is_binary), 1);
         let ends = model.predict_interval(new.table(), 0.95, &runner).unwrap();
         let truths = new.table().column(0).to_numbers().into_iter().map(|x| 2.0 * x).enumerate();
-        let n_covered = truths.filter(|&(row, truth)| (ends[[row, 0, 0]]..ends[[row, 0, 1]]).contains(&truth)).count();
+        let n_covered = truths
+            .filter(|&(row, truth)| (ends[[row, 0, 0]]..ends[[row, 0, 1]]).contains(&truth))
+            .count();
         let width = (0..500).map(|row| ends[[row, 0, 1]] - ends[[row, 0, 0]]).sum::<f64>() / 500.0;
         assert!(n_covered > 425 && width < 1.2, "{n_covered} in {width}");
 
-        let found = model.permutation_importance(&examples, &Shuffling::default(), &runner).unwrap();
+        let found =
+            model.permutation_importance(&examples, &Shuffling::default(), &runner).unwrap();
         assert_eq!(found.top(1)[0].name, "x0");
-        assert_eq!(model.evaluate(&examples, &[], &runner).unwrap().0.get("average_effect"), Some(average));
-        assert!(model.shap_values(new.table(), &runner).unwrap_err().to_string().contains("sum over trees"));
+        assert_eq!(
+            model.evaluate(&examples, &[], &runner).unwrap().0.get("average_effect"),
+            Some(average)
+        );
+        assert!(
+            model
+                .shap_values(new.table(), &runner)
+                .unwrap_err()
+                .to_string()
+                .contains("sum over trees")
+        );
     }
 }
 
@@ -57,7 +80,9 @@ fn a_confounded_effect_is_found_row_by_row() {
 fn a_constant_effect_has_no_heterogeneity() {
     let examples = study(1500, |_| 1.0, (0.0, true), 2);
     let training = learner().train(&examples).unwrap();
-    assert!(score(&training.model, "heterogeneity_p_value").0 > 0.05 && training.notices.is_empty());
+    assert!(
+        score(&training.model, "heterogeneity_p_value").0 > 0.05 && training.notices.is_empty()
+    );
     let again = Effect::out_of_bag(&training.model, &examples, &Runner::new()).unwrap();
     let gaps = &again.column(0) - &training.out_of_bag.unwrap().column(0);
     assert!(gaps.iter().all(|gap| gap.abs() < 1e-9));
@@ -68,7 +93,8 @@ fn clusters_widen_the_standard_error() {
     let once = study(300, |_| 1.0, (0.0, true), 3);
     let rows = Vec::from_iter((0..1200).map(|row| row / 4));
     let groups = Vec::from_iter(rows.iter().map(|&row| row as f64));
-    let error = |examples: &Examples<'_>| score(&learner().fit(examples).unwrap(), "average_effect").1;
+    let error =
+        |examples: &Examples<'_>| score(&learner().fit(examples).unwrap(), "average_effect").1;
     let ratio = error(&once.select(&rows).groups(&groups.into()).unwrap()) / error(&once);
     assert!((0.8..1.4).contains(&ratio), "{ratio}");
 }
@@ -81,7 +107,10 @@ fn poor_overlap_is_reported_and_one_level_is_refused() {
     let plain = || Examples::regression(Array2::<f64>::eye(20), vec![1.0; 20]).unwrap();
     let alike = plain().with_target("dose", &vec![1.0; 20].into()).unwrap();
     assert!(learner().fit(&alike).unwrap_err().to_string().contains("all have the same"));
-    let arms = Categories::from_keys((0..20).map(|row| Some(row % 2)), |&arm| ["drug", "placebo"][arm].into()).into();
+    let arms = Categories::from_keys((0..20).map(|row| Some(row % 2)), |&arm| {
+        ["drug", "placebo"][arm].into()
+    })
+    .into();
     assert!(plain().with_target("arm", &arms).unwrap_err().to_string().contains("positive label"));
     let named = plain().positive("drug").with_target("arm", &arms).unwrap();
     assert_eq!(named.targets()[1].to_column().to_numbers()[..2], [1.0, 0.0]);

@@ -49,14 +49,19 @@ impl Labelled {
 
     /// All that [`examples`](Self::examples) needs.
     pub(crate) fn request<'a>(&'a self, opened: &'a Opened) -> Request<'a> {
-        let (mut request, output) = (self.features_and_weight(opened), &targets_of(&opened.model)[0]);
+        let (mut request, output) =
+            (self.features_and_weight(opened), &targets_of(&opened.model)[0]);
         request.target = Some(Field {
             name: self.target(&opened.model),
             kind: output.kind,
             levels: &output.classes,
         });
         let second = second_target(&opened.model);
-        request.features.extend(second.map(|Output { name, kind, .. }| Field { name, kind: *kind, levels: &[] }));
+        request.features.extend(second.map(|Output { name, kind, .. }| Field {
+            name,
+            kind: *kind,
+            levels: &[],
+        }));
         request.keep = self.group.as_slice();
         request
     }
@@ -74,10 +79,15 @@ impl Labelled {
             let targets = targets.expect("a target was asked for");
             let targets = Targets::new(self.target(model), &targets, Some(model.task()))?;
             let weights = self.weights(opened, &mut table)?;
-            let second = second_target(model).map(|output| table.remove(&output.name).map(|column| (&output.name, column)));
-            let (second, positive) = (second.transpose()?, self.positive.as_deref().or(model.indicated_label()));
-            let examples = positive.into_iter().fold(Examples::new(table, [targets])?, Examples::positive);
-            let examples = second.into_iter().try_fold(examples, |examples, (name, column)| examples.with_target(name, &column))?;
+            let second = second_target(model)
+                .map(|output| table.remove(&output.name).map(|column| (&output.name, column)));
+            let (second, positive) =
+                (second.transpose()?, self.positive.as_deref().or(model.indicated_label()));
+            let examples =
+                positive.into_iter().fold(Examples::new(table, [targets])?, Examples::positive);
+            let examples = second.into_iter().try_fold(examples, |examples, (name, column)| {
+                examples.with_target(name, &column)
+            })?;
             let examples = weights.into_iter().try_fold(examples, Examples::weights)?;
             kept.iter().try_fold(examples, |examples, (_, groups)| examples.groups(groups))
         };

@@ -1,8 +1,8 @@
 //! The settings of the learner. What is not given is left to the library.
 
 use boscage::ensemble::ForestParams;
-use boscage::tree::TreeLimits;
 use boscage::learner::{BoostLearner, IsolationLearner};
+use boscage::tree::TreeLimits;
 use boscage::{
     CategorySplits, ClassWeights, Counting, CriterionKind, Examples, Learner, Loss, MaxFeatures,
     Monotone, Sampling, SetKind, Size, Voting,
@@ -195,15 +195,15 @@ impl Learning {
             ("learning-rate", self.learning_rate.is_some()),
         ];
         match given.iter().find(|(option, is_given)| *is_given && !takes.contains(option)) {
-            Some((option, _)) => {
-                Err(Failure::Usage(format!("{learner} takes no --{option}")))
-            }
+            Some((option, _)) => Err(Failure::Usage(format!("{learner} takes no --{option}"))),
             None => Ok(()),
         }
     }
 
     fn sampling(&self, usual: Sampling, has_groups: bool) -> Result<Sampling> {
-        usual.changed(self.sampler.as_deref(), self.sample_size, has_groups).map_err(usage)
+        Ok(usual
+            .changed(self.sampler.as_deref(), self.sample_size, has_groups)
+            .map_err(boscage::Error::from)?)
     }
 
     /// The isolation forest's learner, checked.
@@ -250,10 +250,17 @@ impl Learning {
     /// The size and the seed of the forest that an `option` asks for, which `also` takes other options.
     fn sized(&self, usual: ForestParams, option: &str, also: &[&str]) -> Result<ForestParams> {
         if self.learner != "forest" {
-            return Err(usage(format!("{option} grows a forest of its own, and takes no --learner")));
+            return Err(usage(format!(
+                "{option} grows a forest of its own, and takes no --learner"
+            )));
         }
-        self.only_for(option, &[also, &["trees", "seed", "max-features", "max-depth", "max-leaves", "min-leaf"]].concat())?;
-        let (min_leaf, max_depth, max_leaves) = (self.min_leaf.unwrap_or(usual.limits.min_leaf), self.max_depth, self.max_leaves);
+        self.only_for(
+            option,
+            &[also, &["trees", "seed", "max-features", "max-depth", "max-leaves", "min-leaf"]]
+                .concat(),
+        )?;
+        let (min_leaf, max_depth, max_leaves) =
+            (self.min_leaf.unwrap_or(usual.limits.min_leaf), self.max_depth, self.max_leaves);
         let params = ForestParams {
             n_trees: self.trees.unwrap_or(usual.n_trees),
             seed: self.seed.unwrap_or(usual.seed),

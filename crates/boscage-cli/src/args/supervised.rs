@@ -2,8 +2,8 @@
 
 use boscage::learner::BoostLearner;
 use boscage::{
-    ClassWeights, Error, Examples, Folds, Kind, Learner, Monotone, NamedMetric, Runner, Scores, Trainer,
-    Training,
+    ClassWeights, Error, Examples, Folds, Kind, Learner, Monotone, NamedMetric, Runner, Scores,
+    Trainer, Training,
 };
 use boscage_causal::CausalForest;
 use boscage_survival::SurvivalForest;

@@ -110,7 +110,8 @@ impl Training {
             _ => self.learning.learner(self.group.is_some())?,
         };
         let second = self.event.as_ref().or(self.treatment.as_ref());
-        let task = second.map(|_| Task::Regression).or(self.task).or(self.learning.loss.map(Loss::task));
+        let task =
+            second.map(|_| Task::Regression).or(self.task).or(self.learning.loss.map(Loss::task));
         let options = self.read_options(time)?;
         if self.target.is_none() {
             return Err(Failure::Usage(

@@ -43,7 +43,9 @@ impl Report {
         let classes = counted(output.classes.len(), "class");
         report.line(&match (task, output.kind) {
             _ if let Some(name) = &options.event => format!("The event is {}.", words::name(name)),
-            _ if let Some(name) = &options.treatment => format!("The treatment is {}.", words::name(name)),
+            _ if let Some(name) = &options.treatment => {
+                format!("The treatment is {}.", words::name(name))
+            }
             (Task::Classification, _) if options.task.is_some() => format!("It has {classes}."),
             (Task::Regression, _) if options.task.is_some() => "It is read as numbers.".into(),
             (Task::Classification, ColumnKind::Categorical) => {

@@ -35,6 +35,10 @@ fn a_loss_sets_the_task_and_given_settings_are_kept() {
         let summary = desk.json(&format!("{train} --loss {loss}"));
         assert!(summary["trees"] == 40 && summary["parts"][0]["learning_rate"] == 0.3, "{summary}");
         let found = numbers(&column(&desk.ok("predict model counts.csv").out, "prediction"));
+        if loss != "poisson" {
+            // The best constant is 16 or 17, and the mean of 9.5 loses about twice as much.
+            assert!(summary["guess"]["pinball@0.85"].as_f64().unwrap() < 1.5, "{summary}");
+        }
         assert!((0..2).all(|row| (found[row] - expected[row]).abs() < 0.6), "{:?}", &found[..2]);
     }
     assert!(desk.ok("show model").out.contains("600 rows: change in y"));

@@ -66,7 +66,7 @@ fn groups_are_held_out_whole() {
     });
     let desk = Desk::with(&[("data.csv", &data)]);
     let accuracy = |args: &str, key: &str| desk.json(args)[key]["accuracy"].as_f64().unwrap();
-    assert!(accuracy("cv data.csv --target y --trees 20", "metrics") > 0.9);
+    assert!(accuracy("cv data.csv --target y --trees 20 --max-features all", "metrics") > 0.9);
     assert!(accuracy("cv data.csv --target y --trees 20 --group patient", "metrics") < 0.7);
     assert!(accuracy("train data.csv --target y --group patient", "oob") < 0.7);
 }

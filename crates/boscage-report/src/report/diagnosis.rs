@@ -17,12 +17,14 @@ pub(super) fn section(charts: &[Chart]) -> Markup {
 }
 
 fn draw(chart: &Chart) -> Markup {
-    let points = || chart.lines.iter().flat_map(|(_, points)| points).chain(chart.guide.iter().flatten());
+    let points =
+        || chart.lines.iter().flat_map(|(_, points)| points).chain(chart.guide.iter().flatten());
     let x = Axis::around(points().map(|point| point.0), 6).titled(chart.axes[0]);
     let y = Axis::around(points().map(|point| point.1), 6).titled(chart.axes[1]);
     let lines = chart.lines.iter().enumerate();
     let guide = chart.guide.map(|[from, to]| Mark::Guide(from, to));
-    let marks = lines.clone().map(|(at, (_, points))| Mark::Line(points.clone(), Colour::series(at)));
+    let marks =
+        lines.clone().map(|(at, (_, points))| Mark::Line(points.clone(), Colour::series(at)));
     let note = html! {
         @if chart.lines.len() > 1 { @for (at, (label, _)) in lines { (key(Colour::series(at), name(label))) } br; }
         (chart.note)

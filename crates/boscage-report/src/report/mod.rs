@@ -93,7 +93,12 @@ impl Report {
     }
 
     /// For a model whose head judges it.
-    fn of_diagnosis(model: &Model, guide: &str, examples: &Examples<'_>, runner: &Runner) -> Result<Self, Error> {
+    fn of_diagnosis(
+        model: &Model,
+        guide: &str,
+        examples: &Examples<'_>,
+        runner: &Runner,
+    ) -> Result<Self, Error> {
         let unseen = Inputs::new(model.schema(), examples.table())?.unseen().to_vec();
         let found = model.diagnose(examples, runner)?;
         let shuffling = Shuffling { repeats: 1, max_rows: Some(5000), ..Shuffling::default() };
@@ -103,7 +108,10 @@ impl Report {
         };
         let top = importances.iter().flat_map(|all| all.top(usize::MAX));
         let is_named = |column: usize, name: &str| model.schema().name(column) == name;
-        let ranking = Vec::from_iter(top.filter_map(|top| (0..model.schema().n_columns()).find(|&at| is_named(at, &top.name))));
+        let ranking =
+            Vec::from_iter(top.filter_map(|top| {
+                (0..model.schema().n_columns()).find(|&at| is_named(at, &top.name))
+            }));
         let examples = examples.without_totals().0;
         let examples = &examples.with_table(model.schema().columns_of(examples.table())?)?;
         let sections = [
@@ -114,7 +122,12 @@ impl Report {
             columns::section(model, examples, &[], &unseen),
         ];
         let (html, scores) = (page::whole(model, examples, &sections).into_string(), found.scores);
-        Ok(Self { html, scored_on: scores.basis, notices: scores.notices.clone(), scores: Some(scores) })
+        Ok(Self {
+            html,
+            scored_on: scores.basis,
+            notices: scores.notices.clone(),
+            scores: Some(scores),
+        })
     }
 
     /// The page.

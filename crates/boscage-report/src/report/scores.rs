@@ -20,7 +20,12 @@ pub(super) fn section(evaluation: &Evaluation) -> Markup {
     cards(scores, &evaluation.account, &evaluation.notices, kept)
 }
 
-pub(super) fn cards(scores: &Scores, account: &str, notices: &[Notice], kept: Option<&Scores>) -> Markup {
+pub(super) fn cards(
+    scores: &Scores,
+    account: &str,
+    notices: &[Notice],
+    kept: Option<&Scores>,
+) -> Markup {
     let guide = html! {
         (account) " After ± comes the standard error, for "
         (counted(scores.n_rows, "row")) "."

@@ -50,30 +50,63 @@ impl Model {
     }
 
     /// With all its trees.
-    pub(crate) fn diagnose_as(&self, basis: Basis, examples: &Examples<'_>, runner: &Runner) -> Result<Diagnosis, Error> {
+    pub(crate) fn diagnose_as(
+        &self,
+        basis: Basis,
+        examples: &Examples<'_>,
+        runner: &Runner,
+    ) -> Result<Diagnosis, Error> {
         let examples = self.in_own_classes(examples)?;
         self.trainer.value.iter().try_for_each(|trainer| trainer.check(&examples))?;
-        let predictions = self.predict_inputs(&Inputs::new(self.schema(), examples.table())?, runner)?;
+        let predictions =
+            self.predict_inputs(&Inputs::new(self.schema(), examples.table())?, runner)?;
         let coded = TrainingData::new(self.code_new_rows(&examples, runner)?, &examples);
         let rows = TestRows::new(&coded.data, self.link(), runner);
         let mut diagnosis = self.judge(&coded, rows, predictions.values, basis)?;
-        diagnosis.scores.notices.extend(boscage_data::Unseen::notices(&predictions.unseen, self.schema()));
+        diagnosis
+            .scores
+            .notices
+            .extend(boscage_data::Unseen::notices(&predictions.unseen, self.schema()));
         Ok(diagnosis)
     }
 
-    fn judge(&self, coded: &TrainingData, rows: TestRows<'_>, predictions: Array2<f64>, basis: Basis) -> Result<Diagnosis, Error> {
+    fn judge(
+        &self,
+        coded: &TrainingData,
+        rows: TestRows<'_>,
+        predictions: Array2<f64>,
+        basis: Basis,
+    ) -> Result<Diagnosis, Error> {
         let diagnoser = self.head().diagnoser().filter(|_| predictions.ncols() == 1);
-        let diagnoser = diagnoser.ok_or_else(|| SettingError::needs("a diagnosis", "a head that judges its one prediction"))?;
+        let diagnoser = diagnoser.ok_or_else(|| {
+            SettingError::needs("a diagnosis", "a head that judges its one prediction")
+        })?;
         let numbers = predictions.column(0).to_vec();
         let n_rows = rows.weights_of(&numbers).iter().filter(|&&weight| weight > 0.0).count();
         if n_rows == 0 {
-            return Err(SettingError::needs("scoring", "a row that some tree did not see; grow more trees").into());
+            return Err(SettingError::needs(
+                "scoring",
+                "a row that some tree did not see; grow more trees",
+            )
+            .into());
         }
         let found = diagnoser.diagnose(self, rows, &numbers)?;
-        let usable = found.pseudo_targets.iter().map(|&value| if value.is_finite() { value } else { 0.0 });
+        let usable =
+            found.pseudo_targets.iter().map(|&value| if value.is_finite() { value } else { 0.0 });
         let data = coded.data.with_target(Target::values(Vec::from_iter(usable)))?;
-        let scores = Scores { n_rows, metrics: found.metrics, basis, notices: found.notices, ..Scores::default() };
-        Ok(Diagnosis { scores, charts: found.charts, predictions, relabelled: coded.with_data(data) })
+        let scores = Scores {
+            n_rows,
+            metrics: found.metrics,
+            basis,
+            notices: found.notices,
+            ..Scores::default()
+        };
+        Ok(Diagnosis {
+            scores,
+            charts: found.charts,
+            predictions,
+            relabelled: coded.with_data(data),
+        })
     }
 }
 

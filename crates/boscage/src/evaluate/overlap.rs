@@ -64,7 +64,9 @@ impl Model {
             _ if matches.as_ref().is_some_and(Matches::are_all) => Overlap::Reordered,
             Some(0.0) => Overlap::None,
             Some(share) => Overlap::Partial(share),
-            None if matches!(self.targets(""), Ok([_])) && self.is_too_good(&scores()?) => Overlap::Suspected,
+            None if matches!(self.targets(""), Ok([_])) && self.is_too_good(&scores()?) => {
+                Overlap::Suspected
+            }
             None => Overlap::None,
         })
     }

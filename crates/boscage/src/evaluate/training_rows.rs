@@ -152,7 +152,11 @@ impl Model {
     }
 
     /// As [`training_rows`](Self::training_rows), with an error if they are others.
-    pub fn only_training_rows(&self, examples: &Examples<'_>, runner: &Runner) -> Result<TrainingRows<'_>, Error> {
+    pub fn only_training_rows(
+        &self,
+        examples: &Examples<'_>,
+        runner: &Runner,
+    ) -> Result<TrainingRows<'_>, Error> {
         let needs = "the training rows, in the same order and with the same weights and groups";
         let rows = self.training_rows(examples, runner)?;
         Ok(rows.ok_or_else(|| SettingError::needs("predicting out of bag", needs))?)
@@ -237,7 +241,12 @@ impl<'a> TrainingRows<'a> {
     }
 
     /// The numbers that `fold` makes for each row, from the trees of the model's `forest` that did not see it.
-    pub fn fold<R: Rule, L: Leaves>(&self, forest: &Forest<R, L>, fold: &impl LeafFold, runner: &Runner) -> Result<Array2<f64>, Error> {
+    pub fn fold<R: Rule, L: Leaves>(
+        &self,
+        forest: &Forest<R, L>,
+        fold: &impl LeafFold,
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         Ok(self.test_rows(&self.sampler()?, runner).fold(forest, fold)?)
     }
 

@@ -117,9 +117,14 @@ impl<'a> Examples<'a> {
     pub fn with_target(mut self, name: &str, column: &Column<'_>) -> Result<Self, Error> {
         self.indicated = self.positive.take();
         let targets = match &self.indicated {
-            Some(label) => Targets::new(name, column, Some(Task::Classification))?.indicator(label)?,
+            Some(label) => {
+                Targets::new(name, column, Some(Task::Classification))?.indicator(label)?
+            }
             None if column.kind() == boscage_data::ColumnKind::Categorical => {
-                return Err(Error::target(name, "is text, so name the positive label, which stands for 1"));
+                return Err(Error::target(
+                    name,
+                    "is text, so name the positive label, which stands for 1",
+                ));
             }
             None => Targets::new(name, column, Some(Task::Regression))?,
         };
@@ -129,11 +134,19 @@ impl<'a> Examples<'a> {
     }
 
     /// Fails, with the row, unless each number of the target at this place `is_right`.
-    pub fn check_numbers(&self, place: usize, expected: &'static str, is_right: impl Fn(f64) -> bool) -> Result<(), Error> {
-        let needs = || boscage_data::SettingError::needs("this learner", format!("{} targets", place + 1));
+    pub fn check_numbers(
+        &self,
+        place: usize,
+        expected: &'static str,
+        is_right: impl Fn(f64) -> bool,
+    ) -> Result<(), Error> {
+        let needs =
+            || boscage_data::SettingError::needs("this learner", format!("{} targets", place + 1));
         let targets = self.targets.get(place).ok_or_else(needs)?;
         match targets.find(|value| !value.is_nan() && !is_right(value)) {
-            Some((row, value)) => Err(Error::TargetNumber { name: targets.output.name.clone(), row, value, expected }),
+            Some((row, value)) => {
+                Err(Error::TargetNumber { name: targets.output.name.clone(), row, value, expected })
+            }
             None => Ok(()),
         }
     }

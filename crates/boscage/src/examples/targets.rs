@@ -164,7 +164,8 @@ impl Targets {
     /// 1 for each row of the class with this label, and 0 for those of any other.
     pub(crate) fn indicator(&self, label: &str) -> Result<Self, Error> {
         let (class, classes) = (self.output.class(label)? as f64, self.to_column().to_numbers());
-        let values = classes.into_iter().map(|own| if own.is_nan() { own } else { f64::from(own == class) });
+        let values =
+            classes.into_iter().map(|own| if own.is_nan() { own } else { f64::from(own == class) });
         let output = Output { kind: self.output.kind, ..Output::numbers(&self.output.name) };
         Ok(Self { output, given: TargetValues::Values(values.collect()) })
     }

@@ -143,10 +143,19 @@ impl Model {
 
 impl Diagnosis {
     /// The permutation importance of the `model` that was judged, against its pseudo-targets.
-    pub fn importance(&self, model: &Model, shuffling: &Shuffling, runner: &Runner) -> Result<Importances, Error> {
+    pub fn importance(
+        &self,
+        model: &Model,
+        shuffling: &Shuffling,
+        runner: &Runner,
+    ) -> Result<Importances, Error> {
         let (basis, notices) = (self.scores.basis, self.scores.notices.clone());
         let found = if basis == Basis::OutOfBag {
-            TrainingRows::new(model, Cow::Borrowed(&self.relabelled)).shuffle(usize::MAX, shuffling, runner)?
+            TrainingRows::new(model, Cow::Borrowed(&self.relabelled)).shuffle(
+                usize::MAX,
+                shuffling,
+                runner,
+            )?
         } else {
             let rows = TestRows::new(&self.relabelled.data, model.link(), runner);
             Importances::new(basis, model.forest.permutation_importance(rows, shuffling)?, None)

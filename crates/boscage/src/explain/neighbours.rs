@@ -64,51 +64,79 @@ impl Model {
         let (n_training, trees) = (training.n_rows(), Vec::from_iter(self.forest.trees()));
         let by_leaf = {
             let blocks = self.leaves_in_blocks(training, runner)?;
-            let leaves = |tree: usize| blocks.iter().flat_map(move |block| block[tree].iter().copied());
+            let leaves =
+                |tree: usize| blocks.iter().flat_map(move |block| block[tree].iter().copied());
             runner.map(0..trees.len(), |tree| ByLeaf::new(trees[tree].n_leaves(), leaves(tree)))
         };
         let (blocks, most) = (self.leaves_in_blocks(table, runner)?, most.unwrap_or(n_training));
-        let sharing = |block: usize, row: usize| by_leaf.iter().zip(&blocks[block]).map(move |(tree, leaves)| tree.of(leaves[row]));
+        let sharing = |block: usize, row: usize| {
+            by_leaf.iter().zip(&blocks[block]).map(move |(tree, leaves)| tree.of(leaves[row]))
+        };
         let place = |row: usize| (row / BLOCK_ROWS, row % BLOCK_ROWS);
         let at_most = |(block, row)| sharing(block, row).map(<[_]>::len).sum::<usize>().min(most);
         let n_pairs: usize = (0..table.n_rows()).map(place).map(at_most).sum();
-        check_available(n_pairs.saturating_mul(16), || Purpose::new("the neighbours of these rows", "lower `k`"))?;
+        check_available(n_pairs.saturating_mul(16), || {
+            Purpose::new("the neighbours of these rows", "lower `k`")
+        })?;
 
         let scratch = || vec![0.0; n_training];
-        let found = runner.map_with((0..table.n_rows()).map(place), scratch, |sums, (block, row)| {
-            runner.check()?;
-            let (mut touched, mut n_trees) = (Vec::new(), 0.0);
-            for rows in sharing(block, row).filter(|rows| similarity == Similarity::Proximity || !rows.is_empty()) {
-                let each = if similarity == Similarity::Weight { 1.0 / rows.len() as f64 } else { 1.0 };
-                n_trees += 1.0;
-                for &other in rows {
-                    touched.extend((sums[other as usize] == 0.0).then_some(other));
-                    sums[other as usize] += each;
+        let found =
+            runner.map_with((0..table.n_rows()).map(place), scratch, |sums, (block, row)| {
+                runner.check()?;
+                let (mut touched, mut n_trees) = (Vec::new(), 0.0);
+                for rows in sharing(block, row)
+                    .filter(|rows| similarity == Similarity::Proximity || !rows.is_empty())
+                {
+                    let each = if similarity == Similarity::Weight {
+                        1.0 / rows.len() as f64
+                    } else {
+                        1.0
+                    };
+                    n_trees += 1.0;
+                    for &other in rows {
+                        touched.extend((sums[other as usize] == 0.0).then_some(other));
+                        sums[other as usize] += each;
+                    }
                 }
-            }
-            let mut nearest = Vec::from_iter(touched.into_iter().map(|other| (other, std::mem::take(&mut sums[other as usize]) / n_trees)));
-            let order = |a: &(u32, f64), b: &(u32, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-            if most < nearest.len() {
-                nearest = nearest.select_nth_unstable_by(most, order).0.to_vec();
-            }
-            nearest.sort_unstable_by(order);
-            Ok(nearest)
-        });
+                let mut nearest = Vec::from_iter(
+                    touched
+                        .into_iter()
+                        .map(|other| (other, std::mem::take(&mut sums[other as usize]) / n_trees)),
+                );
+                let order =
+                    |a: &(u32, f64), b: &(u32, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+                if most < nearest.len() {
+                    nearest = nearest.select_nth_unstable_by(most, order).0.to_vec();
+                }
+                nearest.sort_unstable_by(order);
+                Ok(nearest)
+            });
         found.into_iter().collect()
     }
 
     /// For each block of rows and each tree, the leaf of each row.
-    fn leaves_in_blocks(&self, table: &Table<'_>, runner: &Runner) -> Result<Vec<Vec<Vec<u32>>>, Error> {
+    fn leaves_in_blocks(
+        &self,
+        table: &Table<'_>,
+        runner: &Runner,
+    ) -> Result<Vec<Vec<Vec<u32>>>, Error> {
         let (inputs, n_rows) = (Inputs::new(self.schema(), table)?, table.n_rows());
-        check_available(n_rows.saturating_mul(8 * self.n_trees()), || Purpose::new("the leaves of these rows", "pass fewer rows"))?;
+        check_available(n_rows.saturating_mul(8 * self.n_trees()), || {
+            Purpose::new("the leaves of these rows", "pass fewer rows")
+        })?;
         let scratch = || (Router::default(), Vec::new());
-        let blocks = runner.map_with((0..n_rows).step_by(BLOCK_ROWS), scratch, |(router, buffer), first| {
-            runner.check()?;
-            let rows = first..n_rows.min(first + BLOCK_ROWS);
-            let (mut leaves, block) = (vec![vec![0; rows.len()]; self.n_trees()], inputs.block(rows, buffer));
-            self.forest.trees().zip(&mut leaves).for_each(|(tree, leaves)| tree.route(&block, router, leaves));
-            Ok(leaves)
-        });
+        let blocks =
+            runner.map_with((0..n_rows).step_by(BLOCK_ROWS), scratch, |(router, buffer), first| {
+                runner.check()?;
+                let rows = first..n_rows.min(first + BLOCK_ROWS);
+                let (mut leaves, block) =
+                    (vec![vec![0; rows.len()]; self.n_trees()], inputs.block(rows, buffer));
+                self.forest
+                    .trees()
+                    .zip(&mut leaves)
+                    .for_each(|(tree, leaves)| tree.route(&block, router, leaves));
+                Ok(leaves)
+            });
         blocks.into_iter().collect()
     }
 }

@@ -39,7 +39,8 @@ impl Model {
 
     fn to_explain<'t>(&'t self, table: &'t Table<'_>) -> Result<Inputs<'t>, Error> {
         if let Link::Custom(_) = self.link() {
-            let needs = "a prediction that is a sum over trees; use importance and partial dependence";
+            let needs =
+                "a prediction that is a sum over trees; use importance and partial dependence";
             return Err(boscage_data::SettingError::needs("a SHAP value", needs).into());
         }
         Ok(Inputs::new(self.schema(), table)?)

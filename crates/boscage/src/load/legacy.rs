@@ -100,6 +100,8 @@ pub(super) fn migrate(
     let conformal =
         limits.map(|limits| ConformalScores { limits, scale: Scale::Leaves(prior.clone()) });
     model.metadata = Metadata {
+        targets: Vec::new(),
+        indicated: None,
         description,
         outputs,
         positive,

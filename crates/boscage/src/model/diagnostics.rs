@@ -14,7 +14,12 @@ pub trait Diagnose {
 
     /// Judges the model's `predictions` of some rows, which are NaN where every tree saw the row.
     /// At least one row has a prediction and some weight.
-    fn diagnose(&self, model: &Model, rows: TestRows<'_>, predictions: &[f64]) -> Result<Diagnostics, Error>;
+    fn diagnose(
+        &self,
+        model: &Model,
+        rows: TestRows<'_>,
+        predictions: &[f64],
+    ) -> Result<Diagnostics, Error>;
 }
 
 /// What a [`Diagnose`] finds.

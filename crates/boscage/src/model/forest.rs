@@ -6,7 +6,9 @@ use std::ops::Range;
 
 use boscage_cpu::Runner;
 use boscage_data::{Dataset, Inputs, Outputs, Schema};
-use boscage_ensemble::{Aggregation, Ensemble, Error as ForestError, Forest, LeafFold, Link, Voting};
+use boscage_ensemble::{
+    Aggregation, Ensemble, Error as ForestError, Forest, LeafFold, Link, Voting,
+};
 use boscage_explain::{HeldOut, Places, Shuffled, Shuffling};
 use boscage_sample::{Bag, Sampler};
 use boscage_split::{BinaryRule, Rule};
@@ -121,11 +123,17 @@ impl<'a> TestRows<'a> {
     /// Each row's weight, or 0 if its prediction is NaN.
     pub fn weights_of(&self, predictions: &[f64]) -> Vec<f64> {
         let weight = |row: usize| self.weights.map_or(1.0, |weights| weights[row]);
-        (0..predictions.len()).map(|row| if predictions[row].is_nan() { 0.0 } else { weight(row) }).collect()
+        (0..predictions.len())
+            .map(|row| if predictions[row].is_nan() { 0.0 } else { weight(row) })
+            .collect()
     }
 
     /// The numbers that `fold` makes for each row, from its leaves in the trees that have not seen it.
-    pub fn fold<R: Rule, L: Leaves>(self, forest: &Forest<R, L>, fold: &impl LeafFold) -> Result<Array2<f64>> {
+    pub fn fold<R: Rule, L: Leaves>(
+        self,
+        forest: &Forest<R, L>,
+        fold: &impl LeafFold,
+    ) -> Result<Array2<f64>> {
         match self.seen {
             Some(sampler) => forest.fold_out_of_bag(fold, sampler, self.data, self.runner),
             None => forest.fold_data(fold, self.data, self.runner),

@@ -10,7 +10,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::examples::{Output, Task};
+use crate::examples::{Examples, Output, Task};
 use crate::file::{FileError, Kind, Tagged};
 use crate::model::{Diagnose, Model, Predictions, Saved};
 
@@ -42,8 +42,19 @@ pub trait Head: Any + Debug + Send + Sync {
     }
 
     /// For each row, its one prediction and the standard error of that.
-    fn standard_errors(&self, _model: &Model, _inputs: &Inputs<'_>, _runner: &Runner) -> Result<Array2<f64>, Error> {
+    fn standard_errors(
+        &self,
+        _model: &Model,
+        _inputs: &Inputs<'_>,
+        _runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         Err(SettingError::needs("a standard error", "a head that gives it").into())
+    }
+
+    /// The prediction that ignores the features, which scores are shown beside. By default it is each
+    /// class's share of the weight, or the mean.
+    fn guess(&self, examples: &Examples<'_>) -> Vec<f64> {
+        examples.prior()
     }
 
     /// The names of the numbers in a prediction of this `form`, by a model that learned `targets`.
@@ -109,6 +120,13 @@ impl Kind for TargetHead {
 }
 
 impl Head for TargetHead {
+    fn guess(&self, examples: &Examples<'_>) -> Vec<f64> {
+        use boscage_boost::{Objective, QuantileLoss};
+        let Some(level) = self.quantile else { return examples.prior() };
+        let weights = Vec::from_iter((0..examples.n_rows()).map(|row| examples.weight(row)));
+        QuantileLoss(level).base_score(&examples.target(), &weights)
+    }
+
     fn link(&self) -> Link {
         self.link
     }

@@ -52,13 +52,17 @@ pub(super) fn cross_validate(
     let is_in_time = matches!(folds, Folds::InTime(..));
     let numbers = usize::from(is_in_time)..=fold_of.iter().copied().max().unwrap_or(0);
     let fits = numbers.filter_map(|fold| {
-        let rows = |keep: &dyn Fn(usize) -> bool| Vec::from_iter((0..fold_of.len()).filter(|&row| keep(fold_of[row])));
-        let (held_out, mut training) = (rows(&|own| own == fold), rows(&|own| own < fold || (own > fold && !is_in_time)));
+        let rows = |keep: &dyn Fn(usize) -> bool| {
+            Vec::from_iter((0..fold_of.len()).filter(|&row| keep(fold_of[row])))
+        };
+        let (held_out, mut training) =
+            (rows(&|own| own == fold), rows(&|own| own < fold || (own > fold && !is_in_time)));
         // Groups and times can part duplicates.
         let mut is_held_out = vec![false; firsts.len()];
         held_out.iter().for_each(|&row| is_held_out[firsts[row]] = true);
         training.retain(|&row| !is_held_out[firsts[row]]);
-        let fit = || super::fit_unscored(trainer, trainer.options(), &labelled.select(&training), None);
+        let fit =
+            || super::fit_unscored(trainer, trainer.options(), &labelled.select(&training), None);
         (!training.is_empty()).then(|| Ok((fit()?, held_out)))
     });
     let scores = match &labelled.targets[..] {
@@ -75,7 +79,12 @@ pub(super) fn cross_validate(
 type Fit = Result<(Model, Vec<usize>), Error>;
 
 /// The mean of what each fold's head finds.
-fn averaged(labelled: &Examples<'_>, fits: impl Iterator<Item = Fit>, metrics: &[NamedMetric], runner: &Runner) -> Result<Option<Scores>, Error> {
+fn averaged(
+    labelled: &Examples<'_>,
+    fits: impl Iterator<Item = Fit>,
+    metrics: &[NamedMetric],
+    runner: &Runner,
+) -> Result<Option<Scores>, Error> {
     let mut folds = Vec::new();
     for fit in fits {
         let (model, held_out) = fit?;
@@ -91,18 +100,33 @@ fn averaged(labelled: &Examples<'_>, fits: impl Iterator<Item = Fit>, metrics: &
         for (all, own) in all.metrics.iter_mut().zip(fold.metrics) {
             all.value += share * (own.value - all.value);
             all.guess += share * (own.guess - all.guess);
-            all.standard_error = libm::hypot((1.0 - share) * all.standard_error, share * own.standard_error);
+            all.standard_error =
+                libm::hypot((1.0 - share) * all.standard_error, share * own.standard_error);
         }
         all
     }))
 }
 
 /// The scores of all the folds' predictions together.
-fn pooled(labelled: &Examples<'_>, fits: impl Iterator<Item = Fit>, metrics: &[NamedMetric], runner: &Runner) -> Result<Option<Scores>, Error> {
+fn pooled(
+    labelled: &Examples<'_>,
+    fits: impl Iterator<Item = Fit>,
+    metrics: &[NamedMetric],
+    runner: &Runner,
+) -> Result<Option<Scores>, Error> {
     let (targets, prior) = (labelled.only_target()?, labelled.prior());
     let guesses = ndarray::aview1(&prior).insert_axis(ndarray::Axis(0));
-    let (positive, first) = (labelled.positive_among(&targets.output, &prior)?, targets.select(&[0]));
-    let scoring = Scoring { targets: &first, weights: None, guesses, positive, basis: Basis::HeldOut, metrics, defaults: Vec::new() };
+    let (positive, first) =
+        (labelled.positive_among(&targets.output, &prior)?, targets.select(&[0]));
+    let scoring = Scoring {
+        targets: &first,
+        weights: None,
+        guesses,
+        positive,
+        basis: Basis::HeldOut,
+        metrics,
+        defaults: Vec::new(),
+    };
     // A metric that does not suit the task fails on one row, before any training.
     scoring.clone().of(guesses, runner)?;
 

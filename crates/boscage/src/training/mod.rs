@@ -167,7 +167,7 @@ fn finish(
     let targets = Vec::from_iter(examples.targets.iter().map(|targets| targets.output.clone()));
     model.metadata.outputs = model.head().outputs(&targets, model.form());
     if model.head().without_target().is_none() {
-        model.metadata.prior = examples.prior();
+        model.metadata.prior = model.head().guess(examples);
         model.metadata.positive = examples.positive_among(&targets[0], &model.metadata.prior)?;
     }
     if !model.is_sound() {

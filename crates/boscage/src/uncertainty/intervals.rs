@@ -30,7 +30,8 @@ impl Model {
         if self.head().has_standard_errors() {
             let found = self.head().standard_errors(self, &inputs, runner)?;
             let z = boscage_metric::normal_quantile(coverage.midpoint(1.0));
-            let end = |(row, _, end): (_, _, usize)| found[[row, 0]] + [-z, z][end] * found[[row, 1]];
+            let end =
+                |(row, _, end): (_, _, usize)| found[[row, 0]] + [-z, z][end] * found[[row, 1]];
             return Ok(Array3::from_shape_fn((found.nrows(), 1, 2), end));
         }
         let limits = self.limits("coverage", coverage)?;

@@ -37,7 +37,13 @@ impl BoostLearner {
             None => fit.choosing_settings()?,
         };
         let fitted = notice.into_iter().fold(fitted, Fitted::notice);
-        let settings = Self { loss: Some(loss), history, ..self.clone() };
+        // A row's number means nothing in another table.
+        let validation = if let Validation::From(_) = self.validation {
+            Validation::Usual
+        } else {
+            self.validation
+        };
+        let settings = Self { loss: Some(loss), history, validation, ..self.clone() };
         Ok(fitted.head(loss.head(target.outputs().width())).settings(&settings))
     }
 }
@@ -99,6 +105,16 @@ impl Fit<'_> {
             Some(_) => self.validation_rows()?.unwrap_or_default(),
             None => Vec::new(),
         };
+        if held_out.is_empty()
+            && learner.early_stopping.is_some()
+            && learner.validation != Validation::Training
+        {
+            return Err(SettingError::needs(
+                "early stopping",
+                "two rows or groups of one class, to hold one out",
+            )
+            .into());
+        }
         let mut booster = Booster::new(params, data, objective, &held_out)?;
         let mut history = self.resume(&mut booster, params)?;
         let Some(stopping) = learner.early_stopping else {
