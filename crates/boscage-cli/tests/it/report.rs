@@ -42,3 +42,21 @@ fn a_report_overwrites_no_input_and_refuses_what_has_no_answers() {
     assert!(desk.ok("show odd --format svg").out.contains("path length"));
     assert_eq!(desk.list(), ["model", "odd", "titanic.csv"]);
 }
+
+/// A folder whose `data.csv` has a target of `No` and `Yes`, which is read as a boolean.
+fn yes_and_no() -> Desk {
+    let line = |row: usize| format!("{},{}", noise(row, 1000), ["No", "Yes"][row % 2]);
+    Desk::with(&[("data.csv", &table("x,y", 200, line))])
+}
+
+#[test]
+fn a_report_spells_the_classes_as_training_did() {
+    let desk = yes_and_no();
+    for learner in ["tree", "forest --trees 20"] {
+        desk.ok(&format!("train data.csv -t y -o model --learner {learner}"));
+        let printed = desk.ok("report model data.csv --output page.html").out;
+        assert!(printed.contains("The positive class is Yes"), "{printed}");
+        let page = String::from_utf8(desk.read("page.html")).unwrap();
+        assert!(page.contains("Yes") && !page.contains("false"), "{learner}");
+    }
+}

@@ -85,7 +85,7 @@ impl Report {
             dependence::section(model, examples, &ranking, positive, runner)?,
             shap.map_or_else(Default::default, |shap| shap.section(model)),
             page::tree(model)?,
-            columns::section(model, examples, &ranking, &unseen),
+            columns::section(model, &*model.in_own_classes(examples)?, &ranking, &unseen),
         ];
         let html = page::whole(model, examples, &sections).into_string();
         let (scores, notices) = (evaluation.scores().cloned(), evaluation.notices);

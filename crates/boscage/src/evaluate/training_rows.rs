@@ -172,8 +172,8 @@ impl Model {
         examples.code(self.schema().clone(), examples.weights.clone(), runner)
     }
 
-    /// The labelled rows, with its classes first and in its order.
-    pub(super) fn in_own_classes<'e, 't>(
+    /// The labelled rows, with its classes first, in its order and its spelling.
+    pub fn in_own_classes<'e, 't>(
         &self,
         examples: &'e Examples<'t>,
     ) -> Result<Cow<'e, Examples<'t>>, Error> {

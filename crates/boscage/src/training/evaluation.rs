@@ -141,10 +141,9 @@ impl Evaluation {
         why: &str,
         runner: &Runner,
     ) -> Result<Self, Error> {
-        // The second model must spell its classes as the first does.
-        let respelled = examples.in_classes_of(model.outputs());
-        let examples = respelled.as_ref().unwrap_or(examples);
-        let examples = examples.select(&examples.sample_rows(MOST_REFITTED_ROWS));
+        let sample = examples.select(&examples.sample_rows(MOST_REFITTED_ROWS));
+        // The second model must spell and number its classes as the first does.
+        let examples = model.in_own_classes(&sample)?.into_owned();
         let folds =
             if examples.groups.is_some() { Folds::ByGroup(4) } else { Folds::Stratified(4) };
         let refitted = folds.deal(&examples, 0).and_then(|fold_of| {
