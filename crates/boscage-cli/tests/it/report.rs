@@ -60,3 +60,16 @@ fn a_report_spells_the_classes_as_training_did() {
         assert!(page.contains("Yes") && !page.contains("false"), "{learner}");
     }
 }
+
+#[test]
+fn a_report_says_which_rows_the_scores_of_training_are_of() {
+    let desk = yes_and_no();
+    let line = |row: usize| format!("{row}.5,{}", ["No", "Yes"][noise(row, 2)]);
+    desk.write("new.csv", table("x,y", 100, line));
+    for (learner, rows) in [("forest", "out-of-bag rows"), ("boost", "held-out rows")] {
+        desk.ok(&format!("train data.csv -t y --learner {learner} --trees 20 -o model"));
+        let page = |data: &str| desk.ok(&format!("report model {data} --output -")).out;
+        assert!(page("new.csv").contains(&format!("In training, on {rows}: ")), "{learner}");
+        assert!(!page("data.csv").contains("In training, on"), "{learner}");
+    }
+}
