@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use boscage_cpu::Runner;
-use boscage_data::{Dataset, Inputs, Notice, Schema, numbers_rows};
+use boscage_data::{Dataset, Inputs, Notice, Schema, SettingError, numbers_rows};
 use ndarray::Array2;
 use serde::Serialize;
 
@@ -156,13 +156,30 @@ impl Fitted {
         Self { left_out, ..self }
     }
 
-    /// The model of a trainer that has no target, and that learned from `n_rows` rows.
+    /// The model of a trainer that has no target, and that learned from `n_rows` rows. Its head must
+    /// say that it is [without one](Head::without_target), and name its [outputs](Head::outputs).
     pub fn into_model(self, trainer: &impl Trainer, n_rows: usize) -> Result<Model, Error> {
+        let mut model = self.into_unnamed_model(trainer, n_rows)?;
+        if model.head().without_target().is_some() {
+            model.metadata.outputs = model.head().outputs(&[], model.form());
+        }
+        if !model.is_sound() {
+            let needs = "a head that has no target, and that names its predictions";
+            return Err(SettingError::needs("a model without examples", needs).into());
+        }
+        Ok(model)
+    }
+
+    /// A model that has yet to name its outputs, for which its head may need the targets.
+    pub(super) fn into_unnamed_model(
+        self,
+        trainer: &impl Trainer,
+        n_rows: usize,
+    ) -> Result<Model, Error> {
         let saved = self.trainer.unwrap_or_else(|| Saved::trainer(trainer))?;
         let mut model = Model::new(self.forest, self.head?, saved)?;
         model.metadata = Metadata {
             description: trainer.describe(model.n_trees()),
-            outputs: model.head().outputs(&[], model.form()),
             n_rows,
             with_missing: (0..model.schema().n_features()).collect(),
             ..Metadata::default()

@@ -132,7 +132,7 @@ fn run(
     }
     let columns = fitted.left_out.iter().filter(|&&feature| feature < job.schema.n_columns());
     let left_out = columns.map(|&column| job.schema.name(column).into()).collect();
-    let model = fitted.into_model(trainer, examples.n_rows())?;
+    let model = fitted.into_unnamed_model(trainer, examples.n_rows())?;
     let weights = job.rows.weights().map(Vec::from);
     let training = Training {
         model,

@@ -7,6 +7,7 @@ mod files;
 mod fixtures;
 mod forest_of;
 mod forests;
+mod heads;
 mod id3;
 mod importance;
 mod isolation;
