@@ -3,6 +3,7 @@
 use boscage_cpu::Runner;
 use boscage_data::words::percent;
 use boscage_data::{Notice, Topic};
+use boscage_metric::NamedMetric;
 
 use crate::error::Error;
 use crate::evaluate::{Scorer, TrainingRows};
@@ -71,20 +72,22 @@ impl Model {
         })
     }
 
-    /// Whether accuracy or RMSE is better than out of bag by more than chance or, if there is no
+    /// Whether the first metric is better than in training by more than chance or, if there is no
     /// such score, perfect.
     fn is_too_good(&self, scores: &Scores) -> bool {
         /// Fewer rows than this can all be right by luck.
         const FEWEST_ROWS: usize = 30;
-        let (score, is_accuracy) = (&scores.metrics[0], !scores.classes.is_empty());
+        let Some(score) = scores.metrics.first() else { return false };
+        let higher_is_better =
+            score.name.parse::<NamedMetric>().is_ok_and(|metric| metric.higher_is_better());
         let kept = self.scores().and_then(|kept| Some((kept.metrics.first()?, kept.n_rows)));
         let Some((kept, n_rows)) = kept else {
-            let error = |score: f64| if is_accuracy { 1.0 - score } else { score };
+            let error = |score: f64| if higher_is_better { 1.0 - score } else { score };
             return scores.n_rows >= FEWEST_ROWS && error(score.value) < 1e-6 * error(score.guess);
         };
         // A perfect score has no error of its own, so the error is that of so many rows out of bag.
         let error = kept.standard_error * (1.0 + n_rows as f64 / scores.n_rows as f64).sqrt();
-        (score.value - kept.value) * if is_accuracy { 1.0 } else { -1.0 } > 3.0 * error
+        (score.value - kept.value) * if higher_is_better { 1.0 } else { -1.0 } > 3.0 * error
     }
 }
 

@@ -2,6 +2,7 @@
 
 use boscage::data::{Dataset, Outputs, Target};
 use boscage::ensemble::ForestParams;
+use boscage::evaluate::Overlap;
 use boscage::sample::{AllRows, Rng};
 use boscage::split::{BinarySplitter, SplitOptions, SquaredError};
 use boscage::tree::MeanValue;
@@ -73,4 +74,14 @@ fn a_model_without_examples_needs_a_head_without_a_target() {
     let trainer = FullTrees::one();
     let error = trainer.fitted(&data, &Runner::new()).unwrap().into_model(&trainer, 2).unwrap_err();
     assert!(error.to_string().contains("a head that has no target"), "{error}");
+}
+
+#[test]
+fn training_rows_are_suspected_by_whichever_metric_the_head_puts_first() {
+    let all = noise(20_100);
+    let pick = |rows: std::ops::Range<usize>| all.select(&Vec::from_iter(rows));
+    let model = FullTrees::one().fit(&pick(0..20_000)).unwrap();
+    let overlap = |rows| model.overlap(&pick(rows), &Runner::new()).unwrap();
+    assert!(matches!(overlap(500..540), Overlap::Suspected | Overlap::Partial(_)));
+    assert!(matches!(overlap(20_000..20_100), Overlap::None));
 }
