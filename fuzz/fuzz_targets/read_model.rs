@@ -22,6 +22,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     _ = model.predict_quantiles(&table, &[0.0, 0.5, 1.0], &runner);
     _ = model.predict_interval(&table, 0.5, &runner);
     _ = model.predict_set(&table, 0.5, &runner);
+    let few = table.select(&[0, 4, 6]);
+    _ = model.shap_values(&few, &runner);
+    _ = model.explain(&few, Default::default(), &runner).map(|found| found.columns(3));
+    if schema.n_columns() > 0 {
+        _ = model.partial_dependence(&few, 0, &few.column(0), None, &runner);
+    }
+    _ = boscage_onnx::export(&model, Default::default(), &runner);
     model.to_string();
     model.to_bytes().unwrap();
 });
