@@ -71,7 +71,7 @@ def test_scores_agree_with_scikit_learn(labels):
         agree(rng, "average_precision_score", actual, shares)
 
 
-def test_k8_k9_single_labels_and_zero_division():
+def test_single_labels_and_zero_division():
     assert np.isnan(ours.roc_auc_score([1, 1], [0.2, 0.4]))
     assert ours.precision_score([0, 1, 1], [0, 0, 0], zero_division=1) == 1
     assert ours.f1_score([0, 0], [0, 0]) == 0

@@ -17,7 +17,7 @@ from boscage import (
 )
 
 
-def test_q1_quantiles_although_no_tree_splits():
+def test_quantiles_although_no_tree_splits():
     x, y = np.zeros((5, 1)), [1, 2, 3, 4, 100]
     for model in (
         RandomForestRegressor(bootstrap=False),

@@ -3,7 +3,7 @@
 use crate::desk::{Desk, TITANIC, column, noise, numbers, table};
 
 #[test]
-fn q1_quantiles_are_columns_after_the_prediction() {
+fn quantiles_are_columns_after_the_prediction() {
     let desk = Desk::with(&[("data.csv", "x,y\n0,1\n0,2\n0,3\n0,4\n0,100\n")]);
     desk.ok("train data.csv --target y --task regression --learner extra-trees --output model");
     let out = desk.ok_with_input("predict model - --quantiles 0,0.5,1", "x\n0\n").out;

@@ -129,7 +129,7 @@ fn a_long_test_keeps_its_start_and_its_threshold() {
 }
 
 #[test]
-fn z1_a_deep_tree_is_drawn_on_a_small_stack() {
+fn a_deep_tree_is_drawn_on_a_small_stack() {
     let x = Vec::from_iter((0..3000).map(f64::from));
     let table = Table::from_columns([("x", x.clone().into())]).unwrap();
     let examples = Examples::classification(table, Vec::from_iter(x.iter().map(|x| x % 2.0)));

@@ -133,7 +133,7 @@ fn shap_values_are_the_shapley_values_of_the_columns() {
 }
 
 #[test]
-fn e1_values_add_up_on_very_deep_trees() {
+fn values_add_up_on_very_deep_trees() {
     for depth in [100, 600] {
         let x = Array2::from_shape_fn((2 * depth, depth), |(row, column)| f64::from(row == column));
         let y =

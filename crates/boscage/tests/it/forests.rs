@@ -8,7 +8,7 @@ use crate::random_tables::RandomTable;
 use crate::tables::*;
 
 #[test]
-fn d1_one_class_or_one_row_is_enough() {
+fn one_class_or_one_row_is_enough() {
     let (forest, nine) = (Learner::forest(), table_of(vec![9.0]));
     let model = classifier(&forest, &table_of(vec![1.0, 2.0, 3.0]), vec!["u"; 3]);
     assert_eq!(model.predict(&nine).unwrap().labels(0), ["u"]);
@@ -17,7 +17,7 @@ fn d1_one_class_or_one_row_is_enough() {
 }
 
 #[test]
-fn d2_a_class_that_a_bag_lacks_keeps_its_column() {
+fn a_class_that_a_bag_lacks_keeps_its_column() {
     let y = [vec!["a"; 10], vec!["b"], vec!["c"; 10]].concat();
     let model = classifier(&Learner::forest().n_trees(200), &table_of(numbers(0..21, |i| i)), y);
     let shares = model.predict(&table_of(vec![0.0, 10.0, 20.0])).unwrap().values;
@@ -34,7 +34,7 @@ fn four_rows() -> Examples<'static> {
 }
 
 #[test]
-fn w1_a_row_of_weight_zero_is_absent() {
+fn a_row_of_weight_zero_is_absent() {
     let examples = four_rows().weights(vec![1.0, 1.0, 0.0, 0.0]).unwrap();
     let size = Size::Fraction(0.5);
     for sampling in
@@ -46,7 +46,7 @@ fn w1_a_row_of_weight_zero_is_absent() {
 }
 
 #[test]
-fn w2_bad_weights_are_refused() {
+fn bad_weights_are_refused() {
     let refusal = |weights: [f64; 4]| {
         let model = four_rows()
             .weights(weights.into())
@@ -92,7 +92,7 @@ fn balanced_class_weights_even_out_the_classes() {
 }
 
 #[test]
-fn o1_only_rows_out_of_bag_are_predicted_and_scored() {
+fn only_rows_out_of_bag_are_predicted_and_scored() {
     let examples =
         Examples::regression(table_of(numbers(0..20, |i| i)), numbers(100..120, |i| i)).unwrap();
     let training = Learner::forest().n_trees(1).train(&examples).unwrap();

@@ -52,7 +52,7 @@ fn worst_miss(model: &Model, table: &RandomTable, weights: &[f64]) -> f64 {
 }
 
 #[test]
-fn q1_quantiles_come_from_the_targets_although_no_tree_splits() {
+fn quantiles_come_from_the_targets_although_no_tree_splits() {
     let table = table_of(vec![0.0; 5]);
     let learner = Learner::forest().sampling(Sampling::AllRows);
     let model = regressor(&learner, &table, &[1.0, 2.0, 3.0, 4.0, 100.0]);

@@ -89,7 +89,7 @@ fn names_cannot_break_lines_or_drive_a_terminal() {
 }
 
 #[test]
-fn z1_a_deep_tree_prints_on_a_small_stack_in_short_lines() {
+fn a_deep_tree_prints_on_a_small_stack_in_short_lines() {
     let x = Vec::from_iter((0..3000).map(f64::from));
     let examples =
         Examples::classification(of_x(x.clone()), Vec::from_iter(x.iter().map(|x| x % 2.0)));
