@@ -82,6 +82,9 @@ fn training_rows_are_suspected_by_whichever_metric_the_head_puts_first() {
     let pick = |rows: std::ops::Range<usize>| all.select(&Vec::from_iter(rows));
     let model = FullTrees::one().fit(&pick(0..20_000)).unwrap();
     let overlap = |rows| model.overlap(&pick(rows), &Runner::new()).unwrap();
-    assert!(matches!(overlap(500..540), Overlap::Suspected | Overlap::Partial(_)));
+    // The sketch of so many rows knows few of these.
+    for first in (0..400).step_by(40) {
+        assert!(matches!(overlap(first..first + 40), Overlap::Suspected | Overlap::Partial(_)));
+    }
     assert!(matches!(overlap(20_000..20_100), Overlap::None));
 }
