@@ -9,12 +9,12 @@ use boscage_ensemble::{Ensemble, Error, Forest, ForestParams};
 use boscage_index::{Bitset, IndexSet, Roaring, SortedVec};
 use boscage_sample::Bootstrap;
 use boscage_split::{BinaryRule, BinarySplitter, Counting, Gini, MaxFeatures, SplitOptions};
-use boscage_tree::{ClassShares, Shares};
+use boscage_tree::{ClassShares, ProbabilityLeaves};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 
-type Trees = Forest<BinaryRule, Shares>;
+type Trees = Forest<BinaryRule, ProbabilityLeaves>;
 type Fit = fn(&Dataset, Counting, usize, &Runner) -> std::result::Result<Trees, Error>;
 
 /// The scan comes first, as the measure of the rest, and the automatic choice second.

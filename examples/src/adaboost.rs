@@ -5,12 +5,15 @@ use boscage::data::{Dataset, Rows, SettingError, likeliest};
 use boscage::ensemble::{Error, Forest};
 use boscage::sample::{Bag, Rng};
 use boscage::split::{BinaryRule, BinarySplitter, Gini, SplitOptions};
-use boscage::tree::{ClassShares, Grower, Shares, TreeLimits};
+use boscage::tree::{ClassShares, Grower, ProbabilityLeaves, TreeLimits};
 use boscage::{Ensemble, Runner, Tree, Voting};
 
 /// Up to `n_rounds` stumps that vote, each grown with more weight on the rows that those before it
 /// got wrong. It stops at a stump that is no better than chance.
-pub fn adaboost(data: &Dataset, n_rounds: usize) -> Result<Forest<BinaryRule, Shares>, Error> {
+pub fn adaboost(
+    data: &Dataset,
+    n_rounds: usize,
+) -> Result<Forest<BinaryRule, ProbabilityLeaves>, Error> {
     let needs = |what| SettingError::needs("AdaBoost", what);
     let labels = data.target().as_labels().ok_or_else(|| needs("one target of classes"))?;
     let splitter = BinarySplitter::new(data, Gini, SplitOptions::default())?;

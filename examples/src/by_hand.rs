@@ -5,10 +5,13 @@ use boscage::data::Dataset;
 use boscage::ensemble::{Error, Forest, ForestParams};
 use boscage::sample::Bootstrap;
 use boscage::split::{BinaryRule, BinarySplitter, Gini, MaxFeatures, SplitOptions};
-use boscage::tree::{ClassShares, Shares};
+use boscage::tree::{ClassShares, ProbabilityLeaves};
 
 /// What `Learner::forest()` grows for classes. Any of the four parts can be swapped for your own.
-pub fn random_forest(data: &Dataset, runner: &Runner) -> Result<Forest<BinaryRule, Shares>, Error> {
+pub fn random_forest(
+    data: &Dataset,
+    runner: &Runner,
+) -> Result<Forest<BinaryRule, ProbabilityLeaves>, Error> {
     let (sampler, criterion, leaf_model) = (Bootstrap::default(), Gini, ClassShares);
     let splitter =
         BinarySplitter::new(data, criterion, SplitOptions::for_forest(MaxFeatures::Sqrt))?;

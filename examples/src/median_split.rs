@@ -44,7 +44,7 @@ mod tests {
     use boscage::sample::Bootstrap;
     use boscage::split::{BinaryRule, RowSplitter};
     use boscage::testkit::{check_finder, data};
-    use boscage::tree::{ClassShares, Shares};
+    use boscage::tree::{ClassShares, ProbabilityLeaves};
 
     use super::*;
     use crate::toy::{n_wrong, points};
@@ -58,7 +58,7 @@ mod tests {
     fn it_grows_a_forest_of_the_built_in_kind() {
         let ((_, data), sampler) = (points(1000, 0, |x, y| x > y), Bootstrap::default());
         let (splitter, runner) = (RowSplitter::new(&data, MedianSplit), Runner::new());
-        let forest: Forest<BinaryRule, Shares> =
+        let forest: Forest<BinaryRule, ProbabilityLeaves> =
             ForestParams::default().fit(&sampler, &splitter, &ClassShares, &runner).unwrap();
         assert!(n_wrong(&forest.out_of_bag(&sampler, &data, &runner).unwrap(), &data) < 40);
     }

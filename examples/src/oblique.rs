@@ -85,7 +85,7 @@ mod tests {
     use boscage::sample::Bootstrap;
     use boscage::split::RowSplitter;
     use boscage::testkit::{check_finder, data};
-    use boscage::tree::{ClassShares, Shares};
+    use boscage::tree::{ClassShares, ProbabilityLeaves};
     use boscage::{Ensemble, Model, ModelFile, Runner};
 
     use super::*;
@@ -94,7 +94,7 @@ mod tests {
 
     const FINDER: Oblique = Oblique { n_tries: 20 };
 
-    fn grow(data: &boscage::data::Dataset, runner: &Runner) -> Forest<Line, Shares> {
+    fn grow(data: &boscage::data::Dataset, runner: &Runner) -> Forest<Line, ProbabilityLeaves> {
         let splitter = RowSplitter::new(data, FINDER);
         ForestParams::default().fit(&Bootstrap::default(), &splitter, &ClassShares, runner).unwrap()
     }
@@ -121,7 +121,8 @@ mod tests {
         file.put_forest(&grow(&data, &Runner::new().threads(1))).unwrap();
         let bytes = file.to_bytes();
 
-        let loaded: Forest<Line, Shares> = ModelFile::from_bytes(&bytes).unwrap().forest().unwrap();
+        let loaded: Forest<Line, ProbabilityLeaves> =
+            ModelFile::from_bytes(&bytes).unwrap().forest().unwrap();
         let runner = Runner::new().threads(7);
         assert_eq!(loaded.predict(&table, &runner), grow(&data, &runner).predict(&table, &runner));
         assert!(Model::from_bytes(&bytes).unwrap_err().to_string().contains(Line::KIND));

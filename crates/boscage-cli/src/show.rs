@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use crate::failure::Result;
 use crate::{files, terminal};
 
-/// Print or draw a tree of a model, with its rules, rows and answers
+/// Print or draw a tree of a model, with its rules, rows and predictions
 #[derive(Args)]
 #[command(
     allow_negative_numbers = true,

@@ -201,7 +201,7 @@ struct Walk<'a, R: Rule, L> {
 }
 
 impl<R: Rule, L: Leaves> Walk<'_, R, L> {
-    /// For each point, the sum of the tree's answers for the rows, by their weights.
+    /// For each point, the sum of the tree's predictions for the rows, by their weights.
     fn sums(
         &self,
         block: &impl Rows,

@@ -1,4 +1,4 @@
-//! Columns that give the answer away.
+//! Columns that give the target away.
 
 use std::collections::HashSet;
 
@@ -40,7 +40,7 @@ pub fn likely_leaks(data: &Dataset, mut rows: Vec<usize>, columns: &[usize]) -> 
     leaks
 }
 
-/// For `rows` in a random order, and the `gap` between two rows' answers.
+/// For `rows` in a random order, and the `gap` between two rows' targets.
 fn leaks_of_output(
     data: &Dataset,
     columns: &[usize],

@@ -8,7 +8,7 @@ use boscage::model::AnyForest;
 use boscage::{Runner, Voting};
 
 use crate::graph::Graph;
-use crate::lowering::{Fork, Lower, Next, Test, Typed, Values, bisect, lower};
+use crate::lowering::{Lower, Next, Node, Test, Typed, Values, bisect, lower};
 use crate::proto::{Attribute, Element, Tensor};
 use crate::slots::Slots;
 use crate::{Error, Precision};
@@ -113,17 +113,17 @@ impl TreeEnsemble {
         runner.begin("exporting trees", trees.len());
         // The operator needs a tree, even if it adds nothing.
         for number in 0..trees.len().max(1) {
-            let (mut forks, terms) = match trees.get(number) {
+            let (mut nodes, terms) = match trees.get(number) {
                 Some(&tree) => (lower(tree, slots), LeafTerms::new(forest, number)),
                 None => (Vec::new(), LeafTerms { starts: vec![0, 0], terms: Vec::new() }),
             };
-            if forks.is_empty() {
-                forks.push(Fork { test: Test::present(slots.own(0)), next: [Next::Leaf(0); 2] });
+            if nodes.is_empty() {
+                nodes.push(Node { test: Test::present(slots.own(0)), next: [Next::Leaf(0); 2] });
             }
-            let n_layers = n_layers(&forks, &terms);
+            let n_layers = n_layers(&nodes, &terms);
             for layer in 0..n_layers[0].max(1) {
                 runner.check()?;
-                ensemble.add_layer(&forks, &terms, &n_layers, layer);
+                ensemble.add_layer(&nodes, &terms, &n_layers, layer);
                 check_size(ensemble.least_bytes() + slots.n_bytes)?;
             }
             runner.step();
@@ -136,27 +136,27 @@ impl TreeEnsemble {
     pub(crate) fn of_steps(starts: &[f64], values: impl Iterator<Item = f64>) -> Self {
         let terms = Vec::from_iter(values.map(|value| (0, value)));
         let terms = LeafTerms { starts: (0..=terms.len()).collect(), terms };
-        let forks = bisect(0, starts);
+        let nodes = bisect(0, starts);
         let leaves = vec![(0, 1.0), (0, 0.0)];
         let mut tree = Self { n_targets: 1, leaves, ..Self::default() };
-        tree.add_layer(&forks, &terms, &n_layers(&forks, &terms), 0);
+        tree.add_layer(&nodes, &terms, &n_layers(&nodes, &terms), 0);
         tree
     }
 
-    fn add_layer(&mut self, forks: &[Fork], terms: &LeafTerms, n_layers: &[usize], layer: usize) {
+    fn add_layer(&mut self, nodes: &[Node], terms: &LeafTerms, n_layers: &[usize], layer: usize) {
         let root = self.modes.len();
         self.roots.push(root as u32);
         let mut to_come = vec![0];
-        while let Some(&fork) = to_come.get(self.modes.len() - root) {
-            let is_root = fork == 0;
-            self.add_test(&forks[fork].test);
-            for (branch, next) in forks[fork].next.into_iter().enumerate() {
+        while let Some(&node) = to_come.get(self.modes.len() - root) {
+            let is_root = node == 0;
+            self.add_test(&nodes[node].test);
+            for (branch, next) in nodes[node].next.into_iter().enumerate() {
                 let (child, is_leaf) = match next {
-                    Next::Fork(fork) if n_layers[fork] > layer => {
-                        to_come.push(fork);
+                    Next::Node(node) if n_layers[node] > layer => {
+                        to_come.push(node);
                         (root + to_come.len() - 1, false)
                     }
-                    Next::Fork(_) => (self.leaf(None, is_root), true),
+                    Next::Node(_) => (self.leaf(None, is_root), true),
                     Next::Leaf(leaf) => (self.leaf(terms.of(leaf).get(layer), is_root), true),
                 };
                 self.children[branch].push(child as u32);
@@ -250,12 +250,12 @@ impl TreeEnsemble {
     }
 }
 
-/// For each fork, the most terms that a leaf below it has.
-fn n_layers(forks: &[Fork], terms: &LeafTerms) -> Vec<usize> {
-    let mut n_layers = vec![0; forks.len()];
-    for (at, Fork { next, .. }) in forks.iter().enumerate().rev() {
+/// For each node, the most terms that a leaf below it has.
+fn n_layers(nodes: &[Node], terms: &LeafTerms) -> Vec<usize> {
+    let mut n_layers = vec![0; nodes.len()];
+    for (at, Node { next, .. }) in nodes.iter().enumerate().rev() {
         let [first, second] = next.map(|next| match next {
-            Next::Fork(fork) => n_layers[fork],
+            Next::Node(node) => n_layers[node],
             Next::Leaf(leaf) => terms.of(leaf).len(),
         });
         n_layers[at] = first.max(second);

@@ -12,7 +12,7 @@
 //! ```
 //!
 //! The graph has three parts. `inputs` makes a matrix of numbers, one `TreeEnsemble` adds up the
-//! trees' leaves, and `outputs` makes answers of the sums. `docs/onnx.md` says what goes in and out.
+//! trees' leaves, and `outputs` makes results of the sums. `docs/onnx.md` says what goes in and out.
 
 mod calendar;
 mod ensemble;
@@ -73,7 +73,7 @@ pub enum Error {
     TooManyLevels { name: String, limit: usize },
     #[error("column `{name}` is in the time zone `{zone}`, which is not known here")]
     UnknownZone { name: String, zone: String },
-    #[error("the sum of the trees' answers may reach {0:e}, which needs float64")]
+    #[error("the sum of the trees' predictions may reach {0:e}, which needs float64")]
     TooLargeForSingle(f64),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),

@@ -54,11 +54,11 @@ impl Test {
 /// Where a test leads.
 #[derive(Clone, Copy)]
 pub(crate) enum Next {
-    Fork(usize),
+    Node(usize),
     Leaf(usize),
 }
 
-pub(crate) struct Fork {
+pub(crate) struct Node {
     pub(crate) test: Test,
     /// If the test holds, and if not.
     pub(crate) next: [Next; 2],
@@ -116,13 +116,13 @@ pub(crate) trait Lower: Rule {
     ) -> (Test, [Range<usize>; 2]);
 }
 
-/// The forks of a tree, each before those that it leads to. A tree of one leaf has none.
-pub(crate) fn lower<R: Lower>(tree: Typed<'_, R>, slots: &mut Slots<'_>) -> Vec<Fork> {
+/// The nodes of a tree, each before those that it leads to. A tree of one leaf has none.
+pub(crate) fn lower<R: Lower>(tree: Typed<'_, R>, slots: &mut Slots<'_>) -> Vec<Node> {
     let shared = R::share(tree, slots);
     let all_branches = |split| (split, 0..tree.nodes.children(split).len());
     let mut to_come: Vec<_> = tree.nodes.root().split().map(all_branches).into_iter().collect();
-    let mut forks = Vec::with_capacity(tree.nodes.n_splits());
-    while let Some((split, branches)) = to_come.get(forks.len()).cloned() {
+    let mut nodes = Vec::with_capacity(tree.nodes.n_splits());
+    while let Some((split, branches)) = to_come.get(nodes.len()).cloned() {
         let (test, sides) = tree.rule(split).divide(branches, tree.tables(), &shared, slots);
         let next = sides.map(|side| {
             let first = tree.nodes.children(split)[side.start];
@@ -131,42 +131,42 @@ pub(crate) fn lower<R: Lower>(tree: Typed<'_, R>, slots: &mut Slots<'_>) -> Vec<
                 (1, None) => all_branches(first.to_bits() as usize),
                 _ => (split, side),
             });
-            Next::Fork(to_come.len() - 1)
+            Next::Node(to_come.len() - 1)
         });
-        forks.push(Fork { test, next });
+        nodes.push(Node { test, next });
     }
-    limit_copies(&mut forks, slots);
-    forks
+    limit_copies(&mut nodes, slots);
+    nodes
 }
 
-/// The forks whose leaf `i` has the values from `starts[i - 1]` up to `starts[i]`.
-pub(crate) fn bisect(slot: Slot, starts: &[f64]) -> Vec<Fork> {
+/// The nodes whose leaf `i` has the values from `starts[i - 1]` up to `starts[i]`.
+pub(crate) fn bisect(slot: Slot, starts: &[f64]) -> Vec<Node> {
     if starts.is_empty() {
-        return vec![Fork { test: Test::present(slot), next: [Next::Leaf(0); 2] }];
+        return vec![Node { test: Test::present(slot), next: [Next::Leaf(0); 2] }];
     }
-    let (mut to_come, mut forks) = (vec![(0, starts.len() + 1)], Vec::new());
-    while let Some(&(first, end)) = to_come.get(forks.len()) {
+    let (mut to_come, mut nodes) = (vec![(0, starts.len() + 1)], Vec::new());
+    while let Some(&(first, end)) = to_come.get(nodes.len()) {
         let middle = usize::midpoint(first, end);
         let next = [(first, middle), (middle, end)].map(|(first, end)| {
             if end - first == 1 {
                 return Next::Leaf(first);
             }
             to_come.push((first, end));
-            Next::Fork(to_come.len() - 1)
+            Next::Node(to_come.len() - 1)
         });
-        forks.push(Fork { test: Test::at_most(slot, starts[middle - 1].next_down(), true), next });
+        nodes.push(Node { test: Test::at_most(slot, starts[middle - 1].next_down(), true), next });
     }
-    forks
+    nodes
 }
 
 /// Some releases of onnxruntime load a test of a set by copying all below its first branch for each
 /// member, which compounds with depth. A test that would cost many copies gets a slot instead.
-fn limit_copies(forks: &mut [Fork], slots: &mut Slots<'_>) {
+fn limit_copies(nodes: &mut [Node], slots: &mut Slots<'_>) {
     const MAX_COPIED_NODES: usize = 1024;
-    let mut n_nodes = vec![0; forks.len()];
-    for (at, Fork { test, next }) in forks.iter_mut().enumerate().rev() {
+    let mut n_nodes = vec![0; nodes.len()];
+    for (at, Node { test, next }) in nodes.iter_mut().enumerate().rev() {
         let [first, second] = next.map(|next| match next {
-            Next::Fork(fork) => n_nodes[fork],
+            Next::Node(node) => n_nodes[node],
             Next::Leaf(_) => 1,
         });
         n_nodes[at] = 1 + first + second;

@@ -42,7 +42,7 @@ pub use decision_tree::{Cover, DecisionTree};
 pub use error::Error;
 pub use grower::Grower;
 pub use leaves::{
-    ClassShares, LeafModel, Leaves, MeanValue, MedianValue, RegressionLeaves, Shares,
+    ClassShares, LeafModel, Leaves, MeanValue, MedianValue, ProbabilityLeaves, RegressionLeaves,
 };
 pub use leaves::{Grids, KeepTargets, LeafTargets, PackedTargets};
 pub use limits::TreeLimits;

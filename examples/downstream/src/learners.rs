@@ -6,7 +6,7 @@ mod models;
 use boscage::ensemble::ForestParams;
 use boscage::sample::Bootstrap;
 use boscage::split::RowSplitter;
-use boscage::tree::{ClassShares, Shares};
+use boscage::tree::{ClassShares, ProbabilityLeaves};
 use boscage::{Error, Fitted, Kind, Kinds, Trainer, TrainingJob, TrainingOptions};
 use boscage_examples::{adaboost, oblique};
 use honest::HonestForest;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 /// What opens their files.
 fn kinds() -> Kinds {
-    let kinds = Kinds::default().forest::<oblique::Line, Shares>();
+    let kinds = Kinds::default().forest::<oblique::Line, ProbabilityLeaves>();
     kinds.trainer::<HonestForest>().trainer::<AdaBoost>().trainer::<ObliqueForest>()
 }
 

@@ -66,7 +66,7 @@ impl Labelled {
         request
     }
 
-    /// The rows of a batch, each with its answer and any weight and group.
+    /// The rows of a batch, each with its target and any weight and group.
     pub(crate) fn examples(
         &self,
         opened: &Opened,

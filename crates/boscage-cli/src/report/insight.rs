@@ -52,7 +52,7 @@ impl Report {
         };
         if !leaks.is_empty() {
             self.paragraph(leaks.iter().map(warning).collect::<Vec<_>>().join("\n"));
-            self.line("If it is not known before the answer is, leave it out with --ignore.");
+            self.line("If it is not known before the target is, leave it out with --ignore.");
         }
     }
 }

@@ -32,7 +32,7 @@ fn the_training_file_gets_the_scores_that_train_gave() {
 }
 
 #[test]
-fn a_report_overwrites_no_input_and_refuses_what_has_no_answers() {
+fn a_report_overwrites_no_input_and_refuses_what_has_no_targets() {
     let desk = Desk::with_model();
     desk.refuses("report model titanic.csv --output titanic.csv", 2, &["same file"]);
     desk.refuses("report model titanic.csv --output model", 2, &["same file"]);

@@ -1,4 +1,4 @@
-//! Predictions against answers: ROC and calibration for classes, and residuals for numbers.
+//! Predictions against targets: ROC and calibration for classes, and residuals for numbers.
 
 use boscage::data::likeliest;
 use boscage::evaluate::Assessment;

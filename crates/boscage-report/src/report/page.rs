@@ -34,7 +34,7 @@ pub(super) fn whole(model: &Model, examples: &Examples<'_>, sections: &[Markup])
                         " from " (counted(model.schema().n_columns(), "column"))
                         ". It learned from " (counted(model.n_rows(), "row")) "."
                         @if n_unlabelled > 0 {
-                            " This page leaves out " (counted(n_unlabelled, "row")) " without an answer."
+                            " This page leaves out " (counted(n_unlabelled, "row")) " without a target."
                         }
                     }
                 }

@@ -2,15 +2,15 @@
 
 mod lists;
 mod median;
+mod probabilities;
 mod regression;
-mod shares;
 
 use boscage_data::{Outputs, Row, Rows, Schema, SettingError, Target};
 use boscage_split::NodeView;
 pub use lists::{Grids, KeepTargets, LeafTargets, PackedTargets};
 pub use median::MedianValue;
+pub use probabilities::{ClassShares, ProbabilityLeaves};
 pub use regression::{MeanValue, RegressionLeaves};
-pub use shares::{ClassShares, Shares};
 
 use crate::tree::add_each;
 

@@ -8,7 +8,7 @@ use crate::examples::{Examples, Targets};
 use crate::model::Model;
 use crate::scores::{Basis, Scores, Scoring};
 
-/// A prediction and an answer for each of some [`Examples::labelled_rows`], and their scores.
+/// A prediction and a target for each of some [`Examples::labelled_rows`], and their scores.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Assessment {
@@ -47,7 +47,7 @@ impl Model {
         Ok(scores.map(|scores| Assessment { scores, actual, predictions, weights }))
     }
 
-    /// Fails unless the model and the examples have one output, for the same task, and some answer.
+    /// Fails unless the model and the examples have one output, for the same task, and some target.
     pub fn check_assessable(&self, examples: &Examples<'_>) -> Result<(), Error> {
         self.check_one_output(examples)?;
         examples.labelled_rows().next().map_or_else(|| examples.labelled().map(drop), |_| Ok(()))

@@ -232,7 +232,7 @@ impl Targets {
         }
     }
 
-    /// The first row whose answer is a number that is `wrong`, and that number.
+    /// The first row whose target is a number that is `wrong`, and that number.
     pub(crate) fn find(&self, wrong: impl Fn(f64) -> bool) -> Option<(usize, f64)> {
         let TargetValues::Values(values) = &self.given else { return None };
         values.iter().copied().enumerate().find(|&(_, value)| wrong(value))

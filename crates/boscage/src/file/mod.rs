@@ -14,7 +14,7 @@ pub use atomic::{abandon_writes, check_writable, write_atomically};
 use boscage_cpu::Runner;
 use boscage_ensemble::{Ensemble, Forest, ForestHead};
 use boscage_split::{BinaryRule, MultiwayRule, Rule};
-use boscage_tree::{DecisionTree, Leaves, RegressionLeaves, Shares};
+use boscage_tree::{DecisionTree, Leaves, ProbabilityLeaves, RegressionLeaves};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub(crate) use tagged::Tagged;
@@ -50,7 +50,7 @@ impl Kind for MultiwayRule {
     const KIND: &str = "multiway";
 }
 
-impl Kind for Shares {
+impl Kind for ProbabilityLeaves {
     const KIND: &str = "shares";
 }
 

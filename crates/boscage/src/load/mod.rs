@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use boscage_split::{BinaryRule, MultiwayRule, Rule};
-use boscage_tree::{DecisionTree, Leaves, RegressionLeaves, Shares};
+use boscage_tree::{DecisionTree, Leaves, ProbabilityLeaves, RegressionLeaves};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -40,7 +40,9 @@ impl Default for Kinds {
         kinds.forests.insert(kind_of::<BinaryRule, RegressionLeaves>(), |file| {
             Ok(Box::new(file.forest_with_targets()?))
         });
-        let kinds = kinds.forest::<BinaryRule, Shares>().forest::<MultiwayRule, Shares>();
+        let kinds = kinds
+            .forest::<BinaryRule, ProbabilityLeaves>()
+            .forest::<MultiwayRule, ProbabilityLeaves>();
         kinds
             .head::<TargetHead>()
             .head::<Isolation>()

@@ -6,7 +6,8 @@ use std::fmt;
 use boscage_data::{Block, Row, Schema, with_rows};
 use boscage_split::Rule;
 use boscage_tree::{
-    Cover, DecisionTree, Leaves, NodeId, NodeText, PruningStep, Router, Shares, Tree, TreeText,
+    Cover, DecisionTree, Leaves, NodeId, NodeText, ProbabilityLeaves, PruningStep, Router, Tree,
+    TreeText,
 };
 
 use crate::examples::Output;
@@ -129,7 +130,7 @@ impl<R: Rule, L: Leaves + 'static> AnyTree for DecisionTree<R, L> {
 
     fn leaf_values(&self, leaf: usize, values: &mut Vec<(usize, f64)>) {
         // Of many classes, a leaf has few.
-        if let Some(shares) = (self.leaves() as &dyn Any).downcast_ref::<Shares>() {
+        if let Some(shares) = (self.leaves() as &dyn Any).downcast_ref::<ProbabilityLeaves>() {
             return values.extend(shares.get(leaf));
         }
         let mut dense = vec![0.0; Tree::width(self)];

@@ -4,14 +4,16 @@
 macro_rules! with_types {
     ($model:expr, $forest:ident => $body:expr) => {{
         use boscage::split::{BinaryRule, MultiwayRule};
-        use boscage::tree::{RegressionLeaves, Shares};
+        use boscage::tree::{ProbabilityLeaves, RegressionLeaves};
         let any = $model.forest();
-        match (any.downcast::<BinaryRule, Shares>(), any.downcast::<BinaryRule, RegressionLeaves>())
-        {
+        match (
+            any.downcast::<BinaryRule, ProbabilityLeaves>(),
+            any.downcast::<BinaryRule, RegressionLeaves>(),
+        ) {
             (Some($forest), _) => $body,
             (_, Some($forest)) => $body,
             _ => {
-                let $forest = any.downcast::<MultiwayRule, Shares>().unwrap();
+                let $forest = any.downcast::<MultiwayRule, ProbabilityLeaves>().unwrap();
                 $body
             }
         }

@@ -176,8 +176,10 @@ fn a_majority_vote_counts_trees() {
         RandomTable { n_rows: 200, n_classes: 3, ..RandomTable::from_seed(1) }.numeric().examples();
     let model =
         Learner::forest().n_trees(7).max_depth(2).voting(Voting::Majority).fit(&examples).unwrap();
-    let forest =
-        model.forest().downcast::<boscage::split::BinaryRule, boscage::tree::Shares>().unwrap();
+    let forest = model
+        .forest()
+        .downcast::<boscage::split::BinaryRule, boscage::tree::ProbabilityLeaves>()
+        .unwrap();
     let mut expected = Array2::<f64>::zeros((200, 3));
     for (row, tree) in (0..200).flat_map(|row| forest.members().iter().map(move |tree| (row, tree)))
     {

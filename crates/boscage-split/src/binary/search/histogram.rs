@@ -63,7 +63,7 @@ impl<C: Counter> Histogram<'_, '_, C> {
             range.varies()
         };
         while draw.try_some(usize::MAX, &mut try_feature) {}
-        self.judge_batch();
+        self.evaluate_batch();
     }
 
     fn try_feature(&mut self, feature: usize, range: KeyRange) {
@@ -103,7 +103,7 @@ impl<C: Counter> Histogram<'_, '_, C> {
     }
 
     fn try_subsets(&mut self, feature: usize, range: KeyRange) {
-        self.judge_batch();
+        self.evaluate_batch();
         let codes = self.distinct_keys();
         self.queue(feature, range, Binning::Listed(codes.clone()));
         self.count_batch();
@@ -123,7 +123,7 @@ impl<C: Counter> Histogram<'_, '_, C> {
         let n_cells =
             self.batch.last().map_or(0, FeatureBins::end) * self.evaluator.cuts.n_channels();
         if self.counter.is_full() || n_cells > BATCH_CELLS {
-            self.judge_batch();
+            self.evaluate_batch();
         }
         let start = self.batch.last().map_or(0, FeatureBins::end);
         let n_bins = binning.n_bins(range.highest);
@@ -140,7 +140,7 @@ impl<C: Counter> Histogram<'_, '_, C> {
         self.counter.count(cuts);
     }
 
-    fn judge_batch(&mut self) {
+    fn evaluate_batch(&mut self) {
         if self.batch.is_empty() {
             return;
         }

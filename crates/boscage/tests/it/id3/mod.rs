@@ -4,7 +4,7 @@ mod mdl;
 
 use boscage::sample::Rng;
 use boscage::split::{Criterion, GainRatio, MultiwayRule, Rule, Sums};
-use boscage::tree::{DecisionTree, Shares};
+use boscage::tree::{DecisionTree, ProbabilityLeaves};
 use boscage::{
     Categories, Column, CriterionKind, Ensemble, Examples, Learner, MaxFeatures, Model, Monotone,
     Table, Tree,
@@ -26,9 +26,11 @@ pub(crate) fn weather() -> Examples<'static> {
     Examples::from_table(table.unwrap(), "play").unwrap()
 }
 
-fn trees(model: &Model) -> &[DecisionTree<MultiwayRule, Shares>] {
-    let forest =
-        model.forest().downcast::<boscage::split::MultiwayRule, boscage::tree::Shares>().unwrap();
+fn trees(model: &Model) -> &[DecisionTree<MultiwayRule, ProbabilityLeaves>] {
+    let forest = model
+        .forest()
+        .downcast::<boscage::split::MultiwayRule, boscage::tree::ProbabilityLeaves>()
+        .unwrap();
     forest.members()
 }
 

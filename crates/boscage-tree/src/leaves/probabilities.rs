@@ -13,7 +13,7 @@ pub struct ClassShares;
 
 /// Class-probability leaves. Each keeps only the classes that it has, so a pure leaf is one number.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Shares {
+pub struct ProbabilityLeaves {
     width: u32,
     /// For each leaf its one class, or else the width plus its number among the mixed leaves.
     leaves: Vec<u32>,
@@ -22,7 +22,7 @@ pub struct Shares {
     entries: Vec<(u32, f64)>,
 }
 
-impl Shares {
+impl ProbabilityLeaves {
     /// Each class that a leaf has, by its place in a prediction, with its share.
     #[inline]
     pub fn get(&self, leaf: usize) -> impl Iterator<Item = (usize, f64)> {
@@ -60,7 +60,7 @@ impl Shares {
 }
 
 impl LeafModel for ClassShares {
-    type Leaves = Shares;
+    type Leaves = ProbabilityLeaves;
 
     fn check(&self, target: &Target) -> Result<(), SettingError> {
         match target {
@@ -72,8 +72,8 @@ impl LeafModel for ClassShares {
         }
     }
 
-    fn empty(&self, target: &Target) -> Shares {
-        Shares {
+    fn empty(&self, target: &Target) -> ProbabilityLeaves {
+        ProbabilityLeaves {
             width: target.outputs().width() as u32,
             leaves: vec![],
             starts: vec![0],
@@ -82,7 +82,7 @@ impl LeafModel for ClassShares {
     }
 
     #[inline]
-    fn fit(&self, node: &NodeView<'_>, leaves: &mut Shares) {
+    fn fit(&self, node: &NodeView<'_>, leaves: &mut ProbabilityLeaves) {
         let Target::Classes(outputs) = node.data().target() else { return };
         let is_free = node.bounds() == Bounds::NONE;
         if let Some(class) = node.only_class().filter(|_| is_free) {
@@ -108,7 +108,7 @@ impl LeafModel for ClassShares {
     }
 }
 
-impl Leaves for Shares {
+impl Leaves for ProbabilityLeaves {
     #[inline]
     fn width(&self) -> usize {
         self.width as usize
