@@ -3,8 +3,8 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
+use boscage::Runner;
 use boscage::file::write_atomically;
-use boscage::{Model, Runner};
 use boscage_onnx::Precision;
 use clap::{Args, ValueEnum};
 

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use boscage::Model;
 use boscage_report::Drawing;
 use clap::{Args, ValueEnum};
 

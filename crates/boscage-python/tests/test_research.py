@@ -28,10 +28,14 @@ def test_a_survival_target_may_be_a_frame_in_any_order_or_a_structured_array(pum
     forest = RandomSurvivalForest(20, oob_score=True, random_state=0).fit(X, records)
     forest.save(tmp_path / "model")
     opened = boscage.load(tmp_path / "model")
-    others = [clone(opened).fit(X, table[names]) for names in (["months", "failed"], ["failed", "months"])]
+    others = [
+        clone(opened).fit(X, table[names]) for names in (["months", "failed"], ["failed", "months"])
+    ]
     for other in [*others, opened, pickle.loads(pickle.dumps(forest))]:
         assert_array_equal(other.predict(X), forest.predict(X))
-        assert other.oob_score_ == pytest.approx(metrics.concordance(records, forest.oob_prediction_))
+        assert other.oob_score_ == pytest.approx(
+            metrics.concordance(records, forest.oob_prediction_)
+        )
     assert cross_val_score(forest, X, records, cv=3).mean() > 0.68
     assert forest.permutation_importance(X, records).top_features[0] == "load"
     assert "Survival by predicted risk" in forest.report(X, records).html
@@ -78,7 +82,9 @@ def test_a_causal_forest_finds_the_effect_of_servicing(pumps, tmp_path):
     new = [{"site": "coast", "load": 60, "age": age} for age in (2, 13)]
     (low, high), effects = forest.predict_interval(new, 0.95).T, forest.predict(new)
     assert (low < effects).all() and (effects < high).all() and high[0] < low[1]
-    assert_allclose(forest.predict_oob(X, table.output, table.serviced)[:, 0], forest.oob_prediction_)
+    assert_allclose(
+        forest.predict_oob(X, table.output, table.serviced)[:, 0], forest.oob_prediction_
+    )
     assert np.diff(forest.partial_dependence(X[:50], "age", values=[2, 13]).average[0])[0] > 3
     assert "Qini curve" in forest.report(X, table.output, table.serviced).html
 

@@ -25,7 +25,10 @@ class CausalForest(Diagnosed):
     _kind = "causal"
     _forms: ClassVar = {}
     _own_docs: ClassVar = {
-        "min_samples_leaf": ("int", "The fewest rows of a child on each side of the mean treatment."),
+        "min_samples_leaf": (
+            "int",
+            "The fewest rows of a child on each side of the mean treatment.",
+        ),
         "max_features": (
             '"sqrt", "log2", int, float or None',
             "The features that a node tries. None is 20 more than their square root.",

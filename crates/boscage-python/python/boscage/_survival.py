@@ -44,7 +44,10 @@ class RandomSurvivalForest(Diagnosed):
     _own_docs: ClassVar = {
         "max_features": ('"sqrt", "log2", int, float or None', "The features that a node tries."),
         "oob_score": ("bool", "Whether to score the training rows by trees that did not see them."),
-        "warm_start": ("bool", "Whether fitting again keeps the seed, and so grows the same trees."),
+        "warm_start": (
+            "bool",
+            "Whether fitting again keeps the seed, and so grows the same trees.",
+        ),
         "low_memory": ("bool", "It has no effect: curves are always built on demand."),
         "unique_times_": ("ndarray", "The distinct times of training, at which curves step."),
         "oob_score_": ("float", "With `oob_score`, Harrell's concordance out of bag."),

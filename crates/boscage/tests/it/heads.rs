@@ -26,8 +26,8 @@ impl Head for Estimate {
         vec![Output::numbers(format!("{} {}", self.prefix, targets[0].name))]
     }
 
-    fn default_metrics(&self, _output: &Output) -> &[&str] {
-        &["r2"]
+    fn default_metrics(&self, _output: &Output) -> Vec<String> {
+        ["r2"].map(String::from).into()
     }
 }
 

@@ -23,7 +23,7 @@ def times_and_events(y: Any) -> list[tuple[str, Array]]:
         values = column[1]
         return values.dtype.kind == "b", values.dtype.kind in "iufO" and set(values) <= {0, 1}
 
-    return sorted(columns[::-1], key=is_like_an_event)
+    return sorted(columns, key=is_like_an_event, reverse=True)[::-1]
 
 
 def _observed(y: Any) -> Array:
