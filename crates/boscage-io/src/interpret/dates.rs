@@ -1,7 +1,7 @@
 //! A column of dates, each read in every order of day, month and year.
 
 use boscage_data::DateOrder::{self, DayFirst, MonthFirst, YearFirst};
-use boscage_data::Quantity;
+use boscage_data::{Quantity, TimePart};
 
 use crate::cell::time::{Form, Reading};
 use crate::raw::numbers::Example;
@@ -45,20 +45,28 @@ impl Dates {
     /// Whether dates such as `13/03/24` end in their year, although they could begin with it.
     ///
     /// A table has few years and many days. Slashes and points put the year last by custom, so only
-    /// dashes need a whole month of days to show it.
+    /// dashes need a whole month of days to show it. But a monthly table has few days, and the same
+    /// short run of first fields in month after month is likelier to be its years.
     pub(crate) fn seem_to_end_in_years(&self) -> bool {
         const YEAR: f64 = 365.25 * 86_400.0;
-        let n_years = |order: DateOrder| {
+        /// The years 02 to 27, counted from 1970. Other first fields may begin or end a month.
+        const MID_MONTH: std::ops::Range<i64> = 32..58;
+        let distinct = |order: DateOrder, part: fn(f64) -> f64| {
             let numbers = self.readings.iter().filter(|it| matches!(it.form, Form::Numbers(_)));
-            let days = numbers.map(|reading| reading.seconds[order as usize] + 86_400.0 / 2.0);
-            foldhash::HashSet::from_iter(days.map(|day| (day / YEAR).floor() as i64)).len()
+            let parts = numbers.map(|reading| part(reading.seconds[order as usize]) as i64);
+            foldhash::HashSet::from_iter(parts)
         };
+        let year: fn(f64) -> f64 = |seconds| ((seconds + 86_400.0 / 2.0) / YEAR).floor();
         let last = if self.against(DayFirst).is_none() { DayFirst } else { MonthFirst };
-        let (n_last, n_first) = (n_years(last), n_years(YearFirst));
-        match self.separator() {
-            Some(b'-') => n_first >= 25 && n_last < n_first,
-            _ => n_last <= n_first,
+        let (n_last, first) = (distinct(last, year).len(), distinct(YearFirst, year));
+        if self.separator() == Some(b'-') {
+            return first.len() >= 25 && n_last < first.len();
         }
+        let is_run = first.len() < 25
+            && first.iter().any(|it| MID_MONTH.contains(it))
+            && first.iter().filter(|&&it| !first.contains(&(it + 1))).count() == 1;
+        let is_monthly = || distinct(YearFirst, |seconds| TimePart::Month.of(seconds)).len() >= 6;
+        n_last <= first.len() && !(is_run && is_monthly())
     }
 
     /// The times in an order, or in their only one where they have none in that.

@@ -58,6 +58,19 @@ fn a_year_that_may_come_first_is_not_guessed() {
 }
 
 #[test]
+fn the_years_of_a_monthly_table_are_not_taken_for_days() {
+    const ENDS: [usize; 12] = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+    let starts = rows(60, |i| format!("{}/{:02}/01,a", 20 + i / 12, 1 + i % 12));
+    let ends = rows(60, |i| format!("{}.{:02}.{},a", 20 + i / 12, 1 + i % 12, ENDS[i % 12]));
+    for year_first in [starts, ends] {
+        assert!(message(format!("d,k\n{year_first}")).contains("--year-first"));
+    }
+    let year_last = rows(12, |i| format!("{}/{:02}/23,a", ENDS[i], 1 + i));
+    // `date -u -d 2023-01-31 +%s`
+    assert_eq!(load(format!("d,k\n{year_last}")).table.column(0).number(0), 1_675_123_200.0);
+}
+
+#[test]
 fn units_are_read_and_placeholders_are_shown() {
     let table =
         |cell: fn(usize) -> String| format!("k,c\n{}", rows(200, |i| format!("a,{}", cell(i))));
