@@ -158,6 +158,8 @@ impl Evidence {
         let (shown, trained) = match separator {
             _ if possible.len() == 1 => (Some(possible[0]), None),
             _ if possible.contains(&YearFirst) => (None, None),
+            // Custom puts the day first, and training may have had slashes.
+            b'.' if trained.date_order == Some(MonthFirst) => (None, Some(MonthFirst)),
             b'.' => (trained.date_order.or(Some(DayFirst)), None),
             _ if self.new_order != [false; 2] => (only(self.new_order, ORDERS), None),
             _ => match trained.date_order {

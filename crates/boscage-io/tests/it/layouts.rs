@@ -71,6 +71,15 @@ fn the_years_of_a_monthly_table_are_not_taken_for_days() {
 }
 
 #[test]
+fn points_are_not_read_month_first_in_silence() {
+    let trained = load("d,k\n3/28/2024,1\n");
+    let schema = Schema::of(&trained.table);
+    let request = Request { schema: Some(&schema), ..request(&trained) };
+    let batches = stream("d,k\n05.03.2024,1\n", request).unwrap();
+    assert!(batches[0].notices.iter().any(|notice| notice.message.contains("--day-first")));
+}
+
+#[test]
 fn units_are_read_and_placeholders_are_shown() {
     let table =
         |cell: fn(usize) -> String| format!("k,c\n{}", rows(200, |i| format!("a,{}", cell(i))));
