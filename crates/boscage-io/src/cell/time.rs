@@ -8,14 +8,17 @@ use jiff::fmt::temporal::Pieces;
 
 use super::epoch::seconds;
 use super::period::Frequency;
+use super::word::is_code;
 
 /// Spellings that can be read one way only.
-const DATES: [&str; 34] = [
+const DATES: [&str; 39] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y.%m.%d",
     "%d %b %Y",
     "%d %B %Y",
+    "%d %b, %Y",
+    "%d %B, %Y",
     "%d %b %y",
     "%d-%b-%Y",
     "%d-%b-%y",
@@ -23,7 +26,6 @@ const DATES: [&str; 34] = [
     "%Y-%b-%d",
     "%d-%B-%Y",
     "%b. %d, %Y",
-    "%b %d %H:%M:%S %Y",
     "%b %d, %Y",
     "%B %d, %Y",
     "%b %d %Y",
@@ -35,11 +37,15 @@ const DATES: [&str; 34] = [
     "%b %d, %y",
     "%Y %b %d",
     "%Y_%m_%d",
+    "%Y. %m. %d.",
+    "%Y-%m-%d_%H-%M-%S",
     "%Y:%m:%d %H:%M:%S",
     "%Y%m%dT%H%M%S",
+    "%Y%m%d %H:%M:%S",
     "%Y年%m月%d日",
     "%Y%m%d",
     "%Y-%m",
+    "%YM%m",
     "%m/%Y",
     "%b %Y",
     "%B %Y",
@@ -87,7 +93,7 @@ impl Reading {
 
 /// Reads a date, a time of day or both.
 pub(crate) fn parse(text: &str) -> Option<Reading> {
-    if !(3..=64).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
+    if !(3..=96).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;
     }
     if let Some(found) = iso(text.as_bytes()) {
@@ -102,7 +108,12 @@ pub(crate) fn parse(text: &str) -> Option<Reading> {
         return None;
     }
     let weekday = ["%A, ", "%a, ", "%A ", "%a "].iter().find_map(|format| prefix(format, text));
-    let text = &*without_ordinal(weekday.map_or(text, |(_, rest)| rest));
+    let mut text = without_ordinal(weekday.map_or(text, |(_, rest)| rest));
+    if text.contains("Sept") && !text.contains("Septe") {
+        text = text.replace("Sept", "Sep").into();
+    }
+    let reordered = with_clock_last(&text);
+    let text: &str = reordered.as_deref().unwrap_or(&text);
     let certain = || {
         let date = DATES.iter().find_map(|format| date_time(format, text));
         date.or_else(|| Some((period(text)?, None))).map(Reading::certain)
@@ -156,7 +167,8 @@ fn three_numbers(text: &str) -> Option<Reading> {
     let separator =
         text.bytes().find(|byte| !byte.is_ascii_digit()).filter(|b| b"/-.".contains(b))?;
     let (first, rest) = text.split_once(separator as char)?;
-    let (middle, rest) = rest.split_once(separator as char)?;
+    let (middle, rest) = rest.trim_start().split_once(separator as char)?;
+    let rest = rest.trim_start();
     let (last, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
     let are_pairs = [first, middle, last].iter().all(|field| field.len() == 2);
     // `1.2.10` is a version.
@@ -199,6 +211,15 @@ fn without_ordinal(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// `Mar 5 14:30:00 UTC 2024` as `Mar 5 2024 14:30:00 UTC`, and `14:30 5/3/24` as `5/3/24 14:30`.
+fn with_clock_last(text: &str) -> Option<String> {
+    let (before, last) = text.rsplit_once(' ')?;
+    let colon = before.find(':')?;
+    let (start, clock) = before.split_at(before[..colon].rfind(' ').map_or(0, |at| at + 1));
+    let is_date = last.starts_with(|c: char| c.is_ascii_digit()) && !last.contains(':');
+    is_date.then(|| format!("{start}{last} {}", clock.trim_end_matches([',', ' '])))
+}
+
 fn prefix<'a>(format: &str, text: &'a str) -> Option<(BrokenDownTime, &'a str)> {
     // jiff's errors allocate, and this spares most of them.
     let named = matches!(format.as_bytes()[1], b'a' | b'A' | b'b' | b'B');
@@ -235,7 +256,8 @@ fn time_after_date(rest: &str) -> Option<(Time, Option<i32>)> {
     if rest.is_empty() {
         return Some((Time::midnight(), None));
     }
-    let time = rest.strip_prefix([' ', 'T', ',', ':'])?.trim_start().trim_start_matches("at ");
+    let time = rest.strip_prefix([' ', 'T', ',', ':'])?.trim_start();
+    let time = time.trim_start_matches("at ").trim_start_matches("- ");
     // Alone, `14.30` is a number.
     clock(time).or_else(|| clock(&time.replacen('.', ":", 2)).filter(|_| !time.contains(':')))
 }
@@ -255,6 +277,11 @@ fn clock(text: &str) -> Option<(Time, Option<i32>)> {
 
 /// Reads what follows a time. A name such as `CST` stands for several offsets, and gives none.
 fn zone(text: &str) -> Option<Option<i32>> {
+    // JavaScript and Go name the zone after its offset.
+    let named = text.split_once(' ').filter(|&(offset, name)| {
+        offset.contains(['+', '-']) && (name.starts_with('(') || is_code(name))
+    });
+    let text = named.map_or(text, |(offset, _)| offset);
     let offset = text.trim_start_matches(|c: char| c.is_ascii_uppercase());
     let name = &text[..text.len() - offset.len()];
     let is_utc = matches!(name, "Z" | "UTC" | "GMT");
@@ -306,6 +333,18 @@ mod tests {
             ("Mar. 5, 2024", 0.0),
             ("Tue Mar  5 14:30:00 2024", 52200.0),
             ("05/Mar/2024:14:30:00 +0100", 52200.0),
+            ("Tue Mar 05 14:30:00 UTC 2024", 52200.0),
+            ("Tue Mar 05 14:30:00 +0000 2024", 52200.0),
+            ("Tue Mar 05 2024 14:30:00 GMT+0100 (Central European Standard Time)", 52200.0),
+            ("2:30 PM, 2024-03-05", 52200.0),
+            ("2024-03-05 - 14:30", 52200.0),
+            ("2024-03-05_14-30-00", 52200.0),
+            ("20240305 14:30:00", 52200.0),
+            ("5 March, 2024", 0.0),
+            ("15. 3. 2024", 10.0 * 86400.0),
+            ("2024. 03. 05.", 0.0),
+            ("5 Sept 2024", 184.0 * 86400.0),
+            ("2024M03", -4.0 * 86400.0),
             ("Mar-24", -4.0 * 86400.0),
             ("2024-03", -4.0 * 86400.0),
             ("2024-03-05T14:30:00.5+01:00", 52200.5),
@@ -336,6 +375,7 @@ mod tests {
             ("Z", Some(0)),
             (" GMT", Some(0)),
             (" -0330", Some(-12_600)),
+            (" +0100 CET", Some(3600)),
         ] {
             assert_eq!(parse(&format!("2024-03-05 14:30:00{zone}")).unwrap().offset, offset);
         }
