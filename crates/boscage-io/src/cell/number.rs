@@ -30,12 +30,14 @@ pub(crate) fn is_padded(text: &str) -> bool {
     text.len() > 2 && text.starts_with('0') && is_digits(text)
 }
 
-/// The unit after a number, as in `39.1 mm` or `12kg`. Capitals with no space are part of a code.
+/// The unit after a number, as in `39.1 mm`, `80 m2`, `12kg` or `1.5GB`. `12B` is a code.
 pub(crate) fn unit(text: &str) -> Option<&str> {
     let (amount, rest) = text.split_at(text.find(|c: char| c.is_alphabetic() || c == '°')?);
-    let is_unit = (amount.ends_with([' ', '\u{a0}']) || !rest.starts_with(char::is_uppercase))
+    let is_apart = amount.ends_with([' ', '\u{a0}']);
+    let without_power = rest.strip_suffix(['2', '3']).filter(|_| is_apart).unwrap_or(rest);
+    let is_unit = (is_apart || amount.contains('.') || !rest.starts_with(char::is_uppercase))
         && rest.chars().count() <= 10
-        && rest.chars().all(|c| c.is_alphabetic() || "°/²³.".contains(c))
+        && without_power.chars().all(|c| c.is_alphabetic() || "°/²³. ".contains(c))
         && !["st", "nd", "rd", "th"].contains(&rest);
     (is_unit && parse(amount.trim_end()).is_some()).then_some(rest)
 }
@@ -172,6 +174,13 @@ mod tests {
         ] {
             assert_eq!(parse(text), Some((value, clue)), "{text}");
         }
+    }
+
+    #[test]
+    fn a_unit_is_told_from_a_code() {
+        let units = ["24.5 kg/m2", "850 sq ft", "1.5GB"].map(unit);
+        assert_eq!(units, ["kg/m2", "sq ft", "GB"].map(Some));
+        assert_eq!(["12B", "12a2", "14 mai 2023", "2nd"].map(unit), [None; 4]);
     }
 
     #[test]
