@@ -103,7 +103,14 @@ pub(crate) fn guess(texts: Texts, context: Context) -> Result<Guess<'static>> {
         Some((fit, example, kind)) if fit.is_mistake() || fit.is_notable(context.is_frame) => {
             Some(stays_text(&example, a(kind), context))
         }
-        _ => None,
+        _ => sample.unread_value().map(|text| {
+            format!(
+                "column `{}` seems to hold dates or amounts, but {} is not a known spelling, so it \
+                 is read as categories; write dates as 2024-03-05, and amounts as plain numbers",
+                context.name,
+                words::quoted(text)
+            )
+        }),
     };
     Ok(Guess { notice, ..Guess::done(context.categories(texts)) })
 }
@@ -124,6 +131,26 @@ fn stays_text(example: &Example, expected: &str, context: Context) -> String {
 
 fn is_number(text: &str) -> bool {
     number::parse(text).is_some()
+}
+
+/// Whether a text looks like a date, a time or an amount: `5 mai 2024`, `59:07 min`, `Rs. 1,250`.
+fn resembles_value(text: &str) -> bool {
+    const LONGEST: usize = 48;
+    if text.len() > LONGEST {
+        return false;
+    }
+    let is_other = |c: char| !c.is_ascii_digit();
+    let fields = text.split(is_other).filter(|field| !field.is_empty());
+    let is_year = |field: &str| field.len() == 4 && matches!(&field[..2], "19" | "20");
+    let is_date = fields.clone().any(is_year) && fields.clone().any(|field| field.len() <= 2);
+    let (before, rest) = text.split_at(text.len() - text.trim_start_matches(is_other).len());
+    let digits = rest.trim_end_matches(is_other);
+    let is_amount = match digits.split_once(':') {
+        Some((_, sixtieths)) => sixtieths.len() == 2,
+        // `Room 450` has a whole number too, and `E11.9` is a code.
+        None => digits.contains(['.', ',']) && is_number(digits),
+    };
+    is_date || (is_amount && !before.ends_with(char::is_alphabetic))
 }
 
 /// Whether whole numbers would lose something as numbers: leading zeros, or their distinctness.
@@ -174,6 +201,17 @@ impl<'t> Sample<'t> {
             3 * runs.map(<[_]>::len).sum::<usize>() > texts.len()
         };
         many(&self.levels) || many(&self.cells)
+    }
+
+    /// A level that cannot be read, if there are many and nearly all resemble dates or amounts.
+    fn unread_value(&self) -> Option<&'t str> {
+        let mut alike = self.levels.clone();
+        alike.retain(|text| resembles_value(text));
+        let are_most = alike.len() as f64 >= LARGELY * self.levels.len() as f64;
+        if !are_most || HashSet::from_iter(alike.iter().copied()).len() <= FEW_LEVELS {
+            return None;
+        }
+        alike.into_iter().find(|&text| !is_number(text) && time::parse(text).is_none())
     }
 
     /// The commonest unit, if nearly all the levels are numbers with one of a few.

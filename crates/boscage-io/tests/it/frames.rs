@@ -30,6 +30,10 @@ fn cases() -> Vec<(Vec<String>, ColumnKind, Option<&'static str>)> {
             Some("true and false"),
         ),
         (column(300, |i| format!("{i} mm")), Numeric, Some("as numbers")),
+        (column(300, |i| format!("{} mai 2024", 1 + i % 30)), Categorical, Some("`1 mai 2024`")),
+        (column(300, |i| format!("Rs. {}.50", i % 50)), Categorical, Some("`Rs. 0.50`")),
+        (column(300, |i| format!("E{}.9", i % 50)), Categorical, None),
+        (column(300, |i| format!("Room {}", i % 50)), Categorical, None),
         (column(300, |i| format!("{:03}", 299 - i)), Categorical, None),
         (column(300, |i| ["US", "DE", "NA"][i / 100].into()), Categorical, None),
     ]
