@@ -22,8 +22,17 @@ const NULL_KEY: &str = "__HIVE_DEFAULT_PARTITION__";
 /// Opens the parts in the order of their paths. Each `key=value` folder above one is a column.
 pub(crate) fn open(folder: &Path) -> Result<Sheet> {
     let refuse = |cause: &str| Err(Problem::Folder(cause.into()));
-    if folder.join("_delta_log").exists() {
-        return refuse("it is a Delta table, whose parts include deleted rows; export it first");
+    // One partition of such a table has its log in a folder above.
+    let whole = folder.canonicalize()?;
+    let is_key =
+        |path: &&Path| path.file_name().is_some_and(|it| it.to_string_lossy().contains('='));
+    let root = whole.ancestors().find(|path| !is_key(path)).unwrap_or(folder);
+    for (log, format) in [("_delta_log", "Delta"), (".hoodie", "Hudi")] {
+        if folder.join(log).exists() || root.join(log).exists() {
+            return refuse(&format!(
+                "it is a {format} table, whose parts include deleted rows; export it first"
+            ));
+        }
     }
     // Writers keep their markers, checksums and unfinished parts under such names.
     let is_data = |entry: &DirEntry| {

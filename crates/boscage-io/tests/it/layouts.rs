@@ -201,6 +201,21 @@ fn a_folder_of_parquet_parts_is_a_table() {
     assert!(open().unwrap_err().to_string().contains("lacks the column `m`"));
 }
 
+#[cfg(feature = "parquet")]
+#[test]
+fn a_table_whose_parts_include_deleted_rows_is_refused() {
+    for (log, format) in [("_delta_log", "Delta"), (".hoodie", "Hudi")] {
+        let folder = tempfile::tempdir().unwrap();
+        let partition = folder.path().join("year=2024");
+        std::fs::create_dir(&partition).unwrap();
+        std::fs::create_dir(folder.path().join(log)).unwrap();
+        for path in [folder.path(), partition.as_path()] {
+            let error = read(&Source::path(path), &ReadOptions::default()).unwrap_err();
+            assert!(error.to_string().contains(format), "{error}");
+        }
+    }
+}
+
 #[cfg(feature = "xlsx")]
 #[test]
 fn a_zip_of_one_table_is_read() {
