@@ -4,6 +4,7 @@ import datetime as dt
 import io
 import subprocess
 import sys
+import uuid
 import warnings
 from decimal import Decimal
 
@@ -146,6 +147,15 @@ def test_an_ordered_category_keeps_its_order(hold):
     tree = DecisionTreeRegressor(max_depth=1).fit(hold(X), [0, 9, 0, 1, 9, 9])
     assert tree.predict({"cut": grades}).tolist() == [2.5] * 4 + [9] * 2
     assert run_onnx(tree, X).tolist() == [2.5] * 4 + [9] * 2
+
+
+@quiet
+def test_uuids_are_levels_as_their_text_is():
+    ids = [uuid.UUID(int=n) for n in range(3)]
+    packed = pa.array([it.bytes for it in ids], pa.binary(16))
+    tree = DecisionTreeClassifier().fit(pd.DataFrame({"id": ids}), [0, 1, 2])
+    assert tree.predict({"id": "00000000-0000-0000-0000-000000000002"}).tolist() == [2]
+    assert tree.predict(pa.table({"id": packed})).tolist() == [0, 1, 2]
 
 
 @quiet

@@ -7,6 +7,7 @@ import datetime
 import decimal
 import numbers
 import sys
+import uuid
 from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
 
@@ -147,7 +148,7 @@ def plain_cell(value: Any, name: str, as_level: bool) -> str | float | Time | No
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(value, pandas.Period):
         return _time(value.start_time)
-    if as_level or isinstance(value, bytes):
+    if as_level or isinstance(value, bytes | uuid.UUID):
         return spell(value)
     raise TypeError(_refusal(name, type(value).__name__))
 
