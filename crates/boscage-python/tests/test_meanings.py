@@ -240,3 +240,16 @@ def test_explanations_show_durations_and_times_of_day_as_such():
     assert list(found.grid_values[0]) == opens[:3]
     again = model.partial_dependence(X, "opens", values=found.grid_values[0])
     assert_array_equal(again.average, found.average)
+
+
+@pytest.mark.filterwarnings("ignore::boscage.Notice")
+@pytest.mark.parametrize("frequency", ["Q-MAR", "Y-JUN", "W"])
+def test_periods_in_dicts_are_those_of_frames_and_of_text(frequency):
+    periods, y = pd.period_range("2001-01-01", periods=30, freq=frequency), np.arange(30.0)
+    frame, dicts = pd.DataFrame({"p": periods}), [{"p": period} for period in periods]
+    for given in (frame, frame.astype(str), dicts):
+        tree = boscage.DecisionTreeRegressor().fit(given, y)
+        assert tree.predict(dicts).tolist() == tree.predict(frame.astype(str)).tolist() == list(y)
+    if frequency == "Q-MAR":
+        with pytest.raises(ValueError, match="fiscal year"):
+            tree.predict(frame)

@@ -71,7 +71,9 @@ def test_the_metrics_give_scikit_survivals_values(pumps):
         metrics.survival_brier_score(y, survival[:, 1], 25),
         metrics.survival_brier_score(y, survival, times),
     ]
-    assert_allclose(found, SKSURV, rtol=0, atol=1e-9)
+    # From scikit-survival 0.28.
+    expected = [0.7390689817634418, 0.7248142442290831, 0.19191945429279195, 0.1625504065564938]
+    assert_allclose(found, expected, rtol=0, atol=1e-9)
 
 
 def test_a_causal_forest_finds_the_effect_of_servicing(pumps, tmp_path):

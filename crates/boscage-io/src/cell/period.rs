@@ -53,6 +53,10 @@ impl Frequency {
         matches!(self, Self::Months { length: 12, .. })
     }
 
+    pub(crate) fn is_fiscal(self) -> bool {
+        matches!(self, Self::Months { early: 1.., .. })
+    }
+
     /// The seconds since 1970 at which a period starts; NaN if the calendar has no such time.
     pub(crate) fn start(self, ordinal: i64) -> f64 {
         let day = |day: f64| day * 86_400.0;

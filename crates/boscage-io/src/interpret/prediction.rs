@@ -101,7 +101,17 @@ impl Converter {
         use ColumnKind::{Boolean, Numeric, Time};
         use Quantity::{Duration, Period, Plain, TimeOfDay, Unit};
         let (kind, meaning) = (self.schema.kind(at), self.schema.meaning(at));
+        let is_fiscal = |quantity: &Quantity| matches!(quantity, Period(name) if Frequency::named(name).is_some_and(Frequency::is_fiscal));
         let (column, quantity) = match raw {
+            // Training may have read their names, such as `2024Q1`, as those of the calendar.
+            Raw::Times(times)
+                if kind == Time && meaning.quantity == Plain && is_fiscal(&times.quantity) =>
+            {
+                return Err(self.refusal(
+                    at,
+                    "periods of a fiscal year; give them as training had them".into(),
+                ));
+            }
             Raw::Times(times) if kind == Time => return Ok(Draft::Times(times)),
             Raw::Times(times) => (Column::Time(times.clock), times.quantity),
             Raw::Doubles(values, quantity) => (Column::F64(values), quantity),

@@ -147,7 +147,7 @@ def plain_cell(value: Any, name: str, as_level: bool) -> str | float | Time | No
         return float(value)
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(value, pandas.Period):
-        return _time(value.start_time)
+        return str(value)
     if as_level or isinstance(value, bytes | uuid.UUID):
         return spell(value)
     raise TypeError(_refusal(name, type(value).__name__))
