@@ -124,6 +124,14 @@ impl<'a> Booster<'a> {
 
     /// Adds a tree for each margin.
     pub fn step(&mut self, runner: &Runner) -> Result<(), Error> {
+        // Inside the pool, a thread that waits for another looks for work and does not go to sleep.
+        match for_rows(runner, self.data.n_rows()).n_threads() {
+            1 => self.add_round(runner),
+            _ => runner.install(|| self.add_round(runner)),
+        }
+    }
+
+    fn add_round(&mut self, runner: &Runner) -> Result<(), Error> {
         runner.check()?;
         self.derive(runner);
         if let Some(most_levels) = self.params.categories.encode_above.take() {

@@ -4,7 +4,7 @@
 //! are held out or were not drawn, reach their leaves at no extra cost.
 
 use boscage_cpu::simd::Level;
-use fearless_simd::{dispatch, mask8x64, prelude::*, u8x16, u8x64, u32x16};
+use fearless_simd::{dispatch, mask8x64, prelude::*, u8x16, u8x64, u32x8, u32x16};
 
 use crate::bins::{Column, Test};
 
@@ -35,6 +35,20 @@ pub(crate) fn fill(words: &mut Vec<Word>, n_rows: usize) {
     words.extend((0..n_rows.div_ceil(WORD)).map(word));
 }
 
+/// For each byte, the places of its bits.
+static PLACES: [[u32; 8]; 256] = {
+    let (mut places, mut byte) = ([[0; 8]; 256], 0);
+    while byte < 256 {
+        let (mut bits, mut at) = (byte as u32, 0);
+        while bits != 0 {
+            places[byte][at] = bits.trailing_zeros();
+            (bits, at) = (bits & (bits - 1), at + 1);
+        }
+        byte += 1;
+    }
+    places
+};
+
 /// Lists the rows of `words` that `keep` leaves of each, while a whole word fits in `rows`.
 /// Returns how many there are, and drops the words that were read.
 #[inline(always)]
@@ -50,7 +64,7 @@ pub(crate) fn list<S: Simd>(
         let Some(slots) = rows[n_rows..].first_chunk_mut::<WORD>() else { break };
         let (mut bits, first) = (keep(word), word.index * WORD as u32);
         let count = bits.count_ones() as usize;
-        // Both ways write past the last row, which costs less than a branch for each.
+        // All ways write past the last row, which costs less than a branch for each.
         if S::u8s::LEN == WORD {
             let places = places.compress(mask8x64::from_bitmask(simd, bits));
             let (low, high) = places.widen();
@@ -62,15 +76,17 @@ pub(crate) fn list<S: Simd>(
                 put(c, &mut slots[32..48]);
                 put(d, &mut slots[48..]);
             }
+        } else if count <= 6 {
+            for slot in &mut slots[..6] {
+                *slot = first + bits.trailing_zeros();
+                bits &= bits.wrapping_sub(1);
+            }
         } else {
-            for slots in slots.as_chunks_mut::<8>().0 {
-                for slot in slots {
-                    *slot = first + bits.trailing_zeros();
-                    bits &= bits.wrapping_sub(1);
-                }
-                if bits == 0 {
-                    break;
-                }
+            let mut n_listed = 0;
+            for (byte, first) in bits.to_le_bytes().into_iter().zip((first..).step_by(8)) {
+                let places = u32x8::load_array_ref(simd, &PLACES[usize::from(byte)]);
+                (places + first).store_slice(&mut slots[n_listed.min(WORD - 8)..][..8]);
+                n_listed += byte.count_ones() as usize;
             }
         }
         (n_rows, n_read) = (n_rows + count, n_read + 1);

@@ -101,7 +101,7 @@ impl AutoParams {
         const MOST_TREES: f64 = 8000.0;
         let n_rounds = MORE * n_rounds as f64;
         let slower = match (self.n_rounds, self.learning_rate) {
-            (None, None) => (MOST_TREES / (n_rounds * n_margins as f64)).clamp(1.0, 3.0),
+            (None, None) => (MOST_TREES / (n_rounds * n_margins as f64)).clamp(1.0, 2.0),
             _ => 1.0,
         };
         let (n_rounds, learning_rate) =

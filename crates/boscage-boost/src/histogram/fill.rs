@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use boscage_cpu::Runner;
 use boscage_cpu::simd::{Level, prefetch_at};
-use fearless_simd::{dispatch, i32x16, prelude::*, u64x8};
+use fearless_simd::{dispatch, i32x16, prelude::*};
 
 use super::fixed_point::{BLOCK_ROWS, unpack};
 use super::layout::{Bundle, Slot};
@@ -31,7 +31,7 @@ pub(crate) struct Source<'a> {
 #[repr(align(64))]
 struct Counts([u64; BYTE_BINS + 8]);
 
-/// One thread's working space. The sums are all 0 between uses.
+/// One thread's working space. The counts are all 0 between uses.
 struct Scratch {
     rows: [u32; BLOCK_ROWS],
     counts: [Counts; PASS],
@@ -92,6 +92,10 @@ impl Scratch {
             let keep = |word: Word| word.bits & drawn[word.index as usize];
             let n_rows = rows::list(simd, &mut words, keep, &mut self.rows);
             let rows = &self.rows[..n_rows];
+            // A bundle writes over its cells, and entries add to theirs.
+            if section.entries.is_some() {
+                cells.fill(0);
+            }
             let width = section.bundles.len();
             let per_pass = width.div_ceil(width.div_ceil(PASS).max(1)).max(1);
             for (bundles, first) in section.bundles.chunks(per_pass).zip((0..).step_by(per_pass)) {
@@ -112,13 +116,12 @@ impl Scratch {
                 }
                 section.slots.iter().for_each(|slot| finish_sparse(slot, total, cells));
             }
-            for (packed, sums) in cells.as_chunks_mut().0.iter_mut().zip(&mut *histogram) {
+            for (packed, sums) in cells.as_chunks().0.iter().zip(&mut *histogram) {
                 for (part, sums) in unpack(simd, packed).into_iter().zip(&mut sums.0) {
                     let part =
                         if is_first { part } else { part + i32x16::load_array_ref(simd, sums) };
                     part.store_array(sums);
                 }
-                *packed = [0; LANES];
             }
             is_first = false;
         }
@@ -212,17 +215,17 @@ fn unbundle<S: Simd>(
 #[inline(always)]
 fn move_bins<S: Simd>(simd: S, counts: &mut [u64], cells: &mut [u64], accumulate: bool) {
     let mut done: usize = 0;
-    if accumulate && S::u64s::LEN == 8 {
-        let mut carry = u64x8::splat(simd, 0);
-        let last = u64x8::splat(simd, 0x3f3e_3d3c_3b3a_3938).to_bytes();
-        let vectors = counts.as_chunks_mut::<8>().0.iter_mut().zip(cells.as_chunks_mut::<8>().0);
-        for (counts, cells) in vectors {
-            let sums = u64x8::load_array(simd, std::mem::take(counts));
+    let lanes = S::u64s::LEN;
+    if accumulate && lanes >= 4 {
+        let mut carry = S::u64s::splat(simd, 0);
+        for (counts, cells) in counts.chunks_exact_mut(lanes).zip(cells.chunks_exact_mut(lanes)) {
+            let sums = S::u64s::from_slice(simd, counts);
+            counts.fill(0);
             let sums = sums + sums.shift_elements_right::<1>(0);
             let sums = sums + sums.shift_elements_right::<2>(0);
-            let sums = sums + sums.shift_elements_right::<4>(0);
-            (sums + carry).store_array(cells);
-            (carry, done) = (carry + sums.swizzle_dyn(last), done + 8);
+            let sums = if lanes > 4 { sums + sums.shift_elements_right::<4>(0) } else { sums };
+            (sums + carry).store_slice(cells);
+            (carry, done) = (carry + sums[lanes - 1], done + lanes);
         }
     }
     let mut total = done.checked_sub(1).map_or(0, |last| cells[last]);

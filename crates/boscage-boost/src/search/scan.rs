@@ -1,5 +1,6 @@
 //! Scoring a vector of candidate splits at a time.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use boscage_split::Monotone;
@@ -59,14 +60,19 @@ impl<S: Simd> Scan<S> {
         let Some([low, high]) = bounds else {
             // With a and b for the sides' hessians, the gain rises with (left - a * mean)² / ab.
             let mean = (f64::from(total.gradient) / (f64::from(total.hessian) + 2.0 * l2)) as f32;
+            let excess = std::convert::identity(
+                #[inline(always)]
+                |gradient: i32x16<S>, a: f32x16<S>| gradient.to_float::<f32x16<S>>() - a * mean,
+            );
             return self.try_each(
                 histogram,
                 cells,
                 #[inline(always)]
-                |gradient, [a, b]| {
-                    let excess = gradient.to_float::<f32x16<S>>() - a * mean;
-                    excess * excess / (a * b)
+                |gradient, [a, b], bar| {
+                    (excess(gradient, a) * excess(gradient, a)).simd_gt(a * b * bar).any_true()
                 },
+                #[inline(always)]
+                |gradient, [a, b]| excess(gradient, a) * excess(gradient, a) / (a * b),
             );
         };
         let sign = match order {
@@ -79,6 +85,7 @@ impl<S: Simd> Scan<S> {
         self.try_each(
             histogram,
             cells,
+            |_, _, _| true,
             #[inline(always)]
             |gradient, [a, b]| {
                 let left: f32x16<S> = gradient.to_float();
@@ -92,57 +99,73 @@ impl<S: Simd> Scan<S> {
         );
     }
 
-    /// `score` gets the left side's gradient, and both sides' hessians with the penalty.
+    /// `score` gets the left side's gradient, and both sides' hessians with the penalty. Few vectors
+    /// hold a new best, so it is asked only where some score `may_pass` a bar.
     #[inline(always)]
     fn try_each(
         &mut self,
         histogram: &[Cells],
         cells: Range<usize>,
+        may_pass: impl Fn(i32x16<S>, [f32x16<S>; 2], f32) -> bool,
         score: impl Fn(i32x16<S>, [f32x16<S>; 2]) -> f32x16<S>,
     ) {
+        /// Covers the difference in rounding between the two.
+        const SLACK: f32 = 0.9999;
         let (simd, Constraints { total, min_rows, min_hessian, l2, .. }) =
             (self.simd, self.constraints);
         let vectors = cells.start / LANES..cells.end.div_ceil(LANES);
-        let mut numbers =
-            u32x16::from_fn(simd, |lane| lane as u32) + (vectors.start * LANES) as u32;
-        let (mut scores, mut best) = (self.scores, self.cells);
-        for Cells([gradients, hessians, counts]) in &histogram[vectors] {
-            let counts = i32x16::load_array_ref(simd, counts);
-            let left = i32x16::load_array_ref(simd, hessians);
+        let is_short = vectors.len() < 4;
+        let mut bar = if is_short { 0.0 } else { SLACK * self.scores.reduce_max() };
+        for (Cells([gradients, hessians, counts]), vector) in
+            histogram[vectors.clone()].iter().zip(vectors)
+        {
+            let (gradients, left) =
+                (i32x16::load_array_ref(simd, gradients), i32x16::load_array_ref(simd, hessians));
             let right = i32x16::splat(simd, total.hessian) - left;
+            let sides = [
+                left.to_float::<f32x16<S>>() + l2 as f32,
+                right.to_float::<f32x16<S>>() + l2 as f32,
+            ];
+            if !is_short && !may_pass(gradients, sides, bar) {
+                continue;
+            }
+            let numbers = u32x16::from_fn(simd, |lane| lane as u32) + (vector * LANES) as u32;
+            let counts = i32x16::load_array_ref(simd, counts);
             let is_allowed = (numbers - cells.start as u32).simd_lt(cells.len() as u32)
                 & counts.simd_ge(min_rows)
                 & counts.simd_le(total.n_rows - min_rows)
                 & left.min(right).simd_ge(min_hessian);
-            let (left, right) = (left.to_float::<f32x16<S>>(), right.to_float::<f32x16<S>>());
-            let gradients = i32x16::load_array_ref(simd, gradients);
-            let score = score(gradients, [left + l2 as f32, right + l2 as f32]);
-            let score = is_allowed.select(score, f32x16::splat(simd, 0.0));
-            let is_better = score.simd_gt(scores);
-            (scores, best) = (is_better.select(score, scores), is_better.select(numbers, best));
-            numbers += LANES as u32;
+            let score = score(gradients, sides);
+            let is_better = is_allowed & score.simd_gt(self.scores);
+            self.scores = is_better.select(score, self.scores);
+            self.cells = is_better.select(numbers, self.cells);
+            if !is_short {
+                bar = SLACK * self.scores.reduce_max();
+            }
         }
-        (self.scores, self.cells) = (scores, best);
     }
 
     /// The cells of a rising run that leave enough rows on both sides.
     #[inline(always)]
     pub(super) fn allowed(&self, histogram: &[Cells], run: Range<usize>) -> Range<usize> {
-        let (simd, Constraints { total, min_rows, .. }) = (self.simd, self.constraints);
-        let vectors = run.start / LANES..run.end.div_ceil(LANES);
-        let mut numbers =
-            u32x16::from_fn(simd, |lane| lane as u32) + (vectors.start * LANES) as u32;
-        let mut allowed = run.start..run.start;
-        for Cells([_, _, counts]) in &histogram[vectors] {
-            let counts = i32x16::load_array_ref(simd, counts);
-            let is_in = (numbers - run.start as u32).simd_lt(run.len() as u32);
-            let (is_low, fits) =
-                (counts.simd_lt(min_rows), counts.simd_le(total.n_rows - min_rows));
-            allowed.start += (is_in & is_low).to_bitmask().count_ones() as usize;
-            allowed.end += (is_in & fits).to_bitmask().count_ones() as usize;
-            numbers += LANES as u32;
+        let Constraints { total, min_rows, .. } = self.constraints;
+        // Two binary searches side by side, for the first cell that reaches each of these counts.
+        let (limits, mut ends, mut len) =
+            ([min_rows, total.n_rows - min_rows + 1], [run.start; 2], run.len());
+        let is_below = |cell: usize, limit: i32| histogram[cell / LANES].0[2][cell % LANES] < limit;
+        while len > 1 {
+            let half = len / 2;
+            ends = [0, 1].map(|at| {
+                select_unpredictable(
+                    is_below(ends[at] + half, limits[at]),
+                    ends[at] + half,
+                    ends[at],
+                )
+            });
+            len -= half;
         }
-        allowed
+        let [start, end] = [0, 1].map(|at| ends[at] + usize::from(is_below(ends[at], limits[at])));
+        start..end
     }
 
     /// The highest score and its first cell, if any split is of use.

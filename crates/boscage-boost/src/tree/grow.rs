@@ -187,7 +187,7 @@ impl Growth<'_> {
         parent: Option<Vec<Histogram>>,
     ) -> [Option<(usize, Open)>; 2] {
         /// Additions to a histogram that are worth waking another thread for.
-        const JOB: usize = 1 << 17;
+        const JOB: usize = 1 << 15;
         let wanted = [Some(first), second].map(|at| at.filter(|&at| self.can_split(&nodes[at])));
         if wanted == [None, None] {
             self.spare.histograms.extend(parent);

@@ -27,7 +27,7 @@ pub(crate) static ONE_THREAD: std::sync::LazyLock<Runner> =
 
 /// `runner`, if a light pass over this many rows is worth waking its threads for.
 pub(crate) fn for_rows(runner: &Runner, n_rows: usize) -> &Runner {
-    if n_rows >= 100_000 { runner } else { &ONE_THREAD }
+    if n_rows >= 20_000 { runner } else { &ONE_THREAD }
 }
 
 /// All that is the same for every tree of a fit.

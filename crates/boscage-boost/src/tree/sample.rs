@@ -11,7 +11,7 @@ use crate::histogram::{LANES, Sums};
 use crate::rows::WORD;
 
 /// The rows of a job. It is fixed, because sums of floats depend on where they are cut.
-pub(crate) const SHARD_ROWS: usize = 1 << 14;
+pub(crate) const SHARD_ROWS: usize = 1 << 13;
 
 /// Each row's gradient and hessian for one margin, padded with zeros to whole words.
 #[derive(Clone, Debug)]
