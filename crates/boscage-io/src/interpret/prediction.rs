@@ -109,7 +109,7 @@ impl Converter {
             {
                 return Err(self.refusal(
                     at,
-                    "periods of a fiscal year; give them as training had them".into(),
+                    "periods of a fiscal year; give them as training had them",
                 ));
             }
             Raw::Times(times) if kind == Time => return Ok(Draft::Times(times)),
