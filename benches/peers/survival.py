@@ -114,11 +114,11 @@ def main() -> None:
             folds = np.arange(len(table)) % 5
             # One fold of a large set is as sure as five of a small one.
             for library in ("boscage", "sksurv"):
-                found = [
+                each = [
                     run(library, table[folds != fold], table[folds == fold], args.leaf, args)
                     for fold in range(5 if len(table) < 3000 else 1)
                 ]
-                print(entry["name"], library, pd.DataFrame(found).mean().to_dict(), flush=True)
+                print(entry["name"], library, pd.DataFrame(each).mean().to_dict(), flush=True)
 
 
 if __name__ == "__main__":
