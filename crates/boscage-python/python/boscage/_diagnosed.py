@@ -25,6 +25,7 @@ class Diagnosed(Importance, Reports):
     _method = "forest"
     _FOLLOW_THE_MODEL = (*Estimator._FOLLOW_THE_MODEL, "oob_prediction_")
     _fixed: ClassVar[dict[str, Any]] = {
+        "splitter": "best",
         "exact": False,
         "criterion": "squared_error",
         "min_samples_split": 2,
