@@ -43,10 +43,18 @@ pub(crate) fn columns(data: &Dataset) -> Result<(&[f64], &[f64]), SettingError> 
     Ok((outcomes, treatments))
 }
 
-/// The two levels of a treatment, if it has no others.
-pub(crate) fn two_levels(treatments: &[f64]) -> Option<[f64; 2]> {
-    let ends = [f64::min, f64::max].map(|end| treatments.iter().copied().fold(treatments[0], end));
-    treatments.iter().all(|value| ends.contains(value)).then_some(ends)
+/// The two levels of a treatment, if the rows with weight have no others.
+pub(crate) fn two_levels(data: &Dataset, treatments: &[f64]) -> Option<[f64; 2]> {
+    let present = || data.rows_with_weight().map(|row| treatments[row]);
+    let ends = [present().reduce(f64::min)?, present().reduce(f64::max)?];
+    present().all(|value| ends.contains(&value)).then_some(ends)
+}
+
+/// The weighted mean of a number for each row.
+pub(crate) fn mean_of(data: &Dataset, term: impl Fn(usize) -> f64) -> f64 {
+    let weight = |row: usize| data.weights().map_or(1.0, |weights| weights[row]);
+    let total: f64 = data.rows_with_weight().map(weight).sum();
+    data.rows_with_weight().map(|row| weight(row) / total * term(row)).sum()
 }
 
 impl Centred {
@@ -71,7 +79,7 @@ impl Centred {
         };
         let means = expected(treatments, 1)?;
         let centred = less(treatments, &means);
-        let variances = if let Some([low, high]) = two_levels(treatments) {
+        let variances = if let Some([low, high]) = two_levels(data, treatments) {
             let propensity = |mean: &f64| {
                 ((mean - low) / (high - low)).clamp(LEAST_PROPENSITY, 1.0 - LEAST_PROPENSITY)
             };
@@ -82,7 +90,7 @@ impl Centred {
                 .collect()
         } else {
             let squares = Vec::from_iter(centred.iter().map(|value| value * value));
-            let least = 4.0 * LEAST_PROPENSITY * squares.iter().sum::<f64>() / squares.len() as f64;
+            let least = 4.0 * LEAST_PROPENSITY * mean_of(data, |row| squares[row]);
             expected(&squares, 2)?.into_iter().map(|variance| variance.max(least)).collect()
         };
         Ok(Self {
@@ -119,6 +127,6 @@ fn out_of_bag_means(
     let forest = honest_forest(&params, &splitter, &MeanValue, runner)?;
     let means = forest.out_of_bag(&HalfSamples { seed: params.seed }, &data, runner)?;
     // About one row in thirty million is in the bag of 25 pairs.
-    let overall = values.iter().sum::<f64>() / values.len() as f64;
+    let overall = mean_of(data, |row| values[row]);
     Ok(means.into_iter().map(|mean| if mean.is_nan() { overall } else { mean }).collect())
 }

@@ -1,7 +1,7 @@
 //! What a causal forest predicts, and what it finds about a whole table.
 
 use boscage::data::words::percent;
-use boscage::data::{Inputs, Outputs, SettingError};
+use boscage::data::{Dataset, Inputs, Outputs, SettingError};
 use boscage::evaluate::Score;
 use boscage::metric::Estimate;
 use boscage::model::{Chart, Diagnose, Diagnostics, TestRows};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::CausalForest;
-use crate::centring::{Centred, columns, two_levels};
+use crate::centring::{Centred, columns, mean_of, two_levels};
 use crate::honesty::Trees;
 use crate::inference::{Unit, gains, heterogeneity, mean, qini};
 use crate::moments::SLOPE;
@@ -123,7 +123,7 @@ impl Diagnose for Effect {
             standard_error,
             guess: f64::NAN,
         });
-        let notices = Vec::from_iter(poor_overlap(columns(rows.data)?.1, &centred));
+        let notices = Vec::from_iter(poor_overlap(rows.data, columns(rows.data)?.1, &centred));
         Ok(Diagnostics {
             metrics: metrics.into(),
             pseudo_targets,
@@ -134,21 +134,18 @@ impl Diagnose for Effect {
 }
 
 /// Says so if the features nearly fix the treatment of many rows.
-fn poor_overlap(treatments: &[f64], centred: &Centred) -> Option<Notice> {
-    let n_rows = treatments.len() as f64;
-    let (least, what) = match two_levels(treatments) {
+fn poor_overlap(data: &Dataset, treatments: &[f64], centred: &Centred) -> Option<Notice> {
+    let (least, what) = match two_levels(data, treatments) {
         Some([low, high]) => {
             (0.05 * 0.95 * (high - low).powi(2), "a chance of treatment under 5% or over 95%")
         }
         None => {
-            let mean = treatments.iter().sum::<f64>() / n_rows;
-            let variance =
-                treatments.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / n_rows;
+            let mean = mean_of(data, |row| treatments[row]);
+            let variance = mean_of(data, |row| (treatments[row] - mean).powi(2));
             (0.05 * variance, "a treatment that their features nearly fix")
         }
     };
-    let share =
-        centred.variances.iter().filter(|&&variance| variance < least).count() as f64 / n_rows;
+    let share = mean_of(data, |row| f64::from(centred.variances[row] < least));
     (share >= 0.01).then(|| {
         Topic::Score.notice(format!(
             "overlap is poor: {} of the rows have {what}, so few rows show what they would do otherwise. \

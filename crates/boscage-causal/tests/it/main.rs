@@ -115,3 +115,21 @@ fn poor_overlap_is_reported_and_one_level_is_refused() {
     let named = plain().positive("drug").with_target("arm", &arms).unwrap();
     assert_eq!(named.targets()[1].to_column().to_numbers()[..2], [1.0, 0.0]);
 }
+
+#[test]
+fn rows_of_no_weight_have_no_part_in_the_average() {
+    for is_binary in [true, false] {
+        let study = study(600, |_| 1.0, (0.0, is_binary), 5);
+        let average = |absent_dose: f64| {
+            let [outcomes, mut doses] =
+                [0, 1].map(|at| study.targets()[at].to_column().to_numbers());
+            doses[500..].fill(absent_dose);
+            let examples = Examples::regression(study.table().clone(), outcomes).unwrap();
+            let examples = examples.with_target("dose", &doses.into()).unwrap();
+            let weights = Vec::from_iter((0..600).map(|row| f64::from(row < 500)));
+            score(&learner().fit(&examples.weights(weights).unwrap()).unwrap(), "average_effect")
+        };
+        let (usual, odd) = (average(0.0), average(1000.0));
+        assert!((usual.0 - odd.0).abs() + (usual.1 - odd.1).abs() < 0.01, "{usual:?} {odd:?}");
+    }
+}
