@@ -64,7 +64,7 @@ impl Centred {
         learner: &CausalForest,
         runner: &Runner,
     ) -> Result<Self, Error> {
-        /// A row's weight in the average effect is at most the inverse of this.
+        /// It bounds a row's weight in the average effect.
         const LEAST_PROPENSITY: f64 = 0.01;
         if let [Some(outcomes), Some(treatments), Some(variances)] =
             NAMES.map(|name| data.auxiliary(name).map(Vec::from))
@@ -80,9 +80,13 @@ impl Centred {
         let means = expected(treatments, 1)?;
         let centred = less(treatments, &means);
         let variances = if let Some([low, high]) = two_levels(data, treatments) {
-            let propensity = |mean: &f64| {
-                ((mean - low) / (high - low)).clamp(LEAST_PROPENSITY, 1.0 - LEAST_PROPENSITY)
-            };
+            // A floor above a rare level's own share would hide much of its rows' noise.
+            let [of_low, of_high] = [low, high].map(|level| {
+                LEAST_PROPENSITY
+                    .min(0.75 * mean_of(data, |row| f64::from(treatments[row] == level)))
+            });
+            let propensity =
+                |mean: &f64| ((mean - low) / (high - low)).clamp(of_high, 1.0 - of_low);
             means
                 .iter()
                 .map(propensity)

@@ -133,3 +133,16 @@ fn rows_of_no_weight_have_no_part_in_the_average() {
         assert!((usual.0 - odd.0).abs() + (usual.1 - odd.1).abs() < 0.01, "{usual:?} {odd:?}");
     }
 }
+
+#[test]
+fn a_rare_treatment_has_the_standard_error_of_its_few_rows() {
+    let mut rng = Rng::new(6);
+    let x = Array2::from_shape_simple_fn((8000, 2), || rng.unit());
+    let doses = Vec::from_iter((0..8000).map(|row| f64::from(row % 400 == 0)));
+    let outcomes = Vec::from_iter((0..8000).map(|row| doses[row] + [-1.0, 1.0][row / 400 % 2]));
+    let examples = Examples::regression(x, outcomes).unwrap().with_target("dose", &doses.into());
+    let error = score(&learner().fit(&examples.unwrap()).unwrap(), "average_effect").1;
+    // That of the mean of 20 rows whose noise has a variance of 1.
+    let ratio = error * 20.0_f64.sqrt();
+    assert!((0.7..2.0).contains(&ratio), "{ratio}");
+}
