@@ -106,23 +106,19 @@ impl Diagnose for Effect {
         units.sort_by(|a, b| b.effect.total_cmp(&a.effect));
 
         let (average, slope) = (mean(&units, |_, unit| unit.score), heterogeneity(&units));
-        let z = slope.value / slope.standard_error;
-        let p_value = Estimate {
-            value: if z.is_nan() { 1.0 } else { Normal::standard().sf(z) },
-            standard_error: f64::NAN,
-        };
         let named = [
             ("average_effect", average),
             ("heterogeneity", slope),
-            ("heterogeneity_p_value", p_value),
+            ("heterogeneity_p_value", Estimate { value: f64::NAN, standard_error: f64::NAN }),
             ("qini", qini(&units)),
         ];
-        let metrics = named.map(|(name, Estimate { value, standard_error })| Score {
+        let mut metrics = named.map(|(name, Estimate { value, standard_error })| Score {
             name: name.into(),
             value,
             standard_error,
             guess: f64::NAN,
         });
+        self.derive(&mut metrics);
         let notices = Vec::from_iter(poor_overlap(rows.data, columns(rows.data)?.1, &centred));
         Ok(Diagnostics {
             metrics: metrics.into(),
@@ -130,6 +126,13 @@ impl Diagnose for Effect {
             charts: charts(&units, average.value),
             notices,
         })
+    }
+
+    fn derive(&self, metrics: &mut [Score]) {
+        if let [_, slope, p_value, _] = metrics {
+            let z = slope.value / slope.standard_error;
+            p_value.value = if z.is_nan() { 1.0 } else { Normal::standard().sf(z) };
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! Causal forests on simulations whose effects are known.
 
+use boscage::metric::normal_quantile;
 use boscage::ndarray::Array2;
 use boscage::sample::Rng;
-use boscage::{Categories, Examples, Kinds, Model, Runner, Shuffling, Trainer};
+use boscage::{Categories, Examples, Folds, Kinds, Model, Runner, Shuffling, Trainer};
 use boscage_causal::{CausalForest, Effect};
 
 /// The effect depends on the first column. The second raises the outcome, and by `bias` the treatment.
@@ -145,4 +146,12 @@ fn a_rare_treatment_has_the_standard_error_of_its_few_rows() {
     // That of the mean of 20 rows whose noise has a variance of 1.
     let ratio = error * 20.0_f64.sqrt();
     assert!((0.7..2.0).contains(&ratio), "{ratio}");
+}
+
+#[test]
+fn cross_validation_tests_the_slope_of_all_its_folds() {
+    let examples = study(600, |x| 0.6 * x, (0.0, true), 7);
+    let scores = learner().cross_validate(&examples, &Folds::Stratified(4), &[]).unwrap();
+    let (slope, p_value) = (&scores.metrics[1], scores.get("heterogeneity_p_value").unwrap());
+    assert!((normal_quantile(p_value) + slope.value / slope.standard_error).abs() < 1e-3);
 }

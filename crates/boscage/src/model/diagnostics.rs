@@ -20,6 +20,10 @@ pub trait Diagnose {
         rows: TestRows<'_>,
         predictions: &[f64],
     ) -> Result<Diagnostics, Error>;
+
+    /// Cross-validation averages each metric over its folds. This then sets those that follow from
+    /// others and are not means, such as a p-value.
+    fn derive(&self, _metrics: &mut [Score]) {}
 }
 
 /// What a [`Diagnose`] finds.

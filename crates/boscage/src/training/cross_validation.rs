@@ -85,16 +85,18 @@ fn averaged(
     metrics: &[NamedMetric],
     runner: &Runner,
 ) -> Result<Option<Scores>, Error> {
-    let mut folds = Vec::new();
+    let mut found: Option<Scores> = None;
     for fit in fits {
         let (model, held_out) = fit?;
         if model.head().diagnoser().is_none() {
             labelled.only_target()?;
         }
         refuse_metrics(metrics)?;
-        folds.push(model.diagnose_as(Basis::HeldOut, &labelled.select(&held_out), runner)?.scores);
-    }
-    Ok(folds.into_iter().reduce(|mut all, fold| {
+        let fold = model.diagnose_as(Basis::HeldOut, &labelled.select(&held_out), runner)?.scores;
+        let Some(all) = &mut found else {
+            found = Some(fold);
+            continue;
+        };
         all.n_rows += fold.n_rows;
         let share = fold.n_rows as f64 / all.n_rows as f64;
         for (all, own) in all.metrics.iter_mut().zip(fold.metrics) {
@@ -103,8 +105,16 @@ fn averaged(
             all.standard_error =
                 libm::hypot((1.0 - share) * all.standard_error, share * own.standard_error);
         }
-        all
-    }))
+        if let Some(diagnoser) = model.head().diagnoser() {
+            diagnoser.derive(&mut all.metrics);
+        }
+        for notice in fold.notices {
+            if all.notices.iter().all(|known| known.topic != notice.topic) {
+                all.notices.push(notice);
+            }
+        }
+    }
+    Ok(found)
 }
 
 /// The scores of all the folds' predictions together.
