@@ -60,7 +60,10 @@ impl Diagnose for Survival {
 
         // Few rows are left after the last of these, and their weights would swamp the rest.
         scored.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
-        let mut grid = Vec::from_iter((1..=18).map(|part| times[scored[part * scored.len() / 20]]));
+        // At the very last, which may end the study for most rows, no survivor can be counted.
+        let end = times[scored[scored.len() - 1]];
+        let n_before = scored.partition_point(|&row| times[row] < end);
+        let mut grid = Vec::from_iter((1..=18).map(|part| times[scored[part * n_before / 20]]));
         grid.dedup();
         let curves = Curves::of(model)?.survival_of(rows, &grid)?;
         let guess = Vec::from_iter(grid.iter().map(|&time| pooled.at(time)));

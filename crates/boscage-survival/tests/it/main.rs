@@ -185,3 +185,14 @@ fn the_metrics_equal_brute_force_and_keep_the_laws() {
     );
     check_metric(&BrierScore { censoring, times: &[5.0, 10.0, 30.0] }, &curves).unwrap();
 }
+
+#[test]
+fn the_brier_score_counts_those_who_outlast_the_study() {
+    let x = lifetimes(400, 0.0, 4).0;
+    let observe =
+        |row: usize| Observed { time: if row < 100 { 1.0 } else { 2.0 }, is_event: row < 100 };
+    let rows = Vec::from_iter((0..400).map(observe));
+    let model = SurvivalForest::default().fit(&examples((x, rows))).unwrap();
+    let guess = model.scores().unwrap().metrics[2].guess;
+    assert!((guess - 0.25 * 0.75).abs() < 1e-12, "{guess}");
+}
