@@ -110,3 +110,16 @@ def test_weights_and_proximities_follow_from_the_leaves(pumps):
     positions, largest = forest.nearest_rows(old, new, 3)
     assert_allclose(largest, -np.sort(-weights)[:, :3])
     assert_allclose(largest, np.take_along_axis(weights, positions, 1))
+
+
+def test_durations_are_seconds_and_dates_are_refused(pumps):
+    X, table = pumps
+    y = table[["failed"]].assign(time=pd.to_timedelta(table.months, unit="min"))
+    forest = RandomSurvivalForest(3, random_state=0).fit(X, y)
+    assert_allclose(forest.unique_times_, 60 * np.unique(table.months))
+    curves = [
+        forest.predict_survival_function(X, times=at) for at in (np.timedelta64(9, "m"), [540])
+    ]
+    assert_array_equal(*curves)
+    with pytest.raises(ValueError, match="not a date"):
+        forest.fit(X, y.assign(time=pd.Timestamp("2020") + y.time))

@@ -1,12 +1,13 @@
 //! The recipe of a survival forest.
 
+use boscage::data::SettingError;
 use boscage::data::words::counted;
 use boscage::ensemble::ForestParams;
 use boscage::split::{BinarySplitter, SplitOptions};
 use boscage::tree::TreeLimits;
 use boscage::{
-    Error, Examples, Fitted, Kind, MaxFeatures, Runner, Sampling, Size, Trainer, TrainingJob,
-    TrainingOptions,
+    ColumnKind, Error, Examples, Fitted, Kind, MaxFeatures, Runner, Sampling, Size, Trainer,
+    TrainingJob, TrainingOptions,
 };
 use serde::{Deserialize, Serialize};
 
@@ -75,6 +76,10 @@ impl Trainer for SurvivalForest {
 
     fn check_examples(&self, examples: &Examples<'_>) -> Result<(), Error> {
         self.forest.check()?;
+        if examples.targets()[0].output().kind == ColumnKind::Time {
+            let needs = "the time that passed, and not a date; subtract each row's start";
+            return Err(SettingError::needs("a survival forest", needs).into());
+        }
         examples.check_numbers(0, "a time that is not negative", |time| time >= 0.0)?;
         let expected =
             "1 for an event or 0 for a censored time, unless the positive label is named";

@@ -84,3 +84,9 @@ fn neighbours_share_a_leaf() {
     let found = desk.ok("neighbours model new.csv --training old.csv --keep id").out;
     assert_eq!(found, "row,id,neighbour_row,neighbour_id,weight\n1,z,1,a,0.5\n1,z,2,b,0.5\n");
 }
+
+#[test]
+fn a_date_is_no_survival_time() {
+    let desk = Desk::with(&[("data.csv", "x,end,dead\n1,2020-01-05,1\n2,2021-03-09,0\n")]);
+    desk.refuses("train data.csv -t end --event dead -o model", 1, &["not a date"]);
+}

@@ -15,7 +15,7 @@ from ._docstrings import documented
 from ._snapshots import all_at_once, on_snapshot
 from ._targets import Examples
 from .metrics import concordance
-from .metrics._survival import times_and_events
+from .metrics._survival import elapsed, times_and_events
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +128,8 @@ class RandomSurvivalForest(Diagnosed):
 
     @on_snapshot
     def _curves(self, X: Any, what: str, return_array: bool, times: Any, oob: Any) -> Array:
-        at: Sequence[float] = np.ravel(self.unique_times_ if times is None else times).tolist()
+        asked = self.unique_times_ if times is None else elapsed(np.ravel(times))
+        at: Sequence[float] = asked.tolist()
         y, weights = oob if isinstance(oob, tuple) else (oob, None)
         rows = self._table(X) if y is None else self._examples(X, y, weights, self._model)
         values = _boscage.curves(self._model, rows, what, at, self.n_jobs)

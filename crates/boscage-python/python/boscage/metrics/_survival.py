@@ -8,6 +8,14 @@ from .. import _boscage
 from .._columns import Array, array_of
 
 
+def elapsed(times: Any) -> Array:
+    """Times as numbers. Durations become seconds, as in any table."""
+    values = array_of(times)
+    if values.dtype.kind == "M":
+        raise ValueError("expected the time that passed, and not a date; subtract each row's start")
+    return values / np.timedelta64(1, "s") if values.dtype.kind == "m" else values
+
+
 def times_and_events(y: Any) -> list[tuple[str, Array]]:
     """The names and values of the time and of the event, from a structured array or a frame.
 
@@ -17,7 +25,7 @@ def times_and_events(y: Any) -> list[tuple[str, Array]]:
     names = names or getattr(y, "column_names", None) or list(getattr(y, "columns", []))
     if len(names) != 2:
         raise ValueError("y must be a structured array or a frame of two: the event and the time")
-    columns = [(str(name), array_of(y[name])) for name in names]
+    columns = [(str(name), elapsed(y[name])) for name in names]
 
     def is_like_an_event(column: tuple[str, Array]) -> tuple[bool, bool]:
         values = column[1]
@@ -55,7 +63,7 @@ def uno_concordance(y: Any, risk: Any, *, y_train: Any = None, tau: float = np.i
 
 def survival_brier_score(y: Any, survival: Any, times: Any, *, y_train: Any = None) -> float:
     """The Brier score of each row's chance of survival at a time, or its integral over several."""
-    times = np.ravel(times).astype(float)
+    times = elapsed(np.ravel(times)).astype(float)
     if not len(times) or not (np.diff(times) > 0).all():
         raise ValueError("times must be one or more, and rising")
     return _metric("brier", y, survival, y_train, times.tolist())
