@@ -123,3 +123,10 @@ def test_durations_are_seconds_and_dates_are_refused(pumps):
     assert_array_equal(*curves)
     with pytest.raises(ValueError, match="not a date"):
         forest.fit(X, y.assign(time=pd.Timestamp("2020") + y.time))
+
+
+def test_a_bad_event_is_blamed_on_its_own_column(pumps):
+    X, table = pumps
+    for failed in (table.failed + 1, table.failed.where(table.index > 0)):
+        with pytest.raises(ValueError, match="`failed` is"):
+            RandomSurvivalForest(3).fit(X, table[["months"]].assign(failed=failed))

@@ -196,3 +196,13 @@ fn the_brier_score_counts_those_who_outlast_the_study() {
     let guess = model.scores().unwrap().metrics[2].guess;
     assert!((guess - 0.25 * 0.75).abs() < 1e-12, "{guess}");
 }
+
+#[test]
+fn rows_without_an_event_are_counted_under_its_name() {
+    let table = Table::from_columns([("x", vec![1.0, 2.0, 3.0, 4.0].into())]).unwrap();
+    let examples = Examples::regression(table, vec![f64::NAN, 2.0, 3.0, 4.0]).unwrap();
+    let events = vec![f64::NAN, f64::NAN, f64::NAN, 1.0];
+    let notices = examples.with_target("dead", &events.into()).unwrap().check_target().unwrap();
+    let messages = Vec::from_iter(notices.iter().map(|notice| notice.message.as_str()));
+    assert_eq!(messages, ["left out 1 row with no `y`", "left out 2 rows with no `dead`"]);
+}

@@ -13,9 +13,13 @@ impl Examples<'_> {
     /// Refuses a target that cannot be what was meant, and tells of one that may not be. Training
     /// does this first.
     pub fn check_target(&self) -> Result<Vec<Notice>, Error> {
-        let n_missing = self.n_rows() - self.labelled_rows().count();
-        let mut notices = Vec::from_iter(self.targets[0].missing_notice(n_missing));
-        for targets in &self.targets {
+        let mut notices = Vec::new();
+        for (at, targets) in self.targets.iter().enumerate() {
+            // A row that lacks several is counted once.
+            let first_lacking = |row: usize| self.targets.iter().position(|own| !own.has(row));
+            let n_missing =
+                (0..self.n_rows()).filter(|&row| first_lacking(row) == Some(at)).count();
+            notices.extend(targets.missing_notice(n_missing));
             notices.extend(targets.check_classes()?);
         }
         Ok(notices)

@@ -19,7 +19,7 @@ def elapsed(times: Any) -> Array:
 def times_and_events(y: Any) -> list[tuple[str, Array]]:
     """The names and values of the time and of the event, from a structured array or a frame.
 
-    The event is the column of booleans; or else of only 0 and 1; or else the first.
+    The event is the column of booleans; or of only 0 and 1; or of fewer values; or else the first.
     """
     names = getattr(getattr(y, "dtype", None), "names", None)
     names = names or getattr(y, "column_names", None) or list(getattr(y, "columns", []))
@@ -27,9 +27,9 @@ def times_and_events(y: Any) -> list[tuple[str, Array]]:
         raise ValueError("y must be a structured array or a frame of two: the event and the time")
     columns = [(str(name), elapsed(y[name])) for name in names]
 
-    def is_like_an_event(column: tuple[str, Array]) -> tuple[bool, bool]:
-        values = column[1]
-        return values.dtype.kind == "b", values.dtype.kind in "iufO" and set(values) <= {0, 1}
+    def is_like_an_event(column: tuple[str, Array]) -> tuple[bool, bool, int]:
+        values = set(column[1].tolist())
+        return column[1].dtype.kind == "b", values <= {0, 1}, -len(values)
 
     return sorted(columns, key=is_like_an_event, reverse=True)[::-1]
 
