@@ -84,7 +84,7 @@ impl<'a> Curves<'a> {
         Ok(self.fold_out_of_bag(&Median(*self), training, runner)?.into_iter().collect())
     }
 
-    /// The columns `median_time`, and `survival_T` for each time T.
+    /// The columns `median_time`, and `survival_T` for each distinct time T.
     pub fn columns(
         &self,
         table: &Table<'_>,
@@ -94,10 +94,11 @@ impl<'a> Curves<'a> {
         let mut columns = vec![("median_time".into(), self.median_times(table, runner)?.into())];
         if !at.is_empty() {
             let survival = self.survival(table, at, runner)?;
-            let named = at.iter().zip(survival.axis_iter(Axis(1)));
-            columns.extend(
-                named.map(|(time, shares)| (format!("survival_{time}"), shares.to_vec().into())),
-            );
+            for (place, shares) in survival.axis_iter(Axis(1)).enumerate() {
+                if !at[..place].contains(&at[place]) {
+                    columns.push((format!("survival_{}", at[place]), shares.to_vec().into()));
+                }
+            }
         }
         Ok(columns)
     }

@@ -28,7 +28,7 @@ fn a_survival_forest_remembers_its_event_and_serves_every_command() {
             > Some(0.7)
     );
 
-    let predicted = desk.ok("predict model data.csv --at 0,90").out;
+    let predicted = desk.ok("predict model data.csv --at 0,90,90").out;
     let [start, later, median] =
         ["survival_0", "survival_90", "median_time"].map(|name| numbers(&column(&predicted, name)));
     assert!(
