@@ -172,26 +172,46 @@ impl PyRecommender {
         Ok(predictions.values.into_pyarray(py))
     }
 
-    /// The columns of users, items, ranks and scores.
+    /// The columns of users, items, ranks and scores. The tables are of users, history and candidates.
     fn top<'py>(
         &self,
         py: Python<'py>,
-        users: Option<&PyTable>,
+        tables: [Option<Bound<'py, PyTable>>; 3],
         k: usize,
         n_jobs: Option<isize>,
-    ) -> PyResult<(Ids<'py>, Ids<'py>, Array<'py, f64>, Array<'py, f64>)> {
-        let users = users.map(PyTable::get);
-        let top = |runner: &Runner| self.0.top(users, k, runner);
-        let n_steps = users.map_or(usize::MAX, |users| users.n_rows() * STEPS);
+    ) -> PyResult<Listed<'py>> {
+        let tables =
+            tables.each_ref().map(|table| table.as_ref().map(|table| table.get().get().borrowed()));
+        let [users, history, candidates] = tables.each_ref().map(Option::as_ref);
+        let top = |runner: &Runner| {
+            self.0.top_for(boscage_recommend::Query { users, history, candidates }, k, runner)
+        };
+        let n_steps = users.or(history).map_or(usize::MAX, |users| users.n_rows() * STEPS);
         let lists = Work::new(n_jobs, false)?.run_steps(py, n_steps, top)?.map_err(exception)?;
         warn(py, &lists.notices())?;
-        let table = py.detach(|| lists.to_table()).map_err(exception)?;
-        let ids = |at| {
-            let column = table.column(at);
-            let ids = column.to_categories();
-            (ids.levels().to_vec(), PyArray1::from_slice(py, ids.codes()))
-        };
-        let numbers = |at| table.column(at).to_numbers().into_pyarray(py);
-        Ok((ids(0), ids(1), numbers(2), numbers(3)))
+        Ok(listed(py, &py.detach(|| lists.to_table()).map_err(exception)?))
     }
+
+    /// The columns of items, their nearest, ranks and similarities.
+    fn similar<'py>(
+        &self,
+        py: Python<'py>,
+        items: Option<&PyTable>,
+        k: usize,
+    ) -> PyResult<Listed<'py>> {
+        let items = items.map(PyTable::get);
+        Ok(listed(py, &py.detach(|| self.0.similar(items, k)).map_err(exception)?))
+    }
+}
+
+type Listed<'py> = (Ids<'py>, Ids<'py>, Array<'py, f64>, Array<'py, f64>);
+
+fn listed<'py>(py: Python<'py>, table: &boscage::Table<'_>) -> Listed<'py> {
+    let ids = |at| {
+        let column = table.column(at);
+        let ids = column.to_categories();
+        (ids.levels().to_vec(), PyArray1::from_slice(py, ids.codes()))
+    };
+    let numbers = |at| table.column(at).to_numbers().into_pyarray(py);
+    (ids(0), ids(1), numbers(2), numbers(3))
 }

@@ -88,3 +88,17 @@ def test_a_split_by_time_holds_out_the_repeat_and_not_the_first_purchase():
 
 def test_the_example_runs():
     assert doctest.testmod(recommend).failed == 0
+
+
+def test_a_known_users_items_as_the_history_of_a_new_one_give_like_scores(ratings):
+    user, item = ratings.columns[:2]
+    recommender = Recommender(user, item).fit(ratings)
+    own = ratings[ratings[user] == ratings[user][0]]
+    stock = ratings[item].unique()[::2].tolist()
+    known = recommender.top(own, 50, candidates=stock).set_index(item).prediction
+    fresh = recommender.top(k=50, history=own.assign(**{user: 10**6}), candidates=stock)
+    assert set(fresh[item]) == set(stock) - set(own[item])
+    assert (fresh.set_index(item).prediction - known).abs().max() < 0.03
+    nearest = recommender.similar(stock[:2], 3)
+    assert nearest[item].tolist() == np.repeat(stock[:2], 3).tolist()
+    assert set(nearest.similar) <= set(ratings[item])

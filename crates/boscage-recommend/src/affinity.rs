@@ -40,17 +40,35 @@ impl TagAffinity {
 
     /// Adds each side's mean measure over the other's tags, and the numbers of both.
     pub(crate) fn describe(&self, catalogue: &Catalogue, user: u32, item: u32, row: &mut Vec<f32>) {
+        self.describe_with(self.of_users.row(user), catalogue, user, item, row);
+    }
+
+    /// As [`describe`](Self::describe), for a user whose measures are `own`.
+    pub(crate) fn describe_with(
+        &self,
+        own: &[Cell],
+        catalogue: &Catalogue,
+        user: u32,
+        item: u32,
+        row: &mut Vec<f32>,
+    ) {
         let (users, items) = (&catalogue.users.profiles, &catalogue.items.profiles);
-        for (measures, id, tags) in [
-            (&self.of_users, user, items.tags.row(item)),
-            (&self.of_items, item, users.tags.row(user)),
+        for (all, measures, tags) in [
+            (&self.of_users, own, items.tags.row(item)),
+            (&self.of_items, self.of_items.row(item), users.tags.row(user)),
         ] {
-            if measures.n_columns() > 0 {
-                let sum: f32 = tags.iter().filter_map(|&(tag, _)| measures.get(id, tag)).sum();
+            if all.n_columns() > 0 {
+                let find =
+                    |&(tag, _): &Cell| measures.binary_search_by_key(&tag, |cell| cell.0).ok();
+                let sum: f32 = tags.iter().filter_map(find).map(|at| measures[at].1).sum();
                 row.push(sum / tags.len().max(1) as f32);
             }
         }
         row.extend(users.numbers(user).chain(items.numbers(item)));
+    }
+
+    pub(crate) fn of_user(&self, user: u32) -> &[Cell] {
+        self.of_users.row(user)
     }
 
     pub(crate) fn is_sound(&self, catalogue: &Catalogue) -> bool {
@@ -64,21 +82,38 @@ fn by_tag(matrix: &Sparse, tags: &Sparse, measure: Measure) -> Sparse {
     if tags.n_columns() == 0 {
         return Sparse::default();
     }
-    let [mut sums, mut counts, mut shares] = [(); 3].map(|()| Sum::new(tags.n_columns()));
-    let share = |count: usize| count as f32 / matrix.cells().len() as f32;
-    shares.set(&(0..).zip(matrix.column_counts().into_iter().map(share)).collect::<Vec<_>>(), tags);
-    let measures = |row: &[Cell]| {
+    let shares = TagShares::of(matrix, tags);
+    Sparse::from_rows(
+        tags.n_columns(),
+        matrix.rows().map(|row| shares.measures(row, tags, measure)),
+    )
+}
+
+/// For each tag, the share of a matrix's cells that have it.
+#[derive(Clone, Debug)]
+pub(crate) struct TagShares(Vec<f32>);
+
+impl TagShares {
+    pub(crate) fn of(matrix: &Sparse, tags: &Sparse) -> Self {
+        let mut shares = Sum::new(tags.n_columns());
+        let share = |count: usize| count as f32 / matrix.cells().len() as f32;
+        shares.set(&Vec::from_iter((0..).zip(matrix.column_counts().into_iter().map(share))), tags);
+        Self((0..tags.n_columns() as u32).map(|tag| shares.get(tag)).collect())
+    }
+
+    /// The measure of one row for each tag that it has.
+    pub(crate) fn measures(&self, row: &[Cell], tags: &Sparse, measure: Measure) -> Vec<Cell> {
+        let [mut sums, mut counts] = [(); 2].map(|()| Sum::new(tags.n_columns()));
         sums.set(row, tags);
         counts.set(&row.iter().map(|&(column, _)| (column, 1.0)).collect::<Vec<_>>(), tags);
         let of_tag = |(tag, count): Cell| match measure {
             Measure::Mean => (tag, sums.get(tag) / (count + SHRINKAGE)),
-            Measure::Lift => (tag, count / (row.len() as f32 + SHRINKAGE) / shares.get(tag)),
+            Measure::Lift => (tag, count / (row.len() as f32 + SHRINKAGE) / self.0[tag as usize]),
         };
         let mut cells: Vec<_> = counts.cells().map(of_tag).collect();
         cells.sort_unstable_by_key(|&(tag, _)| tag);
         cells
-    };
-    Sparse::from_rows(tags.n_columns(), matrix.rows().map(measures))
+    }
 }
 
 #[cfg(test)]

@@ -1,23 +1,28 @@
 //! The simple models of who has what: they propose items for a user, and describe each proposal.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use nalgebra::SVector;
 use serde::{Deserialize, Serialize};
 
-use crate::affinity::{Measure, TagAffinity};
+use crate::affinity::{Measure, TagAffinity, TagShares};
 use crate::error::Error;
+use crate::history::Visitor;
 use crate::interactions::{Catalogue, Interactions};
 use crate::rater::Scale;
+use crate::recency::{Habits, Recency};
 use crate::recipe::{Recipe, Stream};
-use crate::simple::{Biases, Ease, Factors, Objective, similar_items, weighted_sum};
+use crate::simple::{Biases, Ease, Factors, Objective, Shared, similar_items, weighted_sum};
 use crate::sparse::{Cell, Sparse, Sum, at, highest};
 
-/// The models that propose items.
-pub(crate) const MODELS: [&str; 4] = ["popularity", "neighbours", "als", "ease"];
+/// The models that propose items. The last two need times.
+const MODELS: [&str; 6] = ["popularity", "neighbours", "als", "ease", "trending", "sequence"];
+const N_TIMELESS: usize = 4;
 /// Each model proposes at least this many.
 pub(crate) const DEPTH: usize = 30;
 
-const N_NEIGHBOURS: usize = 50;
+pub(crate) const N_NEIGHBOURS: usize = 50;
 const COSINE_SHRINKAGE: f32 = 10.0;
 const N_FACTORS: usize = 32;
 const N_PASSES: usize = 10;
@@ -41,6 +46,9 @@ pub(crate) struct Models {
     merits: Vec<f32>,
     /// Empty without times.
     ages: Ages,
+    /// A file has it apart, and one of format 2 lacks it.
+    #[serde(skip)]
+    pub(crate) recency: Option<Recency>,
     #[serde(skip)]
     index: OnceLock<Index>,
 }
@@ -104,7 +112,15 @@ struct Index {
     popularity: Popularity,
     /// Each factor of the most popular items.
     head_factors: Vec<Vec<f32>>,
+    trending: Vec<Cell>,
+    /// For users with fresh history.
+    shared: Shared<N_FACTORS>,
+    tag_shares: TagShares,
 }
+
+/// One thread's sums over items: of the neighbours of all of a user's, of their last ones, and of what
+/// follows those.
+pub(crate) struct Scratch([Sum; 3]);
 
 impl Models {
     pub(crate) fn fit(data: &Interactions, recipe: &Recipe) -> Result<Self, Error> {
@@ -130,6 +146,12 @@ impl Models {
             merits: merits.unwrap_or_default(),
             ages: if data.columns().time.is_some() { Ages::of(data) } else { Ages::default() },
 
+            recency: data
+                .columns()
+                .time
+                .as_ref()
+                .map(|_| Recency::fit(data, runner))
+                .transpose()?,
             index: OnceLock::new(),
             seen,
             similar,
@@ -138,48 +160,90 @@ impl Models {
         })
     }
 
-    pub(crate) fn scratch(&self) -> Sum {
-        Sum::new(self.seen.n_columns())
+    pub(crate) fn names(&self) -> &[&'static str] {
+        &MODELS[..if self.recency.is_some() { MODELS.len() } else { N_TIMELESS }]
+    }
+
+    pub(crate) fn scratch(&self) -> Scratch {
+        let n_items =
+            |at| if at == 0 || self.recency.is_some() { self.seen.n_columns() } else { 0 };
+        Scratch([0, 1, 2].map(|at| Sum::new(n_items(at))))
+    }
+
+    /// The items that go most with one, by the cosine of who has had them.
+    pub(crate) fn similar(&self, item: u32) -> &[Cell] {
+        self.similar.row(item)
+    }
+
+    fn index(&self, catalogue: &Catalogue) -> &Index {
+        self.index.get_or_init(|| {
+            let popularity = Popularity::of(&self.seen);
+            let head = popularity.order.iter().take(N_ALS_ITEMS);
+            let factor = |at| head.clone().map(|&(item, _)| self.factors.item(item)[at]).collect();
+            Index {
+                head_factors: (0..N_FACTORS).map(factor).collect(),
+                trending: self.recency.as_ref().map(Recency::trending).unwrap_or_default(),
+                shared: self.factors.shared(implicit(&self.seen)),
+                tag_shares: TagShares::of(&self.seen, &catalogue.items.profiles.tags),
+                popularity,
+            }
+        })
     }
 
     /// What the models make of one user. Each proposes up to `depth` items.
     pub(crate) fn user_scores<'m>(
         &'m self,
-        user: u32,
+        catalogue: &'m Catalogue,
+        visitor: &Visitor<'_>,
         depth: usize,
-        near: &'m mut Sum,
+        scratch: &'m mut Scratch,
     ) -> UserScores<'m> {
-        let Index { popularity, head_factors } = self.index.get_or_init(|| {
-            let popularity = Popularity::of(&self.seen);
-            let head = popularity.order.iter().take(N_ALS_ITEMS);
-            let factor = |at| head.clone().map(|&(item, _)| self.factors.item(item)[at]).collect();
-            Index { head_factors: (0..N_FACTORS).map(factor).collect(), popularity }
+        let (index, user, is_fresh) =
+            (self.index(catalogue), visitor.user, !visitor.fresh.is_empty());
+        let (seen, [near, near_recent, following]) =
+            (visitor.added_to(self.seen.row(user), |_, _| 1.0), &mut scratch.0);
+        near.set(&seen, &self.similar);
+        let habits = self.recency.as_ref().map(|recency| {
+            // Items that came after training are all of age 0, but for their order.
+            let age = |n_later: usize, time: f64| {
+                1e-7 * n_later as f32 + if time.is_nan() { 0.0 } else { recency.age_of(time) }
+            };
+            let habits = recency.habits(user, &visitor.added_to(recency.ages.row(user), age));
+            near_recent.set(&habits.recent, &self.similar);
+            following.set(&habits.recent, &recency.followers);
+            habits
         });
-        let seen = self.seen.row(user);
-        near.set(seen, &self.similar);
-        let ease = self.ease.scores(popularity.placed(seen));
-        let factors = self.factors.user(user);
-        let rows = factors.iter().copied().zip(head_factors.iter().map(Vec::as_slice));
-        let als = weighted_sum(head_factors[0].len(), rows);
-
-        let is_unseen = |item| self.seen.get(user, item).is_none();
-        let of_head = |scores: &[f32]| {
-            let cells =
-                popularity.order.iter().zip(scores).map(|(&(item, _), &score)| (item, score));
-            highest(cells.filter(|cell| cell.1 > 0.0), depth, is_unseen)
+        let (factors, affinities) = match is_fresh {
+            true => {
+                let affinities =
+                    index.tag_shares.measures(&seen, &catalogue.items.profiles.tags, Measure::Lift);
+                (self.factors.fold_in(&index.shared, &seen), affinities.into())
+            }
+            false => (self.factors.user(user), self.affinity.of_user(user).into()),
         };
-        let popular = popularity.order.iter().copied().filter(|cell| is_unseen(cell.0)).take(depth);
-        let proposals = [
-            popular.collect(),
-            highest(near.cells(), depth, is_unseen),
-            of_head(&als),
-            of_head(&ease),
-        ];
-        UserScores { models: self, popularity, user, near, ease, proposals }
-    }
-
-    pub(crate) fn has_history(&self, user: u32) -> bool {
-        !self.seen.row(user).is_empty()
+        let rows = factors.iter().copied().zip(index.head_factors.iter().map(Vec::as_slice));
+        let (als, ease) = (
+            weighted_sum(index.head_factors[0].len(), rows),
+            self.ease.scores(index.popularity.placed(&seen)),
+        );
+        let last_time = self.ages.users.get(user as usize).copied().filter(|_| !is_fresh);
+        let mut scores = UserScores {
+            models: self,
+            catalogue,
+            index,
+            user,
+            last_time: last_time.unwrap_or(if is_fresh { 1.0 } else { f32::NAN }),
+            sums: &scratch.0,
+            proposals: Vec::new(),
+            seen,
+            factors,
+            affinities,
+            habits,
+            als,
+            ease,
+        };
+        scores.proposals = scores.propose(depth, |_| true);
+        scores
     }
 
     pub(crate) fn is_sound(&self, catalogue: &Catalogue) -> bool {
@@ -187,6 +251,7 @@ impl Models {
         self.seen.is_sound(n_items)
             && self.similar.is_sound(n_items)
             && self.ease.is_sound()
+            && self.recency.as_ref().is_none_or(|recency| recency.is_sound(n_items))
             && self.affinity.is_sound(catalogue)
     }
 }
@@ -202,50 +267,96 @@ fn implicit(seen: &Sparse) -> Objective {
 /// What the simple models make of one user.
 pub(crate) struct UserScores<'m> {
     models: &'m Models,
-    popularity: &'m Popularity,
+    catalogue: &'m Catalogue,
+    index: &'m Index,
     user: u32,
-    near: &'m Sum,
+    seen: Cow<'m, [Cell]>,
+    last_time: f32,
+    sums: &'m [Sum; 3],
+    factors: SVector<f32, N_FACTORS>,
+    affinities: Cow<'m, [Cell]>,
+    habits: Option<Habits>,
+    /// Of the most popular items, in that order.
+    als: Vec<f32>,
     ease: Vec<f32>,
-    /// The best unseen items of each of [`MODELS`], best first.
-    pub(crate) proposals: [Vec<Cell>; MODELS.len()],
+    /// The best unseen items of each of the [models](Models::names), best first.
+    pub(crate) proposals: Vec<Vec<Cell>>,
 }
 
 impl UserScores<'_> {
-    /// The items that any model proposes, the most popular first.
-    pub(crate) fn candidates(&self) -> Vec<u32> {
-        let mut items: Vec<_> = self.proposals.iter().flatten().map(|&(item, _)| item).collect();
-        items.sort_unstable_by_key(|&item| self.popularity.place(item));
+    /// Whether anything sets this user apart from any other.
+    pub(crate) fn is_known(&self) -> bool {
+        !self.seen.is_empty() || self.catalogue.users.profiles.describes(self.user)
+    }
+
+    /// Each model's best `depth` of the unseen items that are allowed.
+    pub(crate) fn propose(&self, depth: usize, is_allowed: impl Fn(u32) -> bool) -> Vec<Vec<Cell>> {
+        let Index { popularity, trending, .. } = self.index;
+        let is_open = |item| {
+            is_allowed(item) && self.seen.binary_search_by_key(&item, |cell| cell.0).is_err()
+        };
+        let of_head = |scores: &[f32]| {
+            let cells =
+                popularity.order.iter().zip(scores).map(|(&(item, _), &score)| (item, score));
+            highest(cells.filter(|cell| cell.1 > 0.0), depth, is_open)
+        };
+        let first = |order: &[Cell]| {
+            order.iter().copied().filter(|cell| is_open(cell.0)).take(depth).collect()
+        };
+        let of_sum = |at: usize| highest(self.sums[at].cells(), depth, is_open);
+        let mut proposals =
+            vec![first(&popularity.order), of_sum(0), of_head(&self.als), of_head(&self.ease)];
+        if self.habits.is_some() {
+            proposals.extend([first(trending), of_sum(2)]);
+        }
+        proposals
+    }
+
+    /// The items of some proposals, each once, the most popular first.
+    pub(crate) fn candidates(&self, proposals: &[Vec<Cell>]) -> Vec<u32> {
+        let mut items: Vec<_> = proposals.iter().flatten().map(|&(item, _)| item).collect();
+        items.sort_unstable_by_key(|&item| self.index.popularity.place(item));
         items.dedup();
         items
     }
 
     /// The share of the users who have had an item.
     pub(crate) fn share(&self, item: u32) -> f32 {
-        self.popularity.order.get(self.popularity.place(item) as usize).map_or(0.0, |cell| cell.1)
+        let popularity = &self.index.popularity;
+        popularity.order.get(popularity.place(item) as usize).map_or(0.0, |cell| cell.1)
     }
 
     /// Each model's rank for an item, from 0; [`DEPTH`] for any later one.
-    pub(crate) fn ranks(&self, item: u32) -> [f32; MODELS.len()] {
-        let rank = |list: &Vec<Cell>| list.iter().take(DEPTH).position(|cell| cell.0 == item);
-        self.proposals.each_ref().map(|list| rank(list).unwrap_or(DEPTH) as f32)
+    pub(crate) fn ranks(&self, item: u32) -> impl ExactSizeIterator<Item = f32> {
+        let rank = move |list: &Vec<Cell>| list.iter().take(DEPTH).position(|cell| cell.0 == item);
+        self.proposals.iter().map(move |list| rank(list).unwrap_or(DEPTH) as f32)
     }
 
-    /// Adds a row of features for an item.
-    pub(crate) fn describe(&self, catalogue: &Catalogue, item: u32, row: &mut Vec<f32>) {
-        let (models, user) = (self.models, self.user);
-        let n_seen = models.seen.row(user).len() as f32;
-        let als = models.factors.predict(user, item);
-        let ease = at(&self.ease, self.popularity.place(item));
-        row.extend([self.share(item), self.near.get(item) / n_seen.max(1.0), als, ease, n_seen]);
-        row.extend(self.ranks(item));
+    /// Adds a row of features for an item. A forest of format 2 reads only the first of them, so
+    /// new ones go last.
+    pub(crate) fn describe(&self, item: u32, row: &mut Vec<f32>) {
+        let (models, n_seen, [near, near_recent, following]) =
+            (self.models, self.seen.len() as f32, self.sums);
+        let als = self.factors.dot(&models.factors.item(item));
+        let ease = at(&self.ease, self.index.popularity.place(item));
+        row.extend([self.share(item), near.get(item) / n_seen.max(1.0), als, ease, n_seen]);
+        row.extend(self.ranks(item).take(N_TIMELESS));
         if !models.merits.is_empty() {
             row.push(at(&models.merits, item));
         }
         if !models.ages.items.is_empty() {
-            let time = |times: &[f32], id: u32| times.get(id as usize).copied().unwrap_or(f32::NAN);
-            let debut = time(&models.ages.items, item);
-            row.extend([debut, time(&models.ages.users, user) - debut]);
+            let debut = models.ages.items.get(item as usize).copied().unwrap_or(f32::NAN);
+            row.extend([debut, self.last_time - debut]);
         }
-        models.affinity.describe(catalogue, user, item, row);
+        models.affinity.describe_with(&self.affinities, self.catalogue, self.user, item, row);
+
+        // Beside each model's best, scores compare between users.
+        let best = |model: usize| self.proposals[model].first().map_or(f32::NAN, |cell| cell.1);
+        row.extend([near.get(item) / best(1), als / best(2), ease / best(3)]);
+        if let Some((recency, habits)) = models.recency.as_ref().zip(self.habits.as_ref()) {
+            row.extend(self.ranks(item).skip(N_TIMELESS));
+            row.extend([near_recent.get(item), following.get(item)]);
+            recency.describe(habits, item, row);
+        }
     }
 }

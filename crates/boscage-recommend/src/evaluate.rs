@@ -4,8 +4,8 @@ use boscage::metric::{Report, Scoring};
 use boscage::{Column, NamedMetric, Notice, Table};
 use serde::Serialize;
 
-use crate::candidates;
 use crate::error::Error;
+use crate::history::Visitor;
 use crate::interactions::{Catalogue, Interaction, Interactions};
 use crate::rater;
 use crate::recipe::Recipe;
@@ -121,14 +121,19 @@ impl Recipe {
                 lists.iter().flat_map(|list| (1..=list.len()).map(|rank| rank as f64)).collect();
             keyed(catalogue, pairs, Some(ranks.into()))
         };
-        let best = ranker.top(catalogue, &users, k, &self.runner)?;
+        let visitors = Vec::from_iter(users.iter().copied().map(Visitor::known));
+        let best = ranker.top(catalogue, &visitors, None, k, &self.runner)?;
         let mut tables =
             vec![ranked(best.iter().map(|list| list.iter().map(|e| e.0).collect()).collect())?];
-        let simple = ranker.simple_lists(&users, k, &self.runner)?;
-        for at in 0..candidates::MODELS.len() {
+        let simple = ranker.simple_lists(catalogue, &users, k, &self.runner)?;
+        for at in 0..ranker.models.names().len() {
             tables.push(ranked(simple.iter().map(|lists| lists[at].clone()).collect())?);
         }
-        let named: Vec<_> = ["forest"].into_iter().chain(candidates::MODELS).zip(&tables).collect();
+        let named: Vec<_> = ["forest"]
+            .into_iter()
+            .chain(ranker.models.names().iter().copied())
+            .zip(&tables)
+            .collect();
 
         let has_tags = catalogue.items.profiles.tags.n_columns() > 0;
         let ranking = ["ndcg", "precision", "recall", "map"];

@@ -1,4 +1,4 @@
-//! A recommender of random forests over simple models: ratings and top-k lists.
+//! A recommender of boosted trees over simple models: ratings and top-k lists.
 //!
 //! Give a [`Recipe`] some [`Interactions`], and get a [`Recommender`].
 //!
@@ -27,11 +27,15 @@ mod blocks;
 mod candidates;
 mod error;
 mod evaluate;
+mod history;
 mod ids;
 mod interactions;
+mod labels;
+mod lists;
 mod profiles;
 mod ranker;
 mod rater;
+mod recency;
 mod recipe;
 mod recommender;
 mod simple;
@@ -41,6 +45,7 @@ mod split;
 pub use error::Error;
 pub use evaluate::Evaluation;
 pub use interactions::{Columns, Interactions};
+pub use lists::{Entry, Lists, Query};
 pub use recipe::Recipe;
-pub use recommender::{Entry, Lists, Predictions, Recommender};
+pub use recommender::{Predictions, Recommender};
 pub use split::{HeldOut, Split};

@@ -1,24 +1,18 @@
 //! Making lists: a forest orders the items that the simple models propose.
 
+use boscage::boost::BoostParams;
 use boscage::{Model, Runner};
 use serde::{Deserialize, Serialize};
 
 use crate::blocks::{by_key, in_blocks};
-use crate::candidates::{DEPTH, Models, UserScores};
+use crate::candidates::{DEPTH, Models, Scratch, UserScores};
+use crate::history::Visitor;
 use crate::interactions::{Catalogue, Interactions};
-use crate::recipe::{self, Recipe, Stream};
+use crate::labels::Labelled;
+use crate::recipe::{self, Recipe};
 
 use crate::error::Error;
-use crate::sparse::{Cell, Sum};
-use crate::split::{HeldOut, Split};
-
-/// The share of each user's interactions that the simple models do not see, to serve as labels.
-const LABEL_SHARE: f64 = 0.2;
-/// The forest learns from the candidates of at most this many users.
-const MAX_USERS: usize = 20_000;
-const MIN_LEAF: usize = 200;
-/// Leaves grow with the rows, so that a tree has at most about this many.
-const MAX_LEAVES: usize = 2000;
+use crate::sparse::Cell;
 
 /// One user's items with their scores, best first.
 pub(crate) type List = Vec<(u32, f64)>;
@@ -32,18 +26,25 @@ pub(crate) struct Ranker {
 
 impl Ranker {
     pub(crate) fn fit(data: &Interactions, recipe: &Recipe) -> Result<Self, Error> {
-        let (features, labels) = labelled_candidates(data, recipe)?;
-        let min_leaf = MIN_LEAF.max(labels.len() / MAX_LEAVES);
-        let has_hits = labels.contains(&1.0);
-        let forest = if has_hits { recipe.grow(features, labels, min_leaf)? } else { None };
+        let Labelled { features, labels, .. } = Labelled::of(data, recipe)?;
+        // Whether one item is had is mostly luck, and random thresholds smooth over that.
+        let params = BoostParams {
+            max_leaves: Some(12),
+            min_leaf: 200,
+            n_thresholds: Some(1),
+            ..BoostParams::default()
+        };
+        let varies = labels.contains(&true) && labels.contains(&false);
+        let forest = if varies { recipe.grow(features, labels.into(), params)? } else { None };
         Ok(Self { models: Models::fit(data, recipe)?, forest })
     }
 
-    /// The best `k` unseen items for each of `users`.
+    /// The best `k` unseen items for each of `users`, among those that are `allowed`.
     pub(crate) fn top(
         &self,
         catalogue: &Catalogue,
-        users: &[u32],
+        users: &[Visitor<'_>],
+        allowed: Option<&[bool]>,
         k: usize,
         runner: &Runner,
     ) -> Result<Vec<List>, Error> {
@@ -51,13 +52,15 @@ impl Ranker {
             users.len(),
             runner,
             || self.models.scratch(),
-            |near, block| {
-                let mut batch = Batch::new(self, catalogue);
-                let mut candidates = Vec::new();
-                for &user in &users[block] {
-                    let simple = self.models.user_scores(user, DEPTH.max(k), near);
-                    let items = simple.candidates();
-                    batch.add(user, &simple, items.iter().copied());
+            |scratch, block| {
+                let (mut batch, mut candidates, depth) =
+                    (Batch::new(self), Vec::new(), DEPTH.max(k));
+                for user in &users[block] {
+                    let simple = self.models.user_scores(catalogue, user, depth, scratch);
+                    let among =
+                        allowed.map(|allowed| simple.propose(depth, |item| allowed[item as usize]));
+                    let items = simple.candidates(among.as_ref().unwrap_or(&simple.proposals));
+                    batch.add(&simple, items.iter().copied());
                     candidates.push(items);
                 }
                 let mut scores = batch.scores()?.into_iter();
@@ -80,10 +83,13 @@ impl Ranker {
         pairs: &[(u32, u32)],
         runner: &Runner,
     ) -> Result<Vec<f64>, Error> {
-        let score = |near: &mut Sum, user, places: &[usize]| {
-            let mut batch = Batch::new(self, catalogue);
+        let score = |scratch: &mut Scratch, user, places: &[usize]| {
+            let mut batch = Batch::new(self);
             let items = places.iter().map(|&place| pairs[place].1);
-            batch.add(user, &self.models.user_scores(user, DEPTH, near), items);
+            batch.add(
+                &self.models.user_scores(catalogue, &Visitor::known(user), DEPTH, scratch),
+                items,
+            );
             batch.scores()
         };
         by_key(pairs.iter().map(|pair| pair.0), runner, || self.models.scratch(), score)
@@ -92,12 +98,14 @@ impl Ranker {
     /// The list of each simple model for each of `users`, made up to `k` with popular items.
     pub(crate) fn simple_lists(
         &self,
+        catalogue: &Catalogue,
         users: &[u32],
         k: usize,
         runner: &Runner,
     ) -> Result<Vec<Vec<Vec<u32>>>, Error> {
-        let lists = |near: &mut Sum, user| {
-            let proposals = self.models.user_scores(user, k, near).proposals;
+        let lists = |scratch: &mut Scratch, user| {
+            let proposals =
+                self.models.user_scores(catalogue, &Visitor::known(user), k, scratch).proposals;
             let filled = |own: &Vec<Cell>| {
                 let popular = proposals[0].iter().filter(|cell| own.iter().all(|c| c.0 != cell.0));
                 own.iter().chain(popular).take(k).map(|&(item, _)| item).collect()
@@ -108,7 +116,9 @@ impl Ranker {
             users.len(),
             runner,
             || self.models.scratch(),
-            |near, block| users[block].iter().map(|&user| lists(near, user)).collect::<Vec<_>>(),
+            |scratch, block| {
+                users[block].iter().map(|&user| lists(scratch, user)).collect::<Vec<_>>()
+            },
         )?;
         Ok(blocks.into_iter().flatten().collect())
     }
@@ -117,32 +127,33 @@ impl Ranker {
 /// Pairs to be scored together, on one thread.
 struct Batch<'r> {
     ranker: &'r Ranker,
-    catalogue: &'r Catalogue,
     /// `None` for the pairs that wait for the forest.
     scores: Vec<Option<f64>>,
     features: Vec<f32>,
 }
 
 impl<'r> Batch<'r> {
-    fn new(ranker: &'r Ranker, catalogue: &'r Catalogue) -> Self {
-        Self { ranker, catalogue, scores: Vec::new(), features: Vec::new() }
+    fn new(ranker: &'r Ranker) -> Self {
+        Self { ranker, scores: Vec::new(), features: Vec::new() }
     }
 
-    fn add(&mut self, user: u32, simple: &UserScores<'_>, items: impl Iterator<Item = u32>) {
-        let is_known =
-            self.ranker.models.has_history(user) || self.catalogue.users.profiles.describes(user);
+    fn add(&mut self, simple: &UserScores<'_>, items: impl Iterator<Item = u32>) {
+        // With times, the forest has seen what new users go on to have.
+        let is_known = simple.is_known() || self.ranker.models.recency.is_some();
         for item in items {
-            self.scores.push(match self.ranker.forest {
-                _ if !is_known => Some(simple.share(item).into()),
-                // With too little data for a forest, the models vote by their reciprocal ranks.
-                None => {
-                    let votes = simple.ranks(item).map(|rank| 1.0 / f64::from(rank + 1.0));
-                    Some(votes.iter().sum::<f64>() / votes.len() as f64)
-                }
-                Some(_) => {
-                    simple.describe(self.catalogue, item, &mut self.features);
+            self.scores.push(match &self.ranker.forest {
+                Some(forest) if is_known => {
+                    let start = self.features.len();
+                    simple.describe(item, &mut self.features);
+                    self.features.truncate(start + forest.schema().n_columns());
                     None
                 }
+                // With too little data for a forest, the models vote by their reciprocal ranks.
+                None if is_known => {
+                    let votes = simple.ranks(item).map(|rank| 1.0 / f64::from(rank + 1.0));
+                    Some(votes.sum::<f64>() / simple.proposals.len() as f64)
+                }
+                _ => Some(simple.share(item).into()),
             });
         }
     }
@@ -155,40 +166,4 @@ impl<'r> Batch<'r> {
             self.ranker.forest.as_ref().map(predict).transpose()?.into_iter().flatten();
         Ok(self.scores.into_iter().filter_map(|score| score.or_else(|| predicted.next())).collect())
     }
-}
-
-/// Rows of features for the candidates of some users, and 1 for those that were held out.
-fn labelled_candidates(
-    data: &Interactions,
-    recipe: &Recipe,
-) -> Result<(Vec<f32>, Vec<f32>), Error> {
-    let split = if recipe.split_for(data).is_by_time() { Split::Latest } else { Split::PerUser };
-
-    let HeldOut { train: kept, test: held, .. } =
-        data.hold_out(split, LABEL_SHARE, recipe.rng(Stream::Labels));
-    let wanted = held.matrix(|row| row.is_relevant(recipe.threshold).then_some(1.0));
-    let models = Models::fit(&kept, recipe)?;
-    drop((kept, held));
-
-    let all = 0..wanted.n_rows() as u32;
-    let mut users: Vec<_> = all.filter(|&user| !wanted.row(user).is_empty()).collect();
-    let users = recipe.rng(Stream::Users).choose(&mut users, MAX_USERS);
-    let blocks = in_blocks(
-        users.len(),
-        &recipe.runner,
-        || models.scratch(),
-        |near, block| {
-            let (mut features, mut labels) = (Vec::new(), Vec::new());
-            for &user in &users[block] {
-                let simple = models.user_scores(user, DEPTH, near);
-                for item in simple.candidates() {
-                    simple.describe(&data.catalogue, item, &mut features);
-                    labels.push(wanted.get(user, item).unwrap_or(0.0));
-                }
-            }
-            (features, labels)
-        },
-    )?;
-    let (features, labels): (Vec<_>, Vec<_>) = blocks.into_iter().unzip();
-    Ok((features.concat(), labels.concat()))
 }

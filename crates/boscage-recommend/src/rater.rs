@@ -1,5 +1,6 @@
 //! Predicting ratings: a forest corrects the biases, from what the simple models say of a pair.
 
+use boscage::boost::BoostParams;
 use boscage::{Model, Runner};
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +14,6 @@ use crate::sparse::{Cell, Sparse, at};
 const N_FOLDS: usize = 5;
 /// The forest learns from at most this many rows. The simple models learn from all.
 const MAX_ROWS: usize = 500_000;
-const MIN_LEAF: usize = 20;
-/// Leaves grow with the rows, so that a tree has at most about this many.
-const MAX_LEAVES: usize = 5000;
 
 /// The models that [`Rater::predict_each`] answers for.
 pub(crate) const MODELS: [&str; 5] = ["forest", "mean", "biases", "neighbours", "als"];
@@ -142,8 +140,8 @@ impl Rater {
     pub(crate) fn fit(data: &Interactions, recipe: &Recipe) -> Result<Self, Error> {
         let scale = Scale::of(data);
         let (features, targets) = out_of_fold(data, scale, recipe)?;
-        let min_leaf = MIN_LEAF.max(targets.len() / MAX_LEAVES);
-        let forest = recipe.grow(features, targets, min_leaf)?;
+        let params = BoostParams { max_leaves: Some(24), min_leaf: 40, ..BoostParams::default() };
+        let forest = recipe.grow(features, targets.into(), params)?;
         recipe.runner.begin("modelling ratings", 1);
         let models = Models::fit(scale.matrix(data), &data.catalogue, recipe)?;
         Ok(Self { scale, models, forest })

@@ -1,8 +1,9 @@
 //! The settings of a recommender.
 
+use boscage::boost::BoostParams;
 use boscage::ndarray::Array2;
 use boscage::sample::Rng;
-use boscage::{Examples, Learner, MaxFeatures, Model, Runner, Sampling, Size, Table};
+use boscage::{Column, ColumnKind, Examples, Learner, MaxFeatures, Model, Runner, Table, Trainer};
 
 use crate::error::Error;
 use crate::interactions::Interactions;
@@ -11,14 +12,14 @@ use crate::split::{HeldOut, Split};
 /// How to fit a [`Recommender`](crate::Recommender), and how to hold interactions out to evaluate it.
 #[derive(Clone, Debug)]
 pub struct Recipe {
-    /// The number of trees in each forest; 50 by default.
+    /// The number of trees that are boosted for ratings, and for lists; 200 by default.
     pub n_trees: usize,
     /// The seed of every random choice; 0 by default.
     pub seed: u64,
     /// If set, lists aim at items rated this or higher; otherwise at any that the user goes on to have.
     pub threshold: Option<f64>,
     /// How interactions are held out. By default [`Split::Time`] if they have times, and otherwise
-    /// [`Split::PerUser`]. With a split by time, lists learn from each user's latest interactions.
+    /// [`Split::PerUser`]. Lists learn from interactions that are held out in the same way.
     pub split: Option<Split>,
     /// The share that is held out to evaluate; 0.2 by default.
     pub test_share: f64,
@@ -29,7 +30,7 @@ pub struct Recipe {
 impl Default for Recipe {
     fn default() -> Self {
         let runner = Runner::new();
-        Self { n_trees: 50, seed: 0, threshold: None, split: None, test_share: 0.2, runner }
+        Self { n_trees: 200, seed: 0, threshold: None, split: None, test_share: 0.2, runner }
     }
 }
 
@@ -88,28 +89,32 @@ impl Recipe {
         Rng::new(self.seed).child(stream as u64)
     }
 
-    /// A regression forest on rows of features, or `None` if they are too few to split.
-    ///
-    /// The targets are noisy, so leaves are large: grown to single rows, a forest loses its lead.
+    /// Boosted trees of these `params` for rows of features, or `None` if they are too few to split.
     pub(crate) fn grow(
         &self,
         features: Vec<f32>,
-        targets: Vec<f32>,
-        min_leaf: usize,
+        targets: Column<'_>,
+        params: BoostParams,
     ) -> Result<Option<Model>, Error> {
-        if targets.len() < 10 * min_leaf {
+        /// The rounds times the learning rate.
+        const DISTANCE: f64 = 10.0;
+        if targets.n_rows() < 10 * params.min_leaf {
             return Ok(None);
         }
-        let learner = Learner::forest()
-            .n_trees(self.n_trees)
-            .seed(self.seed)
-            .min_leaf(min_leaf)
-            .max_features(MaxFeatures::Fraction(1.0 / 3.0))
-            .sampling(Sampling::Bootstrap(Size::Fraction(0.5)))
-            .out_of_bag(false)
-            .runner(self.runner.clone());
-        let examples = Examples::regression(table(features, targets.len()), targets)?;
-        Ok(Some(learner.fit(&examples)?.without_quantiles()))
+        let params = BoostParams {
+            n_rounds: self.n_trees,
+            learning_rate: (DISTANCE / self.n_trees as f64).min(0.3),
+            l2: 10.0,
+            max_features: MaxFeatures::Fraction(0.4),
+            seed: self.seed,
+            ..params
+        };
+        let table = table(features, targets.n_rows());
+        let examples = match targets.kind() {
+            ColumnKind::Boolean => Examples::classification(table, targets),
+            _ => Examples::regression(table, targets),
+        };
+        Ok(Some(Learner::boost().fixed(params).runner(self.runner.clone()).fit(&examples?)?))
     }
 }
 
@@ -118,7 +123,7 @@ fn table(features: Vec<f32>, n_rows: usize) -> Table<'static> {
     Array2::from_shape_vec(shape, features).expect("every row has the same features").into()
 }
 
-/// What a forest from [`Recipe::grow`] predicts for rows of features.
+/// What a forest from [`Recipe::grow`] predicts for rows of features: a number, or the chance of true.
 pub(crate) fn predict(
     forest: &Model,
     features: Vec<f32>,
@@ -128,5 +133,6 @@ pub(crate) fn predict(
     if n_rows == 0 {
         return Ok(Vec::new());
     }
-    Ok(forest.predict_on(&table(features, n_rows), runner)?.values.into_iter().collect())
+    let values = forest.predict_on(&table(features, n_rows), runner)?.values;
+    Ok(values.column(values.ncols() - 1).to_vec())
 }

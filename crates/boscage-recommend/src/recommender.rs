@@ -5,13 +5,13 @@ use std::path::Path;
 
 use boscage::data::words::{counted, quoted};
 use boscage::file::FileError;
-use boscage::{Categories, Model, ModelFile, Notice, Runner, Table, Task, Topic};
+use boscage::{Model, ModelFile, Notice, Runner, Table, Topic};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::ids::{IdColumn, NEW};
+use crate::ids::NEW;
 use crate::interactions::{Catalogue, Columns, Interactions};
-use crate::ranker::{List, Ranker};
+use crate::ranker::Ranker;
 use crate::rater::Rater;
 use crate::recipe::Recipe;
 
@@ -41,69 +41,6 @@ pub struct Predictions {
     pub notices: Vec<Notice>,
 }
 
-/// The lists of some users.
-#[derive(Clone, Debug)]
-pub struct Lists<'r> {
-    catalogue: &'r Catalogue,
-    users: Vec<String>,
-    lists: Vec<List>,
-    n_new_users: usize,
-}
-
-/// One place in one user's list.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Entry<'l> {
-    /// The user's id.
-    pub user: &'l str,
-    /// The item's id.
-    pub item: &'l str,
-    /// The place, from 1.
-    pub rank: usize,
-    /// The score, from 0 to 1, which orders this list.
-    pub score: f64,
-}
-
-impl Lists<'_> {
-    /// Every place of every list, in order.
-    pub fn iter(&self) -> impl Iterator<Item = Entry<'_>> {
-        let items = self.catalogue.items.ids.texts();
-        self.users.iter().zip(&self.lists).flat_map(move |(user, list)| {
-            let entry = move |(&(item, score), rank): (&(u32, f64), usize)| Entry {
-                user,
-                item: &items[item as usize],
-                rank,
-                score,
-            };
-            list.iter().zip(1..).map(entry)
-        })
-    }
-
-    /// The number of users whom training never saw.
-    pub fn n_new_users(&self) -> usize {
-        self.n_new_users
-    }
-
-    /// That number in words, if it is not 0.
-    pub fn notices(&self) -> Vec<Notice> {
-        let message =
-            format!("the most popular items go to {}", counted(self.n_new_users, "new user"));
-        Vec::from_iter((self.n_new_users > 0).then(|| Topic::UnseenLevels.notice(message)))
-    }
-
-    /// The user and item columns under their own names, `rank`, and the score as `prediction`.
-    pub fn to_table(&self) -> Result<Table<'static>, Error> {
-        let Catalogue { columns, items, .. } = self.catalogue;
-        let users =
-            (0..).zip(&self.lists).flat_map(|(user, list)| std::iter::repeat_n(user, list.len()));
-        Ok(Table::from_columns([
-            (&*columns.user, Categories::new(self.users.clone(), users.collect()).into()),
-            (&*columns.item, items.ids.column(self.lists.iter().flatten().map(|&(item, _)| item))),
-            ("rank", self.iter().map(|entry| entry.rank as f64).collect::<Vec<_>>().into()),
-            ("prediction", self.iter().map(|entry| entry.score).collect::<Vec<_>>().into()),
-        ])?)
-    }
-}
-
 impl Recipe {
     /// Fits the simple models and the forests.
     pub fn fit(&self, data: &Interactions) -> Result<Recommender, Error> {
@@ -117,6 +54,7 @@ impl Recipe {
 
 impl Recommender {
     const KIND: &str = "recommender";
+    const RECENCY: &str = "recency";
     const FORESTS: [&str; 2] = ["rating forest", "list forest"];
 
     /// The names of the columns that it was fitted on.
@@ -142,35 +80,6 @@ impl Recommender {
             Topic::UnseenLevels.notice(format!("{} is new in {rows}", quoted(name)))
         });
         Ok(Predictions { values, n_new_users, n_new_items, notices: notices.collect() })
-    }
-
-    /// The best `k` items that each user has not had. The users are all that it knows, or those in
-    /// the user column of a table, each once, in the order that they appear.
-    pub fn top(
-        &self,
-        users: Option<&Table<'_>>,
-        k: usize,
-        runner: &Runner,
-    ) -> Result<Lists<'_>, Error> {
-        check_k(k)?;
-        let ids = &self.catalogue.users.ids;
-        let (texts, numbers): (Vec<String>, Vec<u32>) = match users {
-            None => ids.texts().iter().cloned().zip(0..).unzip(),
-            Some(table) => {
-                let column = IdColumn::read(table, &self.columns().user)?;
-                let levels = column.categories.levels();
-                let mut unlisted: Vec<_> = levels.iter().map(Some).collect();
-                let rows = column.categories.codes().iter().zip(ids.find(&column));
-                rows.filter_map(|(&code, id)| Some((unlisted[code as usize].take()?.clone(), id)))
-                    .unzip()
-            }
-        };
-        Ok(Lists {
-            catalogue: &self.catalogue,
-            lists: self.ranker.top(&self.catalogue, &numbers, k, runner)?,
-            n_new_users: numbers.iter().filter(|&&user| user == NEW).count(),
-            users: texts,
-        })
     }
 
     /// The bytes of its file.
@@ -205,6 +114,11 @@ impl Recommender {
         let mut file = ModelFile::new();
         file.put("kind", &Self::KIND)?;
         file.put(Self::KIND, self)?;
+        self.ranker
+            .models
+            .recency
+            .iter()
+            .try_for_each(|recency| file.put(Self::RECENCY, recency))?;
         let forests =
             [self.rater.as_ref().and_then(|r| r.forest.as_ref()), self.ranker.forest.as_ref()];
         for (name, forest) in Self::FORESTS.into_iter().zip(forests) {
@@ -220,11 +134,7 @@ impl Recommender {
         let forest = |name| {
             let bytes: Option<Vec<u8>> = file.get(name)?;
             match bytes.as_deref().map(Model::from_bytes).transpose()? {
-                Some(forest)
-                    if forest.task() != Task::Regression || forest.outputs().len() != 1 =>
-                {
-                    Err(Error::from(FileError::Unsound))
-                }
+                Some(forest) if forest.outputs().len() != 1 => Err(Error::from(FileError::Unsound)),
                 forest => Ok(forest),
             }
         };
@@ -234,6 +144,8 @@ impl Recommender {
             rater.forest = forest(Self::FORESTS[0])?;
         }
         ranker.forest = forest(Self::FORESTS[1])?;
+        ranker.models.recency =
+            file.has(Self::RECENCY).then(|| file.get(Self::RECENCY)).transpose()?;
         let is_sound = catalogue.is_sound()
             && rater.as_ref().is_none_or(|rater| rater.is_sound(catalogue))
             && ranker.models.is_sound(catalogue);

@@ -54,7 +54,7 @@ pub(super) struct Learning {
     #[arg(long, value_name = "NAME", value_parser = one_of(Split::NAMED))]
     split: Option<Split>,
 
-    /// The number of trees in each forest
+    /// The number of trees that are boosted for ratings, and for lists
     #[arg(long, value_name = "N", default_value_t = Recipe::default().n_trees)]
     trees: usize,
 

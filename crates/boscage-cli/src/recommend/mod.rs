@@ -31,6 +31,7 @@ enum Command {
     Train(train::Train),
     Predict(apply::Predict),
     Top(apply::Top),
+    Similar(apply::Similar),
     Evaluate(evaluate::Evaluate),
 }
 
@@ -40,6 +41,7 @@ impl Recommend {
             Command::Train(command) => command.run(),
             Command::Predict(command) => command.run(),
             Command::Top(command) => command.run(),
+            Command::Similar(command) => command.run(),
             Command::Evaluate(command) => command.run(),
         }
     }

@@ -73,3 +73,24 @@ fn mistakes_are_named() {
     desk.refuses(&format!("recommend evaluate {DATA} -k 0"), 2, &["-k is 0"]);
     desk.refuses("recommend top films.csv", 1, &["not a boscage model"]);
 }
+
+#[test]
+fn lists_take_fresh_history_and_candidates_and_items_have_neighbours() {
+    let desk = desk();
+    desk.ok(&format!("recommend train {DATA} --output model"));
+    std::fs::write(desk.path("clicks.csv"), "who,film\nvisitor,0003\n").unwrap();
+    std::fs::write(desk.path("stock.csv"), "film\n0003\n0004\n0005\n").unwrap();
+    let lists = desk.ok("recommend top model --history clicks.csv --candidates stock.csv").out;
+    let mut films = column(&lists, "film");
+    films.sort();
+    assert!(films == ["0004", "0005"] && column(&lists, "who")[0] == "visitor", "{lists}");
+    desk.refuses(
+        "recommend top model --history clicks.csv --candidates films.csv --users stock.csv",
+        1,
+        &["stock.csv", "who"],
+    );
+
+    let nearest = desk.ok("recommend similar model --item 0003 -k 2").out;
+    assert_eq!(numbers(&column(&nearest, "rank")), [1.0, 2.0]);
+    desk.refuses("recommend similar model --item 9999", 2, &["9999"]);
+}

@@ -107,10 +107,9 @@ impl Converter {
             Raw::Times(times)
                 if kind == Time && meaning.quantity == Plain && is_fiscal(&times.quantity) =>
             {
-                return Err(self.refusal(
-                    at,
-                    "periods of a fiscal year; give them as training had them",
-                ));
+                return Err(
+                    self.refusal(at, "periods of a fiscal year; give them as training had them")
+                );
             }
             Raw::Times(times) if kind == Time => return Ok(Draft::Times(times)),
             Raw::Times(times) => (Column::Time(times.clock), times.quantity),

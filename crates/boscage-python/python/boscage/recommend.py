@@ -38,7 +38,7 @@ class Recommender:
     rating, time : str, optional
         The column of ratings, and the column of dates or other rising numbers.
     n_estimators : int, default 50
-        The number of trees in each forest.
+        The number of trees that are boosted for ratings, and for lists.
     threshold : float, optional
         If given, lists aim at the items that will be rated this or higher.
     split : {"random", "per-user", "time", "latest"}, optional
@@ -57,7 +57,7 @@ class Recommender:
     rating: str | None = None
     time: str | None = None
     _: KW_ONLY
-    n_estimators: int = 50
+    n_estimators: int = 200
     threshold: float | None = None
     split: Literal["random", "per-user", "time", "latest"] | None = None
     test_size: float = 0.2
@@ -87,13 +87,18 @@ class Recommender:
         keys = model.names[:2]
         return model.predict(keyed_table(pairs, keys, keys), self.n_jobs)
 
-    def top(self, users: Any = None, k: int = 10, *, library: str | None = None) -> Any:
+    def top(self, users: Any = None, k: int = 10, *, history: Any = None, candidates: Any = None, library: str | None = None) -> Any:
         """The best `k` items that each user has not had.
 
         Parameters
         ----------
         users : list of ids, or data frame with the user column, optional
-            By default all that are known. A new user gets the most popular items.
+            By default those of `history`, or else all that are known. A new user with no history
+            gets the most popular items.
+        history : data frame, optional
+            What users, new or known, have had since `fit`: the user, the item and perhaps the time.
+        candidates : list of ids, or data frame with the item column, optional
+            The only items to choose from, such as those in stock.
         library : {"pandas", "polars", "pyarrow"}, optional
             The kind of frame to return. By default the kind that was fitted, or else pandas.
 
@@ -102,14 +107,33 @@ class Recommender:
         data frame
             The user, the item, `rank` from 1, and the score as `prediction`.
         """
-        model = self._model
-        user, item = model.names[:2]
-        notes = json.loads(model.notes.get("python", "{}"))
-        table = None if users is None else _table_of_users(users, user)
-        *ids, ranks, scores = model.top(table, _count("k", k), self.n_jobs)
+        user, item, _, time = self._model.names
+        if history is not None:
+            has_time = time in nw.from_native(history, eager_only=True).columns
+            only = [user, item, time] if time and has_time else [user, item]
+            history = keyed_table(history, [user, item], only, parse=True)
+        tables = _table_of_ids(users, user, "users"), history, _table_of_ids(candidates, item, "candidates")
+        found = self._model.top(tables, _count("k", k), self.n_jobs)
+        return self._frame(found, (user, item, "prediction"), (0, 1), library)
+
+    def similar(self, items: Any = None, k: int = 10, *, library: str | None = None) -> Any:
+        """The `k` items nearest to each of a list of ids, or to every item; `k` is at most 50.
+
+        Returns
+        -------
+        data frame
+            The item, `similar`, `rank` from 1, and `similarity`: the cosine of who has had the two.
+        """
+        item = self._model.names[1]
+        found = self._model.similar(_table_of_ids(items, item, "items"), _count("k", k))
+        return self._frame(found, (item, "similar", "similarity"), (1, 1), library)
+
+    def _frame(self, found: Any, names: tuple[str, str, str], sides: tuple[int, int], library: str | None) -> Any:
+        """Lists as a data frame. The `sides` say whether each column of ids is of users or items."""
+        notes = json.loads(self._model.notes.get("python", "{}"))
         integers = notes.get("integers", (False, False))
-        user_ids, item_ids = (_ids(*own, kind) for own, kind in zip(ids, integers, strict=True))
-        columns = {user: user_ids, item: item_ids, "rank": ranks.astype(int), "prediction": scores}
+        columns = {names[at]: _ids(found[at][0], found[at][1], integers[sides[at]]) for at in (0, 1)}
+        columns |= {"rank": found[2].astype(int), names[2]: found[3]}
         backend: Any = library or notes.get("library", "pandas")
         return nw.from_dict(columns, backend=backend).to_native()
 
@@ -181,12 +205,14 @@ def _count(name: str, value: int) -> int:
     return value
 
 
-def _table_of_users(users: Any, name: str) -> _boscage.Table:
-    if nw.dependencies.is_into_dataframe(users):
-        return keyed_table(users, [name], [name])
-    if isinstance(users, str) or not isinstance(users, Iterable):
-        raise TypeError(f"users is {users!r}; expected a list of ids, or a data frame")
-    ids = np.array(users if hasattr(users, "__array__") else list(users), dtype=object)
+def _table_of_ids(given: Any, name: str, parameter: str) -> _boscage.Table | None:
+    if given is None:
+        return None
+    if nw.dependencies.is_into_dataframe(given):
+        return keyed_table(given, [name], [name])
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise TypeError(f"{parameter} is {given!r}; expected a list of ids, or a data frame")
+    ids = np.array(given if hasattr(given, "__array__") else list(given), dtype=object)
     is_long = any(isinstance(one, int | np.integer) and abs(int(one)) >= 2**53 for one in ids)
     return guessed(frame_of_columns({name: ids}), [name] if is_long else [], verbatim=None)
 

@@ -55,6 +55,28 @@ impl<const K: usize> Factors<K> {
         vector(&self.users, user)
     }
 
+    /// What fitting any one user to these items has in common.
+    pub(crate) fn shared(&self, objective: Objective) -> Shared<K> {
+        let Problem { shared, weights, .. } =
+            Problem::<K>::new(&self.items, objective, &Runner::new().threads(1));
+        Shared(shared, weights)
+    }
+
+    /// The factors of a user with these cells, with those of the items held as they are.
+    pub(crate) fn fold_in(
+        &self,
+        &Shared(shared, weights): &Shared<K>,
+        cells: &[Cell],
+    ) -> SVector<f32, K> {
+        /// As many times [`N_STEPS`] from nothing come as near as training does from its last pass.
+        const N_STARTS: usize = 4;
+        let problem = Problem { fixed: &self.items, shared, weights };
+        (0..N_STARTS).fold(
+            SVector::zeros(),
+            |start, _| dispatch!(level(), simd => problem.descend(simd, start, cells)),
+        )
+    }
+
     pub(crate) fn item(&self, item: u32) -> SVector<f32, K> {
         vector(&self.items, item)
     }
@@ -146,3 +168,7 @@ impl<'f, const K: usize> Problem<'f, K> {
         image
     }
 }
+
+/// See [`Factors::shared`].
+#[derive(Clone, Debug)]
+pub(crate) struct Shared<const K: usize>(SMatrix<f32, K, K>, (f32, f32));

@@ -7,7 +7,7 @@ mod neighbours;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use als::{Factors, Objective};
+pub(crate) use als::{Factors, Objective, Shared};
 pub(crate) use biases::Biases;
 use boscage::cpu::simd::level;
 pub(crate) use ease::Ease;

@@ -2,6 +2,7 @@
 
 mod files;
 mod interactions;
+mod live;
 mod recommending;
 
 use boscage::sample::Rng;
