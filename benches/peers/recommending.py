@@ -78,10 +78,15 @@ def live(ratings_file: str, items_file: str) -> None:
     is_held = Recommender(user, item, rating).held_out(ratings)
     train, is_left_out = ratings[~is_held], ratings[user] % 10 == 0
     history, test = ratings[is_left_out & ~is_held], ratings[is_left_out & is_held]
-    for name, rows, fresh in [("trained on", train, None), ("left out", train[train[user] % 10 > 0], history)]:
+    for name, rows, fresh in [
+        ("trained on", train, None),
+        ("left out", train[train[user] % 10 > 0], history),
+    ]:
         lists = Recommender(user, item, rating).fit(rows, items=items).top(test, history=fresh)
         actual = test[[user, item]].assign(relevant=1)
-        print(name, score(actual, lists.drop(columns="rank"), "ndcg@10", on=[user, item])["ndcg@10"])
+        print(
+            name, score(actual, lists.drop(columns="rank"), "ndcg@10", on=[user, item])["ndcg@10"]
+        )
 
 
 def generated(n_rows: int) -> pd.DataFrame:

@@ -111,12 +111,13 @@ def main() -> None:
             table = pd.read_csv(Path(args.data, entry["file"]))
             table = table.rename(columns={entry["target"]: "time", "status": "event"})
             table = pd.get_dummies(table, dtype=int).sample(frac=1, random_state=0)
+            # On more rows than this, scikit-survival does not finish.
+            table = table[:6000]
             folds = np.arange(len(table)) % 5
-            # One fold of a large set is as sure as five of a small one.
             for library in ("boscage", "sksurv"):
                 each = [
                     run(library, table[folds != fold], table[folds == fold], args.leaf, args)
-                    for fold in range(5 if len(table) < 3000 else 1)
+                    for fold in range(5 if len(table) < 3000 else 2)
                 ]
                 print(entry["name"], library, pd.DataFrame(each).mean().to_dict(), flush=True)
 

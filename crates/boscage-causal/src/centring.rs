@@ -131,6 +131,6 @@ fn out_of_bag_means(
     let forest = honest_forest(&params, &splitter, &MeanValue, runner)?;
     let means = forest.out_of_bag(&HalfSamples { seed: params.seed }, &data, runner)?;
     // About one row in thirty million is in the bag of 25 pairs.
-    let overall = mean_of(data, |row| values[row]);
+    let overall = mean_of(&data, |row| values[row]);
     Ok(means.into_iter().map(|mean| if mean.is_nan() { overall } else { mean }).collect())
 }

@@ -32,7 +32,8 @@ impl LeafFold for LittleBags<'_> {
         numbers: &mut [f64],
         runner: &Runner,
     ) -> Result<(), Cancelled> {
-        let mut moments = Vec::new();
+        // A forest that was cut from another may begin with the second tree of a pair.
+        let (mut moments, n_unpaired) = (Vec::new(), self.0.origin(0).1 % 2);
         for (leaves, numbers) in cells.chunks(self.n_cells()).zip(numbers.chunks_mut(2)) {
             runner.check()?;
             moments.clear();
@@ -44,16 +45,17 @@ impl LeafFold for LittleBags<'_> {
                 .zip(leaves)
                 .filter_map(|(tree, leaf)| Some(tree.leaves().get((*leaf)? as usize)));
             moments.extend(present.filter_map(|means| <[f64; 4]>::try_from(means).ok()));
-            numbers.copy_from_slice(&estimate(&moments));
+            numbers.copy_from_slice(&estimate(&moments, n_unpaired));
         }
         Ok(())
     }
 }
 
-fn estimate(trees: &[[f64; 4]]) -> [f64; 2] {
+fn estimate(trees: &[[f64; 4]], n_unpaired: usize) -> [f64; 2] {
     let means @ [y, w, _, ww] =
         [0, 1, 2, 3].map(|at| trees.iter().map(|tree| tree[at]).sum::<f64>() / trees.len() as f64);
-    let (effect, pairs) = (slope(means), trees.as_chunks::<2>().0);
+    let (effect, pairs) =
+        (slope(means), trees.get(n_unpaired..).unwrap_or_default().as_chunks::<2>().0);
     // To first order, what one tree adds to the effect.
     let pull = |own: [f64; 4]| {
         let covariance = own[2] - w * own[0] - y * own[1] + y * w;

@@ -91,7 +91,7 @@ def test_the_example_runs():
 
 
 def test_a_known_users_items_as_the_history_of_a_new_one_give_like_scores(ratings):
-    user, item = ratings.columns[:2]
+    ratings, user, item = pd.DataFrame(ratings), "user", "item"
     recommender = Recommender(user, item).fit(ratings)
     own = ratings[ratings[user] == ratings[user][0]]
     stock = ratings[item].unique()[::2].tolist()

@@ -41,10 +41,14 @@ impl Report {
         let kind = input.learner.kind().map_or(task.to_string(), String::from);
         report.title(&kind, &output.name, n_rows, examples.n_rows() - n_rows);
         let classes = counted(output.classes.len(), "class");
+        let label =
+            String::from_iter(options.positive.iter().map(|it| format!(" = {}", words::name(it))));
         report.line(&match (task, output.kind) {
-            _ if let Some(name) = &options.event => format!("The event is {}.", words::name(name)),
+            _ if let Some(name) = &options.event => {
+                format!("The event is {}{label}.", words::name(name))
+            }
             _ if let Some(name) = &options.treatment => {
-                format!("The treatment is {}.", words::name(name))
+                format!("The treatment is {}{label}.", words::name(name))
             }
             (Task::Classification, _) if options.task.is_some() => format!("It has {classes}."),
             (Task::Regression, _) if options.task.is_some() => "It is read as numbers.".into(),

@@ -87,7 +87,15 @@ class Recommender:
         keys = model.names[:2]
         return model.predict(keyed_table(pairs, keys, keys), self.n_jobs)
 
-    def top(self, users: Any = None, k: int = 10, *, history: Any = None, candidates: Any = None, library: str | None = None) -> Any:
+    def top(
+        self,
+        users: Any = None,
+        k: int = 10,
+        *,
+        history: Any = None,
+        candidates: Any = None,
+        library: str | None = None,
+    ) -> Any:
         """The best `k` items that each user has not had.
 
         Parameters
@@ -112,7 +120,11 @@ class Recommender:
             has_time = time in nw.from_native(history, eager_only=True).columns
             only = [user, item, time] if time and has_time else [user, item]
             history = keyed_table(history, [user, item], only, parse=True)
-        tables = _table_of_ids(users, user, "users"), history, _table_of_ids(candidates, item, "candidates")
+        tables = (
+            _table_of_ids(users, user, "users"),
+            history,
+            _table_of_ids(candidates, item, "candidates"),
+        )
         found = self._model.top(tables, _count("k", k), self.n_jobs)
         return self._frame(found, (user, item, "prediction"), (0, 1), library)
 
@@ -128,11 +140,15 @@ class Recommender:
         found = self._model.similar(_table_of_ids(items, item, "items"), _count("k", k))
         return self._frame(found, (item, "similar", "similarity"), (1, 1), library)
 
-    def _frame(self, found: Any, names: tuple[str, str, str], sides: tuple[int, int], library: str | None) -> Any:
-        """Lists as a data frame. The `sides` say whether each column of ids is of users or items."""
+    def _frame(
+        self, found: Any, names: tuple[str, str, str], sides: tuple[int, int], library: str | None
+    ) -> Any:
+        """Lists as a data frame. `sides` says whether each column of ids is of users or items."""
         notes = json.loads(self._model.notes.get("python", "{}"))
         integers = notes.get("integers", (False, False))
-        columns = {names[at]: _ids(found[at][0], found[at][1], integers[sides[at]]) for at in (0, 1)}
+        columns = {
+            names[at]: _ids(found[at][0], found[at][1], integers[sides[at]]) for at in (0, 1)
+        }
         columns |= {"rank": found[2].astype(int), names[2]: found[3]}
         backend: Any = library or notes.get("library", "pandas")
         return nw.from_dict(columns, backend=backend).to_native()

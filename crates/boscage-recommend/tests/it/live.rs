@@ -64,7 +64,7 @@ fn similar_items_have_the_highest_cosines() {
     let recommender = Recipe { n_trees: 2, ..Recipe::default() }.fit(&rated(&table)).unwrap();
     let pairs = Vec::from_iter(numbers(&table, "user").into_iter().zip(numbers(&table, "item")));
     let users = |item: i32| {
-        Vec::from_iter(pairs.iter().filter(|pair| pair.1 == item.into()).map(|pair| pair.0))
+        Vec::from_iter(pairs.iter().filter(|pair| pair.1 == f64::from(item)).map(|pair| pair.0))
     };
     let cosine = |other| {
         let n_shared = users(other).iter().filter(|user| users(5).contains(user)).count();

@@ -119,6 +119,7 @@ impl Overlap<'_> {
                 "these are the training rows, in another order or with other weights or groups"
                     .into()
             }
+            Self::Partial(0.99..) => "all or nearly all of these rows are training rows".into(),
             Self::Partial(share) => {
                 format!("about {} of these rows are training rows", percent(*share))
             }
