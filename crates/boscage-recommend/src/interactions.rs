@@ -177,12 +177,13 @@ impl Interactions {
     /// Keeps one of each pair's rows, as [`new`](Self::new) says, and sets the others aside.
     pub(crate) fn merged(catalogue: Catalogue, mut rows: Vec<Interaction>) -> Self {
         let mut repeats = Vec::new();
-        rows.sort_by_key(|row| u64::from(row.user) << 32 | u64::from(row.item));
+        // The repeats are put in order too, so that no sum or draw depends on that of the table.
+        let key = |row: &Interaction| (row.pair(), row.is_rated());
+        rows.sort_by(|a, b| key(a).cmp(&key(b)).then_with(|| a.time.total_cmp(&b.time)));
         rows.dedup_by(|later, kept| {
             let is_repeat = later.pair() == kept.pair();
             if is_repeat {
-                let wins = (later.is_rated(), later.time) >= (kept.is_rated(), kept.time);
-                repeats.push(if wins { std::mem::replace(kept, *later) } else { *later });
+                repeats.push(std::mem::replace(kept, *later));
             }
             is_repeat
         });

@@ -4,7 +4,7 @@ use boscage::sample::Rng;
 use boscage::{Runner, Table};
 use boscage_recommend::{Columns, Interactions, Query, Recipe, Recommender};
 
-use crate::{genres, numbers, rated, tribes};
+use crate::{genres, numbers, rated, recipe, tribes};
 
 fn ids(name: &str, ids: &[i32]) -> Table<'static> {
     Table::from_columns([(name, ids.to_vec().into())]).unwrap()
@@ -80,7 +80,7 @@ fn similar_items_have_the_highest_cosines() {
 }
 
 /// Each item is in demand for a short while, and half the time a user goes on to the next of a series.
-fn fashions() -> Interactions {
+fn fashions() -> Table<'static> {
     let (mut rng, mut last, mut rows) = (Rng::new(0), [0; 400], [(); 3].map(|()| Vec::new()));
     for time in 0..8000 {
         let user = rng.below(400);
@@ -94,13 +94,16 @@ fn fashions() -> Interactions {
             .zip([user, last[user], time])
             .for_each(|(column, value)| column.push(value as f64));
     }
-    let table = Table::from_columns(["user", "item", "time"].into_iter().zip(rows.map(Into::into)));
-    Interactions::new(&table.unwrap(), Columns::new("user", "item").time("time")).unwrap()
+    Table::from_columns(["user", "item", "time"].into_iter().zip(rows.map(Into::into))).unwrap()
+}
+
+fn timed(table: &Table) -> Interactions {
+    Interactions::new(table, Columns::new("user", "item").time("time")).unwrap()
 }
 
 #[test]
 fn times_find_what_is_trending_and_what_comes_next() {
-    let data = fashions();
+    let data = timed(&fashions());
     let evaluation = Recipe { test_share: 0.08, ..Recipe::default() }.evaluate(&data, 5).unwrap();
     let [forest, trending, popular] =
         ["forest", "trending", "popularity"].map(|name| evaluation.value(name, "ndcg@5").unwrap());
@@ -120,4 +123,12 @@ fn times_find_what_is_trending_and_what_comes_next() {
     let for_anyone =
         items(&recommender, Query { users: Some(&ids("user", &[999])), ..Query::default() }, 3);
     assert!(for_anyone.iter().all(|item| (18..31).contains(item)), "{for_anyone:?}");
+}
+
+#[test]
+fn the_order_of_repeats_does_not_change_the_bytes() {
+    let table = fashions();
+    let bytes = |table: &Table| recipe().fit(&timed(table)).unwrap().to_bytes().unwrap();
+    let reversed = Vec::from_iter((0..table.n_rows()).rev());
+    assert!(bytes(&table) == bytes(&table.select(&reversed)));
 }
