@@ -76,7 +76,10 @@ impl Labelled {
                 for &user in &users[block] {
                     let simple =
                         models.user_scores(&kept.catalogue, &Visitor::known(user), DEPTH, scratch);
-                    for item in simple.candidates(&simple.proposals) {
+                    // The catalogue knows the future: an item that nobody has had is in it
+                    // because someone will.
+                    let items = simple.candidates(&simple.proposals);
+                    for item in items.into_iter().filter(|&item| simple.share(item) > 0.0) {
                         simple.describe(item, &mut own.features);
                         own.labels.push(wanted.get(user, item).is_some());
                     }
@@ -90,5 +93,24 @@ impl Labelled {
         }
         self.n_users += users.len();
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use boscage::Table;
+
+    use super::*;
+    use crate::interactions::Columns;
+
+    #[test]
+    fn an_item_that_only_the_future_knows_is_not_learned_from() {
+        let (users, items) = (vec!["ann", "bob", "bob"], vec!["cup", "pot", "tea"]);
+        let table = Table::from_columns([("user", users.into()), ("item", items.into())]).unwrap();
+        let data = Interactions::new(&table, Columns::new("user", "item")).unwrap();
+        let (kept, held) = (data.select(|at| at < 2), data.select(|at| at == 2));
+        let mut labelled = Labelled::default();
+        labelled.add(&kept, &held, &Recipe::default()).unwrap();
+        assert_eq!(labelled.labels, [false]);
     }
 }
