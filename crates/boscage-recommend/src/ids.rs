@@ -119,6 +119,18 @@ fn number(text: &str) -> Option<u64> {
     text.parse().ok().filter(is_exact).map(|number: f64| (number + 0.0).to_bits())
 }
 
+/// A column that has a date or a number in every row.
+pub(crate) fn times<'t>(table: &'t Table<'_>, name: &str) -> Result<Cow<'t, [f64]>, Error> {
+    let expected = "a date or a number";
+    let times = numbers(table, name, expected)?;
+    match times.iter().position(|time| time.is_nan()) {
+        Some(row) => {
+            Err(Error::Cell { column: name.into(), row, found: "nothing".into(), expected })
+        }
+        None => Ok(times),
+    }
+}
+
 /// A column of numbers, booleans or times as numbers, with NaN where one is missing.
 pub(crate) fn numbers<'t>(
     table: &'t Table<'_>,

@@ -7,7 +7,7 @@ use boscage::{Notice, Table, Topic, data};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::ids::{IdColumn, Ids, numbers};
+use crate::ids::{IdColumn, Ids, numbers, times};
 use crate::profiles::Profiles;
 use crate::sparse::Sparse;
 
@@ -153,15 +153,10 @@ impl Interactions {
         }
         let (user_ids, users) = Ids::of(&IdColumn::read(table, &columns.user)?);
         let (item_ids, items) = Ids::of(&IdColumn::read(table, &columns.item)?);
-        let read = |name: &Option<String>, expected| {
-            name.as_ref().map(|name| numbers(table, name, expected)).transpose()
-        };
-        let ratings = read(&columns.rating, "a number between -1e100 and 1e100")?;
-        let times = read(&columns.time, "a date or a number")?;
-        if let Some(row) = times.iter().find_map(|all| all.iter().position(|time| time.is_nan())) {
-            let (column, found) = (columns.time.unwrap_or_default(), "nothing".into());
-            return Err(Error::Cell { column, row, found, expected: "a date or a number" });
-        }
+        let expected = "a number between -1e100 and 1e100";
+        let ratings =
+            columns.rating.as_ref().map(|name| numbers(table, name, expected)).transpose()?;
+        let times = columns.time.as_ref().map(|name| times(table, name)).transpose()?;
 
         let interaction = |row: usize| Interaction {
             user: users[row],

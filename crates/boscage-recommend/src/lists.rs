@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::error::Error;
 use crate::history::Visitor;
-use crate::ids::{IdColumn, Ids, NEW, numbers};
+use crate::ids::{IdColumn, Ids, NEW, times};
 use crate::interactions::Catalogue;
 use crate::ranker::List;
 use crate::recommender::{Recommender, check_k};
@@ -132,7 +132,7 @@ impl Recommender {
                 items.ids.find(&IdColumn::read(table, &columns.item)?),
             );
             let time = columns.time.as_ref().filter(|name| table.position(name).is_ok());
-            let times = time.map(|name| numbers(table, name, "a date or a number")).transpose()?;
+            let times = time.map(|name| times(table, name)).transpose()?;
             let rows = users.ids.find(&who).into_iter().zip(&had).enumerate();
             for (row, (user, &item)) in rows.filter(|(_, (_, item))| **item != NEW) {
                 let own = fresh

@@ -6,7 +6,7 @@ use boscage::{Notice, Table, Topic};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::ids::numbers;
+use crate::ids::times;
 use crate::interactions::{Interaction, Interactions};
 
 /// Which interactions are held out.
@@ -76,7 +76,7 @@ impl HeldOut {
         let train = &self.train;
         let last_times = train.pair_times(f64::max);
         let time = train.columns().time.as_ref();
-        let times = time.map(|name| numbers(table, name, "a date or a number")).transpose()?;
+        let times = time.map(|name| times(table, name)).transpose()?;
         let is_held = |(row, pair): (usize, _)| {
             let is_later = |at: usize| times.as_ref().is_some_and(|all| all[row] > last_times[at]);
             train.place_of(pair).is_none_or(is_later)

@@ -132,3 +132,17 @@ fn the_order_of_repeats_does_not_change_the_bytes() {
     let reversed = Vec::from_iter((0..table.n_rows()).rev());
     assert!(bytes(&table) == bytes(&table.select(&reversed)));
 }
+
+#[test]
+fn a_missing_time_in_a_history_is_refused_by_its_row() {
+    let recommender = recipe().fit(&timed(&tribes(3))).unwrap();
+    let history = Table::from_columns([
+        ("user", vec![999, 999].into()),
+        ("item", vec![0, 3].into()),
+        ("time", vec![100.0, f64::NAN].into()),
+    ])
+    .unwrap();
+    let query = Query { history: Some(&history), ..Query::default() };
+    let error = recommender.top_for(query, 5, &Runner::new()).unwrap_err().to_string();
+    assert!(error.contains("`time` has nothing in row 1"), "{error}");
+}
