@@ -65,15 +65,19 @@ struct Ages {
 impl Ages {
     fn of(data: &Interactions) -> Self {
         let times = data.with_repeats().map(|row| row.time);
-        let (first, last) = times.fold((f64::MAX, f64::MIN), |(a, b), t| (a.min(t), b.max(t)));
+        let span = times.fold((f64::MAX, f64::MIN), |(a, b), t| (a.min(t), b.max(t)));
         let (n_users, n_items) = data.catalogue.shape();
         let (mut users, mut items) = (vec![f32::NAN; n_users], vec![f32::NAN; n_items]);
         for row in data.with_repeats() {
-            let time = ((row.time - first) / (last - first).max(f64::MIN_POSITIVE)) as f32;
+            let time = Self::scaled(row.time, span);
             let (user, item) = (&mut users[row.user as usize], &mut items[row.item as usize]);
             (*user, *item) = (user.max(time), item.min(time));
         }
         Self { users, items }
+    }
+
+    fn scaled(time: f64, (first, last): (f64, f64)) -> f32 {
+        ((time - first) / (last - first).max(f64::MIN_POSITIVE)) as f32
     }
 }
 
@@ -204,11 +208,7 @@ impl Models {
             (visitor.added_to(self.seen.row(user), |_, _| 1.0), &mut scratch.0);
         near.set(&seen, &self.similar);
         let habits = self.recency.as_ref().map(|recency| {
-            // Items that came after training are all of age 0, but for their order.
-            let age = |n_later: usize, time: f64| {
-                1e-7 * n_later as f32 + if time.is_nan() { 0.0 } else { recency.age_of(time) }
-            };
-            let habits = recency.habits(user, &visitor.added_to(recency.ages.row(user), age));
+            let habits = recency.habits(visitor);
             near_recent.set(&habits.recent, &self.similar);
             following.set(&habits.recent, &recency.followers);
             habits
@@ -226,13 +226,19 @@ impl Models {
             weighted_sum(index.head_factors[0].len(), rows),
             self.ease.scores(index.popularity.placed(&seen)),
         );
-        let last_time = self.ages.users.get(user as usize).copied().filter(|_| !is_fresh);
+        let mut last_time = self.ages.users.get(user as usize).copied().unwrap_or(f32::NAN);
+        if let Some(&(_, time)) = visitor.fresh.last() {
+            // `min` and `max` pass over NaN, so an item without a time is the latest.
+            let span = self.recency.as_ref().and_then(Recency::span);
+            let fresh = span.map_or(1.0, |span| Ages::scaled(time, span).min(1.0));
+            last_time = last_time.max(0.0).max(fresh);
+        }
         let mut scores = UserScores {
             models: self,
             catalogue,
             index,
             user,
-            last_time: last_time.unwrap_or(if is_fresh { 1.0 } else { f32::NAN }),
+            last_time,
             sums: &scratch.0,
             proposals: Vec::new(),
             seen,
@@ -358,5 +364,44 @@ impl UserScores<'_> {
             row.extend([near_recent.get(item), following.get(item)]);
             recency.describe(habits, item, row);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use boscage::Table;
+
+    use super::*;
+    use crate::ids::NEW;
+    use crate::interactions::Columns;
+
+    /// The last items of a user with that fresh history, and what their times say of item 3.
+    fn habits(user: u32, fresh: &[(u32, f64)]) -> (Vec<u32>, Vec<f32>) {
+        let table = Table::from_columns([
+            ("user", vec![0, 0, 0, 1, 1, 1].into()),
+            ("item", vec![0, 1, 0, 3, 2, 0].into()),
+            ("time", vec![1, 2, 3, 0, 4, 5].into()),
+        ])
+        .unwrap();
+        let data = Interactions::new(&table, Columns::new("user", "item").time("time")).unwrap();
+        let models = Models::fit(&data, &Recipe::default()).unwrap();
+        let (mut scratch, visitor) = (models.scratch(), Visitor { user, fresh });
+        let scores = models.user_scores(&data.catalogue, &visitor, DEPTH, &mut scratch);
+        let (habits, mut row) = (scores.habits.as_ref().unwrap(), vec![scores.last_time]);
+        models.recency.as_ref().unwrap().describe(habits, 3, &mut row);
+        (habits.recent.iter().map(|cell| cell.0).collect(), row)
+    }
+
+    #[test]
+    fn a_users_rows_say_the_same_in_a_history_as_in_training() {
+        let (known, new) = (habits(0, &[]), habits(NEW, &[(0, 1.0), (1, 2.0), (0, 3.0)]));
+        assert_eq!(known.0, new.0);
+        assert!(known.1.iter().zip(&new.1).all(|(a, b)| (a - b).abs() < 1e-5), "{known:?} {new:?}");
+    }
+
+    #[test]
+    fn fresh_items_come_after_the_last_of_training() {
+        assert_eq!(habits(1, &[(3, 6.0), (1, 7.0)]).0, [1, 3, 0, 2]);
+        assert_eq!(habits(1, &[(1, f64::NAN)]).0, [1, 0, 2, 3]);
     }
 }

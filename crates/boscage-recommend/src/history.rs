@@ -18,7 +18,8 @@ impl Visitor<'_> {
         Self { user, fresh: &[] }
     }
 
-    /// Their `stored` cells, with one of its `value` for each fresh item, or the lower of the two.
+    /// Their `stored` cells, and for each fresh item the `value` of its place and time. An item that
+    /// comes again keeps its lowest value.
     pub(crate) fn added_to<'c>(
         &self,
         stored: &'c [Cell],
@@ -27,12 +28,8 @@ impl Visitor<'_> {
         if self.fresh.is_empty() {
             return stored.into();
         }
-        let fresh = self
-            .fresh
-            .iter()
-            .rev()
-            .enumerate()
-            .map(|(n_later, &(item, time))| (item, value(n_later, time)));
+        let fresh =
+            self.fresh.iter().enumerate().map(|(place, &(item, time))| (item, value(place, time)));
         let mut cells = Vec::from_iter(stored.iter().copied().chain(fresh));
         cells.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         cells.dedup_by_key(|cell| cell.0);

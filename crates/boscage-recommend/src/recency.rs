@@ -7,6 +7,7 @@ use boscage::cpu::Cancelled;
 use serde::{Deserialize, Serialize};
 
 use crate::blocks::in_blocks;
+use crate::history::Visitor;
 use crate::interactions::Interactions;
 use crate::sparse::{Cell, Sparse, Sum, at, highest};
 
@@ -27,7 +28,7 @@ pub(crate) struct Recency {
     /// Of the times, rising.
     quantiles: Vec<f64>,
     /// A row for each user, with the age at which they last had each item.
-    pub(crate) ages: Sparse,
+    ages: Sparse,
     /// For each user, the interactions that repeat an earlier one.
     user_repeats: Vec<f32>,
     items: Vec<Item>,
@@ -86,8 +87,9 @@ impl Recency {
         Ok(Self { followers: followers(&ages, runner)?, quantiles, ages, user_repeats, items })
     }
 
-    pub(crate) fn age_of(&self, time: f64) -> f32 {
-        age(&self.quantiles, time)
+    /// The first time and the last.
+    pub(crate) fn span(&self) -> Option<(f64, f64)> {
+        Some((*self.quantiles.first()?, *self.quantiles.last()?))
     }
 
     /// Every item that has been had, with its recent share, the highest first.
@@ -96,8 +98,16 @@ impl Recency {
         highest(had.map(|(id, item)| (id, item.shares[TRENDING])), usize::MAX, |_| true)
     }
 
-    /// Of a user who had each item of a `history` at that age.
-    pub(crate) fn habits(&self, user: u32, history: &[Cell]) -> Habits {
+    pub(crate) fn habits(&self, visitor: &Visitor<'_>) -> Habits {
+        // Training's last items are of age 0, as all later ones are, so a step back for each fresh
+        // item keeps the order.
+        let fresh_age = |place: usize, time: f64| {
+            let own = if time.is_nan() { 0.0 } else { age(&self.quantiles, time) };
+            own - 1e-7 * (place + 1) as f32
+        };
+        let stored = self.ages.row(visitor.user);
+        let history = visitor.added_to(stored, fresh_age);
+        let n_fresh_repeats = stored.len() + visitor.fresh.len() - history.len();
         let mut latest =
             highest(history.iter().map(|&(item, age)| (item, -age)), N_RECENT, |_| true);
         let idle = latest.first().map_or(f32::NAN, |cell| -cell.1);
@@ -111,7 +121,7 @@ impl Recency {
             mean(&|cell| (item(cell).first - cell.1).max(0.0)),
             mean(&|cell| item(cell).shares[TRENDING + 1]),
             n_items * mean(&|cell| f32::from(cell.1 < HALF_LIVES[3])),
-            at(&self.user_repeats, user) / n_items,
+            (at(&self.user_repeats, visitor.user) + n_fresh_repeats as f32) / n_items,
         ];
         latest.iter_mut().zip(0..).for_each(|(cell, place)| cell.1 = FADE.powi(place));
         Habits { recent: latest, features }
