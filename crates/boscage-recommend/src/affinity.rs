@@ -110,7 +110,9 @@ impl TagShares {
             Measure::Mean => (tag, sums.get(tag) / (count + SHRINKAGE)),
             Measure::Lift => (tag, count / (row.len() as f32 + SHRINKAGE) / self.0[tag as usize]),
         };
-        let mut cells: Vec<_> = counts.cells().map(of_tag).collect();
+        // A fresh row may have a tag that the matrix lacks, whose lift would be infinite.
+        let is_had = |cell: &Cell| self.0[cell.0 as usize] > 0.0;
+        let mut cells: Vec<_> = counts.cells().filter(is_had).map(of_tag).collect();
         cells.sort_unstable_by_key(|&(tag, _)| tag);
         cells
     }
@@ -128,5 +130,13 @@ mod tests {
         assert_eq!(by_tag(&matrix, &tags, Measure::Mean), Sparse::from_rows(2, means));
         let lifts = [vec![(0, 0.25 / 0.75), (1, 0.125 / 0.25)], vec![(0, 1.0 / 6.0 / 0.75)]];
         assert_eq!(by_tag(&matrix, &tags, Measure::Lift), Sparse::from_rows(2, lifts));
+    }
+
+    #[test]
+    fn a_tag_that_nobody_has_had_has_no_lift() {
+        let tags = Sparse::from_rows(2, [[(0, 1.0)], [(1, 1.0)]]);
+        let shares = TagShares::of(&Sparse::from_rows(2, [[(0, 1.0)]]), &tags);
+        let lifts = shares.measures(&[(0, 1.0), (1, 1.0)], &tags, Measure::Lift);
+        assert_eq!(lifts, [(0, 1.0 / 7.0)]);
     }
 }
