@@ -118,14 +118,11 @@ impl Recommender {
     pub fn top_for(&self, query: Query<'_>, k: usize, runner: &Runner) -> Result<Lists<'_>, Error> {
         check_k(k)?;
         let (Catalogue { columns, users, items }, mut notices) = (&self.catalogue, Vec::new());
-        let asked = match query.users.or(query.history) {
-            None => users.ids.texts().iter().cloned().zip(0..).collect(),
-            Some(table) => distinct(&users.ids, &IdColumn::read(table, &columns.user)?),
-        };
-        // A known user goes by number, as a table may spell their id in another way.
-        let key =
-            |text: &str, user| (user, if user == NEW { text.to_owned() } else { String::new() });
+        // Tables may spell an id in several ways, so a user goes by their number in training or,
+        // if they are new, in the history.
+        let key = |user: u32, in_history: u32| (user, if user == NEW { in_history } else { NEW });
         let mut fresh = HashMap::<_, Vec<(u32, f64)>>::default();
+        let mut history_ids = Ids::default();
         if let Some(table) = query.history.filter(|table| table.n_rows() > 0) {
             let (who, had) = (
                 IdColumn::read(table, &columns.user)?,
@@ -133,11 +130,11 @@ impl Recommender {
             );
             let time = columns.time.as_ref().filter(|name| table.position(name).is_ok());
             let times = time.map(|name| times(table, name)).transpose()?;
+            let (ids, in_history) = Ids::of(&who);
+            history_ids = ids;
             let rows = users.ids.find(&who).into_iter().zip(&had).enumerate();
             for (row, (user, &item)) in rows.filter(|(_, (_, item))| **item != NEW) {
-                let own = fresh
-                    .entry(key(who.categories.level(row).unwrap_or_default(), user))
-                    .or_default();
+                let own = fresh.entry(key(user, in_history[row])).or_default();
                 own.push((item, times.as_ref().map_or(f64::NAN, |times| times[row])));
             }
             fresh.values_mut().for_each(|own| own.sort_by(|a, b| a.1.total_cmp(&b.1)));
@@ -156,11 +153,18 @@ impl Recommender {
             notices.extend(unknown(&found, "the candidates"));
         }
 
-        let visitor = |(text, user): &(String, u32)| Visitor {
-            user: *user,
-            fresh: fresh.get(&key(text, *user)).map_or(&[], Vec::as_slice),
+        let (asked, in_history): (Vec<(String, u32)>, _) = match query.users.or(query.history) {
+            None => (users.ids.texts().iter().cloned().zip(0..).collect(), Vec::new()),
+            Some(table) => {
+                let column = IdColumn::read(table, &columns.user)?;
+                (distinct(&users.ids, &column), distinct(&history_ids, &column))
+            }
         };
-        let visitors = Vec::from_iter(asked.iter().map(visitor));
+        let visitor = |(at, &(_, user)): (usize, &(String, u32))| {
+            let key = key(user, in_history.get(at).map_or(NEW, |found| found.1));
+            Visitor { user, fresh: fresh.get(&key).map_or(&[], Vec::as_slice) }
+        };
+        let visitors = Vec::from_iter(asked.iter().enumerate().map(visitor));
         let n_new_users =
             visitors.iter().filter(|it| it.user == NEW && it.fresh.is_empty()).count();
         let message = format!("the most popular items go to {}", counted(n_new_users, "new user"));

@@ -146,3 +146,16 @@ fn a_missing_time_in_a_history_is_refused_by_its_row() {
     let error = recommender.top_for(query, 5, &Runner::new()).unwrap_err().to_string();
     assert!(error.contains("`time` has nothing in row 1"), "{error}");
 }
+
+#[test]
+fn a_number_finds_the_history_of_the_new_user_who_spells_it() {
+    let recommender = recipe().fit(&rated(&tribes(3))).unwrap();
+    let history = Table::from_columns([
+        ("user", vec!["0999"].into()),
+        ("item", vec![numbers(&tribes(3), "item")[0]].into()),
+    ])
+    .unwrap();
+    let users = ids("user", &[998, 999]);
+    let query = Query { users: Some(&users), history: Some(&history), candidates: None };
+    assert_eq!(recommender.top_for(query, 5, &Runner::new()).unwrap().n_new_users(), 1);
+}
