@@ -233,7 +233,11 @@ impl Interactions {
     pub fn notices(&self) -> Vec<Notice> {
         let mut notices = Vec::new();
         if let n_rows @ 1.. = self.repeats.len() {
-            let message = format!("rows left out because their pair has a later one: {n_rows}");
+            let fate = match self.columns().time {
+                Some(_) => "that count only as repeats",
+                None => "left out",
+            };
+            let message = format!("rows {fate} because their pair has a later one: {n_rows}");
             notices.push(Topic::Duplicates.notice(message));
         }
         let n_unrated = self.rows.iter().filter(|row| !row.is_rated()).count();

@@ -1,4 +1,4 @@
-"""A recommender of random forests over simple models: ratings and top-k lists.
+"""A recommender of boosted trees over simple models: ratings and top-k lists.
 
 >>> import pandas as pd
 >>> seen = pd.DataFrame({"user": ["ann", "bob", "bob"], "film": ["Up", "Up", "Heat"]})
@@ -29,7 +29,7 @@ class Recommender:
     """Predicts ratings, and lists the items that each user is likeliest to have next.
 
     It reads data frames of pandas, polars and pyarrow. Ids are text or integers. Of the rows that
-    repeat a pair the latest is kept, with a warning.
+    repeat a pair the latest is kept, with a warning; with times, the others count as repeats.
 
     Parameters
     ----------
@@ -37,7 +37,7 @@ class Recommender:
         The columns of ids.
     rating, time : str, optional
         The column of ratings, and the column of dates or other rising numbers.
-    n_estimators : int, default 50
+    n_estimators : int, default 200
         The number of trees that are boosted for ratings, and for lists.
     threshold : float, optional
         If given, lists aim at the items that will be rated this or higher.
@@ -102,7 +102,7 @@ class Recommender:
         ----------
         users : list of ids, or data frame with the user column, optional
             By default those of `history`, or else all that are known. A new user with no history
-            gets the most popular items.
+            gets the most popular items or, with times, what new users have had of late.
         history : data frame, optional
             What users, new or known, have had since `fit`: the user, the item and perhaps the time.
         candidates : list of ids, or data frame with the item column, optional

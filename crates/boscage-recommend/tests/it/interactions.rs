@@ -14,11 +14,13 @@ fn table(users: Column<'static>, ratings: Column<'static>) -> Table<'static> {
 #[test]
 fn a_repeated_pair_keeps_its_latest_rating() {
     let table = table(vec!["a"; 3].into(), vec![1.0, 2.0, f64::NAN].into());
-    for (time, expected) in [(None, 2.0), (Some("time"), 1.0)] {
+    for (time, expected, fate) in
+        [(None, 2.0, "left out"), (Some("time"), 1.0, "that count only as repeats")]
+    {
         let data = Interactions::new(&table, columns().time(time)).unwrap();
         assert_eq!(
             data.notices()[0].message,
-            "rows left out because their pair has a later one: 2"
+            format!("rows {fate} because their pair has a later one: 2")
         );
         assert_eq!(predict(&recipe().fit(&data).unwrap(), &[("a", "x")]), [expected]);
     }
