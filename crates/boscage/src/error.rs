@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::file::FileError;
+use crate::format::FileError;
 
 /// Why a model could not be fitted, used, scored, saved or opened.
 #[derive(Debug, thiserror::Error)]

@@ -21,6 +21,8 @@
 //! here as modules. Implement it for your own, and that gives a [`Model`] too.
 
 // Each module imports only from those above it, which `cargo xtask lint` checks.
+mod format;
+
 mod error;
 
 mod examples;

@@ -142,7 +142,7 @@ fn some_of_the_training_rows_bring_a_caution() {
     let examples = noise(300, 2);
     let model = Learner::forest().n_trees(20).fit(&examples).unwrap();
     let page = report(&model, &examples.select(&rows(0..100)));
-    assert!(page.html().contains("% of these rows are training rows") && accuracy(&page) < 0.7);
+    assert!(page.html().contains("all of these rows are training rows") && accuracy(&page) < 0.7);
 }
 
 #[test]

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use boscage_cpu::Runner;
 use boscage_sample::Rng;
 use foldhash::HashMap;
 
 use crate::distributed::Survey;
 use crate::error::Error;
-use crate::examples::Examples;
+use crate::examples::{Examples, Output};
 use crate::learner::Learner;
 use crate::model::Model;
 
@@ -35,7 +36,7 @@ use crate::model::Model;
 pub struct Plan {
     learner: Learner,
     schema: boscage_data::Schema,
-    outputs: Vec<crate::Output>,
+    outputs: Vec<Output>,
     n_rows: usize,
     n_shares: usize,
     jobs: Vec<Job>,
@@ -128,12 +129,7 @@ impl Plan {
     }
 
     /// Grows a job's trees on its share of the rows.
-    pub fn grow(
-        &self,
-        job: &Job,
-        share: &Examples<'_>,
-        runner: &crate::Runner,
-    ) -> Result<Model, Error> {
+    pub fn grow(&self, job: &Job, share: &Examples<'_>, runner: &Runner) -> Result<Model, Error> {
         let mut learner = self.learner.clone().n_trees(job.trees.len()).runner(runner.clone());
         learner.forest.first_tree = learner.forest.first_tree.wrapping_add(job.trees.start);
         let mut model = learner.fit_with(&self.schema, &self.outputs, share)?;

@@ -20,9 +20,7 @@ use serde::de::DeserializeOwned;
 pub(crate) use tagged::Tagged;
 
 use crate::error::Error;
-
-/// The version of the format that is written. Every earlier one is read too.
-pub const FORMAT_VERSION: u32 = 3;
+pub use crate::format::{FORMAT_VERSION, FileError};
 
 /// The first byte is not text, so that no table is taken for a model.
 const MAGIC: [u8; 8] = *b"\x89BOSCAGE";
@@ -56,27 +54,6 @@ impl Kind for ProbabilityLeaves {
 
 impl Kind for RegressionLeaves {
     const KIND: &str = "means";
-}
-
-/// Why some bytes are not a usable model.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each message explains its variant and fields")]
-pub enum FileError {
-    #[error("it is not a boscage model")]
-    NotAModel,
-    #[error("it has format version {0}, and this boscage reads up to version {FORMAT_VERSION}")]
-    Version(u32),
-    #[error("it is damaged: it is cut short")]
-    CutShort,
-    #[error("it is damaged: its checksum does not match")]
-    Checksum,
-    #[error("it is damaged: its parts do not fit together")]
-    Unsound,
-    #[error("its section `{name}` cannot be used: {problem}")]
-    Section { name: String, problem: String },
-    #[error("it holds a model of another kind ({0}); open it in the program that made it")]
-    Kind(String),
 }
 
 /// The sections of a model's file. Use it directly to save a forest of your own parts.
