@@ -8,6 +8,7 @@ its better time. A ratio is the best peer's figure over boscage's.
 """
 
 import argparse
+import ctypes
 import itertools
 import multiprocessing
 import os
@@ -109,6 +110,8 @@ def main() -> None:
         data = catalogue[name]()
         (train, test), matrix = data.split(0), data.matrix()
         SPLIT[:] = data, matrix[train], data.target[train], matrix[test], data.target[test]
+        # Or a child would grow into the free heap that it inherits, and seem to need no memory.
+        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
         for library, n_threads in itertools.product(args.libraries, thread_counts):
             with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
                 found = pool.submit(measure, library, n_threads, args).result()
