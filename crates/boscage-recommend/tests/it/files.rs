@@ -1,5 +1,7 @@
 //! Saving and loading.
 
+use std::path::Path;
+
 use boscage::sample::Rng;
 use boscage::{Examples, Learner, Runner};
 use boscage_recommend::Recommender;
@@ -15,6 +17,26 @@ fn a_loaded_recommender_answers_alike() {
     assert_eq!(loaded.predict(&table, &runner).unwrap(), fitted.predict(&table, &runner).unwrap());
     let [before, after] = [&fitted, &loaded].map(|model| model.top(None, 5, &runner).unwrap());
     assert!(before.iter().eq(after.iter()));
+}
+
+/// Each file was saved by 0.2.0, beside what its `recommend top` then printed.
+#[test]
+fn a_recommender_of_format_2_gives_the_same_lists() {
+    for name in ["v2-rated", "v2-timed"] {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name);
+        let recommender = Recommender::load(path.with_extension("bsc")).unwrap();
+        let saved_again = Recommender::from_bytes(&recommender.to_bytes().unwrap()).unwrap();
+        let printed = std::fs::read_to_string(path.with_extension("csv")).unwrap();
+        for recommender in [recommender, saved_again] {
+            let lists = recommender.top(None, 3, &Runner::new()).unwrap();
+            assert_eq!(lists.iter().count(), printed.lines().count() - 1);
+            for (entry, line) in lists.iter().zip(printed.lines().skip(1)) {
+                let (ids, score) = line.rsplit_once(',').unwrap();
+                assert_eq!(format!("{},{},{}", entry.user, entry.item, entry.rank), ids);
+                assert_eq!(entry.score, score.parse::<f64>().unwrap(), "{name}: {line}");
+            }
+        }
+    }
 }
 
 #[test]
