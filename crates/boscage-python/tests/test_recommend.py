@@ -102,3 +102,12 @@ def test_a_known_users_items_as_the_history_of_a_new_one_give_like_scores(rating
     nearest = recommender.similar(stock[:2], 3)
     assert nearest[item].tolist() == np.repeat(stock[:2], 3).tolist()
     assert set(nearest.similar) <= set(ratings[item])
+
+
+@pytest.mark.parametrize("library", ["polars", "pyarrow"])
+def test_an_empty_list_has_the_types_of_a_full_one(library):
+    seen = pd.DataFrame({"user": ["ann", "bob", "bob"], "item": ["Up", "Up", "Heat"]})
+    recommender = Recommender().fit(seen)
+    full, empty = (recommender.top(candidates=[item], library=library) for item in ("Heat", "Up"))
+    assert (len(full), len(empty)) == (1, 0)
+    assert empty.schema == full.schema

@@ -237,4 +237,5 @@ def _ids(levels: list[str], codes: Array, are_integers: bool) -> Array:
     if are_integers and all(level.removeprefix("-").isdecimal() for level in levels):
         numbers = list(map(int, levels))
         return np.array(numbers, np.int64 if max(numbers, default=0) < 2**63 else np.uint64)[codes]
-    return np.asarray(np.array(levels, dtype=object)[codes])
+    # polars and pyarrow find the type of objects from their values, which an empty list lacks.
+    return np.asarray(np.array(levels, dtype=object if len(codes) else str)[codes])
