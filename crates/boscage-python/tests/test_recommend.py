@@ -111,3 +111,12 @@ def test_an_empty_list_has_the_types_of_a_full_one(library):
     full, empty = (recommender.top(candidates=[item], library=library) for item in ("Heat", "Up"))
     assert (len(full), len(empty)) == (1, 0)
     assert empty.schema == full.schema
+
+
+def test_a_history_is_read_as_any_table_is():
+    seen = pd.DataFrame({"user": ["ann", "bob"], "item": ["Up", "Heat"], "time": [1, 2]})
+    recommender, click = Recommender(time="time").fit(seen), {"user": "cy", "item": "Up"}
+    for history in click, [click | {"time": 3}], pd.DataFrame([click]):
+        assert recommender.top(history=history)["item"].tolist() == ["Heat"]
+    with pytest.raises(ValueError, match="`time` has `soon`"):
+        recommender.top(history=pd.DataFrame([click | {"Time": "soon"}]))

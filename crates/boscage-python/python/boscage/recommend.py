@@ -103,7 +103,7 @@ class Recommender:
         users : list of ids, or data frame with the user column, optional
             By default those of `history`, or else all that are known. A new user with no history
             gets the most popular items or, with times, what new users have had of late.
-        history : data frame, optional
+        history : data frame, dict or list of dicts, optional
             What users, new or known, have had since `fit`: the user, the item and perhaps the time.
         candidates : list of ids, or data frame with the item column, optional
             The only items to choose from, such as those in stock.
@@ -117,8 +117,7 @@ class Recommender:
         """
         user, item, _, time = self._model.names
         if history is not None:
-            has_time = time in nw.from_native(history, eager_only=True).columns
-            only = [user, item, time] if time and has_time else [user, item]
+            only = [user, item, *filter(None, [time])]
             history = keyed_table(history, [user, item], only, parse=True)
         tables = (
             _table_of_ids(users, user, "users"),
