@@ -1,13 +1,28 @@
 //! One feature as small whole numbers.
 
+use std::sync::Arc;
+
+use boscage_cpu::memory::zeroed;
+
 /// A feature coded for training: 0 is missing, and 1 to [`n_levels`](Self::n_levels) are its
 /// distinct values in rising order, or the levels of a category.
+///
+/// Clones share their codes, as all the empty columns of a sparse matrix do.
 #[derive(Clone, Debug)]
-pub struct CodedColumn {
+pub struct CodedColumn(Arc<Coded>);
+
+#[derive(Debug)]
+pub(crate) struct Coded {
+    pub(crate) has_missing: bool,
     pub(crate) codes: Codes,
     pub(crate) values: Values,
-    pub(crate) has_missing: bool,
-    pub(crate) sparse: Option<Box<SparseLayout>>,
+    pub(crate) sparse: Option<SparseLayout>,
+}
+
+impl From<Coded> for CodedColumn {
+    fn from(coded: Coded) -> Self {
+        Self(Arc::new(coded))
+    }
 }
 
 /// The value that each code from 1 stands for.
@@ -32,7 +47,7 @@ impl CodedColumn {
     /// The number of distinct values or levels, not counting missing.
     #[inline]
     pub fn n_levels(&self) -> u32 {
-        match &self.values {
+        match &self.0.values {
             Values::F32(values) => values.len() as u32,
             Values::F64(values) => values.len() as u32,
             Values::Levels(n_levels) => *n_levels,
@@ -42,23 +57,23 @@ impl CodedColumn {
     /// Whether the codes are the levels of a category, which have no order.
     #[inline]
     pub fn is_categorical(&self) -> bool {
-        matches!(self.values, Values::Levels(_))
+        matches!(self.0.values, Values::Levels(_))
     }
 
     /// Whether any row is missing.
     #[inline]
     pub fn has_missing(&self) -> bool {
-        self.has_missing
+        self.0.has_missing
     }
 
     /// The code of a row.
     #[inline]
     pub fn code(&self, row: usize) -> u32 {
-        match &self.sparse {
-            None => self.codes.get(row),
+        match &self.0.sparse {
+            None => self.0.codes.get(row),
             Some(sparse) => {
                 let entry = sparse.rows.binary_search(&(row as u32));
-                entry.map_or(sparse.zero_code, |entry| self.codes.get(entry))
+                entry.map_or(sparse.zero_code, |entry| self.0.codes.get(entry))
             }
         }
     }
@@ -67,7 +82,7 @@ impl CodedColumn {
     #[inline]
     pub fn value(&self, code: u32) -> f64 {
         let Some(level) = code.checked_sub(1) else { return f64::NAN };
-        match &self.values {
+        match &self.0.values {
             Values::F32(values) => values[level as usize].into(),
             Values::F64(values) => values[level as usize],
             Values::Levels(_) => level.into(),
@@ -80,7 +95,7 @@ impl CodedColumn {
     pub fn code_at_most(&self, value: f64, lowest: u32, highest: u32) -> u32 {
         let above_lowest = lowest as usize..highest as usize;
         lowest
-            + match &self.values {
+            + match &self.0.values {
                 Values::F32(values) => count_at_most(&values[above_lowest], value),
                 Values::F64(values) => count_at_most(&values[above_lowest], value),
                 Values::Levels(_) => ((value + 1.0) as u32).clamp(lowest, highest) - lowest,
@@ -90,13 +105,13 @@ impl CodedColumn {
     /// The stored codes: one for each row, unless the column is [`sparse`](Self::sparse).
     #[inline]
     pub fn codes(&self) -> &Codes {
-        &self.codes
+        &self.0.codes
     }
 
     /// For a column of a sparse matrix, the rows that are stored.
     #[inline]
     pub fn sparse(&self) -> Option<&SparseLayout> {
-        self.sparse.as_deref()
+        self.0.sparse.as_ref()
     }
 }
 
@@ -133,7 +148,7 @@ impl Codes {
     pub(crate) fn pack(highest: u32, codes: impl ExactSizeIterator<Item = u32>) -> Self {
         #[inline(always)]
         fn write<const WIDTH: usize>(codes: impl ExactSizeIterator<Item = u32>) -> Codes {
-            let mut bytes = vec![0; codes.len() * WIDTH + Codes::PADDING];
+            let mut bytes = zeroed(codes.len() * WIDTH + Codes::PADDING);
             for (slot, code) in bytes.as_chunks_mut::<WIDTH>().0.iter_mut().zip(codes) {
                 slot.copy_from_slice(&code.to_le_bytes()[..WIDTH]);
             }

@@ -29,6 +29,9 @@ pub trait Rule: Send + Sync + Sized + 'static {
         format!("branch {branch} on {}", names.join(", "))
     }
 
+    /// May put all the rules of a tree that has just been built in a quicker form. No row's branch changes.
+    fn simplify<'r>(_rules: impl Iterator<Item = &'r mut Self>, _tables: &mut Self::Tables) {}
+
     /// Whether a rule that was read from a file can be used on rows of `schema` without a panic.
     fn is_sound(&self, schema: &Schema, _tables: &Self::Tables) -> bool {
         self.features().all(|feature| feature < schema.n_features())

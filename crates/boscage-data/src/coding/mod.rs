@@ -9,7 +9,7 @@ use ndarray::{ArrayView2, Axis};
 
 use self::number::Number;
 use self::rank::Ranker;
-use crate::coded::Values;
+use crate::coded::{Coded, Values};
 use crate::inputs::Source;
 use crate::table::Cells;
 use crate::{CodedColumn, Codes, Column, Inputs, SparseLayout, SparseMatrix};
@@ -63,14 +63,14 @@ fn code_sources(
         },
     };
     in_jobs(sources.len(), CELLS_PER_JOB.div_ceil(inputs.n_rows()), runner, |rankers, features| {
-        features.map(|feature| code_one(rankers, feature)).collect()
+        features.map(|feature| code_one(rankers, feature).into()).collect()
     })
 }
 
-fn code_levels(levels: &[u32], n_levels: u32) -> CodedColumn {
+fn code_levels(levels: &[u32], n_levels: u32) -> Coded {
     // Missing is `u32::MAX`, which wraps to code 0.
     let codes = levels.iter().map(|level| level.wrapping_add(1));
-    CodedColumn {
+    Coded {
         has_missing: codes.clone().any(|code| code == 0),
         codes: Codes::pack(n_levels, codes),
         values: Values::Levels(n_levels),
@@ -92,10 +92,10 @@ fn code_matrix<T: Number>(
         if let Some(columns) =
             tile.columns().into_iter().map(|c| c.to_slice()).collect::<Option<Vec<_>>>()
         {
-            return columns.into_iter().map(|column| ranker.code(column)).collect();
+            return columns.into_iter().map(|column| ranker.code(column).into()).collect();
         }
         transpose(tile, copy);
-        copy.chunks_exact(n_rows).map(|column| ranker.code(column)).collect()
+        copy.chunks_exact(n_rows).map(|column| ranker.code(column).into()).collect()
     })
 }
 
@@ -122,18 +122,22 @@ fn transpose<T: Number>(matrix: ArrayView2<'_, T>, copy: &mut Vec<T>) {
 
 fn code_sparse(matrix: &SparseMatrix<'_>, runner: &Runner) -> Result<Vec<CodedColumn>, Cancelled> {
     let by_column = matrix.transposed();
-    let code_one = |(ranker, values): &mut (Ranker<f64>, Vec<f64>), column| {
-        let (rows, entries) = by_column.row(column);
+    let code_one = |(ranker, values): &mut (Ranker<f64>, Vec<f64>),
+                    (rows, entries): (&[u32], &[f64])| {
         // A zero at the end gets the code for the rows without an entry, if there are any.
         values.clear();
         values.extend(entries.iter().chain((rows.len() < matrix.n_rows()).then_some(&0.0)));
         let coded = ranker.code(values);
         let layout =
             SparseLayout { rows: rows.to_vec(), zero_code: coded.codes.get(values.len() - 1) };
-        CodedColumn { sparse: Some(Box::new(layout)), ..coded }
+        CodedColumn::from(Coded { sparse: Some(layout), ..coded })
     };
-    let per_job = (CELLS_PER_JOB * matrix.n_columns() / matrix.n_entries().max(1)).max(1);
-    in_jobs(matrix.n_columns(), per_job, runner, |scratch, columns| {
-        columns.map(|column| code_one(scratch, column)).collect()
-    })
+    let mut columns = vec![code_one(&mut Default::default(), (&[], &[])); matrix.n_columns()];
+    let filled = Vec::from_iter((0..columns.len()).filter(|&at| !by_column.row(at).0.is_empty()));
+    let per_job = (CELLS_PER_JOB * filled.len() / matrix.n_entries().max(1)).max(1);
+    let coded = in_jobs(filled.len(), per_job, runner, |scratch, part| {
+        filled[part].iter().map(|&at| code_one(scratch, by_column.row(at))).collect()
+    })?;
+    filled.into_iter().zip(coded).for_each(|(at, column)| columns[at] = column);
+    Ok(columns)
 }

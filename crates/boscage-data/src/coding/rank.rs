@@ -4,7 +4,8 @@ use fearless_simd::{Level, dispatch};
 
 use super::Number;
 use super::pairwise::count_below;
-use crate::{CodedColumn, Codes};
+use crate::Codes;
+use crate::coded::Coded;
 
 /// Codes columns, keeping its working space from one to the next.
 pub(super) struct Ranker<T: Number> {
@@ -34,12 +35,12 @@ impl<T: Number> Ranker<T> {
     /// Up to here, comparing all pairs beats sorting.
     const FEW_ROWS: usize = 384;
 
-    pub(super) fn code(&mut self, column: &[T]) -> CodedColumn {
+    pub(super) fn code(&mut self, column: &[T]) -> Coded {
         dispatch!(self.level, _ => self.code_vectorised(column))
     }
 
     #[inline(always)]
-    fn code_vectorised(&mut self, column: &[T]) -> CodedColumn {
+    fn code_vectorised(&mut self, column: &[T]) -> Coded {
         let has_missing = column.iter().fold(false, |any, value| any | value.is_missing());
         let (codes, values) = match integer_range(column) {
             Some((lowest, span)) if span < 32 => code_tiny_integers(column, lowest),
@@ -49,7 +50,7 @@ impl<T: Number> Ranker<T> {
             _ if column.len() <= Self::FEW_ROWS => self.code_few(column),
             _ => self.code_by_sorting(column),
         };
-        CodedColumn { codes, values: T::into_values(values), has_missing, sparse: None }
+        Coded { codes, values: T::into_values(values), has_missing, sparse: None }
     }
 
     /// Each integer marks its slot in a table.
@@ -159,6 +160,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::CodedColumn;
 
     fn assert_ranked<T: Number>(column: &[T]) {
         let present = column.iter().filter(|value| !value.is_missing());
@@ -166,7 +168,7 @@ mod tests {
         distinct.sort_by(f64::total_cmp);
         distinct.dedup();
         for (_, level) in boscage_cpu::simd::levels() {
-            let coded = Ranker { level, ..Ranker::default() }.code(column);
+            let coded = CodedColumn::from(Ranker { level, ..Ranker::default() }.code(column));
             let values: Vec<_> = (1..=coded.n_levels()).map(|code| coded.value(code)).collect();
             assert_eq!(values, distinct);
             assert_eq!(coded.has_missing(), column.iter().any(|value| value.is_missing()));

@@ -63,13 +63,15 @@ impl Test {
 }
 
 impl Choice {
-    #[inline]
+    #[inline(always)]
     pub(super) fn into_rule(
         self,
         column: &CodedColumn,
         partition: Partition,
         orders: &mut Orders,
     ) -> BinaryRule {
+        /// Of a column with more, each value that is read is likely to miss the cache.
+        const CACHED_LEVELS: u32 = 1 << 15;
         let Self { feature, missing_right, .. } = self;
         let Partition { highest_left, lowest_right, .. } = partition;
         let gap = || [column.value(highest_left), column.value(lowest_right)];
@@ -92,6 +94,9 @@ impl Choice {
                 orders.rule(feature, column.n_levels(), last_left, missing_right)
             }
             _ if by_presence => BinaryRule::by_presence(feature),
+            Test::AtMost(_) if column.n_levels() > CACHED_LEVELS => {
+                orders.rule_for_later(feature, [highest_left, lowest_right], missing_right)
+            }
             Test::AtMost(_) => {
                 BinaryRule::between(feature, gap(), missing_right, &mut orders.tables)
             }

@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 /// With at most this many features, a node remembers which are constant. With more, a path seldom
 /// draws one twice.
-const FEW: usize = 128;
+pub(super) const FEW: usize = 128;
 
 /// The features that a node may draw, if there are [few](FEW): those not yet found to be constant
 /// in it or above it.
@@ -93,6 +93,30 @@ impl<'a> FeatureDraw<'a> {
     ) -> Self {
         let n_features = pool.refill(level, *candidates);
         Self { pool, candidates, rng, n_features, n_drawn: 0, n_varying: 0, n_wanted }
+    }
+
+    /// Among up to 64 features, writes the next that vary to `found` until it is full or enough
+    /// have, and returns their number. They are those that [`try_some`](Self::try_some) would find.
+    #[inline(always)]
+    pub(super) fn find_varying(
+        &mut self,
+        found: &mut [u32],
+        varies: impl Fn(usize) -> bool,
+    ) -> usize {
+        let (features, most) = (
+            &mut self.pool.features[..self.n_features],
+            found.len().min(self.n_wanted - self.n_varying),
+        );
+        let (mut rng, mut at, mut n_found, mut constant) = (self.rng.clone(), self.n_drawn, 0, 0);
+        while (n_found < most) & (at < features.len()) {
+            features.swap(at, at + rng.below(features.len() - at));
+            let (feature, varies) = (features[at], varies(features[at] as usize));
+            (found[n_found], constant) = (feature, constant | u64::from(!varies) << (feature % 64));
+            (at, n_found) = (at + 1, n_found + usize::from(varies));
+        }
+        self.candidates.0[0] &= !constant;
+        (self.rng, self.n_drawn, self.n_varying) = (rng, at, self.n_varying + n_found);
+        n_found
     }
 
     /// Has `try_feature` try up to `most` more features, and say of each whether it varies; it is

@@ -5,6 +5,7 @@
 
 use boscage_data::{CodedColumn, Dataset, Target};
 use boscage_sample::{Bag, Rng};
+use fearless_simd::{Level, dispatch};
 
 use super::layout::shuffled_key;
 use super::{BinaryRule, CategorySplits, RuleTables};
@@ -39,11 +40,13 @@ impl Keys<'_> {
 
     /// Turns codes into keys. Each arm is a loop of its own, so that it can be vectorised.
     #[inline(always)]
-    pub(super) fn replace(self, codes: &mut [u32]) {
+    pub(super) fn replace(self, level: Level, codes: &mut [u32]) {
         match self {
             Self::Codes => {}
             Self::Table(_) => codes.iter_mut().for_each(|code| *code = self.of(*code)),
-            Self::Shuffled { .. } => codes.iter_mut().for_each(|code| *code = self.of(*code)),
+            Self::Shuffled { .. } => {
+                dispatch!(level, _ => codes.iter_mut().for_each(|code| *code = self.of(*code)))
+            }
         }
     }
 }
@@ -67,6 +70,8 @@ pub(super) struct Orders {
     orders: Vec<Order>,
     keys: Vec<u32>,
     pub(super) tables: RuleTables,
+    /// The rules whose thresholds are still to be found, each with the codes on either side.
+    for_later: Vec<(BinaryRule, [u32; 2])>,
 }
 
 impl Orders {
@@ -89,6 +94,7 @@ impl Orders {
         rng: &mut Rng,
     ) {
         self.tables = RuleTables::default();
+        self.for_later.clear();
         self.orders.clear();
         self.keys.clear();
         if categorical.is_empty() || method == CategorySplits::EachNode {
@@ -132,6 +138,32 @@ impl Orders {
             Some(&Order::Table { start, end, .. }) => Keys::Table(&self.keys[start..end]),
             Some(Order::Shuffled) => Keys::Shuffled { salt: self.tables.salt, feature },
         }
+    }
+
+    /// The rule between two codes of a number. Their values are read at the tree's [end](Self::finish),
+    /// when those of all its rules can be waited for at once.
+    #[inline]
+    pub(super) fn rule_for_later(
+        &mut self,
+        feature: usize,
+        codes: [u32; 2],
+        missing_right: bool,
+    ) -> BinaryRule {
+        let rule = BinaryRule::by_table(feature, f64::NAN, missing_right, &mut self.tables);
+        self.for_later.push((rule, codes));
+        rule
+    }
+
+    /// Hands over the tree's tables.
+    pub(super) fn finish(&mut self, data: &Dataset) -> RuleTables {
+        let gap = |(rule, codes): &(BinaryRule, [u32; 2])| {
+            codes.map(|code| data.columns()[rule.feature()].value(code))
+        };
+        let gaps = Vec::from_iter(self.for_later.iter().map(gap));
+        for ((rule, _), gap) in self.for_later.drain(..).zip(gaps) {
+            rule.move_between(gap, &mut self.tables);
+        }
+        std::mem::take(&mut self.tables)
     }
 
     /// The rule that sends left the levels whose keys are at most `last_left`.

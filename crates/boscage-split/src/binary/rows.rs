@@ -16,6 +16,8 @@ use super::search::TINY;
 /// neither has to be looked up. A count that does not fit is cut short, and is then not used.
 #[derive(Debug, Default)]
 pub(super) struct RowList {
+    /// Every entry of `rows` and `spare_rows` is below this, padding too. Reads of codes rely on it.
+    bound: usize,
     rows: Vec<u32>,
     tags: Vec<u32>,
     class_bits: u32,
@@ -24,9 +26,11 @@ pub(super) struct RowList {
 }
 
 /// One node's part of a [`RowList`]. Each slice goes on for at least [`TINY`] past `len`.
+#[derive(Clone, Copy)]
 pub(super) struct NodeRows<'a> {
     pub(super) len: usize,
-    pub(super) padded_rows: &'a [u32],
+    bound: usize,
+    padded_rows: &'a [u32],
     pub(super) tags: &'a [u32],
     pub(super) class_bits: u32,
 }
@@ -35,6 +39,23 @@ impl<'a> NodeRows<'a> {
     #[inline]
     pub(super) fn rows(&self) -> &'a [u32] {
         &self.padded_rows[..self.len]
+    }
+
+    /// The rows and their padding, and a number that all are below.
+    #[inline]
+    pub(super) fn padded(&self) -> (&'a [u32], usize) {
+        (self.padded_rows, self.bound)
+    }
+
+    /// The rows at some of the positions.
+    #[inline]
+    pub(super) fn part(&self, Range { start, end }: Range<usize>) -> Self {
+        Self {
+            len: end - start,
+            padded_rows: &self.padded_rows[start..],
+            tags: &self.tags[start..],
+            ..*self
+        }
     }
 
     #[inline]
@@ -84,8 +105,11 @@ impl ByClass {
 }
 
 impl RowList {
-    /// Starts a tree of `n_rows`.
-    pub(super) fn start(&mut self, n_rows: usize, class_bits: u32) {
+    /// Starts a tree of `n_rows`, from data that has `bound` of them.
+    pub(super) fn start(&mut self, n_rows: usize, bound: usize, class_bits: u32) {
+        if bound != self.bound {
+            *self = Self { bound, ..Self::default() };
+        }
         self.class_bits = class_bits;
         for list in [&mut self.rows, &mut self.tags, &mut self.spare_rows, &mut self.spare_tags] {
             list.resize(list.len().max(n_rows + TINY + 1), 0);
@@ -106,7 +130,7 @@ impl RowList {
         bag: &Bag,
     ) {
         let (row_list, tags, counts, class_bits) =
-            (&mut self.rows[..], &mut self.tags[..], bag.counts(), self.class_bits);
+            (&mut self.rows[..], &mut self.tags[..], &bag.counts()[..self.bound], self.class_bits);
         let mut end = start;
         for (row, class) in rows {
             let count = counts[row as usize];
@@ -119,6 +143,7 @@ impl RowList {
     pub(super) fn node(&self, Range { start, end }: Range<usize>) -> NodeRows<'_> {
         NodeRows {
             len: end - start,
+            bound: self.bound,
             padded_rows: &self.rows[start..],
             tags: &self.tags[start..],
             class_bits: self.class_bits,
@@ -191,11 +216,27 @@ impl RowList {
             &mut self.rows[range.start..][..len + lanes],
             &mut self.tags[range.start..][..len + lanes],
         );
+        let lane = S::u32s::from_fn(simd, |lane| lane as u32);
+        if len <= lanes {
+            // One store of each, from which the children's loads need not wait for the cache.
+            let is_row = lane.simd_lt(len as u32);
+            let is_low = goes_left(0, is_row);
+            let (left, right) = (is_row & is_low, is_row & !is_low);
+            let n_left = left.to_bitmask().count_ones();
+            let after_left = is_row & lane.simd_ge(n_left);
+            for list in [rows, tags] {
+                let these = load(simd, list, 0);
+                let moved = these
+                    .compress(right)
+                    .expand_merge(after_left, these.compress_merge(left, these));
+                moved.store_slice(&mut list[..lanes]);
+            }
+            return n_left as usize;
+        }
         let (spare_rows, spare_tags) =
             (&mut self.spare_rows[..len + lanes], &mut self.spare_tags[..len + lanes]);
         // Whole vectors are stored, which spills into the next node; its rows are put back last.
         let (next_rows, next_tags) = (load(simd, rows, len), load(simd, tags, len));
-        let lane = S::u32s::from_fn(simd, |lane| lane as u32);
         let (mut n_left, mut n_right) = (0, 0);
         for at in (0..len.div_ceil(lanes)).map(|vector| vector * lanes) {
             let (these_rows, these_tags) = (load(simd, rows, at), load(simd, tags, at));

@@ -91,8 +91,28 @@ impl BinaryRule {
         }
         // Next to infinity, every finite value goes with the finite one.
         let otherwise = if high == f64::INFINITY { f64::MAX } else { low };
-        tables.thresholds.push(if low <= wanted && wanted < high { wanted } else { otherwise });
+        let threshold = if low <= wanted && wanted < high { wanted } else { otherwise };
+        Self::by_table(feature, threshold, missing_right, tables)
+    }
+
+    #[inline]
+    pub(crate) fn by_table(
+        feature: usize,
+        threshold: f64,
+        missing_right: bool,
+        tables: &mut RuleTables,
+    ) -> Self {
+        tables.thresholds.push(threshold);
         Self::new(DOUBLE, feature, missing_right, tables.thresholds.len() as u32 - 1)
+    }
+
+    /// Makes a rule [by table](Self::by_table) do as the one [`between`](Self::between) two numbers does.
+    #[inline]
+    pub(crate) fn move_between(self, gap: [f64; 2], tables: &mut RuleTables) {
+        let len = tables.thresholds.len();
+        let threshold = Self::between(0, gap, false, tables).threshold(tables);
+        tables.thresholds.truncate(len);
+        tables.thresholds[self.payload as usize] = threshold.unwrap_or(f64::NAN);
     }
 
     /// Sends every number left, and missing values right.
@@ -209,6 +229,23 @@ impl Rule for BinaryRule {
 
     fn features(&self) -> impl Iterator<Item = usize> {
         std::iter::once(self.feature())
+    }
+
+    /// A threshold that single precision can stand for moves from the table into its rule.
+    fn simplify<'r>(rules: impl Iterator<Item = &'r mut Self>, tables: &mut RuleTables) {
+        let thresholds = std::mem::take(&mut tables.thresholds);
+        if thresholds.is_empty() {
+            return;
+        }
+        for rule in rules.filter(|rule| rule.kind() == DOUBLE) {
+            let (feature, missing_right) = (rule.feature(), rule.missing_right());
+            let threshold = thresholds[rule.payload as usize];
+            let single = threshold as f32;
+            *rule = match single.is_finite() && last_that_rounds_to(single) == threshold {
+                true => Self::new(SINGLE, feature, missing_right, single.to_bits()),
+                false => Self::by_table(feature, threshold, missing_right, tables),
+            };
+        }
     }
 
     fn describe(&self, branch: usize, schema: &Schema, tables: &RuleTables) -> String {

@@ -143,7 +143,7 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
         }
         Ok(Self {
             index: LevelIndex::new(data, &strategy, &order, options.counting)?,
-            features: Features::new(data, &strategy.by_row, options.simd),
+            features: Features::new(data, &strategy, options.simd),
             has_labels: labels.is_some(),
             ignores_offset: criterion.ignores_offset(),
             shares_one_scale: criterion.shares_one_scale(),
@@ -238,7 +238,13 @@ impl<'a, S: IndexSet> BinarySplitter<'a, S> {
                 scratch.tiny.search(&TinyNode { rows, features, orders, random }, draw, evaluator);
             }
             (None, evaluator) => {
-                let counter = &mut scratch.scan.scan(features, rows.rows(), orders, stats);
+                let counter = &mut scratch.scan.scan(
+                    features,
+                    (node.range.start as usize..node.range.end as usize, rows),
+                    orders,
+                    stats,
+                    self.strategy.max_features,
+                );
                 Histogram { columns, options, n_rows, rng, counter, evaluator, batch }.search(draw);
             }
         }
@@ -298,7 +304,8 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
             rng,
         );
         let candidates = scratch.pool.start(&self.strategy.usable, self.data.n_features());
-        scratch.rows.start(n_rows, self.order.class_bits);
+        scratch.scan.forget();
+        scratch.rows.start(n_rows, self.data.n_rows(), self.order.class_bits);
         let is_set = n_rows > self.strategy.set_rows && scratch.counts_are_weights;
         let set = is_set.then(|| Box::new(SetNode::root(bag, &self.index)));
         if !is_set {
@@ -318,7 +325,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         node.range.len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(
         &self,
         node: &mut Node<S>,
@@ -336,7 +343,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         Some(split)
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(
         &self,
         node: Node<S>,
@@ -361,7 +368,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
                     &choice,
                     &self.features,
                     orders,
-                    rows.node(range.clone()).rows(),
+                    (range.clone(), rows.node(range.clone())),
                 );
                 ([None, None], rows.partition(self.options.simd, range, keys, &choice))
             }
@@ -385,7 +392,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
         choice.into_rule(column, partition, orders)
     }
 
-    #[inline]
+    #[inline(always)]
     fn view<'v>(
         &'v self,
         node: &Node<S>,
@@ -413,7 +420,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
     }
 
     fn finish(&self, scratch: &mut Scratch) -> RuleTables {
-        std::mem::take(&mut scratch.orders.tables)
+        scratch.orders.finish(self.data)
     }
 }
 

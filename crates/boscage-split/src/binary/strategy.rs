@@ -2,8 +2,14 @@
 
 use boscage_data::{CodedColumn, Dataset, Target};
 
+use super::draw::FEW;
 use super::scan::WIDEST;
 use crate::{CategorySplits, Counting, Error, Monotone, SplitOptions, Thresholds};
+
+/// With more codes than this, a small node would wait for each apart, where its rows lie in a few lines.
+const CACHED_BYTES: usize = 1 << 21;
+/// Of a wider row, a node and those below it read too little to pay for the copy.
+const WIDEST_ROW: usize = 1024;
 
 #[derive(Debug)]
 pub(super) struct Strategy {
@@ -11,8 +17,13 @@ pub(super) struct Strategy {
     pub(super) categorical: Vec<usize>,
     pub(super) left_out: Vec<usize>,
     pub(super) usable: Vec<u32>,
-    /// The features that the scan reads row by row.
+    pub(super) is_sparse: bool,
+    /// The features of few levels that the scan counts all at once.
+    pub(super) with_lanes: Vec<usize>,
+    /// The features that are kept row by row as well, which those are among.
     pub(super) by_row: Vec<usize>,
+    /// A node of up to this many rows reads any feature by row.
+    pub(super) most_by_row: usize,
     /// Nodes with more rows than this are sets, and the rest are scanned.
     pub(super) set_rows: usize,
     /// Whether tiny nodes can be searched by comparing all pairs.
@@ -43,11 +54,26 @@ impl Strategy {
             Counting::Auto => automatic_set_rows(data),
         };
         let left_out = left_out(data, options);
-        let is_usable = |at: &usize| left_out.binary_search(at).is_err();
+        // Among many features a constant one counts as drawn. Where most are constant, as hashed
+        // words are, that is done at once: they are skipped, and fewer of the rest are drawn.
+        let n_varying = columns.iter().filter(|column| n_sets(column) > 0).count();
+        let skips_constants = columns.len() > FEW.max(2 * n_varying);
+        let may_vary = |at: usize| !skips_constants || n_sets(&columns[at]) > 0;
+        let is_usable = |at: &usize| may_vary(*at) && left_out.binary_search(at).is_err();
+        let usable = Vec::from_iter((0..columns.len()).filter(is_usable).map(|at| at as u32));
+        let share = usable.len() as f64 / (columns.len() - left_out.len()).max(1) as f64;
+        let with_lanes = if has_labels { features_with_lanes(data, options) } else { Vec::new() };
+        let row_bytes: usize = columns.iter().map(|column| 1 << column.codes().shift()).sum();
+        let is_tall = row_bytes <= WIDEST_ROW && row_bytes * data.n_rows() > CACHED_BYTES;
+        let keeps_all = !is_sparse && (row_bytes <= WIDEST || (is_tall && with_lanes.is_empty()));
         Ok(Self {
-            max_features,
-            by_row: if has_labels { features_by_row(data, options) } else { Vec::new() },
-            usable: (0..columns.len()).filter(is_usable).map(|at| at as u32).collect(),
+            max_features: (max_features as f64 * share).ceil().max(1.0) as usize,
+            by_row: if keeps_all { (0..columns.len()).collect() } else { with_lanes.clone() },
+            with_lanes,
+            // A larger node reads most of each line of a column.
+            most_by_row: if keeps_all && is_tall { data.n_rows() / 4 } else { 0 },
+            usable,
+            is_sparse,
             left_out,
             categorical,
             set_rows,
@@ -102,7 +128,7 @@ pub(super) fn n_sets(column: &CodedColumn) -> u32 {
 
 /// The features with few levels, if they are enough for a pass over whole rows to pay. Numeric
 /// targets would take two such passes, and other thresholds do not give each level a bin.
-fn features_by_row(data: &Dataset, options: &SplitOptions) -> Vec<usize> {
+fn features_with_lanes(data: &Dataset, options: &SplitOptions) -> Vec<usize> {
     const FEW_LEVELS: u32 = 20;
     let suits = |column: &CodedColumn| {
         let has_subsets = column.is_categorical() && options.categories == CategorySplits::EachNode;

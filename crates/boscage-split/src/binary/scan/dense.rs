@@ -1,19 +1,15 @@
 //! The scan's kernels for columns that have a code for every row.
 
-use boscage_data::{CodedColumn, Codes};
 use fearless_simd::{Level, dispatch, i32x16, prelude::*, u32x16};
 
 use super::scatter::{BATCH, Scatter};
 use crate::Cuts;
 use crate::binary::node_stats::NodeStats;
-use crate::binary::orders::Keys;
 use crate::binary::search::{Binning, FeatureBins, KeyRange};
 use crate::criterion::LANES;
 
 #[derive(Debug, Default)]
 pub(super) struct Dense {
-    /// The loaded feature's key for each row of the node.
-    keys: Vec<u32>,
     /// For each queued feature, the cell of each row.
     cells: [Vec<u32>; BATCH],
     n_queued: usize,
@@ -24,35 +20,6 @@ pub(super) struct Dense {
 
 impl Dense {
     #[inline]
-    pub(super) fn keys_mut(&mut self, n_rows: usize) -> &mut [u32] {
-        if self.keys.len() < n_rows + LANES {
-            self.keys.resize(n_rows + LANES, 0);
-            self.cells.iter_mut().for_each(|cells| cells.resize(n_rows + LANES, 0));
-        }
-        &mut self.keys[..n_rows]
-    }
-
-    #[inline]
-    pub(super) fn padded_keys(&self) -> &[u32] {
-        &self.keys
-    }
-
-    #[inline]
-    pub(super) fn load(
-        &mut self,
-        level: Level,
-        column: &CodedColumn,
-        keys: Keys<'_>,
-        rows: &[u32],
-    ) -> KeyRange {
-        gather(column.codes(), rows, self.keys_mut(rows.len()));
-        dispatch!(level, simd => {
-            keys.replace(&mut self.keys[..rows.len()]);
-            key_range(simd, &self.keys, rows.len())
-        })
-    }
-
-    #[inline]
     pub(super) fn is_full(&self) -> bool {
         self.n_queued == BATCH
     }
@@ -61,17 +28,20 @@ impl Dense {
     pub(super) fn queue(
         &mut self,
         level: Level,
-        n_rows: usize,
+        (keys, n_rows): (&[u32], usize),
         binned: &FeatureBins,
         stats: &NodeStats,
     ) {
         /// With fewer rows in a channel, adding up the lanes takes longer than the scatter.
         const ROWS_TO_COMPARE: usize = 16;
         let cells = &mut self.cells[self.n_queued];
+        if cells.len() < n_rows + LANES {
+            cells.resize(n_rows + LANES, 0);
+        }
         if let Binning::Even { lowest, shift } = binned.binning {
-            dispatch!(level, simd => even_cells(simd, &self.keys, n_rows, lowest, shift, binned, cells));
+            dispatch!(level, simd => even_cells(simd, keys, n_rows, lowest, shift, binned, cells));
         } else {
-            let pairs = cells.iter_mut().zip(&self.keys[..n_rows]);
+            let pairs = cells.iter_mut().zip(&keys[..n_rows]);
             dispatch!(level, _ => pairs.for_each(|(cell, &key)| *cell = binned.cell(key)));
         }
         if binned.run_len() == 2 && n_rows >= ROWS_TO_COMPARE * stats.channels.len() {
@@ -121,30 +91,8 @@ fn count_two<S: Simd>(
     }
 }
 
-/// Reads the code of each row.
-#[inline(never)]
-pub(super) fn gather(codes: &Codes, rows: &[u32], keys: &mut [u32]) {
-    let bytes = codes.bytes();
-    match codes.shift() {
-        0 => gather_by(rows, keys, |row| bytes[row].into()),
-        1 => gather_by(rows, keys, |row| u16::from_le_bytes(bytes.as_chunks().0[row]).into()),
-        _ => gather_by(rows, keys, |row| u32::from_le_bytes(bytes.as_chunks().0[row])),
-    }
-}
-
-/// Four at a time, which the compiler does not do for a loop with a bounds check.
 #[inline(always)]
-pub(super) fn gather_by(rows: &[u32], keys: &mut [u32], read: impl Fn(usize) -> u32) {
-    let ((row_fours, last_rows), (key_fours, last_keys)) =
-        (rows.as_chunks::<4>(), keys.as_chunks_mut::<4>());
-    for (keys, rows) in key_fours.iter_mut().zip(row_fours) {
-        (0..4).for_each(|i| keys[i] = read(rows[i] as usize));
-    }
-    last_keys.iter_mut().zip(last_rows).for_each(|(key, &row)| *key = read(row as usize));
-}
-
-#[inline(always)]
-fn key_range<S: Simd>(simd: S, keys: &[u32], n_rows: usize) -> KeyRange {
+pub(super) fn key_range<S: Simd>(simd: S, keys: &[u32], n_rows: usize) -> KeyRange {
     let lanes = S::u32s::LEN;
     let lane = S::u32s::from_fn(simd, |lane| lane as u32);
     let first = S::u32s::splat(simd, keys[0]);

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, i32x16, prelude::*, u8x64, u32x16};
 
-use super::row_codes::{RowCodes, load, with_width};
+use super::row_codes::{RowCodes, load_row, with_width};
 use crate::Cuts;
 use crate::binary::node_stats::NodeStats;
 use crate::binary::orders::Keys;
@@ -24,8 +24,8 @@ struct Cells {
 }
 
 impl Cells {
-    /// No row has this code, so these count nothing.
-    const UNUSED: Self = Self { places: [0; LANES], codes: [u32::MAX; LANES] };
+    /// The bytes of this code differ, so it matches none.
+    const UNUSED: Self = Self { places: [0; LANES], codes: [1; LANES] };
 }
 
 /// The features that are queued.
@@ -134,7 +134,7 @@ fn add_row<S: Simd, const N: usize, const WIDTH: usize>(
     amount: i32,
     lanes: &[(u8x64<S>, u32x16<S>); N],
 ) {
-    let row = load(sums[0].simd, row);
+    let row = load_row(sums[0].simd, row);
     for (sum, &(places, own_codes)) in sums.iter_mut().zip(lanes) {
         let codes = if WIDTH == 16 {
             row.swizzle_dyn_within_blocks(places)

@@ -1,18 +1,17 @@
-//! A second copy of the features with few levels, row by row, so that one load brings all of a row's.
+//! A second copy of some features, row by row, so that one load brings all of a row's.
 
+use boscage_cpu::memory::zeroed;
 use boscage_data::CodedColumn;
 use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x32, u8x64};
 
-/// The bytes of the widest row, and so the most features that are kept by row.
+/// The bytes of the widest row that is read as one vector.
 pub(in crate::binary) const WIDEST: usize = 64;
 
 /// For some features, the code of each row.
 #[derive(Debug, Default)]
 pub(in crate::binary) struct RowCodes {
-    /// For each feature, its byte in a row. Empty if none has one.
-    places: Vec<Option<u8>>,
-    /// The bytes of a row: 16, 32 or 64.
-    pub(super) width: usize,
+    /// The bytes of a row: 16, 32, or a multiple of 64.
+    pub(in crate::binary) width: usize,
     /// The rows begin at `start`, which is aligned so that none straddles two cache lines.
     bytes: Vec<u8>,
     start: usize,
@@ -37,7 +36,7 @@ macro_rules! with_width {
         }
     };
 }
-pub(super) use with_width;
+pub(in crate::binary) use with_width;
 
 /// The lowest and the highest code that each feature has among the first rows of a node.
 #[derive(Clone, Copy, Debug)]
@@ -89,7 +88,7 @@ impl Extremes {
             (u8x64::load_array(simd, self.lowest), u8x64::load_array(simd, self.highest));
         // Two rows at a time, from both ends, so that an odd one out needs no case of its own.
         for (&a, &b) in rows.iter().zip(rows[rows.len() / 2..].iter().rev()) {
-            let (a, b) = (load(simd, &table[a as usize]), load(simd, &table[b as usize]));
+            let (a, b) = (load_row(simd, &table[a as usize]), load_row(simd, &table[b as usize]));
             (lowest, highest) = (lowest.min(a.min(b)), highest.max(a.max(b)));
         }
         *self = Self {
@@ -101,35 +100,32 @@ impl Extremes {
 }
 
 impl RowCodes {
-    /// Keeps the `features`: at most [`WIDEST`] dense columns, each of under 255 levels.
-    pub(in crate::binary) fn new(
-        columns: &[CodedColumn],
-        features: &[usize],
-        n_rows: usize,
-    ) -> Self {
+    /// Keeps some dense columns, side by side in their order.
+    pub(in crate::binary) fn new(columns: &[&CodedColumn], n_rows: usize) -> Self {
         /// Few enough that their bytes stay cached while each column is written to them.
-        const ROWS_AT_ONCE: usize = 256;
-        if features.is_empty() {
-            return Self::default();
-        }
-        let (mut places, width) =
-            (vec![None; columns.len()], features.len().next_power_of_two().max(16));
-        features.iter().zip(0..).for_each(|(&feature, place)| places[feature] = Some(place));
-        let mut bytes = vec![0; n_rows * width + 2 * WIDEST];
+        const BYTES_AT_ONCE: usize = 1 << 14;
+        let width = match columns.iter().map(|column| 1 << column.codes().shift()).sum::<usize>() {
+            0 => return Self::default(),
+            n_bytes @ ..WIDEST => n_bytes.next_power_of_two().max(16),
+            n_bytes => n_bytes.next_multiple_of(WIDEST),
+        };
+        let (mut bytes, tile_rows) =
+            (zeroed::<u8>(n_rows * width + 2 * WIDEST), BYTES_AT_ONCE.div_ceil(width));
         let start = bytes.as_ptr().addr().wrapping_neg() % WIDEST;
-        let tiles = bytes[start..][..n_rows * width].chunks_mut(ROWS_AT_ONCE * width);
-        for (tile, first) in tiles.zip((0..).step_by(ROWS_AT_ONCE)) {
-            for (byte, &feature) in features.iter().enumerate() {
-                let codes = &columns[feature].codes().bytes()[first..];
-                tile.chunks_exact_mut(width).zip(codes).for_each(|(row, &code)| row[byte] = code);
+        let tiles = bytes[start..][..n_rows * width].chunks_mut(tile_rows * width);
+        for (tile, first) in tiles.zip((0..).step_by(tile_rows)) {
+            let mut place = 0;
+            for codes in columns.iter().map(|column| column.codes()) {
+                let (rows, column) =
+                    (tile.chunks_exact_mut(width), &codes.bytes()[first << codes.shift()..]);
+                place += match codes.shift() {
+                    0 => copy_column::<1>(column, rows, place),
+                    1 => copy_column::<2>(column, rows, place),
+                    _ => copy_column::<4>(column, rows, place),
+                };
             }
         }
-        Self { places, width, bytes, start }
-    }
-
-    #[inline]
-    pub(in crate::binary) fn place(&self, feature: usize) -> Option<u8> {
-        *self.places.get(feature)?
+        Self { width, bytes, start }
     }
 
     /// The rows, end to end, and then some padding.
@@ -138,21 +134,29 @@ impl RowCodes {
         &self.bytes[self.start..]
     }
 
-    /// The base-2 logarithm of a row's width.
     #[inline(always)]
-    pub(in crate::binary) fn shift(&self) -> u32 {
-        self.width.trailing_zeros()
-    }
-
-    #[inline(always)]
-    pub(super) fn rows<const WIDTH: usize>(&self) -> &[[u8; WIDTH]] {
+    pub(in crate::binary) fn rows<const WIDTH: usize>(&self) -> &[[u8; WIDTH]] {
         self.bytes().as_chunks().0
     }
 }
 
+/// Writes codes of `N` bytes to a place in each row, and returns `N`.
+fn copy_column<'a, const N: usize>(
+    codes: &[u8],
+    rows: impl Iterator<Item = &'a mut [u8]>,
+    place: usize,
+) -> usize {
+    rows.zip(codes.as_chunks::<N>().0)
+        .for_each(|(row, code)| row[place..place + N].copy_from_slice(code));
+    N
+}
+
 /// A row, repeated to fill a vector.
 #[inline(always)]
-pub(super) fn load<S: Simd, const WIDTH: usize>(simd: S, row: &[u8; WIDTH]) -> u8x64<S> {
+pub(in crate::binary) fn load_row<S: Simd, const WIDTH: usize>(
+    simd: S,
+    row: &[u8; WIDTH],
+) -> u8x64<S> {
     match WIDTH {
         16 => u8x64::block_splat(u8x16::from_slice(simd, row)),
         32 => u8x32::from_slice(simd, row).combine(u8x32::from_slice(simd, row)),

@@ -6,6 +6,7 @@
 
 mod count;
 mod random;
+mod whole_rows;
 
 use std::hint::select_unpredictable;
 
@@ -20,7 +21,7 @@ use crate::binary::draw::FeatureDraw;
 use crate::binary::features::{Features, WIDE};
 use crate::binary::orders::{MISSING_LAST, Orders};
 use crate::binary::rows::NodeRows;
-
+use crate::binary::scan::with_width;
 use crate::criterion::LANES;
 
 /// The most rows in a tiny node. Above this, comparing all pairs costs more than a histogram.
@@ -88,29 +89,15 @@ impl Tiny {
         evaluator: &mut SplitEvaluator<'_>,
     ) {
         // Repeating the first row adds only candidates that are there already.
-        let mut rows = [0; ROWS];
-        for (at, (row, &listed)) in rows.iter_mut().zip(&node.rows.padded_rows[..ROWS]).enumerate()
-        {
-            *row = select_unpredictable(at < node.rows.len, listed, node.rows.padded_rows[0]);
-        }
-        let (rows, mut has_more) = (FewRows::new(rows), true);
-        let readers = &node.features.readers[..];
+        let (rows, mut has_more) = (FewRows::<ROWS>::new(&node.rows), true);
         while has_more {
-            let mut n_lanes = 0;
-            while has_more && n_lanes < self.lanes.len() / 2 {
-                has_more = draw.try_some(
-                    (self.lanes.len() - n_lanes) / 2,
-                    #[inline(always)]
-                    |feature, to_come| {
-                        if let Some(&later) = to_come.get(2).filter(|_| readers.len() > WIDE) {
-                            readers[later as usize].prefetch(&rows);
-                        }
-                        let n_new = self.load(n_lanes, feature, node, &rows);
-                        n_lanes += n_new;
-                        n_new > 0
-                    },
-                );
-            }
+            let n_lanes;
+            (n_lanes, has_more) = match node.features.rows_fit_a_vector {
+                true => {
+                    with_width!(node.features.row_codes, WIDTH => self.load_rows::<_, ROWS, WIDTH>(simd, node, &rows, draw))
+                }
+                false => self.load_columns(node, &rows, draw),
+            };
             if let Some(rng) = node.random.filter(|_| RANDOM) {
                 self.draw_thresholds::<ROWS>(n_lanes, node.features.columns, rng);
             }
@@ -127,6 +114,32 @@ impl Tiny {
                 evaluator.known = Some(self.divide::<ROWS>(lane, highest_left, node.rows.len));
             }
         }
+    }
+
+    /// Draws and loads a batch of features. Returns the lanes that they take, and whether more may follow.
+    #[inline(always)]
+    fn load_columns<const ROWS: usize>(
+        &mut self,
+        node: &TinyNode<'_>,
+        rows: &FewRows<ROWS>,
+        draw: &mut FeatureDraw<'_>,
+    ) -> (usize, bool) {
+        let (readers, mut n_lanes, mut has_more) = (&node.features.readers[..], 0, true);
+        while has_more && n_lanes < self.lanes.len() / 2 {
+            has_more = draw.try_some(
+                (self.lanes.len() - n_lanes) / 2,
+                #[inline(always)]
+                |feature, to_come| {
+                    if let Some(&later) = to_come.get(2).filter(|_| readers.len() > WIDE) {
+                        readers[later as usize].prefetch(rows);
+                    }
+                    let n_new = self.load(n_lanes, feature, node, rows);
+                    n_lanes += n_new;
+                    n_new > 0
+                },
+            );
+        }
+        (n_lanes, has_more)
     }
 
     /// The thresholds of a quad, in the order of its cuts.
