@@ -78,14 +78,22 @@ impl<S: Replay> ParallelSearch<'_, S> {
                 put_off.push_back((open, path));
                 continue;
             }
-            let find = || Ok((vec![self.search.find(&mut open, scratch)], open.state.clone()));
+            let find = || {
+                Ok((
+                    vec![self.search.find(&mut open.node, &mut open.state, scratch)],
+                    open.state.clone(),
+                ))
+            };
             let Ok((decisions, state)) = slot.get_or_init(find) else { continue };
             let Some(Split { plan, .. }) = &decisions[0] else { continue };
             let mut children = Vec::new();
             splitter.adopt(&mut open.node, plan, growth, scratch);
             splitter.apply(open.node, plan.clone(), growth, scratch, &mut children);
             for (branch, node) in children.into_iter().enumerate() {
-                unseen.push_back((state.child(branch, node), [&path[..], &[branch]].concat()));
+                unseen.push_back((
+                    OpenNode { node, state: state.child(branch) },
+                    [&path[..], &[branch]].concat(),
+                ));
             }
         }
         Ok(())
@@ -108,11 +116,14 @@ impl<S: Replay> ParallelSearch<'_, S> {
         let (mut decisions, mut unchecked) = (Vec::new(), 0);
         while let Some(mut open) = stack.pop() {
             self.search.check(&open.node, &mut unchecked)?;
-            let decision = self.search.find(&mut open, scratch);
+            let decision = self.search.find(&mut open.node, &mut open.state, scratch);
             if let Some(Split { plan, .. }) = &decision {
                 splitter.apply(open.node, plan.clone(), growth, scratch, &mut children);
                 let branches = children.drain(..).enumerate().rev();
-                stack.extend(branches.map(|(branch, node)| open.state.child(branch, node)));
+                stack.extend(
+                    branches
+                        .map(|(branch, node)| OpenNode { node, state: open.state.child(branch) }),
+                );
             }
             decisions.push(decision);
         }

@@ -21,8 +21,8 @@ pub(crate) struct PathState {
 
 impl PathState {
     #[inline]
-    pub(crate) fn child<N>(&self, branch: usize, node: N) -> OpenNode<N> {
-        OpenNode { node, state: Self { rng: self.rng.child(branch as u64), depth: self.depth + 1 } }
+    pub(crate) fn child(&self, branch: usize) -> Self {
+        Self { rng: self.rng.child(branch as u64), depth: self.depth + 1 }
     }
 }
 
@@ -66,10 +66,11 @@ impl<'a, S: Splitter> Search<'a, S> {
     }
 
     /// A node's split, or `None` if it is to be a leaf.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(
         &self,
-        OpenNode { node, state }: &mut OpenNode<S::Node>,
+        node: &mut S::Node,
+        state: &mut PathState,
         scratch: &mut S::Scratch,
     ) -> Option<Split<S::Plan>> {
         if self.splitter.n_rows(node) < self.min_split || state.depth as usize >= self.max_depth {
