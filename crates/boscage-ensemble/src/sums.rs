@@ -34,7 +34,9 @@ pub(crate) fn in_blocks<E: Ensemble, T: Clone + Default + Send>(
     // leaving the second cache does.
     let tree_bytes = ensemble.members().first().map_or(0, Tree::n_bytes);
     let block_bytes = tree_bytes.saturating_mul(64).clamp(1 << 18, 1 << 22);
-    let most_rows = (block_bytes / (row_bytes + 8 * width).max(1)).max(64);
+    let rows_in = |n_bytes: usize| n_bytes / (row_bytes + 8 * width).max(1);
+    // Of a wide row a tree reads little, and it takes hundreds in flight to hide the waits.
+    let most_rows = rows_in(block_bytes).max(rows_in(1 << 25).clamp(64, 512));
     let n_blocks = n_rows.div_ceil(most_rows).next_multiple_of(runner.n_threads());
     let block_rows = n_rows.div_ceil(n_blocks.max(1)).max(fewest_rows);
     let mut predictions = try_zeroed(n_rows.saturating_mul(n_columns), || {

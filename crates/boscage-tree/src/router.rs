@@ -7,7 +7,7 @@ use crate::traversal::LANES;
 use crate::{NodeId, Tree};
 
 /// Rows in flight: enough to hide the wait for nodes, and few enough that their values stay cached.
-const IN_FLIGHT: usize = 256;
+const IN_FLIGHT: usize = 512;
 
 /// Takes rows to their leaves, all one step at a time.
 ///

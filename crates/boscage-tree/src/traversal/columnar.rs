@@ -77,7 +77,9 @@ fn find_busy<S: Simd>(
     let Some(tile) = tiles.iter().next() else { return 0 };
     let mut queue = [(0, u64::MAX >> 64usize.saturating_sub(n_rows)); MOST_BUSY + 2];
     let (mut n_queued, mut n_seen, mut n_busy) = (1, 0, 0);
-    while n_seen < n_queued.min(MOST_BUSY) {
+    // Rows that have far to go gain less from each split.
+    let most = if splits.len() <= 2 * MOST_BUSY { MOST_BUSY } else { MOST_BUSY / 2 };
+    while n_seen < n_queued.min(most) {
         let (split, rows) = queue[n_seen];
         let node = &splits[split as usize];
         n_seen += 1;
