@@ -75,11 +75,11 @@ impl<R: Rule, L: Leaves> Forest<R, L> {
     pub fn impurity_importance(&self) -> Vec<f64> {
         let mut importance = vec![0.0; self.head.schema.n_features()];
         for (member, tree) in self.trees.iter().enumerate() {
-            let unit = match self.aggregation() {
-                Aggregation::Mean => tree.total_gain() / self.weight(member),
+            let unit_of = |total: f64| match self.aggregation() {
+                Aggregation::Mean => total / self.weight(member),
                 Aggregation::Sum { .. } => 1.0,
             };
-            tree.add_gains(unit, &mut importance);
+            tree.add_gains(unit_of, &mut importance);
         }
         let parts = importance.split_off(self.head.schema.n_columns());
         for (share, feature) in parts.into_iter().zip(self.head.schema.n_columns()..) {

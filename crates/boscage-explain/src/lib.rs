@@ -14,4 +14,4 @@ pub use held_out::HeldOut;
 pub use leaf_values::reads_rows;
 pub use leak::likely_leaks;
 pub use permutation::{Importance, Measure, Shuffled, Shuffling};
-pub use shap::{Places, expected_value, shap_values};
+pub use shap::{Places, ShapCache, expected_value, shap_values};

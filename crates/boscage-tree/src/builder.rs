@@ -2,8 +2,8 @@
 
 use boscage_split::Rule;
 
-use crate::decision_tree::Statistics;
 use crate::splits::SplitNode;
+use crate::statistics::Statistics;
 use crate::{Cover, DecisionTree, Leaves, NodeId};
 
 /// Where a node's id is to be written.
@@ -26,8 +26,17 @@ pub(crate) struct TreeBuilder<R> {
 
 impl<R> Default for TreeBuilder<R> {
     fn default() -> Self {
-        let [gains, n_rows, weights, impurities] = Default::default();
-        Self { splits: Vec::new(), links: Vec::new(), gains, n_rows, weights, impurities }
+        /// Enough for a small tree, whose growth would otherwise be much of it allocation.
+        const ROOM: usize = 120;
+        let [gains, n_rows, weights, impurities] = [ROOM; 4].map(Vec::with_capacity);
+        Self {
+            splits: Vec::with_capacity(ROOM),
+            links: Vec::new(),
+            gains,
+            n_rows,
+            weights,
+            impurities,
+        }
     }
 }
 
@@ -89,14 +98,16 @@ impl<R: Rule> TreeBuilder<R> {
 
     pub(crate) fn finish<L: Leaves>(
         &mut self,
-        tables: R::Tables,
-        mut leaves: L,
+        mut tables: R::Tables,
+        leaves: L,
     ) -> DecisionTree<R, L> {
-        leaves.shrink_to_fit();
-        let statistics =
-            Statistics::new(&self.gains, [&self.n_rows, &self.weights, &self.impurities]);
+        R::simplify(self.splits.iter_mut().map(|split| &mut split.rule), &mut tables);
+        let statistics = Statistics::new([&self.n_rows, &self.weights, &self.impurities]);
         let mut splits = Vec::with_capacity(self.splits.len());
         splits.append(&mut self.splits);
-        DecisionTree { splits, links: self.links.clone(), tables, leaves, statistics }
+        let tree = DecisionTree { splits, links: self.links.clone(), tables, leaves, statistics };
+        let mut tree = tree.with_gains(&self.gains);
+        tree.leaves.shrink_to_fit();
+        tree
     }
 }

@@ -7,11 +7,15 @@ use serde::{Deserialize, Serialize};
 pub(crate) enum Compact {
     /// As the impurities of a fully grown tree are.
     Zeros,
-    Bytes(Vec<u8>),
+    Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
     Shorts(Vec<u16>),
     Words(Vec<u32>),
     /// Multiples of a power of two.
     Scaled(f64, Vec<f32>),
+    /// Not kept, as they follow from something else.
+    Implied,
+    /// As the rows in the leaves of a fully grown regression tree are.
+    Ones,
 }
 
 impl Compact {
@@ -26,6 +30,7 @@ impl Compact {
         let wholes = values.iter().map(|value| (value + ROUNDER).to_bits());
         match if are_whole { highest as u64 } else { u64::MAX } {
             0 => Self::Zeros,
+            1 if !values.contains(&0.0) => Self::Ones,
             1..=0xff => Self::Bytes(wholes.map(|whole| whole as u8).collect()),
             0x100..=0xffff => Self::Shorts(wholes.map(|whole| whole as u16).collect()),
             0x1_0000..=0xffff_ffff => Self::Words(wholes.map(|whole| whole as u32).collect()),
@@ -42,7 +47,7 @@ impl Compact {
 
     pub(crate) fn heap_bytes(&self) -> usize {
         match self {
-            Self::Zeros => 0,
+            Self::Zeros | Self::Ones | Self::Implied => 0,
             Self::Bytes(values) => size_of_val(&values[..]),
             Self::Shorts(values) => size_of_val(&values[..]),
             Self::Words(values) => size_of_val(&values[..]),
@@ -57,7 +62,8 @@ impl Compact {
             values.get(at).map_or(0.0, |&value| value.into())
         }
         match self {
-            Self::Zeros => 0.0,
+            Self::Zeros | Self::Implied => 0.0,
+            Self::Ones => 1.0,
             Self::Bytes(values) => of(values, at),
             Self::Shorts(values) => of(values, at),
             Self::Words(values) => of(values, at),
@@ -72,7 +78,7 @@ mod tests {
 
     #[test]
     fn whole_numbers_stay_exact_and_others_close() {
-        for highest in [0.0, 255.0, 256.0, 65536.0, 249_999_999.0] {
+        for highest in [0.0, 1.0, 255.0, 256.0, 65536.0, 249_999_999.0] {
             assert_eq!(Compact::new(&[0.0, highest]).get(1), highest);
         }
         for value in [0.1, 1e-300, 5e9 + 1.0, 1e300] {

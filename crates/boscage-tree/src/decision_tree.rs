@@ -9,9 +9,9 @@ use boscage_sample::{AllRows, Rng, Sampler};
 use boscage_split::{BinaryRule, Rule, Splitter};
 use serde::{Deserialize, Serialize};
 
-use crate::compact::Compact;
 use crate::splits::{SplitNode, Splits};
-use crate::{Error, Grower, LeafModel, Leaves, NodeId, Tree, TreeLimits, traversal};
+use crate::statistics::Statistics;
+use crate::{Cover, Error, Grower, LeafModel, Leaves, NodeId, Tree, TreeLimits, traversal};
 
 /// A tree of rules `R` and leaves `L`, in flat lists. Split 0 is the root, and every split comes
 /// before its children.
@@ -28,39 +28,6 @@ pub struct DecisionTree<R: Rule, L> {
     pub(crate) tables: R::Tables,
     pub(crate) leaves: L,
     pub(crate) statistics: Statistics,
-}
-
-/// The training rows that reached a node.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Cover {
-    /// How many distinct rows.
-    pub n_rows: usize,
-    /// Their weight, with a bootstrap's repeats.
-    pub weight: f64,
-    /// Their impurity, for each unit of weight.
-    pub impurity: f64,
-}
-
-/// What training measured, apart from what prediction reads.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Statistics {
-    /// For each split.
-    gains: Compact,
-    n_leaves: usize,
-    /// For each leaf. A split's cover follows from those below it.
-    n_rows: Compact,
-    weights: Compact,
-    impurities: Compact,
-}
-
-impl Statistics {
-    /// From each split's gain, and each leaf's rows, weight and impurity.
-    pub(crate) fn new(gains: &[f64], [n_rows, weights, impurities]: [&[f64]; 3]) -> Self {
-        let n_leaves = n_rows.len();
-        let [gains, n_rows, weights, impurities] =
-            [gains, n_rows, weights, impurities].map(Compact::new);
-        Self { gains, n_leaves, n_rows, weights, impurities }
-    }
 }
 
 impl<R: Rule, L: Leaves> DecisionTree<R, L> {
@@ -92,10 +59,10 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
         let column = |part: fn(&Cover) -> f64| Vec::from_iter(covers.iter().map(part));
         let columns =
             [column(|it| it.n_rows as f64), column(|it| it.weight), column(|it| it.impurity)];
-        let statistics = Statistics::new(gains, columns.each_ref().map(Vec::as_slice));
+        let statistics = Statistics::new(columns.each_ref().map(Vec::as_slice));
         let tree = Self { splits, links: Vec::new(), tables, leaves, statistics };
         (gains.len() == tree.n_splits() && tree.is_sound(schema))
-            .then_some(tree)
+            .then(|| tree.with_gains(gains))
             .ok_or(Error::Parts)
     }
 
@@ -126,12 +93,9 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
 
     /// About how much memory it holds, and never more than it does.
     pub fn heap_bytes(&self) -> usize {
-        let Statistics { gains, n_rows, weights, impurities, .. } = &self.statistics;
-        let statistics: usize =
-            [gains, n_rows, weights, impurities].map(Compact::heap_bytes).iter().sum();
         size_of_val(&self.splits[..])
             + size_of_val(&self.links[..])
-            + statistics
+            + self.statistics.heap_bytes()
             + self.leaves.heap_bytes()
     }
 
@@ -148,63 +112,6 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
     /// What the leaves hold.
     pub fn leaves(&self) -> &L {
         &self.leaves
-    }
-
-    /// The fall in impurity at a split, times its weight.
-    pub fn gain(&self, split: usize) -> f64 {
-        self.statistics.gains.get(split)
-    }
-
-    /// The training rows that reached a leaf.
-    pub fn leaf_cover(&self, leaf: usize) -> Cover {
-        let Statistics { n_rows, weights, impurities, .. } = &self.statistics;
-        Cover {
-            n_rows: n_rows.get(leaf) as u32 as usize,
-            weight: weights.get(leaf),
-            impurity: impurities.get(leaf),
-        }
-    }
-
-    /// The training rows that reached each split.
-    pub fn split_covers(&self) -> Vec<Cover> {
-        let mut covers = vec![Cover::default(); self.n_splits()];
-        for split in (0..self.n_splits()).rev() {
-            let mut sum = Cover { impurity: self.gain(split), ..Cover::default() };
-            for child in self.children(split) {
-                let child = child
-                    .leaf()
-                    .map_or_else(|| covers[child.to_bits() as usize], |leaf| self.leaf_cover(leaf));
-                sum.n_rows += child.n_rows;
-                sum.weight += child.weight;
-                sum.impurity += child.impurity * child.weight;
-            }
-            covers[split] = Cover { impurity: sum.impurity / sum.weight, ..sum };
-        }
-        covers
-    }
-
-    /// Each feature's share of the gains of all splits; all 0 if there is no gain.
-    ///
-    /// This favours features with many values, such as ids, which can fit noise.
-    pub fn impurity_importance(&self, n_features: usize) -> Vec<f64> {
-        let mut importance = vec![0.0; n_features];
-        self.add_gains(self.total_gain(), &mut importance);
-        importance
-    }
-
-    /// The sum of the gains of all splits.
-    pub fn total_gain(&self) -> f64 {
-        (0..self.n_splits()).map(|split| self.gain(split)).sum()
-    }
-
-    /// Adds each split's gain, in `unit`s, to the `importance` of its features. A unit that is not
-    /// above 0 adds nothing.
-    pub fn add_gains(&self, unit: f64, importance: &mut [f64]) {
-        for (split, SplitNode { rule, .. }) in self.splits.iter().enumerate().filter(|_| unit > 0.0)
-        {
-            let share = self.gain(split) / unit / rule.features().count() as f64;
-            rule.features().for_each(|feature| importance[feature] += share);
-        }
     }
 
     /// Whether a tree that was read from a file can predict rows of `schema`, with no panic and no loop.
@@ -224,10 +131,7 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
             n_children += n_branches;
             fits && rule.is_sound(schema, &self.tables)
                 && self.children(split).iter().all(|child| {
-                    // Splits come first and then leaves, with no branch on which a child is.
-                    let first_leaf = NodeId::of_leaf(0).to_bits() as usize;
-                    let (bits, is_leaf) = (child.to_bits() as usize, child.leaf().is_some());
-                    let place = bits % first_leaf + usize::from(is_leaf) * n_splits;
+                    let (place, is_leaf) = (child.place(n_splits), child.leaf().is_some());
                     (place > split) & (is_leaf | (place < n_splits))
                         && has_parent
                             .get_mut(place)

@@ -31,6 +31,7 @@ mod refit;
 mod router;
 mod search;
 mod splits;
+mod statistics;
 mod stored_splits;
 #[cfg(feature = "testkit")]
 pub mod testkit;
@@ -38,17 +39,18 @@ mod text;
 mod traversal;
 mod tree;
 
-pub use decision_tree::{Cover, DecisionTree};
+pub use decision_tree::DecisionTree;
 pub use error::Error;
 pub use grower::Grower;
 pub use leaves::{
     ClassShares, LeafModel, Leaves, MeanValue, MedianValue, ProbabilityLeaves, RegressionLeaves,
 };
-pub use leaves::{Grids, KeepTargets, LeafTargets, PackedTargets};
+pub use leaves::{Grids, KeepTargets, LeafTargets, PackedPlaces, PackedTargets, SharedTargets};
 pub use limits::TreeLimits;
 pub use node_id::NodeId;
 pub use pruning::{Pruning, PruningStep};
 pub use router::Router;
 pub use splits::SplitNode;
+pub use statistics::Cover;
 pub use text::{Escaped, NodeText, TreeText};
 pub use tree::Tree;

@@ -35,6 +35,12 @@ impl NodeId {
         self.0.checked_sub(Self::LEAF).map(|leaf| leaf as usize)
     }
 
+    /// Its place in a list of a tree's splits and then its leaves, with no branch on which it is.
+    #[inline]
+    pub(crate) fn place(self, n_splits: usize) -> usize {
+        (self.0 % Self::LEAF) as usize + usize::from(self.leaf().is_some()) * n_splits
+    }
+
     /// The id as one word: a split's number, or a leaf's with the top bit set.
     #[inline]
     pub fn to_bits(self) -> u32 {

@@ -122,7 +122,7 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
     /// Links move from the smaller heap to the larger, so this takes O(n log² n) at any depth.
     fn weakest_links(&self, covers: &[Cover]) -> (Vec<f64>, BinaryHeap<Link>) {
         let total_weight = self.cover(self.root(), covers).weight;
-        let mut alphas = vec![0.0; self.n_splits()];
+        let (gains, mut alphas) = (self.gains(), vec![0.0; self.n_splits()]);
         let mut heaps = vec![BinaryHeap::<Link>::new(); self.n_splits()];
         for split in (0..self.n_splits()).rev() {
             let children = self.children(split);
@@ -132,7 +132,7 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
             }
             let with_rows = children.iter().filter(|&&child| self.cover(child, covers).n_rows > 0);
             let n_leaves_saved = with_rows.count().max(2) - 1;
-            let mut link = Link { gain: self.gain(split) / total_weight, n_leaves_saved };
+            let mut link = Link { gain: gains[split] / total_weight, n_leaves_saved };
             while let Some(&stronger) = below.peek().filter(|&&strongest| strongest >= link) {
                 link.gain += stronger.gain;
                 link.n_leaves_saved += stronger.n_leaves_saved;
@@ -143,11 +143,6 @@ impl<R: Rule, L: Leaves> DecisionTree<R, L> {
             heaps[split] = below;
         }
         (alphas, heaps.into_iter().next().unwrap_or_default())
-    }
-
-    fn cover(&self, node: NodeId, split_covers: &[Cover]) -> Cover {
-        node.leaf()
-            .map_or_else(|| split_covers[node.to_bits() as usize], |leaf| self.leaf_cover(leaf))
     }
 
     /// The range of the value, or of the second class's share, in the leaves at or below a node.

@@ -61,7 +61,7 @@ impl<R: Rule + Clone, L: Leaves> DecisionTree<R, L> {
         let NodeRows { data, bag, .. } = *node_rows;
         check_leaves(leaf_model, data.target())?;
         let (mut builder, mut leaves) = (TreeBuilder::default(), leaf_model.empty(data.target()));
-        let mut stack = vec![(self.root(), Slot::Root, &[][..])];
+        let (gains, mut stack) = (self.gains(), vec![(self.root(), Slot::Root, &[][..])]);
         while let Some((node, slot, parent_rows)) = stack.pop() {
             let (node, stays_a_split) = resolve(node);
             let rows =
@@ -73,7 +73,7 @@ impl<R: Rule + Clone, L: Leaves> DecisionTree<R, L> {
                 );
                 continue;
             };
-            let slot_of = builder.add_split(slot, self.rule(split).clone(), self.gain(split));
+            let slot_of = builder.add_split(slot, self.rule(split).clone(), gains[split]);
             let children = self.children(split).iter().enumerate().rev();
             stack.extend(children.map(|(branch, &child)| (child, slot_of(branch), rows)));
         }

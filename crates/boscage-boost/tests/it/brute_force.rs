@@ -93,9 +93,9 @@ fn each_split_is_the_best_of_any_leaf_and_each_leaf_is_its_newton_step() {
                     "split {split} of round {round}: {gain} < {best}"
                 );
                 assert!(
-                    (tree.gain(split) / gain - 1.0).abs() < 2e-3,
+                    (tree.gains()[split] / gain - 1.0).abs() < 2e-3,
                     "{} != {gain}",
-                    tree.gain(split)
+                    tree.gains()[split]
                 );
                 // The split that was made last was the best then, and its children are leaves.
                 if tree.children(split).iter().all(|child| child.leaf() >= Some(max_leaves - 2)) {

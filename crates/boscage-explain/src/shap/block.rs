@@ -69,7 +69,9 @@ impl Block {
         self.branches.clear();
         if let Some(threshold) = rule.threshold(tables) {
             let mut above = 0;
-            for (at, values) in feature.values.as_chunks::<8>().0.iter().enumerate() {
+            for (at, values) in
+                feature.values.as_chunks::<8>().0[..self.n_rows.div_ceil(8)].iter().enumerate()
+            {
                 let values = f64x8::load_array_ref(simd, values);
                 above |= values.simd_gt(threshold).to_bitmask() << (8 * at);
             }

@@ -21,6 +21,7 @@ mod quadrature;
 mod walk;
 
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use boscage_cpu::simd::Level;
 use boscage_cpu::{Cancelled, Runner};
@@ -47,13 +48,7 @@ pub enum Places<'a> {
 
 /// The forest's mean prediction for its training rows, from which SHAP values start.
 pub fn expected_value<R: Rule, L: Leaves>(forest: &Forest<R, L>) -> Result<Vec<f64>, Error> {
-    LeafValues::check(forest)?;
-    let (mut values, mut sums) = (LeafValues::of(forest), vec![0.0; forest.outputs().width()]);
-    for tree in 0..forest.members().len() {
-        sums.iter_mut().zip(values.mean(tree)).for_each(|(sum, mean)| *sum += mean);
-    }
-    forest.aggregation().finish(&mut sums, forest.total_weight());
-    Ok(sums)
+    ShapCache::default().expected_value(forest)
 }
 
 /// What each column adds to each row's prediction, by row, column and place. With the
@@ -66,12 +61,62 @@ pub fn shap_values<R: Rule, L: Leaves>(
     places: Places<'_>,
     runner: &Runner,
 ) -> Result<Array3<f64>, Error> {
-    shap_values_at(boscage_cpu::simd::level(), forest, inputs, places, runner)
+    shap_values_at(boscage_cpu::simd::level(), forest, None, inputs, places, runner)
+}
+
+/// What does not depend on the rows, kept from one call to the next. It must always be given the
+/// same forest. Clones share it.
+#[derive(Clone, Default)]
+pub struct ShapCache {
+    expected: Arc<OnceLock<Vec<f64>>>,
+    plans: Arc<OnceLock<Vec<Plan>>>,
+}
+
+impl ShapCache {
+    /// See [`expected_value`].
+    pub fn expected_value<R: Rule, L: Leaves>(
+        &self,
+        forest: &Forest<R, L>,
+    ) -> Result<Vec<f64>, Error> {
+        LeafValues::check(forest)?;
+        let find = || {
+            let (mut values, mut sums) =
+                (LeafValues::of(forest), vec![0.0; forest.outputs().width()]);
+            for tree in 0..forest.members().len() {
+                sums.iter_mut().zip(values.mean(tree)).for_each(|(sum, mean)| *sum += mean);
+            }
+            forest.aggregation().finish(&mut sums, forest.total_weight());
+            sums
+        };
+        Ok(self.expected.get_or_init(find).clone())
+    }
+
+    /// See [`shap_values`]. Laying out the trees takes longer than explaining a few rows does, so a
+    /// call for few keeps the layout, unless it could take over 256 MB.
+    pub fn shap_values<R: Rule, L: Leaves>(
+        &self,
+        forest: &Forest<R, L>,
+        inputs: &Inputs<'_>,
+        places: Places<'_>,
+        runner: &Runner,
+    ) -> Result<Array3<f64>, Error> {
+        const MOST_BYTES: usize = 256_000_000;
+        let n_bytes: usize = forest.members().iter().map(Plan::most_bytes).sum();
+        let kept = (inputs.n_rows() <= TILE && n_bytes <= MOST_BYTES).then_some(&*self.plans);
+        shap_values_at(boscage_cpu::simd::level(), forest, kept, inputs, places, runner)
+    }
+}
+
+impl std::fmt::Debug for ShapCache {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ShapCache").finish_non_exhaustive()
+    }
 }
 
 fn shap_values_at<R: Rule, L: Leaves>(
     level: Level,
     forest: &Forest<R, L>,
+    kept: Option<&OnceLock<Vec<Plan>>>,
     inputs: &Inputs<'_>,
     places: Places<'_>,
     runner: &Runner,
@@ -93,16 +138,33 @@ fn shap_values_at<R: Rule, L: Leaves>(
         let block_rows = shape.0.div_ceil(runner.n_threads()).next_multiple_of(TILE).min(ROWS);
         let most_leaves = trees.iter().map(DecisionTree::n_leaves).fold(1, usize::max);
         let wave_trees = (WAVE_LEAVES / most_leaves).max(8);
-        let waves = trees.chunks(wave_trees);
-        let needed = wanted.needed(0..shape.0);
-        runner.begin("explaining rows", waves.len() * shape.0.div_ceil(block_rows));
-        for (trees, first) in waves.zip((0..).step_by(wave_trees)) {
-            let plan = |values: &mut _, (tree, number)| {
-                Plan::new(tree, number, schema, outputs, values, &needed)
+        let lay_out = |numbers: Range<usize>, needed: &[bool]| {
+            let plan = |values: &mut _, number| {
+                Plan::new(&trees[number], number, schema, outputs, values, needed)
             };
-            let numbered = trees.iter().zip(first..first + trees.len());
-            let plans = runner.map_with(numbered, || LeafValues::of(forest), plan);
-            let wave = Wave { forest, trees, plans, inputs, wanted: &wanted, runner };
+            runner.map_with(numbers, || LeafValues::of(forest), plan)
+        };
+        let kept = kept.map(|kept| match kept.get() {
+            Some(plans) => plans,
+            // A thread that waited here for another could hold up the pool that the other needs.
+            None => {
+                let plans = lay_out(0..trees.len(), &wanted.all_needed());
+                kept.get_or_init(|| plans)
+            }
+        });
+        let needed = wanted.needed(0..shape.0);
+        runner.begin(
+            "explaining rows",
+            trees.len().div_ceil(wave_trees) * shape.0.div_ceil(block_rows),
+        );
+        for first in (0..trees.len()).step_by(wave_trees) {
+            let numbers = first..trees.len().min(first + wave_trees);
+            let plans = match kept {
+                Some(plans) => &plans[numbers.clone()],
+                None => &lay_out(numbers.clone(), &needed),
+            };
+            let wave =
+                Wave { forest, trees: &trees[numbers], plans, inputs, wanted: &wanted, runner };
             let blocks = sums.chunks_mut(block_rows * per_row).zip((0..).step_by(block_rows));
             let done = runner.map_with(blocks, Scratch::default, |scratch, (sums, first)| {
                 let rows = first..first + sums.len() / per_row;
@@ -146,14 +208,14 @@ impl<'a> Wanted<'a> {
 
     /// Whether each place has to be worked out for some rows.
     fn needed(&self, rows: Range<usize>) -> Vec<bool> {
+        let Places::OfEachRow(chosen) = self.places else { return self.all_needed() };
         let mut needed = vec![false; self.sources.len()];
-        match self.places {
-            Places::All => self.sources.iter().for_each(|&source| needed[source] = true),
-            Places::OfEachRow(chosen) => {
-                chosen[rows].iter().for_each(|&place| needed[self.sources[place]] = true);
-            }
-        }
+        chosen[rows].iter().for_each(|&place| needed[self.sources[place]] = true);
         needed
+    }
+
+    fn all_needed(&self) -> Vec<bool> {
+        self.sources.iter().enumerate().map(|(place, &source)| place == source).collect()
     }
 
     /// The slots of a row that get the values of `source`, each with a sign.
@@ -174,7 +236,7 @@ impl<'a> Wanted<'a> {
 struct Wave<'a, 'i, R: Rule, L> {
     forest: &'a Forest<R, L>,
     trees: &'a [DecisionTree<R, L>],
-    plans: Vec<Plan>,
+    plans: &'a [Plan],
     inputs: &'a Inputs<'i>,
     wanted: &'a Wanted<'a>,
     runner: &'a Runner,
@@ -204,7 +266,7 @@ impl<R: Rule, L: Leaves> Wave<'_, '_, R, L> {
         let (n_features, n_columns) = (forest.schema().n_features(), forest.schema().n_columns());
         with_rows!(inputs.block(rows.clone(), buffer), rows => block.read(&rows, n_features));
         followers.resize_with(trees.len(), Vec::new);
-        for ((tree, plan), followers) in trees.iter().zip(plans).zip(&mut *followers) {
+        for ((tree, plan), followers) in trees.iter().zip(*plans).zip(&mut *followers) {
             dispatch!(level, simd => block.follow(simd, tree, &plan.nodes, followers));
         }
         let needed = wanted.needed(rows.clone());
@@ -240,7 +302,10 @@ fn walk_trees(
             let terms = plan.terms(place);
             for points in plan.passes.iter().filter(|_| !terms.is_empty()) {
                 runner.check()?;
-                walk.run(plan, followers, terms, points, credits);
+                match n_rows {
+                    1 => walk.run::<true>(plan, followers, terms, points, credits),
+                    _ => walk.run::<false>(plan, followers, terms, points, credits),
+                }
             }
         }
         Ok(())
@@ -259,7 +324,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_simd_level_gives_the_same_bits() {
+    fn every_simd_level_gives_the_same_bits_together_and_alone() {
         let mut rng = Rng::new(1);
         let mut cell = |_| Some(rng.unit()).filter(|&value| value > 0.1).unwrap_or(f64::NAN);
         let table = Table::from(Array2::from_shape_fn((150, 20), &mut cell));
@@ -272,8 +337,16 @@ mod tests {
         let values = shap_values(&forest, &inputs, Places::All, &runner).unwrap();
         assert!(values.iter().any(|&value| value != 0.0));
         for (name, level) in boscage_cpu::simd::levels() {
-            let at_level = shap_values_at(level, &forest, &inputs, Places::All, &runner);
+            let at_level = shap_values_at(level, &forest, None, &inputs, Places::All, &runner);
             assert_eq!(at_level.unwrap(), values, "{name}");
+            let kept = OnceLock::new();
+            for row in 0..9 {
+                let table = table.select(&[row]);
+                let inputs = Inputs::new(forest.schema(), &table).unwrap();
+                let alone =
+                    shap_values_at(level, &forest, Some(&kept), &inputs, Places::All, &runner);
+                assert_eq!(alone.unwrap(), values.select(ndarray::Axis(0), &[row]), "{name}");
+            }
         }
     }
 }

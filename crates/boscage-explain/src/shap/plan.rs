@@ -70,6 +70,13 @@ impl Plan {
         Self { nodes, terms, passes: quadrature::passes(quadrature::n_points(n_columns)), depth }
     }
 
+    /// About the most memory that a tree's plan takes. A term is twice the size of a leaf's number.
+    pub(super) fn most_bytes<R: OneFeature, L: Leaves>(tree: &DecisionTree<R, L>) -> usize {
+        (tree.n_splits() + tree.n_leaves()) * size_of::<Node>()
+            + tree.n_leaves() * size_of::<Term>()
+            + 2 * tree.leaves().heap_bytes()
+    }
+
     pub(super) fn terms(&self, place: usize) -> &[Term] {
         let start = |place| self.terms.partition_point(|term| (term.place as usize) < place);
         &self.terms[start(place)..start(place + 1)]

@@ -1,4 +1,4 @@
-//! The walk over a tree, with a row in each lane.
+//! The walk over a tree, with a row in each lane; or for a row alone, a point in each.
 //!
 //! On the way down, each node gets the product of the factors of its path. On the way up, it gets
 //! the sum of the products of the leaves below, times their values, and credits its own column.
@@ -47,7 +47,7 @@ impl<S: Simd> Walk<S> {
 
     /// Adds what some points give to the `credits` of each column.
     #[inline(always)]
-    pub(super) fn run(
+    pub(super) fn run<const ALONE: bool>(
         &mut self,
         plan: &Plan,
         followers: &[u64],
@@ -56,7 +56,8 @@ impl<S: Simd> Walk<S> {
         credits: &mut [Lanes],
     ) {
         let Self { simd, n_tiles, ref mut cells, ref mut path } = *self;
-        let (nodes, per_split) = (&plan.nodes[..], n_tiles * points.n_points);
+        let (nodes, per_split) =
+            (&plan.nodes[..], if ALONE { 1 } else { n_tiles * points.n_points });
         let zero = [f64x8::splat(simd, 0.0); 2];
         let room = cells.len().max(plan.depth * per_split);
         cells.resize(room, Cell { product: zero, sum: zero });
@@ -65,7 +66,10 @@ impl<S: Simd> Walk<S> {
         {
             *cell = Cell { product: [f64x8::splat(simd, weight); 2], sum: zero };
         }
-        let branches = Branches { simd, nodes, followers, points };
+        if ALONE {
+            cells[0].product[0] = f64x8::load_array_ref(simd, &points.weights);
+        }
+        let branches = Branches::<_, ALONE> { simd, nodes, followers, points };
         let (mut terms, mut at) = (terms.iter(), 1);
         loop {
             let term = terms.next();
@@ -92,16 +96,16 @@ impl<S: Simd> Walk<S> {
     }
 }
 
-struct Branches<'a, S> {
+struct Branches<'a, S, const ALONE: bool> {
     simd: S,
     nodes: &'a [Node],
     followers: &'a [u64],
     points: &'a Points,
 }
 
-impl<S: Simd> Branches<'_, S> {
+impl<S: Simd, const ALONE: bool> Branches<'_, S, ALONE> {
     #[inline(always)]
-    fn to(&self, at: usize) -> Branch<S> {
+    fn to(&self, at: usize) -> Branch<S, ALONE> {
         let Node { column, earlier, share, earlier_share, .. } = self.nodes[at];
         let (simd, whole_share) = (self.simd, earlier_share * share);
         let t = f64x8::load_array_ref(simd, &self.points.at);
@@ -125,7 +129,7 @@ impl<S: Simd> Branches<'_, S> {
 
 /// A branch at each point. A row follows it, or leaves the path here, or has left it at an earlier
 /// branch on the same column and gets no further credit.
-struct Branch<S: Simd> {
+struct Branch<S: Simd, const ALONE: bool> {
     simd: S,
     n_points: usize,
     column: usize,
@@ -135,9 +139,13 @@ struct Branch<S: Simd> {
     credits: [f64x8<S>; 2],
 }
 
-impl<S: Simd> Branch<S> {
+impl<S: Simd, const ALONE: bool> Branch<S, ALONE> {
     #[inline(always)]
     fn enter(&self, parent: &[Cell<S>], own: &mut [Cell<S>]) {
+        if ALONE {
+            own[0].product[0] = parent[0].product[0] * self.factors_alone();
+            return own[0].sum[0] = f64x8::splat(self.simd, 0.0);
+        }
         for (tile, cells) in self.tiles(parent.len()) {
             let masks = self.masks(tile);
             let cells = parent[cells.clone()].iter().zip(&mut own[cells]);
@@ -152,6 +160,9 @@ impl<S: Simd> Branch<S> {
 
     #[inline(always)]
     fn leave(&self, parent: &mut [Cell<S>], own: &[Cell<S>], credits: &mut [Lanes]) {
+        if ALONE {
+            return self.add_alone(own[0].sum[0], &mut parent[0], credits);
+        }
         for (tile, cells) in self.tiles(parent.len()) {
             let (masks, mut credit) = (self.masks(tile), [f64x8::splat(self.simd, 0.0); 2]);
             let cells = parent[cells.clone()].iter_mut().zip(&own[cells]);
@@ -171,6 +182,13 @@ impl<S: Simd> Branch<S> {
         for factor in &mut self.factors {
             *factor *= value;
         }
+        if ALONE {
+            return self.add_alone(
+                parent[0].product[0] * self.factors_alone(),
+                &mut parent[0],
+                credits,
+            );
+        }
         for (tile, cells) in self.tiles(parent.len()) {
             let (masks, mut credit) = (self.masks(tile), [f64x8::splat(self.simd, 0.0); 2]);
             for (point, parent) in (0..POINTS).zip(&mut parent[cells]) {
@@ -184,9 +202,31 @@ impl<S: Simd> Branch<S> {
         }
     }
 
+    /// The masks of the first row, in every lane.
+    #[inline(always)]
+    fn masks_alone(&self) -> [mask64x8<S>; 2] {
+        let [follow, stay] = self.rows.map(|rows| (rows & 1).wrapping_neg());
+        [mask64x8::from_bitmask(self.simd, follow), mask64x8::from_bitmask(self.simd, stay)]
+    }
+
+    #[inline(always)]
+    fn factors_alone(&self) -> f64x8<S> {
+        let ([followed, left, gone], [follow, stay]) = (self.factors, self.masks_alone());
+        follow.select(followed, stay.select(left, gone))
+    }
+
+    /// The points are added in their order, so that a row gets the bits that it does among others.
+    #[inline(always)]
+    fn add_alone(&self, sum: f64x8<S>, parent: &mut Cell<S>, credits: &mut [Lanes]) {
+        let ([followed, left], [follow, stay]) = (self.credits, self.masks_alone());
+        parent.sum[0] += sum;
+        let terms = stay.select(sum * follow.select(followed, left), f64x8::splat(self.simd, 0.0));
+        credits[self.column].0[0] += terms.to_array().iter().sum::<f64>();
+    }
+
     /// Each tile, with the range of its cells among those of a split.
     #[inline(always)]
-    fn tiles(&self, n_cells: usize) -> impl Iterator<Item = (usize, Range<usize>)> + use<S> {
+    fn tiles(&self, n_cells: usize) -> impl Iterator<Item = (usize, Range<usize>)> + use<S, ALONE> {
         let n_points = self.n_points;
         let tiles =
             (0..ROWS / TILE).map(move |tile| (tile, tile * n_points..(tile + 1) * n_points));

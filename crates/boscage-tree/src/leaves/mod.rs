@@ -4,6 +4,7 @@ mod lists;
 mod median;
 mod probabilities;
 mod regression;
+mod shared;
 
 use boscage_data::{Outputs, Row, Rows, Schema, SettingError, Target};
 use boscage_split::NodeView;
@@ -11,6 +12,7 @@ pub use lists::{Grids, KeepTargets, LeafTargets, PackedTargets};
 pub use median::MedianValue;
 pub use probabilities::{ClassShares, ProbabilityLeaves};
 pub use regression::{MeanValue, RegressionLeaves};
+pub use shared::{PackedPlaces, SharedTargets};
 
 use crate::tree::add_each;
 
@@ -86,11 +88,17 @@ pub trait Leaves: Send + Sync {
         None
     }
 
+    /// What a leaf predicts, if that is one number for every row. A tree keeps no gains that follow
+    /// from these.
+    fn value(&self, _leaf: usize) -> Option<f64> {
+        None
+    }
+
     /// The memory that they hold, or less. A forest that would not fit is refused by it.
     fn heap_bytes(&self) -> usize {
         0
     }
 
-    /// Frees spare memory, once the tree is grown.
+    /// Takes no more memory than the leaves need, once the tree is grown. No prediction changes.
     fn shrink_to_fit(&mut self) {}
 }

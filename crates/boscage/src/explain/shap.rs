@@ -34,7 +34,7 @@ impl Model {
     /// a row's values add up to its prediction. Under a [`Link`] they are of the trees' sums instead,
     /// such as one log-odds.
     pub fn shap_values(&self, table: &Table<'_>, runner: &Runner) -> Result<Array3<f64>, Error> {
-        Ok(self.forest.shap_values(&self.to_explain(table)?, Places::All, runner)?)
+        Ok(self.forest.shap_values(&self.shap, &self.to_explain(table)?, Places::All, runner)?)
     }
 
     fn to_explain<'t>(&'t self, table: &'t Table<'_>) -> Result<Inputs<'t>, Error> {
@@ -50,7 +50,7 @@ impl Model {
     /// for leaves that read the row, which have no SHAP values.
     pub fn expected_value(&self) -> Vec<f64> {
         let none = |_| vec![f64::NAN; self.forest.outputs().width()];
-        self.forest.expected_value().unwrap_or_else(none)
+        self.forest.expected_value(&self.shap).unwrap_or_else(none)
     }
 
     /// The SHAP values of one number of each row's prediction, with its reasons in words.
@@ -80,7 +80,7 @@ impl Model {
             classes.iter().map(|class| if is_logit { 0 } else { first + class }).collect();
         let mut values = self
             .forest
-            .shap_values(&inputs, Places::OfEachRow(&places), runner)?
+            .shap_values(&self.shap, &inputs, Places::OfEachRow(&places), runner)?
             .remove_axis(Axis(2));
         let (mut expected, mut usual) = (self.expected_value(), self.expected_value());
         if is_logit {

@@ -1,19 +1,32 @@
 //! Values as bytes. Only this module knows that the encoding is bincode, compressed with Zstandard.
 
+use std::cell::RefCell;
+
 use bincode::config::standard;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use zstd::bulk::{Compressor, Decompressor};
 
 /// What compresses better than this is stored as it is, so that a small file cannot claim to hold
 /// something huge.
 const MAX_RATIO: usize = 16;
 
+const QUICKEST: i32 = 1;
+
+thread_local! {
+    // Making one takes longer than a small section does.
+    static COMPRESSOR: RefCell<Compressor<'static>> =
+        RefCell::new(Compressor::new(QUICKEST).expect("the level is valid"));
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
+
 /// The length before compression, or 0 if there is none, and then the bytes.
 pub(super) fn encode(value: &impl Serialize) -> Result<Vec<u8>, String> {
-    const QUICKEST: i32 = 1;
     let plain =
         bincode::serde::encode_to_vec(value, standard()).map_err(|error| error.to_string())?;
-    let packed = zstd::bulk::compress(&plain, QUICKEST).map_err(|error| error.to_string())?;
+    let packed = COMPRESSOR
+        .with_borrow_mut(|zstd| zstd.compress(&plain))
+        .map_err(|error| error.to_string())?;
     let is_packed = (packed.len()..=packed.len() * MAX_RATIO).contains(&plain.len());
     let (len, bytes) = if is_packed { (plain.len() as u64, packed) } else { (0, plain) };
     Ok([&len.to_le_bytes(), &bytes[..]].concat())
@@ -25,7 +38,9 @@ pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
         0 => decode_plain(bytes),
         len if len > (bytes.len() * MAX_RATIO) as u64 => Err("its length is false".into()),
         len => decode_plain(
-            &zstd::bulk::decompress(bytes, len as usize).map_err(|error| error.to_string())?,
+            &DECOMPRESSOR
+                .with_borrow_mut(|zstd| zstd.decompress(bytes, len as usize))
+                .map_err(|error| error.to_string())?,
         ),
     }
 }

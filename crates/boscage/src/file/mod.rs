@@ -5,6 +5,7 @@ mod encoding;
 mod tagged;
 mod targets;
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -18,6 +19,7 @@ use boscage_tree::{DecisionTree, Leaves, ProbabilityLeaves, RegressionLeaves};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub(crate) use tagged::Tagged;
+use targets::Regressor;
 
 use crate::error::Error;
 pub use crate::format::{FORMAT_VERSION, FileError};
@@ -31,8 +33,8 @@ const TREES: &str = "trees/";
 /// The weights of the trees and the base score, for a forest that is not their plain mean.
 const COMPOSITION: &str = "composition";
 
-/// Trees are saved in sections of about this many splits, which are encoded side by side.
-const SPLITS_PER_SECTION: usize = 1 << 15;
+/// Trees are saved in sections that take about this much memory, which are encoded side by side.
+const BYTES_PER_SECTION: usize = 1 << 17;
 
 /// The name under which a rule, a kind of leaves, a head or a trainer is saved. Put your crate's name in it.
 pub trait Kind {
@@ -70,8 +72,7 @@ impl ModelFile {
 
     /// Sets a section.
     pub fn put(&mut self, name: &str, value: &impl Serialize) -> Result<(), FileError> {
-        self.sections.insert(name.into(), encode(name, value)?);
-        Ok(())
+        self.put_encoded(name.into(), encoding::encode(value))
     }
 
     /// Whether there is a section of this name.
@@ -96,8 +97,8 @@ impl ModelFile {
         self.sections.retain(|name, _| keep(name));
     }
 
-    /// Sets the sections `kind` and `forest`, and those of the trees.
-    pub fn put_forest<R: Rule + Kind, L: Leaves + Kind>(
+    /// Sets the sections `kind` and `forest`, and those of the trees, with any targets that their leaves keep.
+    pub fn put_forest<R: Rule + Kind, L: Leaves + Kind + 'static>(
         &mut self,
         forest: &Forest<R, L>,
     ) -> Result<(), FileError>
@@ -110,22 +111,38 @@ impl ModelFile {
             Some(composition) => self.put(COMPOSITION, composition)?,
             None => self.retain(|name| name != COMPOSITION),
         }
-        self.put_batches(TREES, batches(forest.members()), |trees| trees)
+        self.forget_targets();
+        match (forest as &dyn Any).downcast_ref::<Forest<BinaryRule, RegressionLeaves>>() {
+            Some(forest) => self.put_regressors(forest.members()),
+            None => self.put_batches([TREES], batches(forest.members()), |trees| {
+                [encoding::encode(&trees)]
+            }),
+        }
     }
 
-    /// Sets a numbered section for each batch, in place of any that have the same prefix.
-    fn put_batches<B: Send, T: Serialize>(
+    /// For each batch, sets a numbered section of each prefix, in place of any that it had.
+    fn put_batches<B: Send, const N: usize>(
         &mut self,
-        prefix: &str,
+        prefixes: [&str; N],
         batches: Vec<B>,
-        value: impl Fn(B) -> T + Sync,
+        encode: impl Fn(B) -> [Result<Vec<u8>, String>; N] + Sync,
     ) -> Result<(), FileError> {
-        self.retain(|name| !name.starts_with(prefix));
-        let sections = Runner::new().map(batches.into_iter().enumerate(), |(number, batch)| {
-            let name = format!("{prefix}{number:07}");
-            encode(&name, &value(batch)).map(|bytes| (name, bytes))
-        });
-        self.sections.extend(sections.into_iter().collect::<Result<Vec<_>, _>>()?);
+        self.retain(|name| !prefixes.iter().any(|prefix| name.starts_with(prefix)));
+        for (number, sections) in Runner::new().map(batches, encode).into_iter().enumerate() {
+            for (prefix, bytes) in prefixes.iter().zip(sections) {
+                self.put_encoded(format!("{prefix}{number:07}"), bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn put_encoded(
+        &mut self,
+        name: String,
+        bytes: Result<Vec<u8>, String>,
+    ) -> Result<(), FileError> {
+        let bytes = bytes.map_err(|problem| FileError::Section { name: name.clone(), problem })?;
+        self.sections.insert(name, bytes);
         Ok(())
     }
 
@@ -140,20 +157,20 @@ impl ModelFile {
     }
 
     /// Reads the forest, and checks that it can predict without a panic or a loop.
-    pub fn forest<R: Rule + Kind, L: Leaves + Kind>(&self) -> Result<Forest<R, L>, FileError>
+    pub fn forest<R: Rule + Kind, L: Leaves + Kind + 'static>(
+        &self,
+    ) -> Result<Forest<R, L>, FileError>
     where
         DecisionTree<R, L>: DeserializeOwned,
     {
         if !self.holds::<R, L>() {
             return Err(FileError::Kind(self.kind()?));
         }
-        self.assemble(self.batches(TREES)?)
-    }
-
-    fn assemble<R: Rule, L: Leaves>(
-        &self,
-        batches: Vec<Vec<DecisionTree<R, L>>>,
-    ) -> Result<Forest<R, L>, FileError> {
+        let mut batches = self.batches::<Vec<DecisionTree<R, L>>>(TREES)?;
+        if let Some(batches) = (&mut batches as &mut dyn Any).downcast_mut::<Vec<Vec<Regressor>>>()
+        {
+            self.restore_regressors(batches)?;
+        }
         let trees = batches.into_iter().flatten().collect();
         let head = self.get::<ForestHead>("forest")?.with_composition(self.optional(COMPOSITION)?);
         Forest::assemble(head, trees, &Runner::new()).ok_or(FileError::Unsound)
@@ -242,18 +259,14 @@ impl ModelFile {
 
 /// The trees of each section.
 fn batches<R: Rule, L: Leaves>(trees: &[DecisionTree<R, L>]) -> Vec<&[DecisionTree<R, L>]> {
-    let mut n_splits = 0;
+    let mut n_bytes = 0;
     let is_last = |tree: &DecisionTree<R, L>| {
-        n_splits = n_splits % SPLITS_PER_SECTION + tree.n_splits() + 1;
-        n_splits >= SPLITS_PER_SECTION
+        n_bytes = n_bytes % BYTES_PER_SECTION + tree.heap_bytes();
+        n_bytes >= BYTES_PER_SECTION
     };
     trees.split_inclusive(is_last).collect()
 }
 
 pub(crate) fn kind_of<R: Kind, L: Kind>() -> String {
     format!("{} rules, {} leaves", R::KIND, L::KIND)
-}
-
-fn encode(name: &str, value: &impl Serialize) -> Result<Vec<u8>, FileError> {
-    encoding::encode(value).map_err(|problem| FileError::Section { name: name.into(), problem })
 }

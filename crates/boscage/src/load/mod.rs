@@ -35,15 +35,10 @@ pub struct Kinds {
 
 impl Default for Kinds {
     fn default() -> Self {
-        let mut kinds =
-            Self { forests: BTreeMap::new(), heads: BTreeMap::new(), trainers: BTreeMap::new() };
-        kinds.forests.insert(kind_of::<BinaryRule, RegressionLeaves>(), |file| {
-            Ok(Box::new(file.forest_with_targets()?))
-        });
-        let kinds = kinds
+        Self { forests: BTreeMap::new(), heads: BTreeMap::new(), trainers: BTreeMap::new() }
+            .forest::<BinaryRule, RegressionLeaves>()
             .forest::<BinaryRule, ProbabilityLeaves>()
-            .forest::<MultiwayRule, ProbabilityLeaves>();
-        kinds
+            .forest::<MultiwayRule, ProbabilityLeaves>()
             .head::<TargetHead>()
             .head::<Isolation>()
             .trainer::<Learner>()
@@ -59,9 +54,7 @@ impl Kinds {
     where
         DecisionTree<R, L>: Clone + Serialize + DeserializeOwned,
     {
-        self.forests
-            .entry(kind_of::<R, L>())
-            .or_insert(|file| Ok(Box::new(file.forest::<R, L>()?)));
+        self.forests.insert(kind_of::<R, L>(), |file| Ok(Box::new(file.forest::<R, L>()?)));
         self
     }
 

@@ -9,10 +9,10 @@ use boscage_data::{Dataset, Inputs, Outputs, Schema};
 use boscage_ensemble::{
     Aggregation, Ensemble, Error as ForestError, Forest, LeafFold, Link, Voting,
 };
-use boscage_explain::{HeldOut, Places, Shuffled, Shuffling};
+use boscage_explain::{HeldOut, Places, ShapCache, Shuffled, Shuffling};
 use boscage_sample::{Bag, Sampler};
-use boscage_split::{BinaryRule, Rule};
-use boscage_tree::{DecisionTree, Leaves, RegressionLeaves};
+use boscage_split::Rule;
+use boscage_tree::{DecisionTree, Leaves};
 use ndarray::{Array2, Array3};
 use serde::Serialize;
 
@@ -56,9 +56,10 @@ pub trait AnyForest: Any + Debug + Send + Sync {
     -> Result<Shuffled>;
     fn error_by_trees(&self, rows: TestRows<'_>) -> Result<Vec<f64>>;
     fn expected_losses(&self, rows: TestRows<'_>, n_trees: usize) -> Result<Vec<f64>>;
-    fn expected_value(&self) -> Result<Vec<f64>>;
+    fn expected_value(&self, cache: &ShapCache) -> Result<Vec<f64>>;
     fn shap_values(
         &self,
+        cache: &ShapCache,
         inputs: &Inputs<'_>,
         places: Places<'_>,
         runner: &Runner,
@@ -244,17 +245,18 @@ where
         rows.of(self)?.expected_losses(n_trees, rows.runner)
     }
 
-    fn expected_value(&self) -> Result<Vec<f64>> {
-        boscage_explain::expected_value(self)
+    fn expected_value(&self, cache: &ShapCache) -> Result<Vec<f64>> {
+        cache.expected_value(self)
     }
 
     fn shap_values(
         &self,
+        cache: &ShapCache,
         inputs: &Inputs<'_>,
         places: Places<'_>,
         runner: &Runner,
     ) -> Result<Array3<f64>> {
-        boscage_explain::shap_values(self, inputs, places, runner)
+        cache.shap_values(self, inputs, places, runner)
     }
 
     fn partial_dependence(
@@ -279,8 +281,6 @@ where
     }
 
     fn put_in(&self, file: &mut ModelFile) -> std::result::Result<(), FileError> {
-        file.put_forest(self)?;
-        let regression = (self as &dyn AnyForest).downcast::<BinaryRule, RegressionLeaves>();
-        regression.map_or(Ok(()), |forest| file.put_targets(forest))
+        file.put_forest(self)
     }
 }

@@ -49,6 +49,7 @@ impl Model {
         }
         let share = other.n_trees() as f64 / (self.n_trees() + other.n_trees()) as f64;
         self.forest.merge(other.forest)?;
+        self.shap = Default::default();
         let (ours, theirs) = (&mut self.metadata, other.metadata);
         ours.n_rows = ours.n_rows.max(theirs.n_rows);
         ours.prior

@@ -44,6 +44,7 @@ pub struct Model {
     pub(crate) trainer: Saved<dyn AnyTrainer>,
     pub(crate) metadata: Metadata,
     pub(crate) attachments: ModelFile,
+    pub(crate) shap: boscage_explain::ShapCache,
 }
 
 impl Model {
@@ -62,6 +63,7 @@ impl Model {
             trainer,
             metadata: Metadata::default(),
             attachments: ModelFile::new(),
+            shap: Default::default(),
         })
     }
 

@@ -90,7 +90,7 @@ impl Reference {
             let goes_left = |row: usize| tree.child(split, &data.row(row)) == left;
             let gain = self.gain(&rows, goes_left).expect("both children are large enough");
             assert!(
-                is_close(gain, best.unwrap()) && is_close(gain, tree.gain(split)),
+                is_close(gain, best.unwrap()) && is_close(gain, tree.gains()[split]),
                 "{gain}, {best:?}"
             );
             let (lefts, rights) = rows.iter().partition(|&&row| goes_left(row));

@@ -202,7 +202,7 @@ fn trees_keep_to_their_limits() {
         crate::forest_of::with_types!(model, forest => for tree in forest.members() {
             let splits = tree.split_covers();
             assert!(tree.depth() <= 7 && tree.n_leaves() == 20 && splits[0].weight == 2000.0);
-            assert!((0..19).all(|split| splits[split].n_rows >= 50 && tree.gain(split) >= 0.2));
+            assert!((0..19).all(|split| splits[split].n_rows >= 50 && tree.gains()[split] >= 0.2));
             assert!((0..20).map(|leaf| tree.leaf_cover(leaf)).all(|leaf| leaf.n_rows >= 9 && leaf.weight >= 12.0));
         });
     }

@@ -1,14 +1,15 @@
 //! Listing the targets of leaves as they are fitted.
 
 use std::cell::RefCell;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use boscage_data::{Dataset, SettingError, Target};
 use boscage_split::NodeView;
 
 use super::Lists;
 use super::grid::{MOST_PLACES, Quantized};
-use crate::{LeafModel, RegressionLeaves, TreeLimits};
+use crate::leaves::shared::{RowTargets, Unshared};
+use crate::{LeafModel, Leaves, RegressionLeaves, TreeLimits};
 
 /// The longest list. A leaf with more distinct targets keeps this many of its quantiles.
 pub(super) const MOST_ENTRIES: usize = 64;
@@ -24,6 +25,8 @@ pub struct KeepTargets<'a, M> {
     n_places: usize,
     /// For each output, made when the first mixed leaf needs it.
     quantized: Vec<OnceLock<Quantized>>,
+    /// What the leaves may share, if there is one output.
+    targets: Option<Arc<RowTargets>>,
 }
 
 impl<'a, M> KeepTargets<'a, M> {
@@ -36,7 +39,8 @@ impl<'a, M> KeepTargets<'a, M> {
             .min(1 << limits.max_depth.unwrap_or(usize::MAX).min(16));
         let n_places = (most_leaves * MOST_ENTRIES).clamp(FEWEST_PLACES, MOST_PLACES);
         let quantized = (0..data.target().n_outputs()).map(|_| OnceLock::new()).collect();
-        Self { leaf_model, data, n_places, quantized }
+        let targets = data.target().as_values().map(RowTargets::new);
+        Self { leaf_model, data, n_places, quantized, targets }
     }
 
     #[inline(never)]
@@ -75,6 +79,8 @@ impl<M: LeafModel<Leaves = RegressionLeaves>> LeafModel for KeepTargets<'_, M> {
     fn empty(&self, target: &Target) -> RegressionLeaves {
         let mut leaves = self.leaf_model.empty(target);
         leaves.lists = vec![Lists::default(); target.n_outputs()];
+        let targets = self.targets.clone().filter(|_| leaves.width() == 1);
+        leaves.unshared = targets.map(|targets| Unshared { targets, rows: Vec::new() });
         leaves
     }
 
@@ -84,8 +90,12 @@ impl<M: LeafModel<Leaves = RegressionLeaves>> LeafModel for KeepTargets<'_, M> {
         let Target::Values(outputs) = self.data.target() else { return };
         for (output, targets) in outputs.iter().enumerate() {
             let prediction = leaves.last()[output];
-            if node.rows().iter().any(|&row| targets[row as usize] != prediction) {
+            let is_mixed = node.rows().iter().any(|&row| targets[row as usize] != prediction);
+            if is_mixed {
                 self.list(node, output, targets, leaves);
+            }
+            if let Some(Unshared { rows, .. }) = &mut leaves.unshared {
+                rows.push(if is_mixed { Unshared::NO_ROW } else { node.rows()[0] });
             }
         }
     }

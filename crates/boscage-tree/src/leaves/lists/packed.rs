@@ -53,10 +53,14 @@ pub struct PackedTargets {
     heads: Vec<Vec<Head>>,
     /// For each mixed leaf, the number of pure ones since the last.
     gaps: Vec<u32>,
+    #[serde(with = "serde_bytes")]
     lengths: Vec<u8>,
     /// For each entry, the two bytes of the step from the place before, which wraps around.
+    #[serde(with = "serde_bytes")]
     low_bytes: Vec<u8>,
+    #[serde(with = "serde_bytes")]
     high_bytes: Vec<u8>,
+    #[serde(with = "serde_bytes")]
     counts: Vec<u8>,
     floats: Vec<f32>,
 }

@@ -50,7 +50,7 @@ fn predict(model: &Model, x: impl Into<Column<'static>>) -> Vec<f64> {
 #[test]
 fn the_weather_gains_are_quinlans() {
     let model = Learner::id3().fit(&weather()).unwrap();
-    assert!((trees(&model)[0].gain(0) / 14.0 - 0.246).abs() < 1e-3);
+    assert!((trees(&model)[0].gains()[0] / 14.0 - 0.246).abs() < 1e-3);
 
     let outlook = [[2.0, 3.0], [4.0, 0.0], [3.0, 2.0]];
     let children = outlook.each_ref().map(|sums| Sums { weight: sums.iter().sum(), sums });

@@ -68,7 +68,7 @@ fn a_textbook_criterion_finds_the_best_root_at_any_scale_of_each_output() {
         let found = gain_at(tree.rule(0).feature(), tree.rule(0).threshold(tree.tables()).unwrap());
         assert!(found >= best * (1.0 - 1e-5), "seed {seed}: {found} against {best}");
         // A gain is reported as the mean over the outputs.
-        assert!((2.0 * tree.gain(0) / found - 1.0).abs() < 1e-5, "seed {seed}");
+        assert!((2.0 * tree.gains()[0] / found - 1.0).abs() < 1e-5, "seed {seed}");
         check_criterion(&Newton(penalty), &data);
     }
 }
