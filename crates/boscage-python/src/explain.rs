@@ -84,14 +84,21 @@ impl PyExplainer {
         given: Option<&PyTable>,
         n_points: usize,
         weights: Option<Vec<f64>>,
+        max_rows: usize,
     ) -> PyResult<(String, Bound<'py, PyAny>, Bound<'py, PyArray2<f64>>)> {
         let (grid, means, is_clock) = self.run(py, |model, table, runner| {
             let grid = match given {
                 Some(given) => given.get().column(0).into_owned(),
                 None => model.dependence_grid(table, column, n_points)?,
             };
-            let means =
-                model.partial_dependence(table, column, &grid, weights.as_deref(), runner)?;
+            let means = model.partial_dependence_within(
+                max_rows,
+                table,
+                column,
+                &grid,
+                weights.as_deref(),
+                runner,
+            )?;
             Ok((grid, means, model.schema().meaning(column).quantity == Quantity::TimeOfDay))
         })?;
         let values = match &grid {

@@ -86,6 +86,9 @@ mod _boscage {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    #[pymodule_export]
+    const DEPENDENCE_ROWS: usize = boscage::Model::DEPENDENCE_ROWS;
+
     /// Runs the `boscage` command, and returns its exit status.
     #[cfg(feature = "cli")]
     #[pyo3::pyfunction]

@@ -147,6 +147,17 @@ def test_partial_dependence_is_that_of_scikit_learn(waves, task, n_classes):
         assert_allclose(ours.average, theirs.average, atol=1e-12)
 
 
+def test_partial_dependence_samples_a_large_table_unless_told_not_to():
+    X = np.random.default_rng(0).random((12_000, 2))
+    tree = DecisionTreeRegressor(max_depth=6).fit(X, X.sum(axis=1))
+    exact = tree.predict(np.column_stack([np.full(len(X), 0.5), X[:, 1]])).mean()
+    whole = tree.partial_dependence(X, 0, values=[0.5], max_rows=None).average.item()
+    sampled = tree.partial_dependence(X, 0, values=[0.5]).average.item()
+    assert abs(whole - exact) < 1e-12 < abs(sampled - exact) < 0.01
+    with pytest.raises(ValueError, match="max_rows"):
+        tree.partial_dependence(X, 0, max_rows=0)
+
+
 @pytest.mark.parametrize("column", ["Age", "Embarked", "Boarded"])
 def test_a_missing_value_is_a_point_of_its_own(passengers, column):
     X, y = passengers

@@ -54,11 +54,18 @@ impl Explain {
         report::unseen(inputs.unseen(), model.schema()).for_each(|text| progress.note(text));
 
         let runner = progress.watch(self.reading.runner(), 1);
+        let max_rows = self.max_rows.unwrap_or(Model::DEPENDENCE_ROWS);
         let curve = |column| {
             let grid =
                 model.dependence_grid(&table, column, self.dependence.points.unwrap_or(20))?;
-            let all =
-                model.partial_dependence(&table, column, &grid, weights.as_deref(), &runner)?;
+            let all = model.partial_dependence_within(
+                max_rows,
+                &table,
+                column,
+                &grid,
+                weights.as_deref(),
+                &runner,
+            )?;
             let (name, quantity) =
                 (&opened.names[column], &model.schema().meaning(column).quantity);
             Ok(Curve { name, quantity, grid, means: all.select(Axis(1), &places) })
@@ -75,8 +82,12 @@ impl Explain {
         let mut report = Report::new(self.json);
         report.field("method", json!("dependence"));
         report.field("rows", json!(table.n_rows()));
+        report.field("max_rows", json!(max_rows));
         report.field("columns", curves.iter().map(|curve| curve.to_json(&headings)).collect());
-        let rows = report::counted(table.n_rows(), "row");
+        let mut rows = report::counted(table.n_rows(), "row");
+        if table.n_rows() > max_rows {
+            rows = format!("a sample of {} from {rows}", report::counted(max_rows, "row"));
+        }
         report.paragraph(format!("The mean for {rows}, when all are given each value in turn"));
         if headings.len() > MOST_CLASSES_SHOWN {
             report

@@ -48,6 +48,10 @@ pub(crate) struct Explain {
     #[arg(long, value_name = "NAME")]
     of: Option<String>,
 
+    /// Use only so many rows, drawn at random [default: all for permutation; 10000 for dependence]
+    #[arg(long, value_name = "N")]
+    max_rows: Option<usize>,
+
     /// Print one JSON object
     #[arg(long, conflicts_with = "output")]
     json: bool,
@@ -111,7 +115,7 @@ impl Explain {
             ("together", !permutation.together.is_empty(), &[Permutation]),
             ("repeats", permutation.repeats.is_some(), &[Permutation]),
             ("measure", permutation.measure.is_some(), &[Permutation]),
-            ("max-rows", permutation.max_rows.is_some(), &[Permutation]),
+            ("max-rows", self.max_rows.is_some(), &[Permutation, Dependence]),
             ("seed", permutation.seed.is_some(), &[Permutation]),
             ("columns", !dependence.columns.is_empty(), &[Dependence]),
             ("points", dependence.points.is_some(), &[Dependence]),

@@ -29,17 +29,13 @@ pub(super) struct Options {
     #[arg(long, value_name = "NAME")]
     pub(super) measure: Option<Measure>,
 
-    /// Score only so many rows, drawn at random
-    #[arg(long, value_name = "N")]
-    pub(super) max_rows: Option<usize>,
-
     /// The seed of the shuffles [default: 0]
     #[arg(long, value_name = "N")]
     pub(super) seed: Option<u64>,
 }
 
 impl Options {
-    fn shuffling(&self) -> Shuffling {
+    fn shuffling(&self, max_rows: Option<usize>) -> Shuffling {
         let group = |text: &String| {
             let (name, columns) = text.split_once('=').unwrap_or((text, text));
             (name.into(), columns.split(',').map(String::from).collect())
@@ -50,7 +46,7 @@ impl Options {
             seed: self.seed.unwrap_or(usual.seed),
             measure: self.measure.clone(),
             groups: self.together.iter().map(group).collect(),
-            max_rows: self.max_rows,
+            max_rows,
             ..usual
         }
     }
@@ -59,7 +55,7 @@ impl Options {
 impl Explain {
     pub(super) fn permutation(&self, opened: &Opened, progress: Progress) -> Result {
         opened.model.scored_targets("permutation importance")?;
-        let (source, shuffling) = (self.source(), self.permutation.shuffling());
+        let (source, shuffling) = (self.source(), self.permutation.shuffling(self.max_rows));
         let examples = self.labelled.read(opened, &source, &self.reading, &progress)?;
         let runner = progress.watch(self.reading.runner(), 1);
         let found = (opened.model.permutation_importance(&examples, &shuffling, &runner))

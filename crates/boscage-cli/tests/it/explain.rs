@@ -67,6 +67,8 @@ fn dependence_tries_each_level_and_a_missing_value() {
     assert_eq!(json["columns"][0]["values"], serde_json::json!([1.5, null]));
     assert_near(&json["columns"][0]["prediction"][1], 10.0);
     assert!(desk.ok("explain model prices.csv --method dependence").out.contains("missing"));
+    let sampled = desk.ok("explain model prices.csv --method dependence --max-rows 1").out;
+    assert!(sampled.contains("a sample of 1 row from"), "{sampled}");
 }
 
 #[test]

@@ -8,6 +8,7 @@ from .metrics._rows import Rows
 from .spark._layout import Share
 
 VERSION: Final[str]
+DEPENDENCE_ROWS: Final[int]
 
 @final
 class Table:
@@ -115,7 +116,7 @@ class Explainer:
         self, top: int, output: int, chosen: int | None
     ) -> list[tuple[str, Any, float, float, list[tuple[str, str, float]]]]: ...
     def partial_dependence(
-        self, column: int, given: Table | None, n_points: int, weights: Array | None
+        self, column: int, given: Table | None, n_points: int, weights: Array | None, max_rows: int
     ) -> tuple[str, list[Any], Array]: ...
 
 @final

@@ -1,12 +1,13 @@
 """SHAP values, reasons in words and partial dependence, for every estimator."""
 
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import Bunch
 
 from . import _targets
-from ._boscage import Explainer, Model, Table
+from ._boscage import DEPENDENCE_ROWS, Explainer, Model, Table
 from ._columns import Array
 from ._snapshots import on_snapshot
 from ._tables import frame_of_columns
@@ -129,10 +130,11 @@ class Explaining:
         grid_resolution: int = 100,
         values: Any = None,
         sample_weight: Any = None,
+        max_rows: int | None = DEPENDENCE_ROWS,
     ) -> Bunch:
         """The mean prediction for the rows when all are given each value of one column in turn.
 
-        It is what `sklearn.inspection.partial_dependence` gives with `method="brute"`.
+        Up to `max_rows`, it is `sklearn.inspection.partial_dependence` with `method="brute"`.
 
         Parameters
         ----------
@@ -145,6 +147,8 @@ class Explaining:
         values : array-like of shape (n_points,), optional
             The grid, in place of that one.
         sample_weight : array-like of shape (n_samples,), optional
+        max_rows : int or None, default=10000
+            Of more rows, this many are drawn, in proportion to their weight. `None` takes all.
 
         Returns
         -------
@@ -162,7 +166,12 @@ class Explaining:
         column = known.index(feature)
         given = None if values is None else self._grid(values, column)
         weights = _targets.weights_of(sample_weight, table.shape[0])
-        kind, grid, means = explainer.partial_dependence(column, given, grid_resolution, weights)
+        most = table.shape[0] + 1 if max_rows is None else max_rows
+        _check("max_rows", most, isinstance(most, Integral) and most >= 1, "a count, or None")
+        most = min(most, table.shape[0] + 1)
+        kind, grid, means = explainer.partial_dependence(
+            column, given, grid_resolution, weights, most
+        )
         average = [
             each.T[1:] if each.shape[1] == 2 and self._model.task == "classification" else each.T
             for each in self._by_classes(means)

@@ -1,15 +1,21 @@
 //! How a model's mean prediction depends on one column.
 
 use boscage_cpu::Runner;
-use boscage_data::{Categories, Column, ColumnKind, Inputs, Meaning, Table};
+use boscage_data::{Categories, Column, ColumnKind, Inputs, Meaning, Table, check_weights};
+use boscage_sample::Rng;
 use ndarray::Array2;
 
 use crate::error::Error;
 use crate::model::Model;
 
 impl Model {
+    /// The most rows that [`partial_dependence`](Self::partial_dependence) takes the mean of. Its
+    /// standard error is then a hundredth of the spread of the rows' predictions.
+    pub const DEPENDENCE_ROWS: usize = 10_000;
+
     /// For each value of the `grid`, the mean prediction of the table's rows if they all had that
     /// value in the model's `column`. It is laid out as [`Predictions::values`](crate::Predictions).
+    /// Of a table with over [`DEPENDENCE_ROWS`](Self::DEPENDENCE_ROWS), that many are drawn.
     ///
     /// A level that training never saw is missing, as it is in a prediction. Times are on the clock
     /// of the model's zone, and durations are seconds.
@@ -21,8 +27,34 @@ impl Model {
         weights: Option<&[f64]>,
         runner: &Runner,
     ) -> Result<Array2<f64>, Error> {
+        self.partial_dependence_within(Self::DEPENDENCE_ROWS, table, column, grid, weights, runner)
+    }
+
+    /// As [`partial_dependence`](Self::partial_dependence), on at most `max_rows`. A larger table
+    /// always gives the same sample, in proportion to any weights.
+    pub fn partial_dependence_within(
+        &self,
+        max_rows: usize,
+        table: &Table<'_>,
+        column: usize,
+        grid: &Column<'_>,
+        weights: Option<&[f64]>,
+        runner: &Runner,
+    ) -> Result<Array2<f64>, Error> {
         self.check_column(column)?;
-        let inputs = Inputs::new(self.schema(), table)?;
+        if max_rows == 0 {
+            return Err(boscage_split::Error::setting("max_rows", max_rows, "at least 1").into());
+        }
+        weights.map(|weights| check_weights(weights, table.n_rows())).transpose()?;
+        let sample = (table.n_rows() > max_rows).then(|| {
+            let (rows, weights) = sample(table.n_rows(), weights, max_rows);
+            (table.select(&rows), weights)
+        });
+        let (table, weights) = match &sample {
+            Some((table, weights)) => (table.borrowed(), Some(&weights[..])),
+            None => (table.borrowed(), weights),
+        };
+        let inputs = Inputs::new(self.schema(), &table)?;
         let grid = Inputs::values_of(self.schema(), column, grid, Meaning::plain())?;
         Ok(self.forest.partial_dependence(self.link(), &inputs, column, &grid, weights, runner)?)
     }
@@ -88,6 +120,24 @@ impl Model {
         }
         Ok(())
     }
+}
+
+/// At most `n` rows, and weights that make them stand for all. The total weight is cut into `n` equal
+/// strata, and a row is drawn from each; unless there are no more rows with weight than that.
+fn sample(n_rows: usize, weights: Option<&[f64]>, n: usize) -> (Vec<usize>, Vec<f64>) {
+    let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+    let present = (0..n_rows).filter(|&row| weight(row) > 0.0);
+    if present.clone().nth(n).is_none() {
+        return present.map(|row| (row, weight(row))).unzip();
+    }
+    let (total, mut rng, mut reached) = ((0..n_rows).map(weight).sum::<f64>(), Rng::new(0), 0.0);
+    let mut draws = (0..n).map(|stratum| (stratum as f64 + rng.unit()) / n as f64).peekable();
+    let times_drawn = |row: usize| {
+        reached += weight(row);
+        let times = std::iter::from_fn(|| draws.next_if(|&share| share <= reached / total)).count();
+        (times > 0).then_some((row, times as f64))
+    };
+    present.filter_map(times_drawn).unzip()
 }
 
 /// Evenly spaced numbers over the middle of some sorted ones, or over all if the middle is one value.
