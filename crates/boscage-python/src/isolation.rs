@@ -57,7 +57,7 @@ pub(crate) fn isolate(
         Ok::<_, boscage::Error>(PyModel::from(model))
     };
     let n_rows = settings.contamination.map_or(settings.max_samples, |_| table.n_rows());
-    let n_steps = if verbose { usize::MAX } else { n_rows.saturating_mul(settings.n_estimators) };
+    let n_steps = n_rows.saturating_mul(settings.n_estimators);
     let model = Work::new(n_jobs, verbose)?.run_steps(py, n_steps, fit)?.map_err(exception)?;
     if earlier.is_none() {
         crate::notices::warn(py, &boscage::data::training_notices(table, model.0.schema()))?;

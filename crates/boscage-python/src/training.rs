@@ -62,7 +62,11 @@ pub(crate) fn train<'py>(
     let (label_type, examples) = (&examples.label_type, examples.read()?);
     let tuned = settings.tuned().to_vec();
     let learner = settings.learner(examples.n_rows())?;
-    let training = Work::new(n_jobs, verbose)?.run(py, |runner| {
+    // Only a few rows are sure to be quick: many can make a deep chain. Tuning grows more trees.
+    let is_small = examples.n_rows() <= 2048 && tuned.is_empty();
+    let n_trees = if is_small { learner.forest.n_trees.div_ceil(4) } else { usize::MAX };
+    let n_steps = n_trees.saturating_mul(examples.n_rows() * examples.table().n_columns());
+    let training = Work::new(n_jobs, verbose)?.run_steps(py, n_steps, |runner| {
         let learner = learner.runner(runner.clone());
         match earlier {
             Some(earlier) => learner.train_more(&earlier.0, &examples),

@@ -41,6 +41,7 @@ impl Work {
         work: impl FnOnce(&Runner) -> T + Send,
     ) -> PyResult<T> {
         match n_steps {
+            _ if self.verbose => self.run(py, work),
             ..1_000 => Ok(work(&self.runner)),
             1_000..1_000_000 => Ok(py.detach(|| work(&self.runner))),
             _ => self.run(py, work),

@@ -107,8 +107,8 @@ def check(parameters: Mapping[str, Any], forms: Mapping[str, list[Form]], owner:
 
 def to_tune(estimator: Any) -> list[str]:
     """The names that its `tune` lists, or if that is `True`, of what it has left at the default."""
-    if isinstance(estimator.tune, list | tuple):
-        return list(estimator.tune)
+    if isinstance(estimator.tune, list | tuple) or not estimator.tune:
+        return list(estimator.tune or [])
     parameters = inspect.signature(type(estimator)).parameters
 
     def is_left_alone(name: str) -> bool:
@@ -116,7 +116,7 @@ def to_tune(estimator: Any) -> list[str]:
         given, default = getattr(estimator, name), parameters[name].default
         return isinstance(given, type(default)) and given == default
 
-    return list(filter(is_left_alone, TUNABLE)) if estimator.tune else []
+    return list(filter(is_left_alone, TUNABLE))
 
 
 def origin_of(random_state: Any) -> tuple[int, int]:

@@ -3,21 +3,46 @@
 //! It is a sum over the cells, to which zero adds nothing, so it is the same for a dense table, a
 //! sparse one and a coded one. Saved [sketches](super::Sketch) depend on every bit of it.
 
+use boscage_cpu::Runner;
 use boscage_data::{Dataset, Inputs, Row, Rows, Target, with_rows};
+
+/// As [`of_coded`], on several threads.
+pub(crate) fn of_coded_on(data: &Dataset, features: &[usize], runner: &Runner) -> Vec<u64> {
+    /// With fewer, another thread takes longer to wake than to help.
+    const FEWEST_CELLS: usize = 1 << 16;
+    let per_job = features
+        .len()
+        .div_ceil(runner.n_threads().min(8))
+        .max(FEWEST_CELLS.div_ceil(data.n_rows()));
+    let parts = runner.map(features.chunks(per_job), |features| of_coded(data, features));
+    let add = |mut sums: Vec<u64>, part: Vec<u64>| {
+        sums.iter_mut().zip(part).for_each(|(sum, hash)| *sum = sum.wrapping_add(hash));
+        sums
+    };
+    parts.into_iter().reduce(add).unwrap_or_else(|| vec![0; data.n_rows()])
+}
 
 /// The hashes of some features of each coded row.
 pub(crate) fn of_coded(data: &Dataset, features: &[usize]) -> Vec<u64> {
     let (mut hashes, mut of_code) = (vec![0_u64; data.n_rows()], Vec::new());
     for &feature in features {
-        let column = &data.columns()[feature];
+        let (column, codes) = (&data.columns()[feature], data.columns()[feature].codes());
         of_code.clear();
         of_code.extend((0..=column.n_levels()).map(|code| cell(feature, column.value(code))));
-        let mut add = |(entry, row): (usize, usize)| {
-            hashes[row] = hashes[row].wrapping_add(of_code[column.codes().get(entry) as usize]);
-        };
-        match column.sparse() {
-            Some(sparse) => sparse.rows.iter().map(|&row| row as usize).enumerate().for_each(add),
-            None => (0..data.n_rows()).for_each(|row| add((row, row))),
+        let add = |hash: &mut u64, code: u32| *hash = hash.wrapping_add(of_code[code as usize]);
+        match (column.sparse(), codes.shift()) {
+            (Some(sparse), _) => sparse
+                .rows
+                .iter()
+                .enumerate()
+                .for_each(|(at, &row)| add(&mut hashes[row as usize], codes.get(at))),
+            (None, 0) => hashes
+                .iter_mut()
+                .zip(codes.bytes())
+                .for_each(|(hash, &code)| add(hash, code.into())),
+            (None, _) => {
+                hashes.iter_mut().enumerate().for_each(|(row, hash)| add(hash, codes.get(row)))
+            }
         }
     }
     hashes

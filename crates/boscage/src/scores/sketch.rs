@@ -52,7 +52,8 @@ impl Sketch {
         row_hash::add_target(&mut all, data.target());
         let mut hashes: Vec<u64> = data.rows_with_weight().map(|row| all[row]).collect();
         let (n_rows, checksum) = (hashes.len(), hashes.iter().copied().fold(0, u64::wrapping_add));
-        hashes.sort_unstable();
+        let first = all[0] as u8;
+        boscage_cpu::sort::sort(&mut hashes, &mut all);
 
         // Rows that occur equally often are sampled, which nearly always means once. How many occur
         // once more tells how often they recur by chance: the Good-Turing estimate.
@@ -67,7 +68,7 @@ impl Sketch {
         let sampled = runs().filter(|run| run.len() == mode).take(MOST_ROWS);
         let mut sample: Vec<u64> = sampled.map(|run| cut(run[0], n_rows)).collect();
         sample.dedup();
-        Self { features, n_rows, checksum, first: all[0] as u8, sample, n_copies: mode, by_chance }
+        Self { features, n_rows, checksum, first, sample, n_copies: mode, by_chance }
     }
 
     /// Whether one that was read from a file can be used on rows of this schema.

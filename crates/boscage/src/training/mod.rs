@@ -212,7 +212,7 @@ fn remember_rows(
             let with_missing =
                 (0..data.n_features()).filter(|&at| data.columns()[at].has_missing());
             (
-                row_hash::of_coded(data, &features),
+                row_hash::of_coded_on(data, &features, job.runner),
                 fingerprint(seed, forest, &job.rows, data),
                 with_missing.collect(),
             )

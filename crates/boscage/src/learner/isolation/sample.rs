@@ -149,7 +149,11 @@ impl<R: Rows> Picked<'_, R> {
     /// Asks for short rows to be cached all at once, so that no node waits for its own.
     pub(super) fn prefetch(&self) {
         const MOST_BYTES: usize = 1 << 17;
-        let Some(table) = self.0.as_dense() else { return };
+        const CACHED_CELLS: usize = 1 << 17;
+        let Some(table) = self.0.as_dense().filter(|table| table.values().len() > CACHED_CELLS)
+        else {
+            return;
+        };
         let cells =
             |&row: &usize| &table.values()[row * table.n_features()..][..table.n_features()];
         if self.1.len() * size_of_val(cells(&0)) <= MOST_BYTES {
