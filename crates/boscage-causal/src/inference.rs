@@ -1,7 +1,5 @@
 //! Averages of doubly robust scores, with standard errors that allow for groups.
 
-use std::collections::BTreeMap;
-
 use boscage::metric::Estimate;
 
 /// One row that has an effect and some weight.
@@ -22,12 +20,14 @@ pub(crate) fn mean(units: &[Unit], term: impl Fn(usize, &Unit) -> f64) -> Estima
     let total: f64 = units.iter().map(|unit| unit.weight).sum();
     let terms = || units.iter().enumerate().map(|(at, unit)| (unit, term(at, unit)));
     let value = terms().map(|(unit, term)| unit.weight * term).sum::<f64>() / total;
-    let mut by_group = BTreeMap::<u32, f64>::new();
+    // The group of rows that have none is `u32::MAX`.
+    let place = |unit: &Unit| unit.group.wrapping_add(1) as usize;
+    let mut by_group = vec![None; units.iter().map(place).fold(0, usize::max) + 1];
     terms().for_each(|(unit, term)| {
-        *by_group.entry(unit.group).or_default() += unit.weight * (term - value) / total
+        *by_group[place(unit)].get_or_insert(0.0) += unit.weight * (term - value) / total
     });
-    let (n_groups, squares) =
-        (by_group.len() as f64, by_group.values().map(|sum| sum * sum).sum::<f64>());
+    let sums = by_group.iter().flatten();
+    let (n_groups, squares) = (sums.clone().count() as f64, sums.map(|sum| sum * sum).sum::<f64>());
     Estimate { value, standard_error: (squares * n_groups / (n_groups - 1.0)).sqrt() }
 }
 
