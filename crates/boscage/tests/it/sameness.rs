@@ -205,7 +205,7 @@ fn bitsets_that_would_not_fit_in_memory_are_refused() {
     assert!(learner.fit(&examples).is_ok());
 }
 
-fn sparse(matrix: &Array2<f64>) -> SparseMatrix<'static> {
+pub(crate) fn sparse(matrix: &Array2<f64>) -> SparseMatrix<'static> {
     let (mut starts, mut columns, mut values) = (vec![0], vec![], vec![]);
     for row in matrix.rows() {
         for (column, &value) in row.iter().enumerate().rev().filter(|(_, value)| **value != 0.0) {
