@@ -9,7 +9,7 @@ mod sparse;
 
 use std::ops::Range;
 
-use boscage_cpu::simd::prefetch;
+use boscage_cpu::simd::prefetch_at;
 use fearless_simd::dispatch;
 
 use self::dense::Dense;
@@ -144,7 +144,7 @@ impl Counter for Scan<'_> {
             }
         } else if let Some(&feature) = features.get(2).filter(|_| columns.len() > WIDE) {
             readers[feature as usize].prefetch_for(self.rows.len);
-            prefetch(std::slice::from_ref(columns[feature as usize].codes()));
+            features.get(4).into_iter().for_each(|&later| prefetch_at(readers, later as usize));
         }
     }
 

@@ -68,10 +68,11 @@ impl<C: Counter> Histogram<'_, '_, C> {
 
     fn try_feature(&mut self, feature: usize, range: KeyRange) {
         let KeyRange { lowest, highest, .. } = range;
-        let is_category = self.columns[feature].is_categorical();
         let most_bins = MAX_CELLS >> self.evaluator.cuts.n_channels().ilog2().min(12);
         let binning = match self.options.thresholds {
-            _ if is_category && self.options.categories == CategorySplits::EachNode => {
+            _ if self.options.categories == CategorySplits::EachNode
+                && self.columns[feature].is_categorical() =>
+            {
                 return self.try_subsets(feature, range);
             }
             Thresholds::Random => {
