@@ -41,7 +41,7 @@ impl Default for CausalForest {
 
 impl CausalForest {
     pub(crate) fn features_of(&self, data: &Dataset) -> MaxFeatures {
-        let n_features = data.n_features().max(1);
+        let n_features = data.schema().first_word().max(1);
         self.max_features.unwrap_or(MaxFeatures::Count(n_features.min(n_features.isqrt() + 20)))
     }
 }

@@ -27,11 +27,6 @@ pub(crate) struct Cv {
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..))]
     folds: u32,
 
-    /// The column of dates or numbers that orders the rows. Each fold is predicted from earlier rows
-    /// alone. It stays a feature unless it is ignored
-    #[arg(long, value_name = "COL", conflicts_with = "group")]
-    time: Option<String>,
-
     #[command(flatten)]
     metrics: Metrics,
 
@@ -42,7 +37,7 @@ pub(crate) struct Cv {
 impl Cv {
     pub(crate) fn run(self) -> Result {
         let (options, n_folds) = (&self.training, self.folds as usize);
-        let input = options.prepare(self.time.as_ref())?;
+        let input = options.prepare()?;
         let (folds, split, in_words) = match (&input.times, &options.group) {
             (Some(times), _) => (Folds::InTime(n_folds, times), "time", "folds in time order"),
             (None, Some(_)) => (Folds::ByGroup(n_folds), "group", "folds by group"),
@@ -59,7 +54,7 @@ impl Cv {
         scores.notices.iter().for_each(|notice| progress.note(notice));
         drop(progress);
 
-        let mut report = Report::of_examples(&input, options);
+        let mut report = Report::of_examples(&input, options, None);
         report.field("folds", json!(n_folds));
         report.field("split", json!(split));
         report.scores(&format!("{n_folds} {in_words}"), "metrics", Some(&scores));

@@ -10,7 +10,7 @@ use clap::Args;
 use serde_json::json;
 
 use crate::args::labelled::Labelled;
-use crate::args::{Metrics, Reading};
+use crate::args::{Metrics, Reading, Threshold};
 use crate::failure::{Failure, Result};
 use crate::files::{self, Opened};
 use crate::progress::Progress;
@@ -37,6 +37,9 @@ pub(crate) struct Evaluate {
     #[command(flatten)]
     labelled: Labelled,
 
+    #[command(flatten)]
+    threshold: Threshold,
+
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -49,7 +52,8 @@ impl Evaluate {
     pub(crate) fn run(self) -> Result {
         files::check_output(None, &[&self.model, &self.data])?;
         let (progress, start) = (Progress::new("reading the model"), Instant::now());
-        let opened = Opened::load(&self.model)?;
+        let mut opened = Opened::load(&self.model)?;
+        self.threshold.apply(&mut opened.model, self.labelled.positive.as_deref())?;
         let (model, runner, source) =
             (&opened.model, self.reading.runner(), Source::path(&self.data));
         model.scored_targets("scoring")?;
@@ -72,6 +76,7 @@ impl Evaluate {
         report.field("overlap", json!(scores.overlap));
         let heading = match scores.basis {
             Basis::OutOfBag => "Out of bag",
+            Basis::LaterRows => "Later rows",
             Basis::TrainingRows => "Training score",
             Basis::Overlapping => "Partly a training score",
             _ => "On these rows",

@@ -8,6 +8,7 @@ use boscage::file::write_atomically;
 use boscage_onnx::Precision;
 use clap::{Args, ValueEnum};
 
+use crate::args::Threshold;
 use crate::failure::{Failure, Result};
 use crate::files;
 use crate::progress::Progress;
@@ -29,6 +30,9 @@ pub(crate) struct Export {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 
+    #[command(flatten)]
+    threshold: Threshold,
+
     /// Take and give float32 numbers [default: float64]
     #[arg(long)]
     float32: bool,
@@ -47,8 +51,9 @@ impl Export {
         }
         files::check_output(output, &[&self.model])?;
         let progress = Progress::new("reading the model");
-        let (model, runner) =
+        let (mut model, runner) =
             (crate::files::load_model(&self.model)?, progress.watch(Runner::new(), 1));
+        self.threshold.apply(&mut model, None)?;
         let precision = if self.float32 { Precision::Single } else { Precision::Double };
         let bytes = match self.format {
             Format::Onnx => boscage_onnx::export(&model, precision, &runner),

@@ -42,20 +42,24 @@ impl Isolating {
             ("--treatment", options.treatment.is_some(), ""),
             ("--task", options.task.is_some(), ""),
             ("--group", options.group.is_some(), "; --ignore leaves a column out"),
+            ("--time", options.time.is_some(), ""),
+            ("--text", !options.text.is_empty(), ""),
+            ("--cost", !options.cost.is_empty(), ""),
+            ("--threshold", options.threshold.is_some(), ""),
             ("--positive", options.positive.is_some(), ""),
         ];
         if let Some((option, _, advice)) = given.iter().find(|(_, is_given, _)| *is_given) {
             return Err(Failure::Usage(format!("--learner isolation takes no {option}{advice}")));
         }
         let (learner, runner) = (options.learning.isolation()?, options.reading.runner());
-        let read_options = options.read_options(None)?;
+        let read_options = options.read_options()?;
         options.check_output()?;
 
         let (source, start) = (Source::path(&options.data), Instant::now());
         let progress = Progress::new("reading");
         let Loaded { mut table, notices, places, spelling, .. } =
             boscage_io::read(&source, &read_options)?;
-        let schema = boscage::data::Schema::of(&table);
+        let schema = boscage::data::Schema::without_words(&table);
         notices
             .iter()
             .chain(&boscage::data::training_notices(&table, &schema))
@@ -87,7 +91,7 @@ impl Isolating {
         report.field("rows", json!(scores.len()));
         report.field("trees", json!(model.n_trees()));
         report.field("oob", json!({}));
-        report.columns(&table);
+        report.columns(&table, model.schema());
         outliers(&mut report, &model, &scores, &places);
         report.footer(model.description(), &seconds);
         report.field("output", json!(options.output.as_ref().map(|path| path.to_string_lossy())));

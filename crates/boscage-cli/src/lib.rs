@@ -21,6 +21,7 @@ mod neighbours;
 mod predict;
 mod process;
 mod progress;
+mod recalibrate;
 mod recommend;
 mod report;
 mod score;
@@ -53,6 +54,7 @@ enum Command {
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
     Cv(cv::Cv),
+    Recalibrate(recalibrate::Recalibrate),
     Score(score::Score),
     Show(show::Show),
     Explain(Box<explain::Explain>),
@@ -69,6 +71,7 @@ impl Command {
             Self::Predict(command) => command.run(),
             Self::Evaluate(command) => command.run(),
             Self::Cv(command) => command.run(),
+            Self::Recalibrate(command) => command.run(),
             Self::Score(command) => command.run(),
             Self::Show(command) => command.run(),
             Self::Explain(command) => command.run(),

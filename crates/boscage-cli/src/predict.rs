@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use boscage::data::{self, Unseen};
-use boscage::{Column, ColumnKind, Model, Table, Task, Uncertainty};
+use boscage::evaluate::{Drift, DriftMonitor};
+use boscage::{Column, ColumnKind, Model, Notice, Table, Task, Uncertainty};
 use boscage_io::{Batch, Batches, Request, Source, StoredType};
 use boscage_survival::Curves;
 use clap::Args;
 
-use crate::args::{Reading, Writing};
+use crate::args::{Reading, Threshold, Writing};
 use crate::failure::{Failure, Result};
 use crate::files::Opened;
 use crate::progress::Progress;
@@ -57,6 +58,9 @@ pub(crate) struct Predict {
     at: Vec<f64>,
 
     #[command(flatten)]
+    threshold: Threshold,
+
+    #[command(flatten)]
     writing: Writing,
 
     #[command(flatten)]
@@ -69,7 +73,8 @@ impl Predict {
         let is_on_screen = self.writing.is_on_screen();
         let progress =
             if is_on_screen { Progress::hidden() } else { Progress::new("reading the model") };
-        let opened = Opened::load(&self.model)?;
+        let mut opened = Opened::load(&self.model)?;
+        self.threshold.apply(&mut opened.model, None)?;
         let model = &opened.model;
         if self.proba && model.task() == Task::Regression {
             return Err(Failure::Usage(
@@ -90,10 +95,10 @@ impl Predict {
         let mut types = self.writing.kept_types(&mut source, &mut request, &options)?;
         types.extend(label_types(model));
         let batches = Batches::open(&source, request, &options)?;
-        let unseen = self
+        let notices = self
             .writing
             .write_typed(types, |write| self.write(model, batches, write, &progress))?;
-        report::unseen(&unseen, model.schema()).for_each(|text| progress.note(text));
+        notices.iter().for_each(|notice| progress.note(notice));
         Ok(())
     }
 
@@ -101,16 +106,16 @@ impl Predict {
         Uncertainty { quantiles: &self.quantiles, interval: self.interval }
     }
 
-    /// Writes the predictions, and returns the levels that training never saw.
+    /// Writes the predictions, and returns the notices of new levels and of drift.
     fn write(
         &self,
         model: &Model,
         batches: Batches<'_>,
         write: &mut dyn FnMut(&Table<'_>) -> Result,
         progress: &Progress,
-    ) -> Result<Vec<Unseen>> {
+    ) -> Result<Vec<Notice>> {
         let runner = self.reading.runner();
-        let (mut unseen, mut n_rows) = (Vec::new(), 0);
+        let (mut unseen, mut drift, mut n_rows) = (Vec::new(), DriftMonitor::new(model), 0);
         let width: usize = model
             .outputs()
             .iter()
@@ -119,6 +124,7 @@ impl Predict {
         for batch in batches {
             let batch = batch?;
             batch.notices.iter().for_each(|notice| progress.note(notice));
+            drift.add(&batch.table)?;
             for (features, kept) in pieces(batch, (NUMBERS_AT_ONCE / width).max(1)) {
                 let predictions = model.predict_on(&features, &runner)?;
                 let mut columns = predictions.columns(self.proba);
@@ -133,7 +139,7 @@ impl Predict {
                 progress.say(format!("predicted {}", report::counted(n_rows, "row")));
             }
         }
-        Ok(unseen)
+        Ok([Unseen::notices(&unseen, model.schema()), Drift::notices(&drift.finish())].concat())
     }
 }
 

@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::json;
 
 use crate::args::{Training, TrainingInput};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::progress::Progress;
 use crate::report::{Insight, Report};
 use crate::{files, terminal};
@@ -20,7 +20,9 @@ use crate::{files, terminal};
 Examples:
   boscage train passengers.csv --target Survived
   boscage train houses.xlsx --target price --ignore id --min-leaf 3 --output houses.bsc
-  boscage train houses.xlsx --target price --learner boost"
+  boscage train houses.xlsx --target price --learner boost
+  boscage train loans.csv --target outcome --cost bad=15,good=1
+  boscage train sales.csv --target units --time day"
 )]
 pub(crate) struct Train {
     #[command(flatten)]
@@ -36,7 +38,12 @@ impl Train {
         if self.isolating.is_asked(options)? {
             return self.isolating.run(options);
         }
-        let input = options.prepare(None)?;
+        if options.time.is_some() && (options.event.is_some() || options.treatment.is_some()) {
+            return Err(Failure::Usage(
+                "a survival or causal forest takes --time only in `boscage cv`".into(),
+            ));
+        }
+        let input = options.prepare()?;
         let (training, fit_seconds) = fit(&input, options, &[])?;
         let start = Instant::now();
         let insight = Insight::of(&training, &input.examples, &options.reading.runner())?;
@@ -45,7 +52,7 @@ impl Train {
         let scores = model.scores();
         let seconds =
             [("read", input.read_seconds), ("fit", fit_seconds), ("importance", insight_seconds)];
-        let mut report = Report::of_examples(&input, options);
+        let mut report = Report::of_examples(&input, options, Some(&model));
         let label = |class: usize| &model.outputs()[0].classes[class];
         report.field("positive", json!(model.positive().map(label)));
         report.field("trees", json!(model.n_trees()));
@@ -53,12 +60,16 @@ impl Train {
             Some(Scores { basis: Basis::HeldOut, .. }) => {
                 report.scores("Held out", "metrics", scores)
             }
+            Some(Scores { basis: Basis::LaterRows, .. }) => {
+                report.scores("Later rows", "metrics", scores);
+            }
             _ => report.scores("Out of bag", "oob", scores),
         }
         if scores.is_none() {
             report.paragraph("No rows were scored out of bag; `boscage cv` scores any learner.");
         }
         report.guide(&model);
+        report.decision(&model);
         report.insight(&insight);
         report.tuned(&input.learner, &model)?;
         report.footer(model.description(), &seconds);

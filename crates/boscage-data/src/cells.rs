@@ -41,10 +41,11 @@ impl Row for InputRow<'_, '_> {
     fn value(&self, feature: usize) -> f64 {
         let Self { inputs, row } = *self;
         match (&inputs.table.cells, &inputs.sources) {
-            (_, Some(sources)) => match &sources[feature] {
-                Source::Numbers(column) => column.number(row),
-                Source::Levels(levels) if levels[row] == Categories::MISSING => f64::NAN,
-                Source::Levels(levels) => levels[row].into(),
+            (_, Some(sources)) => match sources.get(feature) {
+                Some(Source::Numbers(column)) => column.number(row),
+                Some(Source::Levels(levels)) if levels[row] == Categories::MISSING => f64::NAN,
+                Some(Source::Levels(levels)) => levels[row].into(),
+                None => inputs.words().map_or(0.0, |words| words.get(row, feature)),
             },
             (Cells::F32(matrix), None) => matrix[[row, feature]].into(),
             (Cells::F64(matrix), None) => matrix[[row, feature]],

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayView2, ArrayViewMut2, s};
 
+use crate::input_words::Words;
 use crate::table::Cells;
 use crate::words::{counted, quoted};
 use crate::{
@@ -17,8 +18,9 @@ use crate::{
 pub struct Inputs<'a> {
     pub(crate) schema: &'a Schema,
     pub(crate) table: &'a Table<'a>,
-    /// One for each feature, or `None` when the table is a matrix of just the features.
+    /// One for each feature but the words, or `None` when the table is a matrix of just the features.
     pub(crate) sources: Option<Vec<Source<'a>>>,
+    pub(crate) words: Option<Words>,
     unseen: Vec<Unseen>,
 }
 
@@ -46,7 +48,7 @@ impl Unseen {
 
     /// The levels of a table that a schema does not know. Only its categorical columns are read.
     pub fn find(schema: &Schema, table: &Table<'_>) -> Result<Vec<Self>, Error> {
-        let mut inputs = Inputs { schema, table, sources: None, unseen: Vec::new() };
+        let mut inputs = Inputs { schema, table, sources: None, words: None, unseen: Vec::new() };
         let positions = schema.positions(table.names(), table.n_columns())?;
         for column in schema.categorical_columns() {
             let position = positions.as_ref().map_or(column, |found| found[column]);
@@ -107,18 +109,19 @@ macro_rules! with_rows {
 impl<'a> Inputs<'a> {
     /// Finds the schema's columns in the table: by name if both have names, else by position.
     pub fn new(schema: &'a Schema, table: &'a Table<'a>) -> Result<Self, Error> {
-        let mut inputs = Self { schema, table, sources: None, unseen: Vec::new() };
+        let mut inputs = Self { schema, table, sources: None, words: None, unseen: Vec::new() };
         let positions = schema.positions(table.names(), table.n_columns())?;
         let is_matrix = !matches!(table.cells, Cells::Columns { .. });
         if is_matrix && positions.is_none() && schema.is_plain() {
             return Ok(inputs);
         }
-        let mut sources = Vec::with_capacity(schema.n_features());
+        let mut sources = Vec::with_capacity(schema.first_word());
+        let position_of = |column| positions.as_ref().map_or(column, |found| found[column]);
         for column in 0..schema.n_columns() {
-            let position = positions.as_ref().map_or(column, |found| found[column]);
+            let position = position_of(column);
             sources.push(inputs.source(column, table.column(position), table.meaning(position))?);
         }
-        for feature in schema.n_columns()..schema.n_features() {
+        for feature in schema.n_columns()..schema.first_word() {
             let (Some(part), Source::Numbers(times)) =
                 (schema.time_part(feature), &sources[schema.column_of(feature)])
             else {
@@ -127,7 +130,7 @@ impl<'a> Inputs<'a> {
             let parts = (0..times.n_rows()).map(|row| part.of(times.number(row)) as f32);
             sources.push(Source::Numbers(Cow::Owned(Vec::from_iter(parts).into())));
         }
-        inputs.sources = Some(sources);
+        (inputs.sources, inputs.words) = (Some(sources), Words::find(schema, table, position_of));
         Ok(inputs)
     }
 
@@ -140,7 +143,7 @@ impl<'a> Inputs<'a> {
         meant: &Meaning,
     ) -> Result<Vec<f64>, Error> {
         let table = &Table::without_columns(0);
-        let mut inputs = Inputs { schema, table, sources: None, unseen: Vec::new() };
+        let mut inputs = Inputs { schema, table, sources: None, words: None, unseen: Vec::new() };
         let (source, mut values) =
             (inputs.source(column, Cow::Borrowed(cells), meant)?, Vec::new());
         copy_sources(&[source], 0..cells.n_rows(), &mut values);
@@ -206,6 +209,11 @@ impl<'a> Inputs<'a> {
         }
     }
 
+    /// The words of each row, if the schema has any: a matrix in which all other features are empty.
+    pub fn words(&self) -> Option<&SparseMatrix<'static>> {
+        self.words.as_ref().map(|words| &words.alone)
+    }
+
     /// The columns that have levels which training never saw.
     pub fn unseen(&self) -> &[Unseen] {
         &self.unseen
@@ -216,13 +224,28 @@ impl<'a> Inputs<'a> {
         match (&self.table.cells, &self.sources) {
             (Cells::Sparse(matrix), None) => 12 * matrix.n_entries() / matrix.n_rows().max(1),
             (Cells::F32(matrix), None) if matrix.is_standard_layout() => 4 * matrix.ncols(),
+            _ if let Some(words) = self.words() => {
+                12 * (self.schema.first_word() + words.n_entries() / words.n_rows().max(1))
+            }
             _ => 8 * self.schema.n_features(),
         }
     }
 
     /// Some of the rows: in place where they lie row by row, and otherwise copied to `buffer`.
     pub fn block<'b>(&'b self, rows: Range<usize>, buffer: &'b mut Vec<f64>) -> Block<'b> {
-        let (n_rows, n_features) = (rows.len(), self.schema.n_features());
+        match &self.words {
+            Some(words) => Block::Sparse(SparseRows::new(words.with_other_features(self), rows)),
+            None => self.block_without_words(rows, buffer),
+        }
+    }
+
+    /// As [`block`](Self::block), of the features before the [first word](Schema::first_word).
+    pub fn block_without_words<'b>(
+        &'b self,
+        rows: Range<usize>,
+        buffer: &'b mut Vec<f64>,
+    ) -> Block<'b> {
+        let (n_rows, n_features) = (rows.len(), self.schema.first_word());
         let cells = rows.start * n_features..rows.end * n_features;
         match (&self.table.cells, &self.sources) {
             (_, Some(sources)) => copy_sources(sources, rows, buffer),

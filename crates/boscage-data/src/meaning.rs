@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::Tokenizer;
 use crate::time::{spell_clock, spell_duration};
 
 /// What a column's values stand for, and how their text was spelled.
@@ -25,6 +26,8 @@ pub struct Meaning {
     pub ordered: bool,
     /// Whether the user declared the column categorical, so that every level is kept.
     pub declared: bool,
+    /// For a column of sentences or tags, how it is cut into words.
+    pub text: Option<Tokenizer>,
     /// In a schema: whether training saw no value, so that none has an effect.
     pub empty: bool,
     /// In a schema: whether the levels that occurred once, such as names, were left out.
@@ -89,6 +92,7 @@ static PLAIN: Meaning = Meaning {
     first_index: None,
     ordered: false,
     declared: false,
+    text: None,
     empty: false,
     hides_rare: false,
 };

@@ -34,6 +34,8 @@ pub enum Topic {
     Duplicates,
     /// What a score rests on, or why there is none.
     Score,
+    /// Columns of new rows that are unlike those of training.
+    Drift,
 }
 
 impl Topic {
@@ -48,6 +50,7 @@ impl Topic {
             Self::Target => "target",
             Self::Duplicates => "duplicates",
             Self::Score => "score",
+            Self::Drift => "drift",
         }
     }
 

@@ -171,6 +171,14 @@ impl<'a> Table<'a> {
         })
     }
 
+    /// A copy of the given rows of the column at a position.
+    pub fn cells(&self, column: usize, rows: &[usize]) -> Column<'static> {
+        match &self.cells {
+            Cells::Columns { columns, .. } => columns[column].select(rows),
+            _ => Vec::from_iter(rows.iter().map(|&row| self.number(row, column))).into(),
+        }
+    }
+
     /// The number of missing values in each column.
     pub fn missing_counts(&self) -> Vec<usize> {
         let Cells::Sparse(matrix) = &self.cells else {
@@ -213,6 +221,14 @@ impl<'a> Table<'a> {
         if !matches!(column, Column::Categorical(_)) {
             *column = column.to_categories().into_owned().into();
         }
+        Ok(())
+    }
+
+    /// Declares the column at a position text, so that each of its words or tags is a feature.
+    pub fn make_text(&mut self, column: usize) -> Result<(), Error> {
+        self.make_categorical(column)?;
+        let text = Some(crate::text::of_declared(&self.column(column).to_categories()));
+        self.set_meaning(column, Meaning { text, ..Meaning::default() });
         Ok(())
     }
 

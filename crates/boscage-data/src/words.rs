@@ -66,6 +66,16 @@ pub fn list(names: &[impl AsRef<str>]) -> String {
     }
 }
 
+/// A number with the decimals that show three digits of `scale`, less any zeros at the end.
+pub fn rounded(number: f64, scale: f64) -> String {
+    if number != 0.0 && !(1e-5..1e15).contains(&number.abs().max(scale.abs())) {
+        return format!("{number:.2e}");
+    }
+    let decimals = (2.0 - scale.abs().log10().floor()).clamp(0.0, 15.0) as usize;
+    let digits = format!("{number:.decimals$}");
+    digits.parse::<f64>().map_or(digits, |number| (number + 0.0).to_string())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -76,5 +86,15 @@ mod tests {
             [0.0, 0.001, 0.5, 0.999, 1.0].map(percent),
             ["0%", "<1%", "50%", ">99%", "100%"]
         );
+    }
+
+    #[test]
+    fn numbers_are_rounded_to_what_tells_them_apart() {
+        assert_eq!(rounded(0.31249, 0.31249), "0.312");
+        assert_eq!(rounded(-48_213.7, -48_213.7), "-48214");
+        assert_eq!(rounded(1e9 + 0.25, 0.5), "1000000000.25");
+        assert_eq!(rounded(-1e-9, 0.1), "0");
+        assert_eq!(rounded(0.0, 0.0), "0");
+        assert_eq!(rounded(3.0e-20, 1e-21), "3.00e-20");
     }
 }

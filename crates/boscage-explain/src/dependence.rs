@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use boscage_cpu::{Cancelled, Runner};
 use boscage_data::{DenseRows, Inputs, Row, Rows, Schema, check_weights, with_rows};
-use boscage_ensemble::{Ensemble, Error, Forest, Link};
+use boscage_ensemble::{Ensemble, Error, Forest};
 use boscage_split::Rule;
 use boscage_tree::{DecisionTree, Leaves, NodeId, Tree};
 use ndarray::Array2;
@@ -27,13 +27,16 @@ pub fn partial_dependence<R: Rule, L: Leaves>(
     weights: Option<&[f64]>,
     runner: &Runner,
 ) -> Result<Array2<f64>, Error> {
-    linked_dependence(forest, Link::Identity, inputs, column, grid, weights, runner)
+    linked_dependence(forest, None, inputs, column, grid, weights, runner)
 }
 
-/// As [`partial_dependence`], for the predictions that a `link` makes of the forest's sums.
+/// What makes predictions of the sums of some rows, such as a link.
+pub type Predict<'a> = &'a (dyn Fn(Array2<f64>) -> Array2<f64> + Sync);
+
+/// As [`partial_dependence`], for what `predict` makes of the forest's sums.
 pub fn linked_dependence<R: Rule, L: Leaves>(
     forest: &Forest<R, L>,
-    link: Link,
+    predict: Option<Predict<'_>>,
     inputs: &Inputs<'_>,
     column: usize,
     grid: &[f64],
@@ -49,16 +52,21 @@ pub fn linked_dependence<R: Rule, L: Leaves>(
         let expected = format!("below {}", schema.n_columns());
         return Err(boscage_split::Error::setting("column", column, expected).into());
     }
+    if !schema.words(column).is_empty() {
+        let needs = format!("numbers or levels, but `{}` is text", schema.name(column));
+        return Err(boscage_split::Error::needs("partial dependence", needs).into());
+    }
     if n_rows == 0 {
         return Err(boscage_data::Error::NoRows.into());
     }
     weights.map(|weights| check_weights(weights, n_rows)).transpose()?;
     let total = weights.map_or(n_rows as f64, |weights| weights.iter().sum());
     let shares = weights.map(|weights| Vec::from_iter(weights.iter().map(|each| each / total)));
-    let width = link.outputs(forest.outputs())?.width();
+    let link = predict.unwrap_or(&|sums| sums);
+    let width = link(Array2::zeros((1, forest.outputs().width()))).ncols();
     let (grid, mut sums) = (Grid::new(schema, column, grid), zeros(grid.len(), width)?);
     let block_rows = (BLOCK_BYTES / inputs.row_bytes().max(1)).max(256);
-    if link != Link::Identity || reads_rows(forest) || !has_simple_rules(forest) {
+    if predict.is_some() || reads_rows(forest) || !has_simple_rules(forest) {
         let share = |row: usize| shares.as_ref().map_or(1.0 / total, |shares| shares[row]);
         let points = sums.chunks_mut(width).enumerate();
         runner.begin("varying a column", grid.n_points);
@@ -70,7 +78,7 @@ pub fn linked_dependence<R: Rule, L: Leaves>(
                 runner.check()?;
                 let block = inputs.block(first..n_rows.min(first + block_rows), &mut buffer);
                 let margins = with_rows!(&block, rows => grid.predict(forest, rows, point, runner));
-                let predictions = link.apply_rows(margins?);
+                let predictions = link(margins?);
                 for (row, prediction) in (first..).zip(predictions.rows()) {
                     sums.iter_mut().zip(prediction).for_each(|(sum, own)| *sum += share(row) * own);
                 }

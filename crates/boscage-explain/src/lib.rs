@@ -9,7 +9,7 @@ mod one_feature;
 mod permutation;
 mod shap;
 
-pub use dependence::{linked_dependence, partial_dependence};
+pub use dependence::{Predict, linked_dependence, partial_dependence};
 pub use held_out::HeldOut;
 pub use leaf_values::reads_rows;
 pub use leak::likely_leaks;

@@ -67,6 +67,11 @@ pub enum Error {
     TooLarge(usize),
     #[error("ONNX trees cannot hold this model, whose {0}")]
     Unsupported(&'static str),
+    #[error(
+        "ONNX cannot cut text into words as the model does; train it again without `{0}` \
+         (--ignore '{0}'), or with that as a category (--categorical '{0}')"
+    )]
+    Text(String),
     #[error("the model reads no columns, and ONNX trees need one")]
     NoColumns,
     #[error("column `{name}` has over {limit} levels, which is the limit for ONNX")]
@@ -92,6 +97,10 @@ fn export_within(
 ) -> Result<Vec<u8>, Error> {
     let check_size =
         |n_bytes| if n_bytes > max_bytes { Err(Error::TooLarge(n_bytes)) } else { Ok(()) };
+    let texts = Vec::from_iter(model.schema().text_columns().map(|at| model.schema().name(at)));
+    if !texts.is_empty() {
+        return Err(Error::Text(texts.join(",")));
+    }
     let mut graph = Graph::default();
     let inputs = Inputs::declare(&mut graph, model.schema(), precision)?;
     let mut slots = Slots::new(model.schema());

@@ -2,6 +2,7 @@
 
 use boscage::ensemble::Aggregation;
 use boscage::learner::Isolation;
+use boscage::model::Decision;
 use boscage::{ColumnKind, Link, Model, Output, Task};
 use serde_json::json;
 
@@ -33,6 +34,14 @@ pub(crate) fn declare(graph: &mut Graph, model: &Model, sums: &str, precisions: 
             graph.apply("Softmax", &[&pair], [Attribute::int("axis", 1)])
         }
     };
+    let means = model.calibration().into_iter().fold(means, |shares, calibration| {
+        let lifted = graph.with("Add", &shares, number(calibration.floor));
+        let logs = graph.apply("Log", &[&lifted], []);
+        let logs = graph.with("Mul", &logs, number(calibration.power));
+        let logs =
+            graph.with("Add", &logs, Tensor::numbers(inner, calibration.offsets.iter().copied()));
+        graph.apply("Softmax", &[&logs], [Attribute::int("axis", 1)])
+    });
     if model.task() == Task::Classification {
         let mut end = 0;
         for output in outputs {
@@ -44,8 +53,9 @@ pub(crate) fn declare(graph: &mut Graph, model: &Model, sums: &str, precisions: 
                 [start, end, 1].map(|at| graph.constant(Tensor::integers([at])));
             let shares = graph.apply("Slice", &[&means, &start, &end, &axis], []);
             let along_rows = [Attribute::int("axis", 1), Attribute::int("keepdims", 0)];
+            let worth = worth(graph, &shares, model.decision(), output.classes.len(), inner);
             let (class, (element, labels)) =
-                (graph.apply("ArgMax", &[&shares], along_rows), labels(output));
+                (graph.apply("ArgMax", &[&worth], along_rows), labels(output));
             let labels = graph.constant(labels);
             let label = graph.apply("Gather", &[&labels, &class], []);
             graph.output(&format!("prediction{suffix}"), &label, element, None);
@@ -65,6 +75,34 @@ pub(crate) fn declare(graph: &mut Graph, model: &Model, sums: &str, precisions: 
         let is_outlier = graph.with("Greater", &score, number(isolation.threshold + margin));
         graph.output("outlier", &is_outlier, Element::Bool, None);
     }
+}
+
+/// Numbers of which the greatest in each row is that of the class which [`Decision::of`] picks.
+fn worth(
+    graph: &mut Graph,
+    shares: &str,
+    decision: &Decision,
+    n_classes: usize,
+    precision: Precision,
+) -> String {
+    let mut worth = shares.to_owned();
+    if let Some(costs) = &decision.costs {
+        let most = costs.iter().copied().fold(0.0, f64::max);
+        // A power of two scales them to at most 1, and rounds nothing.
+        let scale = 0.5_f64.powi(most.log2().ceil() as i32);
+        worth = graph.with(
+            "Mul",
+            shares,
+            Tensor::numbers(precision, costs.iter().map(|cost| cost * scale)),
+        );
+    }
+    let Some((class, threshold)) = decision.threshold else { return worth };
+    let only = |own: f64| {
+        Tensor::numbers(precision, (0..n_classes).map(|at| if at == class { own } else { 0.0 }))
+    };
+    let is_reached = graph.with("GreaterOrEqual", shares, only(threshold));
+    let [up, down] = [2.0, -2.0].map(|change| graph.with("Add", &worth, only(change)));
+    graph.apply("Where", &[&is_reached, &up, &down], [])
 }
 
 /// What [`Isolation::score`] makes of a mean path length.

@@ -22,6 +22,8 @@ use crate::watch::Work;
 #[pyo3(from_item_all)]
 pub(crate) struct BoostSettings {
     tune: bool,
+    #[pyo3(default)]
+    calibrate: bool,
     loss: String,
     max_iter: Option<usize>,
     learning_rate: Option<f64>,
@@ -29,8 +31,8 @@ pub(crate) struct BoostSettings {
     max_depth: Option<usize>,
     min_samples_leaf: Option<usize>,
     l2_regularization: Option<f64>,
-    /// A count.
-    max_features: Option<usize>,
+    /// A share.
+    max_features: Option<f64>,
     max_bins: usize,
     monotonic_cst: Option<Vec<i8>>,
     interaction_cst: Option<Meeting>,
@@ -60,7 +62,7 @@ impl BoostSettings {
             max_depth: self.max_depth,
             min_leaf: self.min_samples_leaf,
             l2: self.l2_regularization,
-            max_features: self.max_features.map(MaxFeatures::Count),
+            max_features: self.max_features.map(MaxFeatures::Fraction),
             monotone: signs.map(|sign| directions[(sign.signum() + 1) as usize]).collect(),
             interactions: match self.interaction_cst {
                 None => Interactions::Any,
@@ -69,8 +71,10 @@ impl BoostSettings {
             },
             seed: self.seed,
         };
-        let mut learner =
-            Learner::boost().loss(self.loss.parse().map_err(exception)?).max_bins(self.max_bins);
+        let mut learner = Learner::boost()
+            .loss(self.loss.parse().map_err(exception)?)
+            .max_bins(self.max_bins)
+            .calibrate(self.calibrate);
         learner.fixed = (!self.tune)
             .then(|| BoostParams { seed: self.seed, ..given.over(BoostParams::default()) });
         learner.given = given;
@@ -96,6 +100,7 @@ impl BoostSettings {
         };
         Self {
             tune: learner.fixed.is_none(),
+            calibrate: learner.calibrate,
             loss: learner.loss.map(|loss| loss.to_string()).unwrap_or_default(),
             max_iter: given.n_rounds,
             learning_rate: given.learning_rate,
@@ -103,7 +108,9 @@ impl BoostSettings {
             max_depth: given.max_depth,
             min_samples_leaf: given.min_leaf,
             l2_regularization: given.l2,
-            max_features: given.max_features.and_then(|some| some.of(n_features).ok()),
+            max_features: given
+                .max_features
+                .and_then(|some| Some(some.of(n_features).ok()? as f64 / n_features as f64)),
             max_bins: learner.max_bins,
             monotonic_cst: (!given.monotone.is_empty())
                 .then(|| given.monotone.iter().map(sign).collect()),
@@ -187,8 +194,6 @@ pub(crate) struct Boosting {
     parts: Vec<(usize, f64, Option<usize>, bool, f64)>,
     training_losses: Vec<f64>,
     validation_losses: Vec<f64>,
-    /// The name and the value of each metric on held-out rows.
-    scores: Vec<(String, f64)>,
 }
 
 /// `None` unless the model is boosted.
@@ -204,14 +209,12 @@ pub(crate) fn boosting_of(model: &PyModel) -> Option<Boosting> {
             *weight,
         )
     };
-    let metrics = model.scores().into_iter().flat_map(|scores| &scores.metrics);
     Some(Boosting {
         settings: BoostSettings::of(learner, model.schema().n_columns()),
         n_margins: model.forest().outputs().width(),
         parts: learner.history.parts.iter().map(part).collect(),
         training_losses: learner.history.training_losses.clone(),
         validation_losses: learner.history.validation_losses.clone(),
-        scores: metrics.map(|score| (score.name.clone(), score.value)).collect(),
     })
 }
 

@@ -64,7 +64,9 @@ impl PyExplainer {
     ) -> PyResult<Vec<Explained>> {
         self.run(py, |model, table, runner| {
             let all = model.explain(table, Subject { output, class: chosen }, runner)?;
-            let parts = |Reason { column, value, effect }| (column, value, effect);
+            let parts = |Reason { column, verb, value, effect }| {
+                (column, if verb == "is" { value } else { format!("{verb} {value}") }, effect)
+            };
             let explained = |row| {
                 runner.check()?;
                 let reasons = all.reasons(row, top).into_iter().map(parts).collect();

@@ -10,6 +10,7 @@ mod arrow;
 mod boost;
 mod cells;
 mod columns;
+mod decision;
 mod diagnosed;
 mod error;
 mod explain;
@@ -43,6 +44,9 @@ mod _boscage {
 
     #[pymodule_export]
     use crate::boost::{apply_link, boost, boosting_of, margins};
+
+    #[pymodule_export]
+    use crate::decision::{decide, drift, predictions_of, recalibrated, summary_of, warn_of_drift};
 
     #[pymodule_export]
     use crate::diagnosed::{

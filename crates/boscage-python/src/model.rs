@@ -158,7 +158,7 @@ impl PyModel {
         Ok(self.values(py, table, n_jobs)?.into_pyarray(py))
     }
 
-    /// For each row, the number or the likeliest class of each output: a vector if there is one.
+    /// For each row, the number or the predicted class of each output: a vector if there is one.
     fn predict<'py>(
         &self,
         py: Python<'py>,
@@ -312,7 +312,7 @@ impl PyModel {
     #[getter]
     fn max_features(&self) -> PyResult<usize> {
         let max_features = self.learner().split_options(self.0.task()).max_features;
-        max_features.of(self.0.schema().n_features()).map_err(exception)
+        max_features.of(self.0.schema().first_word()).map_err(exception)
     }
 
     /// The number of columns.

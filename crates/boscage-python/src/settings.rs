@@ -29,6 +29,8 @@ pub(crate) struct Settings {
     bootstrap: bool,
     max_samples: Option<Amount>,
     oob_score: bool,
+    #[pyo3(default)]
+    calibrate: bool,
     class_weight: Option<Factors>,
     monotonic_cst: Option<Vec<i8>>,
     category_splits: Option<String>,
@@ -154,6 +156,7 @@ impl Settings {
                 Some(Factors::Given(factors)) => ClassWeights::Given(factors),
             })
             .monotone(self.monotonic_cst.into_iter().flatten().map(direction).collect())
+            .calibrate(self.calibrate)
             .out_of_bag(self.oob_score))
     }
 
@@ -209,6 +212,7 @@ impl Settings {
                 _ => None,
             },
             oob_score: learner.out_of_bag && learner.sampling != Sampling::AllRows,
+            calibrate: learner.calibrate,
             class_weight: match &learner.class_weights {
                 ClassWeights::Equal => None,
                 ClassWeights::Balanced => Some(Factors::Named("balanced".into())),

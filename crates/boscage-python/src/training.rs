@@ -20,14 +20,26 @@ pub(crate) struct PyExamples<'py> {
     pub(crate) label_type: Option<String>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     groups: Option<Vec<f64>>,
+    costs: Vec<(String, f64)>,
+    threshold: Option<f64>,
+    /// The name of a column, of this table or else of the features.
+    time: Option<(String, Option<Bound<'py, PyTable>>)>,
+    text: Vec<usize>,
 }
 
 impl PyExamples<'_> {
     /// The examples, which borrow the table.
     pub(crate) fn read(&self) -> PyResult<Examples<'_>> {
         let targets = self.targets.iter().map(PyTargets::read).collect::<PyResult<Vec<_>>>()?;
-        let examples =
-            Examples::new(self.table.get().get().borrowed(), targets).map_err(exception)?;
+        let mut table = self.table.get().get().borrowed();
+        self.text.iter().try_for_each(|&column| table.make_text(column)).map_err(exception)?;
+        let examples = Examples::new(table, targets).map_err(exception)?.costs(self.costs.clone());
+        let mut examples = self.threshold.into_iter().fold(examples, Examples::threshold);
+        if let Some((name, own)) = &self.time {
+            let table = own.as_ref().unwrap_or(&self.table).get().get();
+            let times = table.column(table.position(name).map_err(exception)?);
+            examples = examples.times(name, &times).map_err(exception)?;
+        }
         let examples = match &self.groups {
             Some(groups) => examples.groups(&groups.clone().into()).map_err(exception)?,
             None => examples,

@@ -62,7 +62,7 @@ def test_numbers_may_be_text_as_in_a_form(fitted):
     ("age", "error", "message"),
     [
         ("old", ValueError, "old.*`Age`"),
-        ([1], TypeError, "`Age` holds list"),
+        ([1], ValueError, "`Age`.* not a number"),
         (1j, TypeError, "`Age`"),
     ],
 )

@@ -241,7 +241,7 @@ def test_labels_come_back_as_they_were_given(y):
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_errors_name_the_column(convert):
     with pytest.raises(TypeError, match="`tags`"):
-        DecisionTreeClassifier().fit(convert({"x": [1, 2], "tags": [[1], [2]]}), [0, 1])
+        DecisionTreeClassifier().fit(convert({"x": [1, 2], "tags": [[1.5], [2.5]]}), [0, 1])
     tree = DecisionTreeClassifier().fit(convert({"age": [1, 2]}), [0, 1])
     assert tree.predict(convert({"tags": [[1]], "age": [2]})).tolist() == [1]
     with pytest.raises(ValueError, match="`old`.*`age`.*not a number"):

@@ -144,7 +144,7 @@ def test_training_rows_get_the_out_of_bag_scores_although_none_were_asked_for(ti
     assert counts == confusion_matrix(y, shares.argmax(axis=1)).ravel().tolist()
     assert page.texts["scores"][0] == "Scores on out-of-bag rows"
     assert list(page.texts)[1:] == [
-        *["scores", "confusion", "curves", "trees", "importance"],
+        *["verdict", "scores", "confusion", "thresholds", "curves", "trees", "importance"],
         *["dependence", "shap", "tree", "columns"],
     ]
 

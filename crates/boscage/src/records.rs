@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug};
 
-use boscage_data::{Categories, Features, Number, RecordReader, likeliest, spell};
+use boscage_data::{Categories, Features, Number, RecordReader, spell};
 
 use crate::error::Error;
 use crate::examples::{Examples, Targets, Task};
@@ -111,9 +111,9 @@ impl<T, L: Debug> Classifier<T, L> {
 }
 
 impl<T, L> Classifier<T, L> {
-    /// The likeliest label of a record.
+    /// The predicted label of a record.
     pub fn predict(&self, record: &T) -> Result<&L, Error> {
-        Ok(&self.labels[likeliest(&self.predictor.one(record)?)])
+        Ok(&self.labels[self.model().decision().of(&self.predictor.one(record)?)])
     }
 
     /// Each label with its probability for a record.
@@ -121,7 +121,7 @@ impl<T, L> Classifier<T, L> {
         Ok(self.labels.iter().zip(self.predictor.one(record)?).collect())
     }
 
-    /// The likeliest label of each record, on every core.
+    /// The predicted label of each record, on every core.
     pub fn predict_all(&self, records: &[T]) -> Result<Vec<&L>, Error> {
         let classes = self.predictor.all(records)?.classes(0);
         Ok(classes.into_iter().map(|class| &self.labels[class as usize]).collect())

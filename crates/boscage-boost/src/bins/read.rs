@@ -22,7 +22,11 @@ pub(crate) fn bin(
         Some(matrix) => bin_sparse(matrix, &sample, runner)?,
         None => {
             let bins = fit_dense(schema, inputs, &sample, runner)?;
-            bin_dense(inputs, bins, runner)?
+            let mut features = bin_dense(inputs, bins, runner)?;
+            if let Some(words) = inputs.words() {
+                features.extend(bin_sparse(words, &sample, runner)?);
+            }
+            features
         }
     };
     features.retain(|feature| feature.n_bins() > 1);
@@ -77,7 +81,7 @@ fn fit_dense(
     sample: &Sample,
     runner: &Runner,
 ) -> Result<Vec<Bins>, Cancelled> {
-    let n_features = schema.n_features();
+    let n_features = schema.first_word();
     let is_category = |feature| {
         schema.kind(feature) == ColumnKind::Categorical && !schema.meaning(feature).ordered
     };
@@ -85,7 +89,7 @@ fn fit_dense(
     let (per_block, mut buffer) = (block_rows(n_features), Vec::new());
     for rows in sample.rows.chunk_by(|a, b| a / per_block == b / per_block) {
         runner.check()?;
-        with_values!(inputs.block(rows[0]..rows[rows.len() - 1] + 1, &mut buffer), values => {
+        with_values!(inputs.block_without_words(rows[0]..rows[rows.len() - 1] + 1, &mut buffer), values => {
             for (feature, column) in columns.iter_mut().enumerate() {
                 if !is_category(feature) {
                     let value = |row: &usize| widened(values[(row - rows[0]) * n_features + feature]);
@@ -138,7 +142,7 @@ fn bin_dense(
     let done = runner.map_with(jobs, Vec::new, |buffer, (first, mut parts)| {
         for start in (first..n_rows.min(first + per_job)).step_by(per_block) {
             runner.check()?;
-            with_values!(inputs.block(start..n_rows.min(start + per_block), buffer), values => {
+            with_values!(inputs.block_without_words(start..n_rows.min(start + per_block), buffer), values => {
                 for (feature, part) in parts.iter_mut().enumerate() {
                     let values = values[feature..].iter().step_by(n_features);
                     write(&bins[feature], values.map(|&value| widened(value)), part, start - first);

@@ -34,7 +34,7 @@ impl FeatureRules {
         let mut monotone = Vec::from_iter(columns.iter().map(order));
         // The month of a date does not rise with it, so a monotone date does without its parts.
         let is_usable = |&(at, source): &(u32, usize)| {
-            schema.time_part(source).is_none() || monotone[at as usize] == Monotone::Free
+            source < schema.n_columns() || monotone[at as usize] == Monotone::Free
         };
         let usable = (0..).zip(sources()).filter(is_usable).map(|(at, _)| at).collect();
         if monotone.iter().all(|&order| order == Monotone::Free) {

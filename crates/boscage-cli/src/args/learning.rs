@@ -57,6 +57,10 @@ pub(crate) struct Learning {
     #[arg(long, help_heading = LEARNER)]
     tune: bool,
 
+    /// Calibrate the probabilities on rows that the trees did not see
+    #[arg(long, help_heading = LEARNER)]
+    calibrate: bool,
+
     /// Give every class the same weight in all
     #[arg(long, conflicts_with = "class_weight", help_heading = LEARNER)]
     balanced: bool,
@@ -66,7 +70,7 @@ pub(crate) struct Learning {
     balanced_subsample: bool,
 
     /// A factor on the weight of each class named
-    #[arg(long, value_name = "LABEL=W,..", value_delimiter = ',', value_parser = class_weight, allow_hyphen_values = true, help_heading = LEARNER)]
+    #[arg(long, value_name = "LABEL=W,..", value_delimiter = ',', value_parser = labelled_number, allow_hyphen_values = true, help_heading = LEARNER)]
     class_weight: Vec<(String, f64)>,
 
     /// Give each tree one vote, and do not average the trees' probabilities
@@ -172,6 +176,7 @@ impl Learning {
             ("trees", self.trees.is_some()),
             ("seed", self.seed.is_some()),
             ("tune", self.tune),
+            ("calibrate", self.calibrate),
             ("balanced", self.balanced),
             ("balanced-subsample", self.balanced_subsample),
             ("class-weight", !self.class_weight.is_empty()),
@@ -295,6 +300,7 @@ impl Learning {
             "learning-rate",
             "seed",
             "tune",
+            "calibrate",
             "balanced",
             "class-weight",
             "rising",
@@ -308,6 +314,7 @@ impl Learning {
         set! {
             learner;
             n_rounds: self.trees,
+            calibrate: Some(self.calibrate),
             loss: self.loss,
             learning_rate: self.learning_rate,
             seed: self.seed,
@@ -330,6 +337,7 @@ impl Learning {
             learner;
             seed: self.seed,
             tune: self.tune.then_some(true),
+            calibrate: Some(self.calibrate),
             class_weights: self.balanced_subsample.then_some(ClassWeights::BalancedInEachBag),
             voting: self.majority_vote.then_some(Voting::Majority),
             max_features: self.max_features,
@@ -392,7 +400,7 @@ fn usage(error: impl ToString) -> Failure {
     Failure::Usage(error.to_string())
 }
 
-fn class_weight(text: &str) -> Result<(String, f64), &'static str> {
+pub(super) fn labelled_number(text: &str) -> Result<(String, f64), &'static str> {
     let parsed = text.rsplit_once('=').and_then(|(label, factor)| {
         let factor = factor.parse().ok().filter(|factor| (0.0..f64::INFINITY).contains(factor))?;
         Some((label.into(), factor))

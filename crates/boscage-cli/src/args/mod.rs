@@ -4,6 +4,7 @@ pub(crate) mod labelled;
 mod learning;
 mod reading;
 mod supervised;
+mod threshold;
 mod training;
 mod writing;
 
@@ -11,6 +12,7 @@ use boscage::NamedMetric;
 use clap::Args;
 pub(crate) use reading::Reading;
 pub(crate) use supervised::Supervised;
+pub(crate) use threshold::Threshold;
 pub(crate) use training::{Training, TrainingInput};
 pub(crate) use writing::Writing;
 

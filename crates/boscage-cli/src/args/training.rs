@@ -7,7 +7,7 @@ use boscage::{Column, Examples, Loss, Targets, Task};
 use boscage_io::{Loaded, Places, ReadOptions, Source, Spelling};
 use clap::Args;
 
-use super::learning::Learning;
+use super::learning::{Learning, labelled_number};
 use super::{Reading, Supervised, one_of};
 use crate::failure::{Failure, Result};
 use crate::files;
@@ -46,6 +46,15 @@ pub(crate) struct Training {
     #[arg(long, value_name = "LABEL")]
     pub(crate) positive: Option<String>,
 
+    /// The cost of getting a row of each class wrong; 1 for any other. The model is calibrated, and
+    /// predicts the class of least expected cost
+    #[arg(long, value_name = "LABEL=COST,..", value_delimiter = ',', value_parser = labelled_number, allow_hyphen_values = true)]
+    pub(crate) cost: Vec<(String, f64)>,
+
+    /// Predict the positive class where its probability is at least this
+    #[arg(long, value_name = "P")]
+    pub(crate) threshold: Option<f64>,
+
     /// Save the model of all the rows to this file [default: nothing is written]
     #[arg(short, long, value_name = "MODEL")]
     pub(crate) output: Option<PathBuf>,
@@ -65,6 +74,16 @@ pub(crate) struct Training {
     /// Columns to read as numbers; any other cell in them is missing
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = COLUMNS)]
     numeric: Vec<String>,
+
+    /// Columns to cut into words or `a|b` tags. Sentences and tags are found without this, but not
+    /// names or ids
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = COLUMNS)]
+    pub(crate) text: Vec<String>,
+
+    /// The column of dates or numbers that orders the rows. Later rows are then predicted from earlier
+    /// ones alone, for scores, tuning and intervals. It stays a feature unless it is ignored
+    #[arg(long, value_name = "COL", conflicts_with = "group", help_heading = COLUMNS)]
+    pub(crate) time: Option<String>,
 
     /// The column of each row's weight; it is not a feature
     #[arg(long, value_name = "COL", help_heading = COLUMNS)]
@@ -101,9 +120,8 @@ impl TrainingInput {
 }
 
 impl Training {
-    /// Checks all that can be checked without the table, and then reads it. The column `time` is
-    /// also returned apart.
-    pub(crate) fn prepare(&self, time: Option<&String>) -> Result<TrainingInput> {
+    /// Checks all that can be checked without the table, and then reads it.
+    pub(crate) fn prepare(&self) -> Result<TrainingInput> {
         let mut learner = match (&self.event, &self.treatment) {
             (Some(_), _) => self.learning.survival(self.group.is_some())?,
             (_, Some(_)) => self.learning.causal()?,
@@ -112,7 +130,7 @@ impl Training {
         let second = self.event.as_ref().or(self.treatment.as_ref());
         let task =
             second.map(|_| Task::Regression).or(self.task).or(self.learning.loss.map(Loss::task));
-        let options = self.read_options(time)?;
+        let options = self.read_options()?;
         if self.target.is_none() {
             return Err(Failure::Usage(
                 "--target COL is required: it names the column to predict".into(),
@@ -130,17 +148,26 @@ impl Training {
             let mut take = |name: Option<&String>| name.map(|name| table.remove(name)).transpose();
             let (weights, groups) = (take(self.weight.as_ref())?, take(self.group.as_ref())?);
             let second = second.zip(take(second)?);
-            let times = match time {
+            let times = match &self.time {
                 Some(name) if self.ignore.contains(name) => Some(table.remove(name)?),
                 Some(name) => Some(table.column(table.position(name)?).into_owned()),
                 None => None,
             };
+            for name in &self.text {
+                table.make_text(table.position(name)?)?;
+            }
             let targets =
                 Targets::spelled(&target.name, &target.column, Some(&target.labels), task)?;
             let mut examples =
                 self.positive.iter().fold(Examples::new(table, [targets])?, Examples::positive);
+            examples = self
+                .threshold
+                .into_iter()
+                .fold(examples.costs(self.cost.clone()), Examples::threshold);
             if let Some((name, column)) = second {
                 examples = examples.with_target(name, &column)?;
+            } else if let Some((name, times)) = self.time.as_ref().zip(times.as_ref()) {
+                examples = examples.times(name, times)?;
             }
             if let Some(weights) = weights {
                 examples = examples.weights(weights.to_numbers())?;
@@ -164,14 +191,14 @@ impl Training {
         files::check_output(self.output.as_deref(), &[&self.data])
     }
 
-    pub(crate) fn read_options(&self, time: Option<&String>) -> Result<ReadOptions> {
+    pub(crate) fn read_options(&self) -> Result<ReadOptions> {
         let parts = [
             ("--target", self.target.as_ref()),
             ("--event", self.event.as_ref()),
             ("--treatment", self.treatment.as_ref()),
             ("--weight", self.weight.as_ref()),
             ("--group", self.group.as_ref()),
-            ("--time", time),
+            ("--time", self.time.as_ref()),
         ];
         let parts: Vec<_> = parts.iter().filter_map(|&(part, name)| Some((part, name?))).collect();
         let twice = |name, first, second| {
@@ -187,10 +214,28 @@ impl Training {
             let part = if self.numeric.contains(name) { "--numeric" } else { "--weight" };
             return twice(name, part, "--categorical");
         }
+        let others = [
+            ("--numeric", &self.numeric),
+            ("--categorical", &self.categorical),
+            ("--ignore", &self.ignore),
+        ];
+        let others =
+            others.into_iter().flat_map(|(part, names)| names.iter().map(move |name| (part, name)));
+        if let Some((part, name)) =
+            others.chain(parts.iter().copied()).find(|(_, name)| self.text.contains(name))
+        {
+            return twice(name, part, "--text");
+        }
         let has_no_part = |name: &&String| parts.iter().all(|(_, other)| other != name);
         Ok(ReadOptions {
             target: self.target.clone(),
-            categorical: self.categorical.iter().chain(&self.group).cloned().collect(),
+            categorical: self
+                .categorical
+                .iter()
+                .chain(&self.text)
+                .chain(&self.group)
+                .cloned()
+                .collect(),
             numeric,
             ignore: self.ignore.iter().filter(has_no_part).cloned().collect(),
             ..self.reading.options()

@@ -14,7 +14,7 @@ use crate::terminal::PlainLines;
 
 #[derive(Args)]
 pub(crate) struct Writing {
-    /// Write to this file: Parquet if it ends in .parquet, otherwise CSV [default: standard output]
+    /// Write to this file: Parquet if it ends in .parquet, a workbook if in .xlsx, otherwise CSV [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
 
@@ -41,10 +41,11 @@ impl Writing {
         request: &mut Request<'_>,
         options: &ReadOptions,
     ) -> Result<Vec<(String, StoredType)>> {
-        request.keep_types = !request.keep.is_empty() && self.writer(io::sink())?.has_types();
-        if !request.keep_types {
+        let writer = self.writer(io::sink())?;
+        if request.keep.is_empty() || !writer.has_types() {
             return Ok(Vec::new());
         }
+        request.keep_types = writer.has_parquet_types();
         *source = source.rereadable()?;
         Ok(boscage_io::kept_types(source, request, options)?)
     }
@@ -87,8 +88,12 @@ impl Writing {
         match &*extension.to_string_lossy().to_lowercase() {
             #[cfg(feature = "parquet")]
             "parquet" | "pq" => Ok(Writer::parquet(out)),
+            #[cfg(feature = "xlsx")]
+            "xlsx" => Ok(Writer::xlsx(out)),
             other if ["parquet", "pq", "xlsx", "xls", "gz", "json", "tsv"].contains(&other) => {
-                Err(Failure::Usage(format!("--output cannot be a .{other} file; name a .csv one")))
+                Err(Failure::Usage(format!(
+                    "--output cannot be a .{other} file; name a .csv, .parquet or .xlsx one"
+                )))
             }
             _ => Ok(Writer::csv(out, self.raw)),
         }

@@ -108,7 +108,9 @@ impl Explain {
         if !asked.is_empty() {
             return asked.iter().map(|name| find("--columns", name, names)).collect();
         }
-        let mut columns = Vec::from_iter(0..names.len());
+        let mut columns = Vec::from_iter(
+            (0..names.len()).filter(|&at| opened.model.schema().words(at).is_empty()),
+        );
         if columns.len() > MOST_COLUMNS {
             let gains = opened.model.impurity_importance();
             columns.sort_by(|&a, &b| gains[b].total_cmp(&gains[a]));

@@ -139,7 +139,7 @@ impl Piece<'_, '_> {
         let kept = kept
             .iter()
             .map(|(name, cells)| (name.clone(), json!(cells.to_categories().level(row))));
-        let reason = |Reason { column, value, effect }| json!({"column": column, "value": value, "effect": effect});
+        let reason = |Reason { column, verb, value, effect }| json!({"column": column, "verb": verb, "value": value, "effect": effect});
         json!({
             "kept": Map::from_iter(kept),
             "class": explanation.class(row),

@@ -1,5 +1,6 @@
 //! What each column was taken for.
 
+use boscage::data::Schema;
 use boscage::{ColumnKind, Table};
 use serde_json::{Value, json};
 
@@ -13,23 +14,29 @@ pub(super) struct Summary {
     name: String,
     kind: ColumnKind,
     n_levels: Option<usize>,
+    n_words: usize,
     n_missing: usize,
     missing_share: f64,
 }
 
 impl Summary {
     pub(super) fn to_json(&self) -> Value {
-        let Self { name, kind, n_missing, n_levels, .. } = self;
-        json!({ "name": name, "kind": kind.to_string(), "missing": n_missing, "levels": n_levels })
+        let Self { name, kind, n_missing, n_levels, n_words, .. } = self;
+        match n_words {
+            0 => {
+                json!({ "name": name, "kind": kind.to_string(), "missing": n_missing, "levels": n_levels })
+            }
+            _ => json!({ "name": name, "kind": "text", "missing": n_missing, "words": n_words }),
+        }
     }
 }
 
-pub(super) fn of(table: &Table<'_>) -> Vec<Summary> {
-    let schema = boscage::data::Schema::of(table);
+pub(super) fn of(table: &Table<'_>, schema: &Schema) -> Vec<Summary> {
     let summary = |(at, n_missing)| Summary {
         name: schema.name(at).into(),
         kind: schema.kind(at),
         n_levels: (schema.kind(at) == ColumnKind::Categorical).then(|| schema.levels(at).len()),
+        n_words: schema.words(at).len(),
         n_missing,
         missing_share: n_missing as f64 / table.n_rows() as f64,
     };
@@ -50,6 +57,7 @@ fn each(columns: &[Summary]) -> Grid {
     let mut grid = Grid::new("<<>", [&counted(columns.len(), "feature"), "taken for", missing, ""]);
     for column in columns {
         let kind = match column.n_levels {
+            _ if column.n_words > 0 => format!("text, {}", counted(column.n_words, "word")),
             Some(n_levels) => format!("{}, {}", column.kind, counted(n_levels, "level")),
             None => column.kind.to_string(),
         };

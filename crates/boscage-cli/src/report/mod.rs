@@ -2,6 +2,7 @@
 
 mod columns;
 mod confusion;
+mod decision;
 mod grid;
 mod insight;
 mod tuned;
@@ -9,6 +10,7 @@ pub(crate) mod words;
 
 use std::path::Path;
 
+use boscage::data::Schema;
 use boscage::evaluate::Score;
 use boscage::{ColumnKind, Scores, Task};
 use console::style;
@@ -34,7 +36,11 @@ impl Report {
     }
 
     /// A report that begins with the task, and with what each column was taken for.
-    pub(crate) fn of_examples(input: &TrainingInput, options: &Training) -> Self {
+    pub(crate) fn of_examples(
+        input: &TrainingInput,
+        options: &Training,
+        model: Option<&boscage::Model>,
+    ) -> Self {
         let (examples, mut report) = (input.examples.without_totals().0, Self::new(options.json));
         let (output, task) = (examples.targets()[0].output(), examples.task());
         let n_rows = examples.labelled_rows().count();
@@ -66,13 +72,15 @@ impl Report {
         });
         report.field("classes", json!(output.classes));
         report.field("trees", json!(input.learner.n_trees()));
-        report.columns(examples.table());
+        let schema =
+            model.map_or_else(|| Schema::of(examples.table()), |model| model.schema().clone());
+        report.columns(examples.table(), &schema);
         report
     }
 
     /// What each column was taken for.
-    pub(crate) fn columns(&mut self, table: &boscage::Table<'_>) {
-        let columns = columns::of(table);
+    pub(crate) fn columns(&mut self, table: &boscage::Table<'_>, schema: &Schema) {
+        let columns = columns::of(table, schema);
         if self.is_json {
             self.field("features", columns.iter().map(columns::Summary::to_json).collect());
         } else {
@@ -125,6 +133,7 @@ impl Report {
         self.field("scored_on", json!(scores.map(|scores| scores.basis.to_string())));
         let Some(scores) = scores else { return };
         self.field("positive", json!(scores.positive_label()));
+        self.verdict(scores);
         let has_guesses = metrics.iter().any(|score| !score.guess.is_nan());
         let guessing = if has_guesses { "always guessing" } else { "" };
         let mut grid = Grid::new("<><>", [heading, "score", "± s.e.", guessing]);
@@ -147,6 +156,7 @@ impl Report {
         if !scores.classes.is_empty() && !self.is_json {
             self.paragraph(confusion::describe(scores, terminal::width()));
         }
+        self.thresholds(scores);
     }
 
     /// Says what the scores before it mean, if the model's head has metrics of its own.

@@ -51,7 +51,7 @@ impl Report {
     /// The settings that were left to tuning, as the options that would repeat them.
     fn tuned_forest(&mut self, asked: &Learner, model: &Model) -> Result {
         let (open, chosen, schema) = (asked.tunable(), model.learner(), model.schema());
-        let max_features = chosen.split_options(model.task()).max_features.of(schema.n_features());
+        let max_features = chosen.split_options(model.task()).max_features.of(schema.first_word());
         let max_features = max_features.map_err(boscage::Error::from)?;
         let has_categories =
             (0..schema.n_columns()).any(|at| schema.kind(at) == ColumnKind::Categorical);

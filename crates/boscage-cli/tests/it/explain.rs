@@ -115,7 +115,8 @@ fn kept_columns_keep_their_names_and_types_and_reasons_are_brief() {
     assert_eq!(column(&out, "reasons")[0], "x is 0.123457 (-0.5)");
 
     desk.ok("explain model data.csv --keep class --output out.parquet");
-    let request = boscage_io::Request { keep: &["class".into()], ..Default::default() };
+    let request =
+        boscage_io::Request { keep: &["class".into()], keep_types: true, ..Default::default() };
     let source = boscage_io::Source::path(desk.path("out.parquet"));
     let types = boscage_io::kept_types(&source, &request, &Default::default()).unwrap();
     assert!(format!("{types:?}").contains("Int64"), "{types:?}");

@@ -3,6 +3,7 @@
 mod bad_input;
 mod boost;
 mod cases;
+mod decisions;
 mod desk;
 mod explain;
 mod export;

@@ -144,7 +144,7 @@ fn kept_ids_and_labels_have_their_own_types_in_parquet() {
     desk.ok("predict model once.parquet --keep id,zip,x --output twice.parquet");
     let names = ["id", "zip", "prediction"].map(String::from);
     let types = |file| {
-        let request = boscage_io::Request { keep: &names, ..Default::default() };
+        let request = boscage_io::Request { keep: &names, keep_types: true, ..Default::default() };
         let source = boscage_io::Source::path(desk.path(file));
         format!("{:?}", boscage_io::kept_types(&source, &request, &Default::default()).unwrap())
     };

@@ -57,7 +57,10 @@ fn a_report_spells_the_classes_as_training_did() {
         let printed = desk.ok("report model data.csv --output page.html").out;
         assert!(printed.contains("The positive class is Yes"), "{printed}");
         let page = String::from_utf8(desk.read("page.html")).unwrap();
-        assert!(page.contains("Yes") && !page.contains("false"), "{learner}");
+        assert!(
+            page.contains("Yes") && !page.replace("false positive", "").contains("false"),
+            "{learner}"
+        );
     }
 }
 

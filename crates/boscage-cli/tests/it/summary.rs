@@ -74,7 +74,7 @@ fn many_columns_and_classes_are_summed_up() {
         ("train classes.csv --target y --trees 5", "1,000 classes"),
     ] {
         let out = desk.ok(args).out;
-        assert!(out.contains(part) && out.lines().count() < 30, "{out}");
+        assert!(out.contains(part) && out.lines().count() < 33, "{out}");
         assert!(out.lines().all(|line| measure_text_width(line) <= 100), "{out}");
     }
 }

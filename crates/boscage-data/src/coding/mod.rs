@@ -19,7 +19,13 @@ const CELLS_PER_JOB: usize = 8192;
 
 pub(crate) fn code(inputs: &Inputs<'_>, runner: &Runner) -> Result<Vec<CodedColumn>, Cancelled> {
     match (&inputs.table.cells, &inputs.sources) {
-        (_, Some(sources)) => code_sources(inputs, sources, runner),
+        (_, Some(sources)) => {
+            let mut columns = code_sources(inputs, sources, runner)?;
+            if let Some(words) = inputs.words() {
+                columns.extend(code_sparse(words, runner)?.drain(sources.len()..));
+            }
+            Ok(columns)
+        }
         (Cells::F32(matrix), None) => code_matrix(matrix.view(), runner),
         (Cells::F64(matrix), None) => code_matrix(matrix.view(), runner),
         (Cells::Sparse(matrix), None) => code_sparse(matrix, runner),

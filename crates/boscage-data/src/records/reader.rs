@@ -37,10 +37,13 @@ impl<T> RecordReader<T> {
 
     /// One record as a [`Row`](crate::Row) of the schema.
     pub fn row(&self, record: &T) -> Result<Vec<f64>, Error> {
-        let (mut row, mut text) = (Vec::with_capacity(self.columns.len()), String::new());
+        let (mut row, mut text) = (vec![0.0; self.schema.n_features()], String::new());
         for (at, feature) in self.columns.iter().enumerate() {
-            let value = feature.value(record, &mut text, |text| self.schema.exact_level(at, text));
-            row.push(value.map_err(|problem| feature.error(None, problem))?);
+            let value = feature.value(record, &mut text, |text| {
+                self.schema.find_words(at, text, |word| row[word] = 1.0);
+                self.schema.exact_level(at, text)
+            });
+            row[at] = value.map_err(|problem| feature.error(None, problem))?;
         }
         Ok(row)
     }
@@ -48,6 +51,9 @@ impl<T> RecordReader<T> {
     /// Many records as a table that the schema reads just as it does each [`row`](Self::row).
     pub fn table(&self, records: &[T]) -> Result<Table<'static>, Error> {
         let columns = self.columns.iter().enumerate().map(|(at, feature)| {
+            if !self.schema.words(at).is_empty() {
+                return Ok((&*feature.name, feature.column(records)?));
+            }
             let values = feature.values(records, |text| self.schema.exact_level(at, text))?;
             Ok((&*feature.name, feature.column_of(values, self.schema.levels(at).to_vec())))
         });

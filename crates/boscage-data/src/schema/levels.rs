@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
-use crate::Categories;
 use crate::lookup::{fold, folded};
+use crate::{Categories, Meaning};
 
 /// A column's levels, ready to be searched.
 #[derive(Clone, Debug)]
@@ -76,9 +76,15 @@ impl LevelCounts {
     }
 }
 
-/// The levels that a model keeps of a column, and whether any were left out. `n_rows` is 0 to keep
-/// them all.
-pub(super) fn kept(column: &Categories, ordered: bool, n_rows: usize) -> (Vec<String>, bool) {
+/// The levels that a model keeps of a column. Its `meaning` is told whether any were left out, and
+/// whether the column is text, if it `may_be_text`.
+pub(super) fn kept(
+    name: &str,
+    column: &Categories,
+    meaning: &mut Meaning,
+    n_rows: usize,
+    may_be_text: bool,
+) -> Vec<String> {
     let (mut counts, mut levels) = (LevelCounts::default(), Vec::new());
     let mut once = crate::TextList::default();
     column.count_levels(|text, count| {
@@ -90,17 +96,27 @@ pub(super) fn kept(column: &Categories, ordered: bool, n_rows: usize) -> (Vec<St
         }
     });
     (counts.n_once, counts.n_repeated) = (once.len(), levels.len());
-    let hides_rare = counts.are_identifying(n_rows);
+    if !may_be_text {
+        meaning.text = None;
+    } else if !meaning.declared && !meaning.ordered {
+        meaning.text = meaning.text.or_else(|| crate::text::detect(name, column, counts));
+    }
+    let hides_rare = meaning.text.is_some() || !meaning.declared && counts.are_identifying(n_rows);
+    meaning.hides_rare = hides_rare;
+    if meaning.text.is_some() {
+        // As levels, `a|b` and `b|a` would differ, and a sentence that recurs would be kept whole.
+        return Vec::new();
+    }
     if !hides_rare {
         levels.extend(once.iter().map(String::from));
     }
     levels.sort_unstable();
-    if ordered {
+    if meaning.ordered {
         // A level that no row has still has its place in the order.
         let is_kept = |text: &&String| !hides_rare || levels.binary_search(text).is_ok();
         let mut seen = foldhash::HashSet::default();
         let in_order = column.levels().iter().filter(is_kept).filter(|&text| seen.insert(text));
-        return (in_order.cloned().collect(), hides_rare);
+        return in_order.cloned().collect();
     }
-    (levels, hides_rare)
+    levels
 }

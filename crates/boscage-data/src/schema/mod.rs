@@ -2,6 +2,7 @@
 
 mod levels;
 mod saved;
+mod words;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use self::levels::Levels;
 use self::saved::Saved;
 use crate::meaning::Meanings;
 use crate::table::{Cells, name_at};
+use crate::text::vocabulary;
 use crate::words::list;
 use crate::{
     Categories, Column, ColumnKind, Error, Lookup, Meaning, Notice, Table, TimePart, Topic,
@@ -21,8 +23,9 @@ use crate::{
 
 /// The columns of a training table, what they mean, and the features made from them.
 ///
-/// Feature `i` is column `i`. After the columns come the parts of each time column that vary.
-/// Two schemas are equal if they give every row the same features.
+/// Feature `i` is column `i`. After the columns come the parts of each time column that vary,
+/// and then the words of each column of text. Two schemas are equal if they give every row the
+/// same features.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(into = "Saved", try_from = "Saved")]
 pub struct Schema {
@@ -31,6 +34,8 @@ pub struct Schema {
     /// The levels of each categorical column, by rising column.
     levels: Arc<[(usize, Levels)]>,
     time_parts: Vec<(usize, TimePart)>,
+    /// The words of each column of text, by rising column.
+    words: Arc<[(usize, Levels)]>,
     meanings: Meanings,
     has_meanings: bool,
 }
@@ -46,15 +51,23 @@ pub struct ColumnSchema {
     pub levels: Vec<String>,
     /// If it holds times, the parts of them that are features.
     pub time_parts: Vec<TimePart>,
+    /// If it is [text](Meaning::text), the words that are features, sorted.
+    pub words: Vec<String>,
 }
 
 impl ColumnSchema {
     /// A column of which only the kind is known.
     pub fn of_kind(kind: ColumnKind) -> Self {
-        Self { kind, meaning: Meaning::default(), levels: Vec::new(), time_parts: Vec::new() }
+        Self {
+            kind,
+            meaning: Meaning::default(),
+            levels: vec![],
+            time_parts: vec![],
+            words: vec![],
+        }
     }
 
-    fn of(table: &Table<'_>, at: usize) -> Self {
+    fn of(table: &Table<'_>, at: usize, may_be_text: bool) -> Self {
         let mut schema = Self::of_kind(ColumnKind::Numeric);
         let meaning = &mut schema.meaning;
         *meaning = table.meaning(at).clone();
@@ -66,9 +79,9 @@ impl ColumnSchema {
         match &columns[at] {
             Column::Categorical(categories) => {
                 let n_rows = table.n_source_rows.max(table.n_rows());
-                let n_rows = if meaning.declared { 0 } else { n_rows };
-                (schema.levels, meaning.hides_rare) =
-                    levels::kept(categories, meaning.ordered, n_rows);
+                schema.levels =
+                    levels::kept(&table.name(at), categories, meaning, n_rows, may_be_text);
+                schema.words = meaning.text.map_or(vec![], |by| vocabulary(categories, by));
             }
             Column::Time(times) => schema.time_parts = TimePart::varying(times),
             _ => {}
@@ -82,24 +95,34 @@ impl Schema {
     /// [are identifying](LevelCounts::are_identifying), unless that is
     /// [declared categorical](Table::make_categorical).
     pub fn of(table: &Table<'_>) -> Self {
-        let columns = (0..table.n_columns()).map(|at| ColumnSchema::of(table, at));
+        Self::guess(table, true)
+    }
+
+    /// The same, with any text taken for a category.
+    pub fn without_words(table: &Table<'_>) -> Self {
+        Self::guess(table, false)
+    }
+
+    fn guess(table: &Table<'_>, may_be_text: bool) -> Self {
+        let columns = (0..table.n_columns()).map(|at| ColumnSchema::of(table, at, may_be_text));
         Self { names: table.names.clone(), ..Self::new(None, columns) }
     }
 
     /// The schema of some columns.
     pub fn new(names: Option<&[String]>, columns: impl IntoIterator<Item = ColumnSchema>) -> Self {
         let (mut kinds, mut levels, mut time_parts) = (Vec::new(), Vec::new(), Vec::new());
-        let mut meanings = Meanings::default();
+        let (mut meanings, mut words) = (Meanings::default(), Vec::new());
         for (at, column) in columns.into_iter().enumerate() {
             kinds.push(column.kind);
             meanings.set(at, column.meaning);
             if column.kind == ColumnKind::Categorical {
                 levels.push((at, Levels::new(column.levels)));
             }
+            words.extend((!column.words.is_empty()).then(|| (at, Levels::new(column.words))));
             time_parts.extend(column.time_parts.into_iter().map(|part| (at, part)));
         }
         let (names, levels) = (names.map(Into::into), levels.into());
-        Self { names, kinds, levels, time_parts, meanings, has_meanings: true }
+        Self { names, kinds, levels, time_parts, words: words.into(), meanings, has_meanings: true }
     }
 
     /// A table of this schema's columns, in order, with their names and meanings.
@@ -113,7 +136,8 @@ impl Schema {
 
     /// This schema's columns of a table, in order, as categories where it has those. They are fit
     /// to show and to train on: [hidden](Meaning::hides_rare) values are missing, and an ordered
-    /// category has the schema's order, in which an unseen level has no place.
+    /// category has the schema's order, in which an unseen level has no place. A column of
+    /// [words](Self::words) stays as it is, and only those may be shown.
     pub fn columns_of<'t>(&self, table: &'t Table<'_>) -> Result<Table<'t>, Error> {
         let positions = self.positions(table.names(), table.n_columns())?;
         let mut own = match positions {
@@ -128,7 +152,7 @@ impl Schema {
         for column in self.categorical_columns() {
             let (meaning, cells) = (self.meaning(column), own.column(column));
             let given = cells.to_categories();
-            let levels = if meaning.ordered || meaning.hides_rare {
+            let levels = if meaning.ordered || meaning.hides_rare && self.words(column).is_empty() {
                 let code = |text: &str| self.find_level(column, text).map(|at| at as u32);
                 let codes = given.map_rows(Categories::MISSING, |text| {
                     code(text).unwrap_or(Categories::MISSING)
@@ -143,16 +167,28 @@ impl Schema {
         Ok(own)
     }
 
-    /// Says which columns have levels that were left out.
+    /// Says which columns have levels that were left out, and which are read as words.
     pub fn notices(&self) -> Vec<Notice> {
         let hiding = self.meanings.iter().filter(|(_, meaning)| meaning.hides_rare);
-        let names = Vec::from_iter(hiding.map(|(column, _)| self.name(column)));
-        let message = format!(
-            "most values of {} occur once, as names and ids do, so the model keeps only those that \
-             recur; declare a column categorical to keep them all",
-            list(&names)
-        );
-        Vec::from_iter((!names.is_empty()).then(|| Topic::UnusedColumn.notice(message)))
+        let (texts, names): (Vec<_>, Vec<_>) =
+            hiding.map(|(column, _)| column).partition(|&at| !self.words(at).is_empty());
+        let notice = |topic: Topic, columns: Vec<usize>, say: fn(String) -> String| {
+            let names = Vec::from_iter(columns.into_iter().map(|column| self.name(column)));
+            (!names.is_empty()).then(|| topic.notice(say(list(&names))))
+        };
+        let of_names = notice(Topic::UnusedColumn, names, |names| {
+            format!(
+                "most values of {names} occur once, as names and ids do, so the model keeps only those \
+             that recur; declare a column categorical to keep them all, or text to use its words"
+            )
+        });
+        let of_texts = notice(Topic::ColumnKind, texts, |names| {
+            format!(
+                "the model keeps the words or tags of {names} that occur in several rows; leave a \
+             column out if those are private"
+            )
+        });
+        of_names.into_iter().chain(of_texts).collect()
     }
 
     /// The number of columns.
@@ -160,9 +196,9 @@ impl Schema {
         self.kinds.len()
     }
 
-    /// The number of features: the columns, and the parts of times.
+    /// The number of features: the columns, the parts of times, and the words.
     pub fn n_features(&self) -> usize {
-        self.kinds.len() + self.time_parts.len()
+        self.first_word() + self.words.iter().map(|(_, words)| words.texts.len()).sum::<usize>()
     }
 
     /// The names of the columns, if they had any.
@@ -170,16 +206,18 @@ impl Schema {
         self.names.as_deref()
     }
 
-    /// A feature's name: its column's, with a suffix such as `.month` for a part of a time.
+    /// A feature's name: its column's, with a suffix such as `.month` for a part of a time, or
+    /// `: refund` for a word.
     pub fn name(&self, feature: usize) -> Cow<'_, str> {
         let column = name_at(self.names(), self.column_of(feature));
         match self.time_part(feature) {
             Some(part) => format!("{column}.{}", part.name()).into(),
+            None if let Some((_, word)) = self.word(feature) => format!("{column}: {word}").into(),
             None => column,
         }
     }
 
-    /// What a feature holds. The parts of a time are numeric.
+    /// What a feature holds. The parts of a time are numeric, and a word is 1 in a row that has it.
     pub fn kind(&self, feature: usize) -> ColumnKind {
         self.kinds.get(feature).copied().unwrap_or(ColumnKind::Numeric)
     }
@@ -233,12 +271,14 @@ impl Schema {
 
     /// The column that a feature comes from.
     pub fn column_of(&self, feature: usize) -> usize {
-        feature.checked_sub(self.n_columns()).map_or(feature, |part| self.time_parts[part].0)
+        let Some(part) = feature.checked_sub(self.n_columns()) else { return feature };
+        let of_time = self.time_parts.get(part).map(|&(column, _)| column);
+        of_time.or_else(|| Some(self.word(feature)?.0)).expect("the schema has the feature")
     }
 
     /// Which part of its column's time a feature is, if it is one.
     pub fn time_part(&self, feature: usize) -> Option<TimePart> {
-        feature.checked_sub(self.n_columns()).map(|part| self.time_parts[part].1)
+        Some(self.time_parts.get(feature.checked_sub(self.n_columns())?)?.1)
     }
 
     /// Where each column is among those of a table: by name if both have names, else by position.
@@ -289,6 +329,12 @@ impl Schema {
         self.names.as_ref().is_none_or(|names| names.len() == self.n_columns())
             && categorical.eq(self.categorical_columns())
             && self.levels.iter().all(|(at, levels)| levels.is_sound(self.meaning(*at).ordered))
+            && self.words.is_sorted_by(|a, b| a.0 < b.0)
+            && self.words.iter().all(|(at, words)| {
+                words.is_sound(false)
+                    && self.kind(*at) == ColumnKind::Categorical
+                    && self.meaning(*at).text.is_some()
+            })
             && self.meanings.iter().all(|(column, _)| column < self.n_columns())
             && self.time_parts.iter().all(|&(column, _)| self.kind(column) == ColumnKind::Time)
     }
@@ -299,7 +345,7 @@ impl PartialEq for Schema {
         let is_alike = |(column, _)| {
             let (ours, theirs) = (self.meaning(column), other.meaning(column));
             let is_known = self.has_meanings && other.has_meanings;
-            ours.ordered == theirs.ordered
+            (ours.ordered, self.words(column)) == (theirs.ordered, other.words(column))
                 && (!is_known || ours.quantity == theirs.quantity && ours.zone == theirs.zone)
         };
         (&self.names, &self.kinds) == (&other.names, &other.kinds)

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Levels, Schema};
-use crate::{ColumnKind, DateOrder, Meaning, Quantity, TimePart};
+use crate::{ColumnKind, DateOrder, Meaning, Quantity, TimePart, Tokenizer};
 
 /// Formats 1 and 2 began a schema with an `Option` of names, whose two tags are encoded as those
 /// of the first two variants. So every format is read alike, wherever the schema lies.
@@ -24,7 +24,7 @@ pub(super) struct Columns {
 /// A name and a value. A new name needs no new format, and an older reader refuses it.
 type Tag = (String, String);
 
-fn tags(meaning: &Meaning) -> Vec<Tag> {
+fn tags(meaning: &Meaning, words: &[String]) -> Vec<Tag> {
     let flag = |name, is_set: bool| is_set.then_some((name, ""));
     let quantity = match &meaning.quantity {
         Quantity::Plain => None,
@@ -41,14 +41,20 @@ fn tags(meaning: &Meaning) -> Vec<Tag> {
         meaning.first_index.map(|first| ("first_index", if first == 0 { "0" } else { "1" })),
         flag("ordered", meaning.ordered),
         flag("declared", meaning.declared),
+        meaning.text.map(|tokenizer| ("text", tokenizer.name())),
         flag("empty", meaning.empty),
         flag("hides_rare", meaning.hides_rare),
     ];
-    all.into_iter().flatten().map(|(name, value)| (name.into(), value.into())).collect()
+    let words = words.iter().map(|word| ("word", word.as_str()));
+    all.into_iter()
+        .flatten()
+        .chain(words)
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect()
 }
 
-fn meaning(tags: Vec<Tag>) -> Result<Meaning, String> {
-    let mut meaning = Meaning::default();
+fn meaning(tags: Vec<Tag>) -> Result<(Meaning, Vec<String>), String> {
+    let (mut meaning, mut words) = (Meaning::default(), Vec::new());
     for (name, value) in tags {
         let order = DateOrder::ALL.into_iter().find(|order| order.first() == value);
         match name.as_str() {
@@ -62,24 +68,26 @@ fn meaning(tags: Vec<Tag>) -> Result<Meaning, String> {
             "first_index" => meaning.first_index = Some((value != "0").into()),
             "ordered" => meaning.ordered = true,
             "declared" => meaning.declared = true,
+            "text" if value == "words" => meaning.text = Some(Tokenizer::Words),
+            "text" if value == "tags" => meaning.text = Some(Tokenizer::Tags),
+            "word" => words.push(value),
             "empty" => meaning.empty = true,
             "hides_rare" => meaning.hides_rare = true,
             _ => return Err(format!("a column is marked `{name}`, which needs a later boscage")),
         }
     }
-    Ok(meaning)
+    Ok((meaning, words))
 }
 
 impl From<Schema> for Saved {
     fn from(schema: Schema) -> Self {
         let levels = schema.levels.iter().map(|(at, levels)| (*at, levels.texts.clone())).collect();
         let names = schema.names().map(<[_]>::to_vec);
+        let tagged = |(at, meaning)| (at, tags(meaning, schema.words(at)));
+        let meanings = schema.meanings.iter().map(tagged).collect();
         let columns = Columns { kinds: schema.kinds, levels, time_parts: schema.time_parts };
         match names {
-            _ if schema.has_meanings => {
-                let meanings = schema.meanings.iter().map(|(at, meaning)| (at, tags(meaning)));
-                Self::WithMeanings(names, columns, meanings.collect())
-            }
+            _ if schema.has_meanings => Self::WithMeanings(names, columns, meanings),
             Some(names) => Self::Named(names, columns),
             None => Self::Unnamed(columns),
         }
@@ -96,13 +104,20 @@ impl TryFrom<Saved> for Schema {
             Saved::WithMeanings(names, columns, meanings) => (names, columns, Some(meanings)),
         };
         let has_meanings = meanings.is_some();
-        let meanings = meanings.into_iter().flatten().map(|(at, tags)| Ok((at, meaning(tags)?)));
+        let mut words = Vec::new();
+        let read = |(at, tags)| {
+            let (meaning, own) = meaning(tags)?;
+            words.extend((!own.is_empty()).then(|| (at, Levels::new(own))));
+            Ok((at, meaning))
+        };
+        let meanings = meanings.into_iter().flatten().map(read).collect::<Result<_, String>>()?;
         Ok(Self {
             names: names.map(Into::into),
             kinds,
             levels: levels.into_iter().map(|(at, texts)| (at, Levels::new(texts))).collect(),
             time_parts,
-            meanings: meanings.collect::<Result<_, String>>()?,
+            words: words.into(),
+            meanings,
             has_meanings,
         })
     }

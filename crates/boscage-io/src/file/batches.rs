@@ -100,7 +100,7 @@ pub fn kept_types(
         let (names, mut types, mut untyped) = (sheet.names(), Vec::new(), Vec::new());
         for at in Finder::new(&names).require_all(request.keep)? {
             #[cfg(feature = "parquet")]
-            if let Some(kind) = sheet.blocks.stored_type(at) {
+            if let Some(kind) = sheet.blocks.stored_type(at).filter(|_| request.keep_types) {
                 types.push((
                     names[at].clone(),
                     StoredType(crate::write::types::Stored::Arrow(kind)),

@@ -120,6 +120,10 @@ pub(crate) fn chunk(field: &Field, array: &dyn Array) -> Result<Raw<'static>, Er
             let keys = keys.map(|(row, key)| if array.is_null(row) { usize::MAX } else { key });
             chunk(field, dictionary.values())?.into_dictionary(keys, ordered)
         }
+        Type::List(item) | Type::LargeList(item) | Type::FixedSizeList(item, _) => {
+            let lists = lists(array, item.data_type()).ok_or_else(unsupported)?;
+            texts(lists.iter().map(Option::as_ref))
+        }
         Type::RunEndEncoded(_, values) => chunk(field, &to(values.data_type())?)?,
         _ => return Err(unsupported()),
     })
@@ -129,6 +133,23 @@ fn texts<'a, T: AsRef<[u8]> + ?Sized + 'a>(
     cells: impl ExactSizeIterator<Item = Option<&'a T>>,
 ) -> Raw<'static> {
     Raw::Texts(Texts::collect(cells.map(|cell| cell.map(T::as_ref)), |text| text))
+}
+
+/// Lists of texts or whole numbers as Python prints them, which is how a CSV of the table has them.
+fn lists(array: &dyn Array, item: &DataType) -> Option<Vec<Option<String>>> {
+    let is_text = item.is_string() || item.is_null() || matches!(item, DataType::Dictionary(..));
+    let of_texts = DataType::LargeList(Field::new_list_field(DataType::LargeUtf8, true).into());
+    let lists = (is_text || item.is_integer()).then(|| cast(array, &of_texts).ok())??;
+    let quoted = |item: &str| match item.contains('\'') {
+        _ if !is_text => item.to_owned(),
+        true => format!("\"{item}\""),
+        false => format!("'{item}'"),
+    };
+    let spell = |list: ArrayRef| {
+        let items = Vec::from_iter(list.as_string::<i64>().iter().flatten().map(quoted));
+        format!("[{}]", items.join(", "))
+    };
+    Some(lists.as_list::<i64>().iter().map(|list| list.map(spell)).collect())
 }
 
 fn uuid(bits: u128) -> String {

@@ -3,6 +3,8 @@
 #[cfg(feature = "parquet")]
 mod parquet;
 pub(crate) mod types;
+#[cfg(feature = "xlsx")]
+mod xlsx;
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -24,6 +26,8 @@ enum Format<W: Write + Send> {
     },
     #[cfg(feature = "parquet")]
     Parquet(Box<parquet::ParquetWriter<W>>),
+    #[cfg(feature = "xlsx")]
+    Xlsx(Box<xlsx::XlsxWriter<W>>),
 }
 
 impl<W: Write + Send> Writer<W> {
@@ -38,25 +42,37 @@ impl<W: Write + Send> Writer<W> {
         Self(Format::Parquet(Box::new(parquet::ParquetWriter::new(output))))
     }
 
+    /// Writes a workbook, which is held in memory until it is finished.
+    #[cfg(feature = "xlsx")]
+    pub fn xlsx(output: W) -> Self {
+        Self(Format::Xlsx(Box::new(xlsx::XlsxWriter::new(output))))
+    }
+
     /// Whether the format declares the types of its columns.
     pub fn has_types(&self) -> bool {
         !matches!(self.0, Format::Csv { .. })
     }
 
-    /// Gives columns of text, by name, the types that they had in their source. CSV has none.
-    #[must_use]
-    pub fn with_types(self, types: Vec<(String, StoredType)>) -> Self {
+    /// Whether it has all of Parquet's types, for a request that [keeps them](crate::Request::keep_types).
+    pub fn has_parquet_types(&self) -> bool {
         match self.0 {
             #[cfg(feature = "parquet")]
-            Format::Parquet(mut writer) => {
-                writer.types = types;
-                Self(Format::Parquet(writer))
-            }
-            csv @ Format::Csv { .. } => {
-                drop(types);
-                Self(csv)
-            }
+            Format::Parquet(_) => true,
+            _ => false,
         }
+    }
+
+    /// Gives columns of text, by name, the types that they had in their source. CSV has none.
+    #[must_use]
+    pub fn with_types(mut self, types: Vec<(String, StoredType)>) -> Self {
+        match &mut self.0 {
+            Format::Csv { .. } => drop(types),
+            #[cfg(feature = "parquet")]
+            Format::Parquet(writer) => writer.types = types,
+            #[cfg(feature = "xlsx")]
+            Format::Xlsx(writer) => writer.types = types,
+        }
+        self
     }
 
     /// Adds rows. The first batch, which may be empty, names the columns.
@@ -67,6 +83,8 @@ impl<W: Write + Send> Writer<W> {
             }
             #[cfg(feature = "parquet")]
             Format::Parquet(writer) => writer.write(table),
+            #[cfg(feature = "xlsx")]
+            Format::Xlsx(writer) => writer.write(table),
         }
     }
 
@@ -77,6 +95,8 @@ impl<W: Write + Send> Writer<W> {
             Format::Csv { output, .. } => flush(output),
             #[cfg(feature = "parquet")]
             Format::Parquet(writer) => flush(writer.finish()?),
+            #[cfg(feature = "xlsx")]
+            Format::Xlsx(writer) => flush(writer.finish()?),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The types in which columns of text are written to Parquet.
+//! The types in which columns of text are written to Parquet and xlsx.
 
 use crate::cell::number;
 

@@ -78,8 +78,8 @@ fn parquet_from_pyarrow_keeps_its_types() {
         "categorical é|_|b",
     ];
     assert_eq!(columns(&read(&Source::path(path), &options).unwrap().table), expected);
-    let message = try_load(PARQUET, &ReadOptions::default()).unwrap_err().to_string();
-    assert!(message.contains("`list`") && message.contains("--ignore"), "{message}");
+    let all = try_load(PARQUET, &ReadOptions::default()).unwrap().table;
+    assert_eq!(columns(&all)[expected.len()], "categorical [1]|[]|_");
     assert!(try_load(&PARQUET[..PARQUET.len() - 9], &options).is_err());
 }
 

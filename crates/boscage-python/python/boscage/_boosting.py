@@ -56,6 +56,7 @@ class Boosting(Reports):
         y_val: Any = None,
         sample_weight_val: Any = None,
         groups: Any = None,
+        time: Any = None,
     ) -> Self:
         """Add trees until there are `max_iter` rounds, or until they stop helping.
 
@@ -70,10 +71,15 @@ class Boosting(Reports):
             `tune`, the model then learns from them too.
         groups : array-like of shape (n_samples,), optional
             Rows of one group, such as a patient, are held out together.
+        time : str or array-like of shape (n_samples,), optional
+            A column of `X`, or a date or a number for each row. Scores, tuning, early stopping and
+            intervals then rest on later rows that are predicted from earlier ones alone.
         """
         earlier = self._model if self.warm_start and self.__sklearn_is_fitted__() else None
         first_validation_row = None
         if X_val is not None or y_val is not None:
+            if time is not None:
+                raise ValueError("time picks the validation rows, so it takes no X_val or y_val")
             if self.early_stopping is False and not self.tune:
                 raise ValueError(
                     "X_val and y_val are passed to fit while at the same time early_stopping is "
@@ -98,6 +104,7 @@ class Boosting(Reports):
         loss = stopping_loss(self, X, examples, settings["loss"]) if settings["stopping"] else None
         if groups is not None:
             groups = factorize(array_of(groups).tolist(), "groups")[1].tolist()
+        examples = self._to_learn(examples, earlier, time)
         model = _boscage.boost(
             settings, examples, groups, earlier, loss, self.n_jobs, bool(self.verbose)
         )
@@ -129,9 +136,9 @@ class Boosting(Reports):
         n_rows, n_columns = examples.table.shape
         settings: dict[str, Any] = {"class_weight": None} | self.get_params(deep=False)
         settings["max_leaf_nodes"] = self.max_leaf_nodes or _boosting_parameters.NO_LIMIT
-        settings["max_features"] = math.ceil(self.max_features * n_columns)
-        if self.max_features == 1:
-            settings["max_features"] = _boosting_parameters.NO_LIMIT
+        # scikit-learn rounds a share up, and the library down. It stays a share, of any words too.
+        n_tried = math.ceil(self.max_features * n_columns)
+        settings["max_features"] = min(1.0, (n_tried + 0.5) / n_columns)
         if self.tune:
             defaults = inspect.signature(type(self)).parameters
             for name in _boosting_parameters.TUNABLE:
@@ -168,7 +175,6 @@ class Boosting(Reports):
         self.do_early_stopping_ = found["settings"]["stopping"] is not None
         self.train_score_ = -np.array(found["training_losses"])
         self.validation_score_ = -np.array(found["validation_losses"])
-        self.held_out_scores_ = dict(found["scores"])
         if found["parts"]:
             names = ("max_iter", "learning_rate", "max_leaf_nodes", "random_thresholds", "weight")
             self.tuned_params_ = [dict(zip(names, part, strict=True)) for part in found["parts"]]
@@ -181,12 +187,11 @@ class Boosting(Reports):
     def _staged(self, X: Any, linked: bool) -> Iterator[Array]:
         """The margins, or the predictions, after each round."""
         model, table, width = self._model, self._table(X), self.n_trees_per_iteration_
-        loss, n_classes = self._boosting["settings"]["loss"], getattr(self, "n_classes_", 0)
         margins = base = _boscage.margins(model, table, 0, 0, self.n_jobs)
         for first in range(0, model.n_trees, width):
             with_base = _boscage.margins(model, table, first, first + width, self.n_jobs)
             margins = margins + (with_base - base)
-            yield _boscage.apply_link(loss, n_classes, margins) if linked else margins.copy()
+            yield _boscage.predictions_of(model, margins) if linked else margins.copy()
 
 
 @documented
@@ -221,6 +226,10 @@ class HistGradientBoostingClassifier(LabelSets, Classifier, Boosting):
         class_weight: Any = None,
         n_jobs: int | None = None,
         tune: bool = False,
+        text_features: Any = None,
+        calibrate: bool = False,
+        costs: dict[Any, float] | None = None,
+        threshold: float | None = None,
     ) -> None:
         self._keep(locals())
 
@@ -246,7 +255,7 @@ class HistGradientBoostingClassifier(LabelSets, Classifier, Boosting):
     def staged_predict(self, X: Any) -> Iterator[Array]:
         """`predict` after each round."""
         for shares in self._staged(X, linked=True):
-            yield self.classes_[shares.argmax(axis=1)]
+            yield self.classes_[_boscage.decide(self._model, shares)]
 
 
 @documented
@@ -285,6 +294,7 @@ class HistGradientBoostingRegressor(Intervals, Regressor, Boosting):
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
         tune: bool = False,
+        text_features: Any = None,
     ) -> None:
         Estimator._keep(self, locals())
 
@@ -302,7 +312,7 @@ def loaded(model: Model) -> Boosting | None:
         return None
     is_classes = model.task == "classification"
     estimator = HistGradientBoostingClassifier() if is_classes else HistGradientBoostingRegressor()
-    given = _boosting_parameters.of_settings(found["settings"], model)
+    given = _boosting_parameters.of_settings(found["settings"], model) | _targets.kept_by(model)
     own = {name: given[name] for name in estimator.get_params() if name in given}
     fitted: Boosting = estimator.set_params(**own)._adopt(model)
     return fitted

@@ -103,7 +103,8 @@ DOCS = {
     "do_early_stopping_": ("bool", "Whether early stopping was on."),
     "train_score_": ("ndarray", "With early stopping, the score at first and after each round."),
     "validation_score_": ("ndarray", "The same on the rows that were held out."),
-    "held_out_scores_": ("dict", "With `tune` or early stopping, metrics on the held-out rows."),
+    "held_out_scores_": ("dict", "With `tune`, early stopping or `time`, the held-out scores."),
+    "verdict_": ("str or None", "Those scores in plain words."),
     "tuned_params_": ("list of dict", "With `tune`, the settings of each part of the model."),
 }
 
@@ -152,8 +153,6 @@ def of_settings(settings: Mapping[str, Any], model: Model) -> dict[str, Any]:
     given |= {"loss": loss.replace("-", "_"), "quantile": float(level) if level else None}
     if settings["max_leaf_nodes"] == NO_LIMIT:
         given["max_leaf_nodes"] = None
-    if "max_features" in given:
-        given["max_features"] /= model.n_columns
     if isinstance(most := settings["interaction_cst"], int):
         given["interaction_cst"] = {n: name for name, n in _MOST_COLUMNS.items()}.get(most)
     if not settings["tune"]:

@@ -176,7 +176,6 @@ class Boosting(TypedDict):
     parts: list[tuple[int, float, int | None, bool, float]]
     training_losses: list[float]
     validation_losses: list[float]
-    scores: list[tuple[str, float]]
 
 def boost(
     settings: dict[str, Any],
@@ -190,6 +189,21 @@ def boost(
 def boosting_of(model: Model) -> Boosting | None: ...
 def margins(model: Model, table: Table, first: int, end: int, n_jobs: int | None) -> Array: ...
 def apply_link(loss: str, n_classes: int, margins: Array) -> Array: ...
+
+@type_check_only
+class Summary(TypedDict):
+    costs: list[float] | None
+    threshold: float | None
+    text_columns: list[int]
+    scores: list[tuple[str, float]]
+    verdict: str | None
+
+def summary_of(model: Model) -> Summary: ...
+def predictions_of(model: Model, sums: Array) -> Array: ...
+def decide(model: Model, probabilities: Array) -> Array: ...
+def recalibrated(model: Model, examples: Examples, n_jobs: int | None) -> Model: ...
+def drift(model: Model, table: Table) -> list[tuple[str, float, float, str]]: ...
+def warn_of_drift(model: Model, table: Table) -> None: ...
 def isolate(
     settings: dict[str, Any],
     table: Table,

@@ -121,6 +121,8 @@ def _zone_name(zone: Any) -> str | None:
 
 def plain_cell(value: Any, name: str, as_level: bool) -> str | float | Time | None:
     """Any object but `None`, text or one of Python's numbers, as one of those or as a `Time`."""
+    if isinstance(value, list | tuple | set | np.ndarray) and (tags := _tags(value)):
+        return tags
     if not isinstance(value, Hashable):
         raise TypeError(_refusal(name, type(value).__name__))
     if is_missing(value):
@@ -151,6 +153,16 @@ def plain_cell(value: Any, name: str, as_level: bool) -> str | float | Time | No
     if as_level or isinstance(value, bytes | uuid.UUID):
         return spell(value)
     raise TypeError(_refusal(name, type(value).__name__))
+
+
+def _tags(value: Any) -> str | None:
+    """A list of texts or whole numbers as it prints, which is how a CSV of the table has it."""
+    if getattr(value, "ndim", 1) != 1:
+        return None
+    items = [it.item() if isinstance(it, np.generic) else it for it in value if it is not None]
+    if not all(isinstance(item, str | int) for item in items):
+        return None
+    return str(sorted(items, key=str) if isinstance(value, set) else items)
 
 
 def _time(value: datetime.date | datetime.time) -> Time:

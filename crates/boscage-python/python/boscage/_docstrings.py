@@ -82,6 +82,28 @@ _PARAMETERS = {
             "positions or names. Text that is neither numbers nor dates is a category anyway."
         ),
     ),
+    "text_features": (
+        "array-like of bool, int or str, or None",
+        (
+            "Columns to cut into words or tags: a mask, positions or names. Sentences, `a|b` tags "
+            "and lists are found without this, but not names or ids."
+        ),
+    ),
+    "calibrate": (
+        "bool",
+        "Whether probabilities are calibrated on rows that the trees did not see.",
+    ),
+    "costs": (
+        "dict or None",
+        (
+            "By label, the cost of getting a row of that class wrong; 1 for any other. The model "
+            "is then calibrated, and predicts the class of least expected cost."
+        ),
+    ),
+    "threshold": (
+        "float or None",
+        "Of two classes, `positive_class_` is predicted where its probability is at least this.",
+    ),
     "category_splits": (
         '"mixed", "shuffled", "by-target", "each-node" or None',
         "How a tree orders the levels of a category. None is the forest's usual way.",
@@ -118,6 +140,8 @@ _FOREST_ATTRIBUTES = {
     "estimators_": ("tuple of estimators", "The trees."),
     "estimators_samples_": ("list of ndarray", "The rows that each tree drew."),
     "tuned_params_": ("dict", "With `tune`, what was chosen."),
+    "held_out_scores_": ("dict", "The scores out of bag, or with `time` those of later rows."),
+    "verdict_": ("str or None", "Those scores in plain words."),
     "oob_score_": ("float", "With `oob_score`, the score of the rows that some tree did not see."),
     "oob_decision_function_": (
         "ndarray",

@@ -1,6 +1,7 @@
 """What every estimator does: it converts its input, and calls the compiled model."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -11,7 +12,7 @@ from sklearn.utils import Tags
 
 from . import _boscage, _parameters, _targets
 from ._boscage import Frame, Model, Table
-from ._columns import Array
+from ._columns import Array, spell
 from ._explaining import Explaining
 from ._importance import Importance
 from ._neighbours import Neighbours
@@ -19,8 +20,10 @@ from ._nodes import decision_paths
 from ._notices import warn
 from ._onnx import OnnxMixin
 from ._snapshots import on_snapshot
-from ._tables import frame_for, frame_of, guessed
+from ._tables import frame_for, frame_of, frame_of_columns, guessed
 from ._targets import Classes, Examples, Values
+
+_FEWEST_ROWS_FOR_DRIFT = 100
 
 
 class Estimator(Explaining, Neighbours, OnnxMixin, MultiOutputMixin, BaseEstimator):
@@ -34,6 +37,11 @@ class Estimator(Explaining, Neighbours, OnnxMixin, MultiOutputMixin, BaseEstimat
     """What the parameters may be, where that differs between estimators."""
     _FOLLOW_THE_MODEL: ClassVar[tuple[str, ...]] = ("feature_names_in_",)
     """Attributes that not every fit sets, and that must not outlive their model."""
+    # Not every estimator has these parameters, nor one that was pickled before there were any such.
+    text_features: Any = None
+    calibrate: bool = False
+    costs: dict[Any, float] | None = None
+    threshold: float | None = None
 
     @cached_property
     def _model(self) -> Model:
@@ -54,6 +62,17 @@ class Estimator(Explaining, Neighbours, OnnxMixin, MultiOutputMixin, BaseEstimat
         It favours columns with many values: a row number can outrank a column that matters.
         """
         return self._model.impurity_importance()
+
+    @on_snapshot
+    def drift(self, X: Any) -> list[dict[str, Any]]:
+        """The columns of new rows that have drifted from training, or lie outside its range.
+
+        Each has `column`, its population `stability_index`, the share of rows `outside` the range,
+        and a `message`. Only a model that was fitted with feature names has any.
+        """
+        names = ("column", "stability_index", "outside", "message")
+        found = _boscage.drift(self._model, self._table(X))
+        return [dict(zip(names, each, strict=True)) for each in found]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model's file, which `boscage.load`, the command line and Rust all open.
@@ -95,11 +114,26 @@ class Estimator(Explaining, Neighbours, OnnxMixin, MultiOutputMixin, BaseEstimat
         """The rows to learn from, read as any `earlier` model reads them."""
         if earlier is not None:
             return self._table(X)
-        categorical = _parameters.categorical_keys(self.categorical_features)
         frame = frame_of(X)
         self._check_not_empty(frame)
-        _parameters.check_categorical(self.categorical_features, frame)
-        return guessed(frame, categorical, verbatim=(), n_jobs=self._n_jobs)
+        as_given = _parameters.chosen_columns(
+            "categorical_features", self.categorical_features, frame
+        )
+        as_given += _parameters.chosen_columns("text_features", self.text_features, frame)
+        return guessed(frame, as_given, verbatim=(), n_jobs=self._n_jobs)
+
+    def _to_learn(self, examples: Examples, earlier: Model | None, time: Any = None) -> Examples:
+        """The examples, with what only fitting needs of them."""
+        if time is not None:
+            time = (time, None) if isinstance(time, str) else _times(time)
+        text = None if earlier else self.text_features
+        return replace(
+            examples,
+            costs=[(spell(label), float(cost)) for label, cost in (self.costs or {}).items()],
+            threshold=self.threshold,
+            time=time,
+            text=_parameters.chosen_columns("text_features", text, examples.table),
+        )
 
     def _settings(self, examples: Examples, earlier: Model | None) -> dict[str, Any]:
         settings: dict[str, Any] = {"class_weight": None, "category_splits": None}
@@ -115,10 +149,16 @@ class Estimator(Explaining, Neighbours, OnnxMixin, MultiOutputMixin, BaseEstimat
             settings["monotonic_cst"] = _parameters.directions(self.monotonic_cst, n_columns)
         return settings
 
-    def _train(self, examples: Examples, earlier: Model | None = None) -> "_boscage.Training":
+    def _train(
+        self, examples: Examples, earlier: Model | None = None, time: Any = None
+    ) -> "_boscage.Training":
         verbose = bool(getattr(self, "verbose", False))
         training = _boscage.train(
-            self._settings(examples, earlier), examples, earlier, self._n_jobs, verbose
+            self._settings(examples, earlier),
+            self._to_learn(examples, earlier, time),
+            earlier,
+            self._n_jobs,
+            verbose,
         )
         self._adopt(training["model"])
         return training
@@ -148,6 +188,13 @@ class Estimator(Explaining, Neighbours, OnnxMixin, MultiOutputMixin, BaseEstimat
         if not (model.has_names and frame.has_names):
             self._check_positions(frame)
         return model.read(frame, self._n_jobs)
+
+    def _new_rows(self, X: Any) -> Table:
+        """As `_table`, with a warning of drift if the rows are enough to be a batch."""
+        table = self._table(X)
+        if table.shape[0] >= _FEWEST_ROWS_FOR_DRIFT:
+            _boscage.warn_of_drift(self._model, table)
+        return table
 
     def _check_positions(self, table: Frame | Table) -> None:
         """For a table whose columns are matched by position."""
@@ -183,6 +230,14 @@ class Estimator(Explaining, Neighbours, OnnxMixin, MultiOutputMixin, BaseEstimat
                 )
 
 
+def _times(values: Any) -> tuple[str, Table]:
+    if np.ndim(values) != 1:
+        raise ValueError("time must be the name of a column, or a date or a number for each row")
+    name = name if isinstance(name := getattr(values, "name", None), str) else "time"
+    column = values if isinstance(values, np.ndarray) or hasattr(values, "iloc") else list(values)
+    return name, guessed(frame_of_columns({name: column}), (), verbatim=())
+
+
 class Classifier(ClassifierMixin, Importance, Estimator):
     """An estimator of classes."""
 
@@ -201,7 +256,7 @@ class Classifier(ClassifierMixin, Importance, Estimator):
 
     @on_snapshot
     def predict(self, X: Any) -> Array:
-        """The likeliest class of each row.
+        """The class of each row: the likeliest, unless there are `costs` or a `threshold`.
 
         Parameters
         ----------
@@ -213,7 +268,7 @@ class Classifier(ClassifierMixin, Importance, Estimator):
         -------
         ndarray of shape (n_samples,) or (n_samples, n_outputs)
         """
-        codes = self._model.predict(self._table(X), self._n_jobs)
+        codes = self._model.predict(self._new_rows(X), self._n_jobs)
         labels: Array
         if codes.ndim == 1:
             labels = self.classes_[codes]
@@ -234,7 +289,7 @@ class Classifier(ClassifierMixin, Importance, Estimator):
         -------
         ndarray of shape (n_samples, n_classes), or a list of one for each output
         """
-        return self._by_output(self._model.predict_values(self._table(X), self._n_jobs))
+        return self._by_output(self._model.predict_values(self._new_rows(X), self._n_jobs))
 
     def predict_log_proba(self, X: Any) -> Any:
         """The natural logarithm of `predict_proba`."""
@@ -285,7 +340,7 @@ class Regressor(RegressorMixin, Importance, Estimator):
         -------
         ndarray of shape (n_samples,) or (n_samples, n_outputs)
         """
-        return self._model.predict(self._table(X), self._n_jobs)
+        return self._model.predict(self._new_rows(X), self._n_jobs)
 
     def _targets_of(self, outputs: list[tuple[str, Array]]) -> list[Values]:
         targets = [_targets.values_of(name, y) for name, y in outputs]

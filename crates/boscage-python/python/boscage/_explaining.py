@@ -63,7 +63,8 @@ class Explaining:
     def shap_values(self, X: Any) -> Any:
         """What each column adds to each row's prediction: exact path-dependent SHAP values.
 
-        With `expected_value_`, a row's values add up to `predict`, or for classes `predict_proba`.
+        With `expected_value_`, a row's values add up to `predict`, or for classes `predict_proba`
+        before any calibration.
         For boosting they add up to the margin: `decision_function`, which for two classes needs no
         last axis, or under the Poisson and gamma losses the logarithm of `predict`.
 

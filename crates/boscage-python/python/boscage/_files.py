@@ -44,7 +44,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     for diagnosed in (RandomSurvivalForest, CausalForest):
         if model.kind == diagnosed._kind:
             return diagnosed._loaded(model)
-    settings = model.settings()
+    settings = model.settings() | _targets.kept_by(model)
     settings["categorical_features"] = model.declared or None
     settings["random_state"] = _parameters.random_state_of(settings)
     if isinstance(settings["class_weight"], list):

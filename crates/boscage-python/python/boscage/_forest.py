@@ -9,7 +9,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from . import _parameters
-from ._boscage import Model
+from ._boscage import Model, decide
 from ._columns import Array
 from ._docstrings import documented
 from ._estimator import Classifier, Estimator, Regressor
@@ -58,7 +58,13 @@ class Forest(Reports, Members):
         """An unfitted tree with the parameters that it shares with the fitted forest."""
         check_is_fitted(self)
         tree = self.estimator
-        shared = (vars(tree).keys() & vars(self).keys()) - {"class_weight", "random_state"}
+        shared = (vars(tree).keys() & vars(self).keys()) - {
+            "class_weight",
+            "random_state",
+            "calibrate",
+            "costs",
+            "threshold",
+        }
         values = vars(self) | getattr(self, "tuned_params_", {})
         vars(tree).update({name: values[name] for name in shared})
         return tree
@@ -73,7 +79,7 @@ class Forest(Reports, Members):
         return [np.repeat(np.arange(len(bag), dtype=np.int32), bag) for bag in bags]
 
     @all_at_once
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, time: Any = None) -> Self:
         """Grow the forest.
 
         Parameters
@@ -83,6 +89,9 @@ class Forest(Reports, Members):
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
         sample_weight : array-like of shape (n_samples,), optional
             Only the ratios matter. A bootstrap draws rows in proportion to their weight.
+        time : str or array-like of shape (n_samples,), optional
+            A column of `X`, or a date or a number for each row. Scores, tuning and intervals then
+            rest on later rows that are predicted from earlier ones alone.
         """
         earlier = self._model if self.warm_start and self.__sklearn_is_fitted__() else None
         examples = self._examples(X, y, sample_weight, earlier)
@@ -103,9 +112,9 @@ class Forest(Reports, Members):
         if len(examples.targets) == 1 and len(getattr(y, "shape", "1")) == 2:
             message = "A column-vector y was passed when a 1d array was expected."
             warn(DataConversionWarning(message))
-        training = self._train(examples, earlier)
+        training = self._train(examples, earlier, time)
         self._row_weights = training["weights"] if self.bootstrap else None
-        if (predictions := training["out_of_bag"]) is not None:
+        if self.oob_score and (predictions := training["out_of_bag"]) is not None:
             outputs = self._keep_out_of_bag(predictions)
             self.oob_score_ = np.nan
             if not training["is_unscored"]:
@@ -194,7 +203,7 @@ class ForestClassifier(LabelSets, Classifier, Forest):
             outputs = [outputs]
         elif len(set(self.n_classes_)) == 1:
             self.oob_decision_function_ = np.stack(outputs, axis=2)
-        return np.column_stack([shares.argmax(axis=1) for shares in outputs])
+        return np.column_stack([decide(self._model, shares) for shares in outputs])
 
 
 class ForestRegressor(Intervals, Quantiles, Regressor, Forest):
@@ -240,6 +249,10 @@ class RandomForestClassifier(ForestClassifier):
         exact: bool = False,
         category_splits: str | None = None,
         tune: bool | Sequence[str] = False,
+        text_features: Any = None,
+        calibrate: bool = False,
+        costs: dict[Any, float] | None = None,
+        threshold: float | None = None,
     ) -> None:
         self._keep(locals())
 
@@ -275,6 +288,7 @@ class RandomForestRegressor(ForestRegressor):
         exact: bool = False,
         category_splits: str | None = None,
         tune: bool | Sequence[str] = False,
+        text_features: Any = None,
     ) -> None:
         self._keep(locals())
 
@@ -310,6 +324,10 @@ class ExtraTreesClassifier(ForestClassifier):
         categorical_features: Any = None,
         category_splits: str | None = None,
         tune: bool | Sequence[str] = False,
+        text_features: Any = None,
+        calibrate: bool = False,
+        costs: dict[Any, float] | None = None,
+        threshold: float | None = None,
     ) -> None:
         self._keep(locals())
 
@@ -344,5 +362,6 @@ class ExtraTreesRegressor(ForestRegressor):
         categorical_features: Any = None,
         category_splits: str | None = None,
         tune: bool | Sequence[str] = False,
+        text_features: Any = None,
     ) -> None:
         self._keep(locals())

@@ -27,7 +27,7 @@ class Tree:
         The numbers of the children; -1 for a leaf.
     feature : ndarray of int
         The column that is tested; -2 for a leaf. The weekday, month and hour of date columns are
-        numbered after all columns.
+        numbered after all columns, and the words of text after those.
     threshold : ndarray of float
         A value goes left if it is at most this. NaN for a category: see `left_levels`.
     missing_go_to_left : ndarray of int

@@ -15,7 +15,7 @@ class Notice(UserWarning):
     ----------
     topic : str
         What it is about: "column_kind", "unseen_levels", "unused_column", "unused_rows",
-        "target", "duplicates", "score" or "layout".
+        "target", "duplicates", "score", "drift" or "layout".
     """
 
     __module__ = "boscage"

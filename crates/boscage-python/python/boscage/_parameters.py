@@ -53,6 +53,10 @@ def _number(text: str, holds: Callable[[Any], bool]) -> Form:
     return Form(f"a number {text}", lambda value: isinstance(value, Real) and holds(value))
 
 
+def _are_costs(costs: Any) -> bool:
+    return isinstance(costs, dict) and all(isinstance(cost, Real) for cost in costs.values())
+
+
 NONE = instance("None", type(None))
 _BOOLEAN = instance("a boolean", bool, np.bool_)
 _ARRAY = Form("an array-like", lambda value: np.ndim(value) == 1)
@@ -91,6 +95,10 @@ FORMS = {
     "categorical_features": [one_of("from_dtype"), _ARRAY, NONE],
     "category_splits": [one_of("mixed", "shuffled", "by-target", "each-node"), NONE],
     "exact": [_BOOLEAN],
+    "text_features": [_ARRAY, NONE],
+    "calibrate": [_BOOLEAN],
+    "costs": [Form("a dict of a number for each label", _are_costs), NONE],
+    "threshold": [_number("from 0 to 1", lambda share: 0 <= share <= 1), NONE],
     "tune": [_BOOLEAN, _SOME_TUNABLE],
 }
 
@@ -164,25 +172,20 @@ def directions(monotonic_cst: Any, n_columns: int) -> list[int]:
     return [int(sign) for sign in signs]
 
 
-def categorical_keys(categorical_features: Any) -> list[Any]:
-    """The names or positions that `categorical_features` lists or marks."""
-    if categorical_features is None or isinstance(categorical_features, str):
+def chosen_columns(parameter: str, chosen: Any, table: Frame | Table) -> list[int]:
+    """The positions of the columns that a parameter such as `text_features` lists or marks."""
+    if chosen is None or isinstance(chosen, str):
         return []
-    given = np.asarray(categorical_features)
+    n_columns, given = table.shape[1], np.asarray(chosen)
+    if given.dtype.kind == "b" and len(given) != n_columns:
+        raise ValueError(f"{parameter} as a boolean mask must have shape ({n_columns},)")
     keys: list[Any] = (np.flatnonzero(given) if given.dtype.kind == "b" else given).tolist()
     if not (all(type(key) is int for key in keys) or all(isinstance(key, str) for key in keys)):
-        raise ValueError(f"categorical_features must be an array-like of bool, int or str: {keys}")
-    return keys
-
-
-def check_categorical(categorical_features: Any, table: Frame | Table) -> None:
-    """Raises unless `categorical_features` fits the columns of a table."""
-    n_columns, given = table.shape[1], np.asarray(categorical_features)
-    if given.dtype.kind == "b" and len(given) != n_columns:
-        raise ValueError(f"categorical_features as a boolean mask must have shape ({n_columns},)")
-    keys = categorical_keys(categorical_features)
-    known = {*range(n_columns), *(table.names or [])} if keys else set()
+        raise ValueError(f"{parameter} must be an array-like of bool, int or str: {keys}")
+    places: dict[Any, int] = {at: at for at in range(n_columns)}
+    places |= {name: at for at, name in enumerate(table.names or [])}
     for key in keys:
-        if key not in known:
+        if key not in places:
             rule = "be a column of X" if isinstance(key, str) else "be in [0, n_features - 1]"
-            raise ValueError(f"categorical_features has {key!r}, but each must {rule}")
+            raise ValueError(f"{parameter} has {key!r}, but each must {rule}")
+    return [places[key] for key in keys]

@@ -1,11 +1,12 @@
 """Drawings of trees, and the report."""
 
 import operator
-from typing import Any
+from typing import Any, Self
 
+from . import _boscage
 from ._boscage import Drawing, Report
 from ._estimator import Estimator
-from ._snapshots import on_snapshot
+from ._snapshots import all_at_once, on_snapshot
 
 
 class Drawings(Estimator):
@@ -33,7 +34,27 @@ class Drawings(Estimator):
 
 
 class Reports(Drawings):
-    """The report, for an estimator that has a target."""
+    """Scores, the report and recalibration, for an estimator that has a target."""
+
+    @property
+    def held_out_scores_(self) -> dict[str, float]:
+        """The scores of rows that the trees did not see: out of bag, held out, or later ones."""
+        return dict(_boscage.summary_of(self._model)["scores"])
+
+    @property
+    def verdict_(self) -> str | None:
+        """Those scores in plain words, if there are any."""
+        return _boscage.summary_of(self._model)["verdict"]
+
+    @all_at_once
+    def recalibrate(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the intervals or label sets, and any calibration, to recent rows.
+
+        The trees stay as they are, and must not have learned from these rows.
+        """
+        examples = self._examples(X, y, sample_weight, self._model)
+        self._model = _boscage.recalibrated(self._model, examples, self._n_jobs)
+        return self
 
     @on_snapshot
     def report(self, X: Any, y: Any, sample_weight: Any = None, *, positive: Any = None) -> Report:

@@ -1,6 +1,7 @@
 """The target and the weights on their way in, and the labels on their way out."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from ._boscage import Model, Table
+from ._boscage import Model, Table, summary_of
 from ._columns import Array, array_of, factorize, is_missing, spell
 
 # A model's file names its labels' type, and NumPy is given none but these.
@@ -52,6 +53,12 @@ class Examples:
     targets: list[Values] | list[Classes]
     weights: NDArray[np.float64] | None
     groups: list[int] | None = None
+    costs: Sequence[tuple[str, float]] = ()
+    threshold: float | None = None
+    time: tuple[str, Table | None] | None = None
+    """The name of a column, of this table or else of the features."""
+    text: Sequence[int] = ()
+    """The positions of the columns that are declared text."""
 
     @property
     def label_type(self) -> str | None:
@@ -169,6 +176,14 @@ def labels_of(model: Model) -> list[Array]:
         return np.array(labels, object)
 
     return [labels(**output) for output in model.outputs]
+
+
+def kept_by(model: Model) -> dict[str, Any]:
+    """The parameters that a model keeps apart from its learner's settings."""
+    found = summary_of(model)
+    costs = found["costs"] and dict(zip(labels_of(model)[0].tolist(), found["costs"], strict=True))
+    text = found["text_columns"] or None
+    return {"costs": costs, "threshold": found["threshold"], "text_features": text}
 
 
 def _check_finite(name: str, y: Array) -> None:

@@ -117,11 +117,15 @@ class DecisionTreeClassifier(Classifier, DecisionTree):
         monotonic_cst: Any = None,
         categorical_features: Any = None,
         exact: bool = True,
+        text_features: Any = None,
+        calibrate: bool = False,
+        costs: dict[Any, float] | None = None,
+        threshold: float | None = None,
     ) -> None:
         self._keep(locals())
 
     def predict(self, X: Any, check_input: bool = True) -> Array:
-        """The likeliest class of each row, of shape (n_samples,) or (n_samples, n_outputs)."""
+        """The class of each row, of shape (n_samples,) or (n_samples, n_outputs)."""
         return Classifier.predict(self, X)
 
     def predict_proba(self, X: Any, check_input: bool = True) -> Any:
@@ -150,6 +154,7 @@ class DecisionTreeRegressor(Quantiles, Regressor, DecisionTree):
         monotonic_cst: Any = None,
         categorical_features: Any = None,
         exact: bool = True,
+        text_features: Any = None,
     ) -> None:
         self._keep(locals())
 

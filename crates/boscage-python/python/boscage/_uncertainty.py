@@ -33,7 +33,9 @@ class Quantiles(Regressor):
         asked = np.asarray(quantiles, dtype=np.float64)
         if asked.ndim > 1:
             raise ValueError(f"quantiles has shape {asked.shape}; expected a number or a list")
-        found = self._model.predict_quantiles(self._table(X), asked.ravel().tolist(), self._n_jobs)
+        found = self._model.predict_quantiles(
+            self._new_rows(X), asked.ravel().tolist(), self._n_jobs
+        )
         found = found[:, 0] if self.n_outputs_ == 1 else found
         return found if asked.ndim else found[..., 0]
 
@@ -58,7 +60,7 @@ class Intervals(Regressor):
         ndarray of shape (n_samples, 2) or (n_samples, n_outputs, 2)
             The low and the high end.
         """
-        ends = self._model.predict_interval(self._table(X), coverage, self._n_jobs)
+        ends = self._model.predict_interval(self._new_rows(X), coverage, self._n_jobs)
         return ends[:, 0] if self.n_outputs_ == 1 else ends
 
 
@@ -82,4 +84,4 @@ class LabelSets(Classifier):
         ndarray of bool of shape (n_samples, n_classes), or a list of one for each output
             `classes_[sets[row]]` are the labels of a row.
         """
-        return self._by_output(self._model.predict_set(self._table(X), coverage, self._n_jobs))
+        return self._by_output(self._model.predict_set(self._new_rows(X), coverage, self._n_jobs))

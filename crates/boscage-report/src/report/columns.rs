@@ -1,6 +1,6 @@
 //! What each column holds.
 
-use boscage::data::{Quantity, Unseen};
+use boscage::data::{Quantity, Schema, Unseen};
 use boscage::explain::spell_briefly;
 use boscage::{Column, ColumnKind, Examples, Model};
 use maud::{Markup, html};
@@ -41,7 +41,11 @@ pub(super) fn section(
                     (name(&schema.name(column)))
                     @if schema.meaning(column).hides_rare { " " small { "values that occur once count as missing" } }
                 };
-                (line(heading, &cells, &schema.meaning(column).quantity, unseen.iter().find(|found| found.column == column)))
+                @if schema.words(column).is_empty() {
+                    (line(heading, &cells, &schema.meaning(column).quantity, unseen.iter().find(|found| found.column == column)))
+                } @else {
+                    (words(schema, column, &cells))
+                }
             }
         } }
     };
@@ -54,7 +58,6 @@ fn line(
     quantity: &Quantity,
     unseen: Option<&Unseen>,
 ) -> Markup {
-    let n_missing = column.n_missing();
     let (kind, (chart, values)) = match column.kind() {
         ColumnKind::Numeric | ColumnKind::Time => {
             (column.kind().to_string(), numbers(column, quantity))
@@ -66,6 +69,32 @@ fn line(
             (counted(n_levels, "level"), levels(column))
         }
     };
+    row(heading, column, &kind, (chart, values), unseen)
+}
+
+/// The line of a column of text, which shows only words that the model keeps.
+fn words(schema: &Schema, column: usize, cells: &Column<'_>) -> Markup {
+    const MOST_ROWS: usize = 10_000;
+    let (texts, mut found) = (cells.to_categories(), Vec::new());
+    for text in (0..cells.n_rows())
+        .step_by(cells.n_rows() / MOST_ROWS + 1)
+        .filter_map(|row| texts.level(row))
+    {
+        schema
+            .find_words(column, text, |feature| found.extend(schema.word(feature).map(|it| it.1)));
+    }
+    let kind = counted(schema.words(column).len(), "word");
+    row(name(&schema.name(column)), cells, &kind, levels(&found.into()), None)
+}
+
+fn row(
+    heading: Markup,
+    column: &Column<'_>,
+    kind: &str,
+    (chart, values): (Plot, Markup),
+    unseen: Option<&Unseen>,
+) -> Markup {
+    let n_missing = column.n_missing();
     html! {
         tr {
             th scope="row" { (heading) }

@@ -42,7 +42,9 @@ pub(super) fn section(
     let weights: Vec<f64> = sample.iter().map(|&row| examples.weight(row)).collect();
     let table = examples.table().select(&sample);
     let mut all = Vec::new();
-    for &column in ranking.iter().take(MOST_COLUMNS) {
+    for &column in
+        ranking.iter().filter(|&&at| model.schema().words(at).is_empty()).take(MOST_COLUMNS)
+    {
         let is_category = model.schema().kind(column) == ColumnKind::Categorical;
         let grid = model.dependence_grid(
             &table,

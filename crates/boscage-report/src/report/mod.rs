@@ -11,6 +11,7 @@ mod parts;
 mod rows;
 mod scores;
 mod shap;
+mod thresholds;
 
 use std::io::Write;
 use std::path::Path;
@@ -79,6 +80,7 @@ impl Report {
         let sections = [
             scores::section(&evaluation),
             confusion::section(&evaluation),
+            thresholds::section(model, &evaluation),
             fit::section(model, &evaluation, runner)?,
             scores::by_trees(model, &evaluation),
             importances.map_or_else(Default::default, importance::section),

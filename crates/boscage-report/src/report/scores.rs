@@ -17,7 +17,12 @@ pub(super) fn section(evaluation: &Evaluation) -> Markup {
         return titled("scores", "No scores", html! { (evaluation.account) }, html! {});
     };
     let kept = evaluation.kept.as_ref().filter(|kept| kept.basis != evaluation.scored_on);
-    cards(scores, &evaluation.account, &evaluation.notices, kept)
+    html! {
+        @if let Some(verdict) = scores.verdict() {
+            section id="verdict" { h2 { "Verdict" } p { (Escaped(&verdict)) } }
+        }
+        (cards(scores, &evaluation.account, &evaluation.notices, kept))
+    }
 }
 
 pub(super) fn cards(
@@ -49,6 +54,7 @@ fn card(score: &Score, in_training: Option<(Basis, f64)>) -> Markup {
         "accuracy" => "Accuracy",
         "balanced_accuracy" => "Balanced accuracy",
         "roc_auc" => "Area under the ROC curve",
+        "cost" => "Mean cost of a row",
         "rmse" => "Root mean squared error",
         "mae" => "Mean absolute error",
         "r2" => "R², the share of variance explained",

@@ -73,6 +73,9 @@ impl Summary {
             let (values, cells) = (self.values.column(column).to_vec(), self.sample.column(column));
             let (colours, legend) = match (&by_class, cells.kind()) {
                 (Some((colours, _)), _) => (colours.clone(), html! {}),
+                _ if !model.schema().words(column).is_empty() => {
+                    (vec![Colour::GREY; values.len()], html! { "text" })
+                }
                 (_, ColumnKind::Numeric | ColumnKind::Time) => by_rank(&cells),
                 _ => by_level(&cells, MOST_LEVELS, 0.05),
             };
@@ -90,7 +93,7 @@ impl Summary {
                 (Some(class), _) => { "the probability " (parts::that_class(&model.outputs()[0], class)) }
                 _ => "the probability of its predicted class",
             }
-            @if let Some(scale) = model.link().scale() { ", as its " (scale) }
+            @if let Some(scale) = model.scale() { ", as its " (scale) }
             @if by_class.is_some() { ". Its colour is that class, or grey for a rare one" }
             @else { ". Its colour is that value, or grey if it is missing or rare" }
             ". These are the exact SHAP values of "

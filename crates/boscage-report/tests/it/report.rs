@@ -196,7 +196,7 @@ fn curves_and_charts_are_about_the_positive_class() {
             |label| page.html().matches(&format!(" is <bdi class=\"name\">{label}<")).count();
         assert_eq!(
             (page.scores().unwrap().positive_label(), n_times(own), n_times(other)),
-            (Some(own), 3, 0)
+            (Some(own), 4, 0)
         );
     }
 }

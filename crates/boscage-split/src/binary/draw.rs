@@ -3,6 +3,8 @@
 use boscage_sample::Rng;
 use fearless_simd::{Level, dispatch, prelude::*};
 
+use super::strategy::Strategy;
+
 /// With at most this many features, a node remembers which are constant. With more, a path seldom
 /// draws one twice.
 pub(super) const FEW: usize = 128;
@@ -17,15 +19,18 @@ pub(super) struct Candidates([u64; 2]);
 pub(super) struct FeaturePool {
     features: Vec<u32>,
     is_few: bool,
+    /// See [`Strategy::before_words`].
+    before_words: [usize; 2],
     /// Where each draw came from, so that the next node finds the features in order again.
     swapped_with: Vec<u32>,
 }
 
 impl FeaturePool {
-    /// Starts a tree on the `usable` ones of `n_features`, and returns its root's candidates.
-    pub(super) fn start(&mut self, usable: &[u32], n_features: usize) -> Candidates {
-        let mut candidates = Candidates([0; 2]);
-        self.is_few = n_features <= FEW;
+    /// Starts a tree on the usable ones of `n_features`, and returns its root's candidates.
+    pub(super) fn start(&mut self, strategy: &Strategy, n_features: usize) -> Candidates {
+        let (usable, mut candidates) = (&strategy.usable, Candidates([0; 2]));
+        self.before_words = strategy.before_words;
+        self.is_few = n_features <= FEW && self.before_words == [0; 2];
         self.swapped_with.clear();
         self.features.clear();
         if self.is_few {
@@ -37,6 +42,18 @@ impl FeaturePool {
             self.features.extend(usable);
         }
         candidates
+    }
+
+    /// Moves to place `at` one of the features from there up to `end`.
+    #[inline(always)]
+    fn draw(&mut self, at: usize, end: usize, rng: &mut Rng) {
+        let [n_first, n_others] = self.before_words;
+        let (start, end) = if at < n_first { (at, n_others) } else { (at.max(n_others), end) };
+        let other = start + rng.below(end - start);
+        self.features[..end].swap(at, other);
+        if !self.is_few {
+            self.swapped_with.push(other as u32);
+        }
     }
 
     /// Puts a node's features at the front in rising order, and returns their number.
@@ -133,17 +150,10 @@ impl<'a> FeatureDraw<'a> {
         let n_more =
             (self.n_wanted - self.n_varying).min(patience.max(usize::from(self.n_varying == 0)));
         let (start, end) = (self.n_drawn, self.n_features.min(self.n_drawn + n_more.min(most)));
-        let features = &mut self.pool.features[..self.n_features];
         let mut rng = self.rng.clone();
-        for at in start..end {
-            let other = at + rng.below(features.len() - at);
-            features.swap(at, other);
-            if !self.pool.is_few {
-                self.pool.swapped_with.push(other as u32);
-            }
-        }
+        (start..end).for_each(|at| self.pool.draw(at, self.n_features, &mut rng));
         let mut n_varying = 0;
-        let mut to_come = &features[start..end];
+        let mut to_come = &self.pool.features[start..end];
         while let Some(&feature) = to_come.split_off_first() {
             let varies = try_feature(feature as usize, to_come);
             n_varying += usize::from(varies);
@@ -151,5 +161,21 @@ impl<'a> FeatureDraw<'a> {
         }
         (self.rng, self.n_drawn, self.n_varying) = (rng, end, self.n_varying + n_varying);
         end > start
+    }
+
+    /// Has `try_feature` try all that [`try_some`](Self::try_some) would.
+    #[inline(always)]
+    pub(super) fn try_all(&mut self, mut try_feature: impl FnMut(usize, &[u32]) -> bool) {
+        while self.try_some(usize::MAX, &mut try_feature) {
+            if !self.pool.is_few && self.n_varying == 0 {
+                // A small node of sparse data may draw hundreds before one varies.
+                let mut rng = self.rng.clone();
+                (self.n_drawn..self.n_features).any(|at| {
+                    self.pool.draw(at, self.n_features, &mut rng);
+                    try_feature(self.pool.features[at] as usize, &[])
+                });
+                return;
+            }
+        }
     }
 }

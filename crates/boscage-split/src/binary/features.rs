@@ -14,7 +14,7 @@ pub(super) struct Features<'a> {
     /// The SIMD level that they are read at.
     pub(super) level: Level,
     pub(super) columns: &'a [CodedColumn],
-    /// One for each column, unless they are sparse.
+    /// One for each column before the first that is sparse.
     pub(super) readers: Vec<Reader<'a>>,
     pub(super) row_codes: RowCodes,
     /// Whether every feature of a row is in one vector of those.
@@ -28,8 +28,8 @@ impl<'a> Features<'a> {
     pub(super) fn new(data: &'a Dataset, strategy: &Strategy, level: Level) -> Self {
         let columns = data.columns();
         let sparse = strategy.is_sparse.then(|| SparseIndex::new(data, &strategy.usable));
-        let dense = if strategy.is_sparse { &[] } else { columns };
-        let mut readers = Vec::from_iter(dense.iter().map(Reader::new));
+        let dense = columns.iter().take_while(|column| column.sparse().is_none());
+        let mut readers = Vec::from_iter(dense.map(Reader::new));
         let mut place = 0;
         for &feature in &strategy.by_row {
             readers[feature].place = Some(place as u16);
@@ -46,6 +46,12 @@ impl<'a> Features<'a> {
             most_by_row: strategy.most_by_row,
             sparse,
         }
+    }
+
+    /// The index that has a feature, if that is sparse.
+    #[inline]
+    pub(super) fn index_of(&self, feature: usize) -> Option<&SparseIndex> {
+        self.sparse.as_ref().filter(|_| feature >= self.readers.len())
     }
 
     /// The codes by row, if a node of `n_rows` had better read a feature there.

@@ -13,6 +13,9 @@ use crate::Error;
 pub struct SplitOptions {
     /// How many features are tried at each node.
     pub max_features: MaxFeatures,
+    /// How many [words](boscage_data::Schema::words) it tries besides. Thousands of them would crowd
+    /// out the other features, and trying more than the square root gains a forest nothing.
+    pub max_words: MaxFeatures,
     /// Which thresholds are tried.
     pub thresholds: Thresholds,
     /// How categories are divided.
@@ -30,6 +33,7 @@ impl SplitOptions {
     pub fn for_forest(max_features: MaxFeatures) -> Self {
         Self {
             max_features,
+            max_words: MaxFeatures::Sqrt,
             thresholds: Thresholds::Binned,
             categories: CategorySplits::Mixed,
             ..Self::default()
@@ -41,6 +45,7 @@ impl Default for SplitOptions {
     fn default() -> Self {
         Self {
             max_features: MaxFeatures::All,
+            max_words: MaxFeatures::All,
             thresholds: Thresholds::Exact,
             categories: CategorySplits::EachNode,
             monotone: Vec::new(),

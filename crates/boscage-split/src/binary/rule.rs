@@ -250,6 +250,13 @@ impl Rule for BinaryRule {
 
     fn describe(&self, branch: usize, schema: &Schema, tables: &RuleTables) -> String {
         let (name, right) = (schema.name(self.feature()), branch == 1);
+        if let Some((column, word)) = schema.word(self.feature()) {
+            return format!(
+                "{} {} {word}",
+                schema.name(column),
+                if right { "has" } else { "lacks" }
+            );
+        }
         let sign = if right { ">" } else { "<=" };
         let words =
             self.threshold(tables).and_then(|at| schema.spell_threshold(self.feature(), at));

@@ -303,7 +303,7 @@ impl<S: IndexSet> Splitter for BinarySplitter<'_, S> {
             bag,
             rng,
         );
-        let candidates = scratch.pool.start(&self.strategy.usable, self.data.n_features());
+        let candidates = scratch.pool.start(&self.strategy, self.data.n_features());
         scratch.scan.forget();
         scratch.rows.start(n_rows, self.data.n_rows(), self.order.class_bits);
         let is_set = n_rows > self.strategy.set_rows && scratch.counts_are_weights;

@@ -14,6 +14,9 @@ const WIDEST_ROW: usize = 1024;
 #[derive(Debug)]
 pub(super) struct Strategy {
     pub(super) max_features: usize,
+    /// Where there are words: how many of a node's first draws are among the other features, and how
+    /// many of those are usable. The rest of its draws are among the words.
+    pub(super) before_words: [usize; 2],
     pub(super) categorical: Vec<usize>,
     pub(super) left_out: Vec<usize>,
     pub(super) usable: Vec<u32>,
@@ -39,7 +42,9 @@ impl Strategy {
     ) -> Result<Self, Error> {
         check_monotone(data, &options.monotone)?;
         let columns = data.columns();
-        let max_features = options.max_features.of(columns.len())?;
+        let first_word = data.schema().first_word();
+        let (max_features, n_words) =
+            (options.max_features.of(first_word)?, columns.len() - first_word);
         let categorical: Vec<usize> =
             (0..columns.len()).filter(|&at| columns[at].is_categorical()).collect();
         let searches_subsets =
@@ -57,7 +62,7 @@ impl Strategy {
         // Among many features a constant one counts as drawn. Where most are constant, as hashed
         // words are, that is done at once: they are skipped, and fewer of the rest are drawn.
         let n_varying = columns.iter().filter(|column| n_sets(column) > 0).count();
-        let skips_constants = columns.len() > FEW.max(2 * n_varying);
+        let skips_constants = n_words == 0 && columns.len() > FEW.max(2 * n_varying);
         let may_vary = |at: usize| !skips_constants || n_sets(&columns[at]) > 0;
         let is_usable = |at: &usize| may_vary(*at) && left_out.binary_search(at).is_err();
         let usable = Vec::from_iter((0..columns.len()).filter(is_usable).map(|at| at as u32));
@@ -66,8 +71,14 @@ impl Strategy {
         let row_bytes: usize = columns.iter().map(|column| 1 << column.codes().shift()).sum();
         let is_tall = row_bytes <= WIDEST_ROW && row_bytes * data.n_rows() > CACHED_BYTES;
         let keeps_all = !is_sparse && (row_bytes <= WIDEST || (is_tall && with_lanes.is_empty()));
+        let max_features = (max_features as f64 * share).ceil().max(1.0) as usize;
+        let (before_words, max_words) = match usable.len() - n_words {
+            _ if n_words == 0 => ([0; 2], 0),
+            n_others => ([max_features.min(n_others), n_others], options.max_words.of(n_words)?),
+        };
         Ok(Self {
-            max_features: (max_features as f64 * share).ceil().max(1.0) as usize,
+            before_words,
+            max_features: max_features + max_words,
             by_row: if keeps_all { (0..columns.len()).collect() } else { with_lanes.clone() },
             with_lanes,
             // A larger node reads most of each line of a column.

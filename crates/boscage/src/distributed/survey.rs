@@ -84,7 +84,7 @@ impl Survey {
         let selected =
             (labelled.len() < examples.n_rows()).then(|| examples.table.select(&labelled));
         let table = selected.as_ref().unwrap_or(&examples.table);
-        let schema = Schema::of(table);
+        let schema = Schema::without_words(table);
         let mut survey = Self {
             columns: Schema::new(
                 table.names(),

@@ -77,6 +77,7 @@ impl Model {
             weights,
             guesses,
             positive: self.positive(),
+            decision: self.decision(),
             basis,
             metrics: &[],
         }

@@ -2,6 +2,7 @@
 
 mod assessment;
 mod diagnosis;
+mod drift;
 mod overlap;
 mod scorer;
 mod training_rows;
@@ -9,9 +10,10 @@ mod training_rows;
 pub use assessment::Assessment;
 pub use diagnosis::Diagnosis;
 pub(crate) use diagnosis::refuse_metrics;
+pub use drift::{Drift, DriftMonitor};
 pub use overlap::Overlap;
 pub use scorer::Scorer;
 pub use training_rows::{MAX_SCORED_CELLS, TrainingRows, Unscored};
 pub(crate) use training_rows::{TrainingData, fingerprint};
 
-pub use crate::scores::{Basis, Score, Scores};
+pub use crate::scores::{Basis, OperatingPoint, Score, Scores, Thresholds};

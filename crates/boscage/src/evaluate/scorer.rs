@@ -140,7 +140,7 @@ impl<'m> Scorer<'m> {
             let rows = if fair.basis == Basis::OutOfBag {
                 "out of bag"
             } else {
-                "that training found on held-out rows"
+                "that training found on its later rows"
             };
             notices.extend(overlap.notice(&format!("the scores are those {rows}")));
             scores = fair;
@@ -173,7 +173,7 @@ impl<'m> Scorer<'m> {
         Ok(scores.ok_or(boscage_data::Error::ZeroWeights)?)
     }
 
-    /// The out-of-bag scores, if these are the training rows and there can be any.
+    /// The scores out of bag or on later rows, if these are the training rows and there can be any.
     fn out_of_bag(
         &self,
         overlap: &Overlap<'_>,
@@ -185,10 +185,10 @@ impl<'m> Scorer<'m> {
                 let scores = self.score(predictions.view(), Basis::OutOfBag, metrics)?;
                 scores.map(|scores| Scores { notices: Vec::from_iter(rows.notice()), ..scores })
             }
-            Overlap::Same(_) | Overlap::Reordered => self
-                .model
-                .out_of_bag()
-                .and_then(|kept| Some(Scores { positive: self.positive, ..kept.only(metrics)? })),
+            Overlap::Same(_) | Overlap::Reordered => {
+                let kept = self.model.scores().filter(|kept| kept.basis != Basis::HeldOut);
+                kept.and_then(|kept| Some(kept.only(metrics)?.about(self.positive)))
+            }
             _ => None,
         })
     }

@@ -209,9 +209,9 @@ impl<'a> TrainingRows<'a> {
         coded.seldom_out_of_bag(&*model.options().sampler?, chance)
     }
 
-    /// Whether they can be scored out of bag.
+    /// Whether they can be scored out of bag. That would flatter a model that is to look forward in time.
     pub fn can_be_scored(&self) -> bool {
-        self.has_bags() && self.unscored().is_none()
+        self.has_bags() && self.unscored().is_none() && self.model.time().is_none()
     }
 
     /// Counts any duplicates among them.
@@ -227,7 +227,7 @@ impl<'a> TrainingRows<'a> {
         let (sampler, n_cells) =
             (self.sampler()?, self.coded.data.n_rows() * self.model.metadata.prior.len());
         boscage_data::Error::check_limit("rows times classes to score", n_cells, MAX_SCORED_CELLS)?;
-        Ok(self.model.link().apply_rows(self.model.forest.out_of_bag(
+        Ok(self.model.predictions_of(self.model.forest.out_of_bag(
             &sampler,
             &self.coded.data,
             runner,

@@ -1,28 +1,43 @@
 //! Rows with their targets.
 
 mod checks;
+mod decision;
 mod targets;
+mod times;
 
 use std::borrow::Cow;
 
 use boscage_cpu::Runner;
 use boscage_data::{Column, Dataset, Labels, Schema, Table, Target};
+pub use decision::Decision;
 pub(crate) use targets::TargetValues;
 use targets::pick;
 pub use targets::{Output, Targets, Task};
+pub(crate) use times::latest;
 
 use crate::error::Error;
 
-/// A table of features, the targets for its rows, and any weights and groups.
+/// A table of features, the targets for its rows, and any weights, groups, times and costs.
 #[derive(Clone, Debug)]
 pub struct Examples<'a> {
     pub(crate) table: Table<'a>,
     pub(crate) targets: Vec<Targets>,
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) groups: Option<Vec<u32>>,
+    pub(crate) times: Option<Vec<f64>>,
+    pub(crate) named: Named,
+}
+
+/// What was said of some examples that holds for any of their rows.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Named {
     pub(crate) positive: Option<String>,
     /// The label that became 1 in the last target.
     pub(crate) indicated: Option<String>,
+    pub(crate) costs: Vec<(String, f64)>,
+    pub(crate) threshold: Option<f64>,
+    /// The name of the column of times.
+    pub(crate) time: Option<String>,
 }
 
 impl<'a> Examples<'a> {
@@ -59,8 +74,8 @@ impl<'a> Examples<'a> {
             targets: targets.into(),
             weights: None,
             groups: None,
-            positive: None,
-            indicated: None,
+            times: None,
+            named: Named::default(),
         };
         let task = examples.targets.first().ok_or(boscage_data::Error::NoOutputs)?.task();
         for targets in &examples.targets {
@@ -108,15 +123,16 @@ impl<'a> Examples<'a> {
     /// Names the positive class: the one that precision, recall, curves and reasons are about. A
     /// model that learns from these examples keeps it, and one that is scored on them follows it.
     #[must_use]
-    pub fn positive(self, label: impl Into<String>) -> Self {
-        Self { positive: Some(label.into()), ..self }
+    pub fn positive(mut self, label: impl Into<String>) -> Self {
+        self.named.positive = Some(label.into());
+        self
     }
 
     /// Adds one more target of numbers, such as an event or a treatment. If the
     /// [`positive`](Self::positive) label has been named, that becomes 1 and every other 0.
     pub fn with_target(mut self, name: &str, column: &Column<'_>) -> Result<Self, Error> {
-        self.indicated = self.positive.take();
-        let targets = match &self.indicated {
+        self.named.indicated = self.named.positive.take();
+        let targets = match &self.named.indicated {
             Some(label) => {
                 Targets::new(name, column, Some(Task::Classification))?.indicator(label)?
             }
@@ -158,7 +174,8 @@ impl<'a> Examples<'a> {
         shares: &[f64],
     ) -> Result<Option<usize>, Error> {
         let usual = || output.usual_positive(shares).filter(|_| self.targets.len() == 1);
-        Ok(self.positive.as_ref().map(|label| output.class(label)).transpose()?.or_else(usual))
+        let named = self.named.positive.as_ref().map(|label| output.class(label)).transpose()?;
+        Ok(named.or_else(|| self.costlier(output)).or_else(usual))
     }
 
     pub(crate) fn check_length(&self, what: &str, found: usize) -> Result<(), Error> {
@@ -201,8 +218,8 @@ impl<'a> Examples<'a> {
             targets: self.targets.iter().map(|targets| targets.select(rows)).collect(),
             weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
             groups: self.groups.as_ref().map(|groups| pick(groups, rows)),
-            positive: self.positive.clone(),
-            indicated: self.indicated.clone(),
+            times: self.times.as_ref().map(|times| pick(times, rows)),
+            named: self.named.clone(),
         }
     }
 
@@ -214,6 +231,7 @@ impl<'a> Examples<'a> {
             whole.targets.iter_mut().zip(&batch.targets).for_each(|(all, more)| all.append(more));
             whole.weights.iter_mut().zip(&batch.weights).for_each(|(all, more)| all.extend(more));
             whole.groups.iter_mut().zip(&batch.groups).for_each(|(all, more)| all.extend(more));
+            whole.times.iter_mut().zip(&batch.times).for_each(|(all, more)| all.extend(more));
         }
         Ok(whole)
     }
@@ -260,8 +278,8 @@ impl<'a> Examples<'a> {
     pub fn with_table<'t>(&self, table: Table<'t>) -> Result<Examples<'t>, Error> {
         let Examples { table, targets, .. } = Examples::new(table, self.targets.clone())?;
         let (weights, groups) = (self.weights.clone(), self.groups.clone());
-        let (positive, indicated) = (self.positive.clone(), self.indicated.clone());
-        Ok(Examples { table, targets, weights, groups, positive, indicated })
+        let (times, named) = (self.times.clone(), self.named.clone());
+        Ok(Examples { table, targets, weights, groups, times, named })
     }
 
     /// Fails unless the targets are of the number and the task of these outputs.

@@ -56,7 +56,17 @@ impl Model {
         };
         let inputs = Inputs::new(self.schema(), &table)?;
         let grid = Inputs::values_of(self.schema(), column, grid, Meaning::plain())?;
-        Ok(self.forest.partial_dependence(self.link(), &inputs, column, &grid, weights, runner)?)
+        let predict: boscage_explain::Predict<'_> = &|sums| self.predictions_of(sums);
+        let is_plain =
+            self.link() == boscage_ensemble::Link::Identity && self.calibration().is_none();
+        Ok(self.forest.partial_dependence(
+            (!is_plain).then_some(predict),
+            &inputs,
+            column,
+            &grid,
+            weights,
+            runner,
+        )?)
     }
 
     /// A grid for the model's `column`: the values that the table has in it, if they are fewer than

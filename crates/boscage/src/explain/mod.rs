@@ -6,6 +6,7 @@ mod dependence;
 mod importance;
 mod neighbours;
 mod shap;
+mod words;
 
 pub use boscage_explain::*;
 pub use importance::Importances;

@@ -5,8 +5,9 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use boscage_cpu::Runner;
+use boscage_data::words::rounded;
 use boscage_data::{
-    Categories, Column, ColumnKind, Inputs, Quantity, Table, Unseen, likeliest, spell_time,
+    Categories, Column, ColumnKind, Inputs, Quantity, Rows, Table, Unseen, spell_time,
 };
 use boscage_ensemble::Link;
 use boscage_explain::Places;
@@ -32,7 +33,7 @@ impl Model {
     /// The axes are the rows, the model's columns, and the columns of
     /// [`Predictions::values`](crate::Predictions). With the [`expected_value`](Self::expected_value),
     /// a row's values add up to its prediction. Under a [`Link`] they are of the trees' sums instead,
-    /// such as one log-odds.
+    /// such as one log-odds, and in a calibrated model of the probabilities before that.
     pub fn shap_values(&self, table: &Table<'_>, runner: &Runner) -> Result<Array3<f64>, Error> {
         Ok(self.forest.shap_values(&self.shap, &self.to_explain(table)?, Places::All, runner)?)
     }
@@ -82,14 +83,14 @@ impl Model {
             .forest
             .shap_values(&self.shap, &inputs, Places::OfEachRow(&places), runner)?
             .remove_axis(Axis(2));
-        let (mut expected, mut usual) = (self.expected_value(), self.expected_value());
+        let (mut expected, mut usual) =
+            (self.expected_value(), self.prediction_of(self.expected_value()));
         if is_logit {
             expected.insert(0, -expected[0]);
             let of_first =
                 values.rows_mut().into_iter().zip(&classes).filter(|(_, class)| **class == 0);
             of_first.for_each(|(mut row, _)| row.mapv_inplace(|value| 0.0 - value));
         }
-        self.link().apply(&mut usual);
         let positions = self.positions_in(table)?;
         Ok(Explanation {
             values,
@@ -101,6 +102,8 @@ impl Model {
             predictions,
             expected: expected.split_off(first),
             table,
+            inputs,
+            first,
             cells: positions.into_iter().map(|position| (position, OnceLock::new())).collect(),
         })
     }
@@ -117,7 +120,7 @@ impl Model {
         let places = first..first + self.outputs()[subject.output].classes.len().max(1);
         let choose = |numbers: &[f64]| {
             let numbers = &numbers[places.clone()];
-            let class = subject.class.unwrap_or_else(|| likeliest(numbers));
+            let class = subject.class.unwrap_or_else(|| self.decision().of(numbers));
             (class, numbers[class])
         };
         Ok(all.rows().into_iter().filter_map(|row| row.to_slice()).map(choose).unzip())
@@ -160,16 +163,22 @@ pub struct Explanation<'a> {
     /// The same as predictions, which differs under a link.
     usual: Vec<f64>,
     table: &'a Table<'a>,
+    inputs: Inputs<'a>,
+    /// Where the output starts in a prediction.
+    first: usize,
     /// For each of the model's columns, where the table has it, and its cells once they are needed.
     cells: Vec<(usize, OnceLock<Cow<'a, Column<'a>>>)>,
 }
 
-/// What one cell of a row did to its prediction. It reads as `Sex is female (+0.31)`.
+/// What one cell of a row did to its prediction. It reads as `Sex is female (+0.31)`, or as
+/// `review has refund (-0.2)`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reason {
     /// The column's name.
     pub column: String,
-    /// The cell in words.
+    /// `is`, or for a column of text `has` or `lacks`.
+    pub verb: &'static str,
+    /// The cell in words, or the word of a text that did most.
     pub value: String,
     /// Its SHAP value.
     pub effect: f64,
@@ -208,13 +217,16 @@ impl<'a> Explanation<'a> {
             (0..effects.len()).filter(|&c| effects[c].abs() > noise).collect();
         columns.sort_by(|&a, &b| effects[b].abs().total_cmp(&effects[a].abs()));
         let reason = |column: usize| {
-            let (position, cells) = &self.cells[column];
-            let cells = cells.get_or_init(|| self.table.column(*position));
-            Reason {
-                column: self.model.schema().name(column).into(),
-                value: spell_briefly(cells, &self.model.schema().meaning(column).quantity, row),
-                effect: effects[column],
-            }
+            let ((position, cells), schema) = (&self.cells[column], self.model.schema());
+            let (verb, value) = if schema.words(column).is_empty() {
+                let cells = cells.get_or_init(|| self.table.column(*position));
+                ("is", spell_briefly(cells, &schema.meaning(column).quantity, row))
+            } else {
+                let place = self.first + self.classes[row];
+                let towards = |prediction: &[f64]| effects[column].signum() * prediction[place];
+                super::words::telling_word(self.model, self.inputs.row(row), column, towards)
+            };
+            Reason { column: schema.name(column).into(), verb, value, effect: effects[column] }
         };
         columns.into_iter().take(top).map(reason).collect()
     }
@@ -258,7 +270,7 @@ impl<'a> Explanation<'a> {
         let class =
             self.class(row).map_or(String::new(), |class| format!("{class} with probability "));
         // The link of the mean sum is not the mean prediction.
-        let (start, scale) = match self.model.link().scale() {
+        let (start, scale) = match self.model.scale() {
             Some(scale) => (format!("a baseline of {expected}"), format!("; in its {scale}")),
             None => (format!("{expected} on average"), String::new()),
         };
@@ -269,9 +281,9 @@ impl<'a> Explanation<'a> {
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { column, value, effect } = self;
+        let Self { column, verb, value, effect } = self;
         let sign = if *effect > 0.0 { "+" } else { "" };
-        write!(f, "{column} is {value} ({sign}{})", rounded(*effect, *effect))
+        write!(f, "{column} {verb} {value} ({sign}{})", rounded(*effect, *effect))
     }
 }
 
@@ -289,29 +301,4 @@ pub fn spell_briefly(column: &Column<'_>, quantity: &Quantity, row: usize) -> St
 
 fn in_words(reasons: &[Reason]) -> String {
     Vec::from_iter(reasons.iter().map(Reason::to_string)).join(", ")
-}
-
-/// A number with the decimals that show three digits of `scale`, less any zeros at the end.
-fn rounded(number: f64, scale: f64) -> String {
-    if number != 0.0 && !(1e-5..1e15).contains(&number.abs().max(scale.abs())) {
-        return format!("{number:.2e}");
-    }
-    let decimals = (2.0 - scale.abs().log10().floor()).clamp(0.0, 15.0) as usize;
-    let digits = format!("{number:.decimals$}");
-    digits.parse::<f64>().map_or(digits, |number| (number + 0.0).to_string())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::rounded;
-
-    #[test]
-    fn numbers_are_rounded_to_what_tells_them_apart() {
-        assert_eq!(rounded(0.31249, 0.31249), "0.312");
-        assert_eq!(rounded(-48_213.7, -48_213.7), "-48214");
-        assert_eq!(rounded(1e9 + 0.25, 0.5), "1000000000.25");
-        assert_eq!(rounded(-1e-9, 0.1), "0");
-        assert_eq!(rounded(0.0, 0.0), "0");
-        assert_eq!(rounded(3.0e-20, 1e-21), "3.00e-20");
-    }
 }

@@ -97,11 +97,12 @@ pub(super) fn migrate(
         ..Scores::default()
     });
     let limits = file.optional("calibration")?;
-    let conformal =
-        limits.map(|limits| ConformalScores { limits, scale: Scale::Leaves(prior.clone()) });
+    let conformal = limits.map(|limits| ConformalScores {
+        limits,
+        scale: Scale::Leaves(prior.clone()),
+        by_class: Vec::new(),
+    });
     model.metadata = Metadata {
-        targets: Vec::new(),
-        indicated: None,
         description,
         outputs,
         positive,
@@ -109,9 +110,9 @@ pub(super) fn migrate(
         with_missing,
         prior,
         fingerprint,
-        sketch: None,
         scores,
         conformal,
+        ..Metadata::default()
     };
     Ok(model)
 }

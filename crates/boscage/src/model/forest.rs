@@ -9,7 +9,7 @@ use boscage_data::{Dataset, Inputs, Outputs, Schema};
 use boscage_ensemble::{
     Aggregation, Ensemble, Error as ForestError, Forest, LeafFold, Link, Voting,
 };
-use boscage_explain::{HeldOut, Places, ShapCache, Shuffled, Shuffling};
+use boscage_explain::{HeldOut, Places, Predict, ShapCache, Shuffled, Shuffling};
 use boscage_sample::{Bag, Sampler};
 use boscage_split::Rule;
 use boscage_tree::{DecisionTree, Leaves};
@@ -66,7 +66,7 @@ pub trait AnyForest: Any + Debug + Send + Sync {
     ) -> Result<Array3<f64>>;
     fn partial_dependence(
         &self,
-        link: Link,
+        predict: Option<Predict<'_>>,
         inputs: &Inputs<'_>,
         column: usize,
         grid: &[f64],
@@ -261,14 +261,14 @@ where
 
     fn partial_dependence(
         &self,
-        link: Link,
+        predict: Option<Predict<'_>>,
         inputs: &Inputs<'_>,
         column: usize,
         grid: &[f64],
         weights: Option<&[f64]>,
         runner: &Runner,
     ) -> Result<Array2<f64>> {
-        boscage_explain::linked_dependence(self, link, inputs, column, grid, weights, runner)
+        boscage_explain::linked_dependence(self, predict, inputs, column, grid, weights, runner)
     }
 
     fn slice(&self, trees: Range<usize>) -> Box<dyn AnyForest> {

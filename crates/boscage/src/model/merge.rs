@@ -17,7 +17,8 @@ impl Model {
     /// will give the same trees again.
     ///
     /// The result has the first model's settings and attachments, and predicts quantiles if they
-    /// all do. It has no out-of-bag results, and so no intervals or label sets.
+    /// all do. It has no out-of-bag results, and so no calibration, intervals or label sets
+    /// until it is [recalibrated](Self::recalibrate).
     ///
     /// ```
     /// use boscage::{Examples, Learner, Model, Table};
@@ -34,6 +35,7 @@ impl Model {
             models.next().ok_or_else(|| SettingError::needs("merging", "at least one model"))?;
         models.try_for_each(|model| merged.absorb(model))?;
         (merged.metadata.fingerprint, merged.metadata.sketch) = (None, None);
+        merged.metadata.profiles.clear();
         merged.with_other_trees()
     }
 
@@ -43,6 +45,9 @@ impl Model {
             || self.link() != other.link()
         {
             return Err(Mismatch("outputs or their classes").into());
+        }
+        if self.decision() != other.decision() {
+            return Err(Mismatch("costs or thresholds").into());
         }
         if self.forest.voting() != other.forest.voting() {
             return Err(Mismatch("ways of voting").into());
@@ -60,9 +65,11 @@ impl Model {
         Ok(())
     }
 
-    /// One of the trees, counted from 0, as a model of its own.
+    /// One of the trees, counted from 0, as a model of its own, without costs or a threshold.
     pub fn member(&self, tree: usize) -> Result<Self, Error> {
-        self.members(tree..tree + 1)
+        let mut member = self.members(tree..tree + 1)?;
+        member.metadata.decision = Default::default();
+        Ok(member)
     }
 
     /// Some of the trees as a model of their own. Of a boosted model, the first few are an earlier stage.
@@ -80,7 +87,8 @@ impl Model {
 
     /// Without what held only for the trees that it had.
     fn with_other_trees(mut self) -> Result<Self, Error> {
-        (self.metadata.scores, self.metadata.conformal) = (None, None);
+        (self.metadata.scores, self.metadata.conformal, self.metadata.calibration) =
+            (None, None, None);
         self.trainer.value.clone().map_or(Ok(()), |trainer| trainer.adopt(&mut self))?;
         Ok(self)
     }

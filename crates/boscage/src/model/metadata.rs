@@ -5,14 +5,15 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use boscage_cpu::Runner;
+use boscage_data::Schema;
 use boscage_sample::Sampler;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::examples::{Examples, Output};
+use crate::examples::{Decision, Examples, Output};
 use crate::file::Tagged;
 use crate::model::Model;
-use crate::scores::{ConformalScores, Fingerprint, Scores, Sketch};
+use crate::scores::{Calibration, ColumnProfile, ConformalScores, Fingerprint, Scores, Sketch};
 use crate::settings::{ClassWeights, CriterionKind};
 
 /// It is saved with the names of its fields, so one with a default can be added in the same format.
@@ -25,6 +26,8 @@ pub(crate) struct Metadata {
     pub(crate) targets: Vec<Output>,
     pub(crate) indicated: Option<String>,
     pub(crate) positive: Option<usize>,
+    pub(crate) decision: Decision,
+    pub(crate) time: Option<String>,
     pub(crate) n_rows: usize,
     /// The features that had a missing value, rising.
     pub(crate) with_missing: Vec<usize>,
@@ -33,10 +36,12 @@ pub(crate) struct Metadata {
     /// `None` if the trees learned from different rows.
     pub(crate) fingerprint: Option<Fingerprint>,
     pub(crate) sketch: Option<Sketch>,
-    /// These and the conformal scores hold for these very trees, so a model that is made from this
-    /// one has neither.
+    /// Of the columns that are watched for drift, the most important first.
+    pub(crate) profiles: Vec<ColumnProfile>,
+    /// These three hold for these very trees, so a model that is made from this one has none.
     pub(crate) scores: Option<Scores>,
     pub(crate) conformal: Option<ConformalScores>,
+    pub(crate) calibration: Option<Calibration>,
 }
 
 impl Metadata {
@@ -67,6 +72,8 @@ pub struct TrainingOptions {
     pub sampler: Option<Box<dyn Sampler>>,
     /// Whether training leaves those scores out.
     pub skip_out_of_bag: bool,
+    /// Whether probabilities are calibrated on rows that the trees did not see.
+    pub calibrate: bool,
     /// A factor on the weight of each class.
     pub class_weights: ClassWeights,
     /// What the impurity of a regression leaf measures, if it is not the variance.
@@ -92,6 +99,14 @@ pub(crate) trait AnyTrainer: Any + Debug + Send + Sync {
 
     /// Another model with the same settings, and no scores.
     fn refit(&self, examples: &Examples<'_>, runner: &Runner) -> Result<Model, Error>;
+
+    /// Just the trees and the head of such a model, with this schema.
+    fn fit_fold(
+        &self,
+        examples: &Examples<'_>,
+        schema: &Schema,
+        runner: &Runner,
+    ) -> Result<Model, Error>;
 
     /// Gives a model of some of its trees, or of more, the settings that would have grown it.
     fn adopt(&self, model: &mut Model) -> Result<(), Error>;

@@ -1,6 +1,7 @@
 //! A fitted model: any ensemble, a head that says what its sums mean, and metadata.
 
 mod columns;
+mod decision;
 mod diagnostics;
 mod forest;
 mod head;
@@ -30,8 +31,10 @@ pub(crate) use save::{ATTACHED, HEAD, METADATA, TRAINER};
 pub use tree::{AnyTree, TreeLabels};
 
 use crate::error::Error;
+pub use crate::examples::Decision;
 use crate::examples::{Examples, Output, Task};
 use crate::file::{Kind, ModelFile};
+pub use crate::scores::Calibration;
 use crate::scores::{Basis, Scores};
 
 /// Trees with all that is needed to read a table and to name what they predict. It holds no
@@ -75,6 +78,11 @@ impl Model {
             && sketch.as_ref().is_none_or(|sketch| sketch.suits(self.schema()))
             && positive.is_none_or(|class| n_classes.clone().next() > Some(class))
             && conformal.as_ref().is_none_or(|scores| scores.suits(&self.form))
+            && self.metadata.decision.suits(outputs)
+            && self
+                .calibration()
+                .is_none_or(|it| matches!(&outputs[..], [only] if it.suits(only.classes.len())))
+            && self.metadata.profiles.iter().all(|profile| profile.suits(self.schema()))
             && outputs.iter().all(|output| output.class_values.len() <= output.classes.len())
             && match &self.form {
                 Outputs::Classes(expected) => n_classes.eq(expected.iter().copied()),
@@ -179,15 +187,16 @@ impl Model {
 
     /// The place among its classes of the one that precision, recall, curves and reasons are about.
     ///
-    /// Unless it was [named](Examples::positive), it is 1 or true where those are labels; else the
-    /// class of under a quarter of the rows; else the second. Of more than two classes, it is none.
+    /// Unless it was [named](Examples::positive), it is the costlier; else 1 or true where those
+    /// are labels; else the class of under a quarter of the rows; else the second. Of more than two
+    /// classes, it is none.
     pub fn positive(&self) -> Option<usize> {
         self.metadata.positive
     }
 
     /// The positive class that some examples name, or else its own.
     pub fn positive_for(&self, examples: &Examples<'_>) -> Result<Option<usize>, Error> {
-        let named = examples.positive.as_ref().map(|label| self.outputs()[0].class(label));
+        let named = examples.named.positive.as_ref().map(|label| self.outputs()[0].class(label));
         Ok(named.transpose()?.or(self.positive()))
     }
 
@@ -204,13 +213,18 @@ impl Model {
         &self.form
     }
 
+    /// The name of the [times](Examples::times) that its scores and intervals look forward in.
+    pub fn time(&self) -> Option<&str> {
+        self.metadata.time.as_deref()
+    }
+
     /// The number of rows that it was fitted on.
     pub fn n_rows(&self) -> usize {
         self.metadata.n_rows
     }
 
-    /// The scores that training found on rows which the trees did not learn from: out of bag, or
-    /// held out. `None` if there were no such rows, or the target has several outputs.
+    /// The scores that training found on rows which the trees did not learn from: out of bag, held
+    /// out or later. `None` if there were no such rows, or the target has several outputs.
     pub fn scores(&self) -> Option<&Scores> {
         self.metadata.scores.as_ref()
     }

@@ -1,7 +1,7 @@
 //! Predicting.
 
 use boscage_cpu::Runner;
-use boscage_data::{Column, Inputs, Table, Unseen, likeliest};
+use boscage_data::{Column, Inputs, Table, Unseen};
 use boscage_ensemble::Link;
 use ndarray::Array2;
 
@@ -25,18 +25,16 @@ impl Model {
         inputs: &Inputs<'_>,
         runner: &Runner,
     ) -> Result<Predictions<'_>, Error> {
-        let values = self.link().apply_rows(self.forest.predict_inputs(inputs, runner)?);
+        let values = self.predictions_of(self.forest.predict_inputs(inputs, runner)?);
         Ok(Predictions { model: self, values, unseen: inputs.unseen().to_vec() })
     }
 
     /// The prediction for one row, given as the value of each feature.
     pub fn predict_row(&self, row: &[f64]) -> Vec<f64> {
-        let mut prediction = self.forest.predict_row(row);
-        self.link().apply(&mut prediction);
-        prediction
+        self.prediction_of(self.forest.predict_row(row))
     }
 
-    /// The likeliest class of each output for each row, by its number. It is what
+    /// The predicted class of each output for each row, by its number. It is what
     /// [`Predictions::classes`] gives, without the memory of every probability.
     pub fn classify(&self, table: &Table<'_>, runner: &Runner) -> Result<Array2<u32>, Error> {
         self.classify_inputs(&Inputs::new(self.schema(), table)?, runner)
@@ -48,7 +46,8 @@ impl Model {
         inputs: &Inputs<'_>,
         runner: &Runner,
     ) -> Result<Array2<u32>, Error> {
-        if matches!(self.link(), Link::Identity | Link::Log) {
+        let is_plain = self.calibration().is_none() && self.decision().is_likeliest();
+        if is_plain && matches!(self.link(), Link::Identity | Link::Log) {
             return Ok(self.forest.classify_inputs(inputs, runner)?);
         }
         let classes = ndarray::Array1::from(self.predict_inputs(inputs, runner)?.classes(0));
@@ -70,14 +69,14 @@ pub struct Predictions<'m> {
 }
 
 impl<'m> Predictions<'m> {
-    /// The likeliest class of an output for each row, by its number; empty for regression.
+    /// The predicted class of an output for each row, by its number; empty for regression.
     pub fn classes(&self, output: usize) -> Vec<u32> {
         let Some(range) = self.model.form().class_ranges().nth(output) else { return Vec::new() };
         let rows = self.values.rows().into_iter().filter_map(|row| row.to_slice());
-        rows.map(|shares| likeliest(&shares[range.clone()]) as u32).collect()
+        rows.map(|shares| self.model.decision().of(&shares[range.clone()]) as u32).collect()
     }
 
-    /// The likeliest class of an output for each row, spelled as in training; empty for regression.
+    /// The predicted class of an output for each row, spelled as in training; empty for regression.
     pub fn labels(&self, output: usize) -> Vec<&'m str> {
         let label = |class: u32| self.model.outputs()[output].classes[class as usize].as_str();
         self.classes(output).into_iter().map(label).collect()

@@ -26,6 +26,10 @@ pub(crate) struct ConformalScores {
     pub(crate) limits: Vec<Limits>,
     /// For numbers, what a score is an error over.
     pub(crate) scale: Scale,
+    /// For each class of each output, the scores that cover its own rows: each place among the
+    /// [`coverages`] where that changes, with the score. Empty in a model of format 2.
+    #[serde(default)]
+    pub(crate) by_class: Vec<Vec<(u8, f64)>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,7 +70,7 @@ impl ConformalScores {
             let stops_at_zero = targets.iter().all(|&target| target >= 0.0);
             Some(Limits { scores: tabulate(&rows, score, examples), least_variance, stops_at_zero })
         });
-        Self { limits: limits.collect(), scale }
+        Self { limits: limits.collect(), scale, by_class: Vec::new() }
     }
 
     /// A row's score is the [`nonconformity`] of its class.
@@ -76,17 +80,36 @@ impl ConformalScores {
         examples: &Examples<'_>,
     ) -> Self {
         let rows = scored_rows(examples, |row| !shares[[row, 0]].is_nan());
-        let limits =
-            examples.targets.iter().zip(form.class_ranges()).filter_map(|(targets, range)| {
-                let TargetValues::Classes(classes) = &targets.given else { return None };
-                let score = |row: usize| {
-                    let shares = &shares.row(row).to_slice().unwrap_or_default()[range.clone()];
-                    nonconformity(shares, classes[row] as usize, likeliest(shares))
-                };
-                let scores = tabulate(&rows, score, examples);
-                Some(Limits { scores, least_variance: 0.0, stops_at_zero: false })
-            });
-        Self { limits: limits.collect(), scale: Scale::Leaves(Vec::new()) }
+        let (mut limits, mut by_class) = (Vec::new(), Vec::new());
+        for (output, range) in form.class_ranges().enumerate() {
+            let TargetValues::Classes(classes) = &examples.targets[output].given else { continue };
+            let score = |row: usize| {
+                let shares = &shares.row(row).to_slice().unwrap_or_default()[range.clone()];
+                nonconformity(shares, classes[row] as usize, likeliest(shares))
+            };
+            let pooled = tabulate(&rows, score, examples);
+            let most = (MOST_ROWS / range.len()).max(MOST_ROWS / 16);
+            for (rows, _) in rows_by_class(examples, output, most, |row| !shares[[row, 0]].is_nan())
+            {
+                let own = tabulate(&rows, score, examples);
+                // A class with too few rows for a coverage gets its worst score, or that of all rows.
+                let worst = rows.iter().map(|&row| score(row)).fold(0.0, f64::max);
+                let limit =
+                    |level: usize| own.get(level).copied().unwrap_or(worst.max(pooled[level]));
+                let mut steps =
+                    Vec::from_iter((0..pooled.len()).map(|level| (level as u8, limit(level))));
+                steps.dedup_by_key(|&mut (_, limit)| limit);
+                by_class.push(steps);
+            }
+            limits.push(Limits { scores: pooled, least_variance: 0.0, stops_at_zero: false });
+        }
+        Self { limits, scale: Scale::Leaves(Vec::new()), by_class }
+    }
+
+    /// The score that covers the class at a place in a prediction, at a place among the [`coverages`].
+    pub(crate) fn of_class(&self, place: usize, level: usize) -> Option<f64> {
+        let mut steps = self.by_class.get(place)?.iter().rev();
+        steps.find(|(from, _)| usize::from(*from) <= level).map(|&(_, score)| score)
     }
 
     /// Whether one that was read from a file can be this model's.
@@ -114,10 +137,33 @@ pub(crate) fn nonconformity(shares: &[f64], class: usize, likeliest: usize) -> f
 /// The rows that have weight and are `usable`, or a random [`MOST_ROWS`] of them.
 fn scored_rows(examples: &Examples<'_>, usable: impl Fn(usize) -> bool) -> Vec<usize> {
     let is_scored = |&row: &usize| examples.weight(row) > 0.0 && usable(row);
-    let mut rows: Vec<usize> = (0..examples.n_rows()).filter(is_scored).collect();
-    if rows.len() > MOST_ROWS {
-        Rng::new(0).choose(&mut rows, MOST_ROWS);
-        rows.truncate(MOST_ROWS);
+    at_most(MOST_ROWS, (0..examples.n_rows()).filter(is_scored).collect())
+}
+
+/// For each class of an output, a random `most` of its rows that have weight and are `usable`, and
+/// the number of all those.
+pub(crate) fn rows_by_class(
+    examples: &Examples<'_>,
+    output: usize,
+    most: usize,
+    usable: impl Fn(usize) -> bool,
+) -> Vec<(Vec<usize>, usize)> {
+    let targets = &examples.targets[output];
+    let TargetValues::Classes(classes) = &targets.given else { return Vec::new() };
+    let mut by_class = vec![Vec::new(); targets.output.classes.len()];
+    let rows = (0..examples.n_rows()).filter(|&row| examples.weight(row) > 0.0 && usable(row));
+    rows.for_each(|row| by_class[classes[row] as usize].push(row));
+    by_class
+        .into_iter()
+        .map(|rows| (rows.len(), rows))
+        .map(|(n_all, rows)| (at_most(most, rows), n_all))
+        .collect()
+}
+
+fn at_most(most: usize, mut rows: Vec<usize>) -> Vec<usize> {
+    if rows.len() > most {
+        Rng::new(0).choose(&mut rows, most);
+        rows.truncate(most);
     }
     rows
 }

@@ -1,28 +1,40 @@
 //! How good some predictions are, beside always guessing the same.
 
+mod calibration;
 mod conformal;
 mod duplicates;
 mod fingerprint;
+mod profile;
 pub(crate) mod row_hash;
 mod sketch;
 mod spread;
+mod thresholds;
+mod verdict;
 
 use std::borrow::Cow;
 use std::fmt;
 
 use boscage_cpu::Runner;
-use boscage_data::{Notice, likeliest};
+use boscage_data::Notice;
 use boscage_metric::{Confusion, Estimate, Input, NamedMetric, Rows};
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::conformal::{ConformalScores, Limits, coverages, nonconformity};
+pub use self::calibration::Calibration;
+pub(crate) use self::conformal::{
+    ConformalScores, Limits, coverages, nonconformity, rows_by_class,
+};
 pub(crate) use self::duplicates::{Duplicates, WithDuplicates};
 pub(crate) use self::fingerprint::Fingerprint;
+pub(crate) use self::profile::ColumnProfile;
 pub(crate) use self::sketch::{Matches, Sketch};
 pub(crate) use self::spread::{Scale, Spreads};
+pub use self::thresholds::{OperatingPoint, Thresholds};
 use crate::error::Error;
-use crate::examples::{TargetValues, Targets};
+use crate::examples::{Decision, TargetValues, Targets};
+
+/// The name of the score that a model with [costs](Decision::costs) has: the mean cost of a row.
+const COST: &str = "cost";
 
 /// The rows that scores or importances were measured on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +51,8 @@ pub enum Basis {
     TrainingRows,
     /// Rows of which some are, or seem to be, training rows. The result flatters the model.
     Overlapping,
+    /// The latest training rows, each predicted by a model with the same settings from earlier ones.
+    LaterRows,
 }
 
 impl fmt::Display for Basis {
@@ -49,6 +63,7 @@ impl fmt::Display for Basis {
             Self::HeldOut => "held-out rows",
             Self::TrainingRows => "training rows",
             Self::Overlapping => "rows partly from training",
+            Self::LaterRows => "later rows",
         })
     }
 }
@@ -80,6 +95,8 @@ pub struct Scores {
     pub confusion: Confusion,
     /// The place in `classes` of the one that precision, recall and the like are about.
     pub positive: Option<usize>,
+    /// What other thresholds on its probability would do.
+    pub thresholds: Thresholds,
     /// Which rows these are.
     pub basis: Basis,
     /// From [`Model::evaluate`](crate::Model::evaluate), the estimated share of the rows that training had.
@@ -104,11 +121,22 @@ impl Scores {
     /// Whether some metric is better than for always guessing, by over three standard errors.
     pub(crate) fn beats_guessing(&self) -> bool {
         self.metrics.iter().any(|Score { name, value, standard_error, guess }| {
-            name.parse::<NamedMetric>().is_ok_and(|metric| {
-                let gain = if metric.higher_is_better() { value - guess } else { guess - value };
-                gain > 3.0 * standard_error
-            })
+            let gain = match name.parse::<NamedMetric>().map(|metric| metric.higher_is_better()) {
+                Ok(true) => value - guess,
+                Err(_) if name != COST => 0.0,
+                _ => guess - value,
+            };
+            gain > 3.0 * standard_error
         })
+    }
+
+    /// The same scores, about another positive class.
+    pub(crate) fn about(self, positive: Option<usize>) -> Self {
+        if positive == self.positive {
+            self
+        } else {
+            Self { positive, thresholds: Thresholds::default(), ..self }
+        }
     }
 
     /// Just these metrics, if it has them all; for none, those that it has.
@@ -128,6 +156,7 @@ pub(crate) struct Scoring<'a> {
     /// The prediction that ignores the features: one for each row, or one for all.
     pub(crate) guesses: ArrayView2<'a, f64>,
     pub(crate) positive: Option<usize>,
+    pub(crate) decision: &'a Decision,
     pub(crate) basis: Basis,
     pub(crate) metrics: &'a [NamedMetric],
     /// The names of those to use if there are no `metrics`.
@@ -141,7 +170,8 @@ impl Scoring<'_> {
         predictions: ArrayView2<'_, f64>,
         runner: &Runner,
     ) -> Result<Option<Scores>, Error> {
-        let Self { targets, weights, guesses, positive, basis, metrics, defaults } = self;
+        let Self { targets, weights, guesses, positive, decision, basis, metrics, defaults } = self;
+        let is_default = metrics.is_empty();
         let classes = targets.output.classes.clone();
         let firsts = predictions.column(0).into_iter().enumerate();
         let weight = |(row, first): (usize, &f64)| {
@@ -159,8 +189,10 @@ impl Scoring<'_> {
 
         let guesses =
             guesses.broadcast(predictions.dim()).expect("a guess is as wide as a prediction");
-        let [predicted, guessed] = [predictions.view(), guesses]
-            .map(|matrix| Predicted::new(matrix, classes.len(), needs_shares));
+        let [predicted, guessed] =
+            [(predictions.view(), decision), (guesses, &Decision::default())].map(
+                |(matrix, decision)| Predicted::new(matrix, classes.len(), decision, needs_shares),
+            );
         let [rows, guess_rows] = [&predicted, &guessed].map(|predicted| {
             predicted.beside(targets).weights(weights).positive(positive.map(|class| class as u32))
         });
@@ -173,12 +205,49 @@ impl Scoring<'_> {
                 guess: metric.value(&guess_rows, runner)?,
             })
         };
-        let metrics = metrics.iter().map(score).collect::<Result<_, Error>>()?;
-        let confusion =
-            if classes.is_empty() { Confusion::default() } else { rows.confusion(runner)? };
-        let (overlap, notices) = (None, Vec::new());
-        Ok(Some(Scores { n_rows, metrics, classes, confusion, positive, basis, overlap, notices }))
+        let mut metrics = metrics.iter().map(score).collect::<Result<Vec<_>, Error>>()?;
+        let mut scores = Scores { n_rows, positive, basis, ..Scores::default() };
+        if let TargetValues::Classes(actual) = &targets.given {
+            scores.confusion = rows.confusion(runner)?;
+            let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+            let scored = (0..actual.len()).filter(|&row| weight(row) > 0.0);
+            // A class that training never saw costs 1.
+            let cost = |class: usize| {
+                *decision.costs.iter().find_map(|costs| costs.get(class)).unwrap_or(&1.0)
+            };
+            if let (Some(class), 2, 2) = (positive, classes.len(), predictions.ncols()) {
+                let each = scored.clone().map(|row| {
+                    (predictions[[row, class]], actual[row] as usize == class, weight(row))
+                });
+                scores.thresholds = Thresholds::of(each, [1 - class, class].map(cost));
+            }
+            if decision.costs.is_some() {
+                let each = scored.map(|row| {
+                    (actual[row] as usize, predicted.classes[row] as usize, weight(row))
+                });
+                let place = if is_default { 0 } else { metrics.len() };
+                metrics
+                    .insert(place, mean_cost(each, &Vec::from_iter((0..classes.len()).map(cost))));
+            }
+        }
+        Ok(Some(Scores { metrics, classes, ..scores }))
     }
+}
+
+/// From each row's actual class, predicted class and weight. The guess is the best constant decision.
+fn mean_cost(rows: impl Iterator<Item = (usize, usize, f64)> + Clone, costs: &[f64]) -> Score {
+    let total: f64 = rows.clone().map(|(.., weight)| weight).sum();
+    let rows = rows.map(|(actual, predicted, weight)| {
+        (actual, if actual == predicted { 0.0 } else { costs[actual] }, weight / total)
+    });
+    let value = rows.clone().map(|(_, cost, share)| share * cost).sum::<f64>();
+    let (mut at_stake, mut variance) = (vec![0.0; costs.len()], 0.0);
+    for (class, cost, share) in rows {
+        at_stake[class] += share * costs[class];
+        variance += (share * (cost - value)).powi(2);
+    }
+    let guess = at_stake.iter().sum::<f64>() - at_stake.iter().copied().fold(0.0, f64::max);
+    Score { name: COST.into(), value, standard_error: variance.sqrt(), guess }
 }
 
 /// Predictions in the forms that metrics read.
@@ -189,8 +258,15 @@ struct Predicted<'a> {
 }
 
 impl<'a> Predicted<'a> {
-    fn new(matrix: ArrayView2<'a, f64>, n_classes: usize, needs_shares: bool) -> Self {
-        let class = |shares: ArrayView1<'_, f64>| shares.as_slice().map_or(0, likeliest) as u32;
+    fn new(
+        matrix: ArrayView2<'a, f64>,
+        n_classes: usize,
+        decision: &Decision,
+        needs_shares: bool,
+    ) -> Self {
+        let class = |shares: ArrayView1<'_, f64>| {
+            shares.as_slice().map_or(0, |own| decision.of(own)) as u32
+        };
         let classes = if n_classes == 0 {
             Vec::new()
         } else {

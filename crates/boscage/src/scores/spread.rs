@@ -9,6 +9,7 @@ use boscage_tree::{DecisionTree, RegressionLeaves};
 use ndarray::{Array2, s};
 use serde::{Deserialize, Serialize};
 
+use super::Basis;
 use super::conformal::median;
 use crate::error::Error;
 use crate::examples::{Examples, Targets};
@@ -31,15 +32,20 @@ impl Scale {
     }
 
     /// What [`Prediction`](Self::Prediction) holds, from predictions of unseen rows, or NaN.
-    pub(crate) fn errors(predictions: &Array2<f64>, examples: &Examples<'_>) -> Vec<Vec<[f64; 2]>> {
-        const MOST_BINS: usize = 10;
+    pub(crate) fn errors(
+        predictions: &Array2<f64>,
+        examples: &Examples<'_>,
+        basis: Basis,
+    ) -> Vec<Vec<[f64; 2]>> {
         const FEWEST_ROWS: usize = 100;
+        // Like predictions of later rows are often those of one period, and share its luck.
+        let most_bins = if basis == Basis::LaterRows { 3 } else { 10 };
         let errors = |(targets, predicted): (&Targets, ndarray::ArrayView1<'_, f64>)| {
             let pairs = predicted.into_iter().zip(targets.to_column().to_numbers());
             let mut rows = Vec::from_iter(pairs.map(|(&own, actual)| [own, (own - actual).abs()]));
             rows.retain(|[_, error]| error.is_finite());
             rows.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
-            let n_bins = (rows.len() / FEWEST_ROWS).clamp(1, MOST_BINS);
+            let n_bins = (rows.len() / FEWEST_ROWS).clamp(1, most_bins);
             let middle = |bin: &[[f64; 2]]| {
                 [0, 1].map(|at| median(bin.iter().map(|row| row[at]).collect()).unwrap_or(0.0))
             };
@@ -106,6 +112,16 @@ impl Spreads {
                 predicted => error(&errors[output], predicted).powi(2),
             }
         }))
+    }
+
+    /// Of so many rows and outputs, about which no tree has been asked.
+    pub(crate) fn none((n_rows, n_outputs): (usize, usize)) -> Self {
+        Self(Array2::zeros((n_rows, 1 + 2 * n_outputs)))
+    }
+
+    /// Gives some of its `rows` those of `part`.
+    pub(crate) fn set(&mut self, rows: &[usize], part: &Self) {
+        rows.iter().zip(part.0.rows()).for_each(|(&row, own)| self.0.row_mut(row).assign(&own));
     }
 
     /// The predictions; NaN for a row that no tree was asked about.

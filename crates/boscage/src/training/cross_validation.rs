@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use boscage_cpu::Runner;
-use boscage_data::{Column, ColumnKind, Schema};
+use boscage_data::{Column, Schema};
 use boscage_metric::NamedMetric;
 use boscage_sample::Rng;
 use boscage_split::Error as Setting;
@@ -39,6 +39,11 @@ pub(super) fn cross_validate(
 ) -> Result<Scores, Error> {
     trainer.check_examples(examples)?;
     let TrainingOptions { seed, runner, .. } = trainer.options();
+    let mut examples = examples.with_table(examples.table.borrowed())?;
+    if let Folds::InTime(_, times) = folds {
+        // Tuning and early stopping within a fold look forward too.
+        examples = examples.times("", times)?;
+    }
     let (examples, totals) = examples.without_totals();
     let mut notices = Vec::from_iter(totals);
     notices.extend(examples.check_target()?);
@@ -48,19 +53,7 @@ pub(super) fn cross_validate(
     let duplicates = Duplicates::find(&labelled.code(schema, labelled.weights.clone(), &runner)?);
     notices.extend(duplicates.notice("none is scored by a model that learned from another"));
     let firsts = duplicates.firsts(labelled.n_rows());
-    let fold_of = folds.deal_with(&examples, &firsts, seed)?;
-    let is_in_time = matches!(folds, Folds::InTime(..));
-    let numbers = usize::from(is_in_time)..=fold_of.iter().copied().max().unwrap_or(0);
-    let fits = numbers.filter_map(|fold| {
-        let rows = |keep: &dyn Fn(usize) -> bool| {
-            Vec::from_iter((0..fold_of.len()).filter(|&row| keep(fold_of[row])))
-        };
-        let (held_out, mut training) =
-            (rows(&|own| own == fold), rows(&|own| own < fold || (own > fold && !is_in_time)));
-        // Groups and times can part duplicates.
-        let mut is_held_out = vec![false; firsts.len()];
-        held_out.iter().for_each(|&row| is_held_out[firsts[row]] = true);
-        training.retain(|&row| !is_held_out[firsts[row]]);
+    let fits = splits(folds, &examples, &firsts, seed)?.filter_map(|(training, held_out)| {
         let fit =
             || super::fit_unscored(trainer, trainer.options(), &labelled.select(&training), None);
         (!training.is_empty()).then(|| Ok((fit()?, held_out)))
@@ -73,6 +66,31 @@ pub(super) fn cross_validate(
     let mut scores = scores.ok_or_else(|| Setting::needs("cross-validation", needs))?;
     scores.notices.splice(0..0, notices);
     Ok(scores)
+}
+
+/// For each fold, the labelled rows to learn from, and those to predict. `firsts` has the first
+/// duplicate of each, or the row itself.
+pub(super) fn splits<'f>(
+    folds: &Folds<'_>,
+    examples: &Examples<'_>,
+    firsts: &'f [usize],
+    seed: u64,
+) -> Result<impl Iterator<Item = (Vec<usize>, Vec<usize>)> + use<'f>, Error> {
+    let fold_of = folds.deal_with(examples, firsts, seed)?;
+    let is_in_time = matches!(folds, Folds::InTime(..));
+    let numbers = usize::from(is_in_time)..=fold_of.iter().copied().max().unwrap_or(0);
+    Ok(numbers.map(move |fold| {
+        let rows = |keep: &dyn Fn(usize) -> bool| {
+            Vec::from_iter((0..fold_of.len()).filter(|&row| keep(fold_of[row])))
+        };
+        let (held_out, mut training) =
+            (rows(&|own| own == fold), rows(&|own| own < fold || (own > fold && !is_in_time)));
+        // Groups and times can part duplicates.
+        let mut is_held_out = vec![false; firsts.len()];
+        held_out.iter().for_each(|&row| is_held_out[firsts[row]] = true);
+        training.retain(|&row| !is_held_out[firsts[row]]);
+        (training, held_out)
+    }))
 }
 
 /// A model of one fold, and the rows that it did not learn from.
@@ -133,6 +151,7 @@ fn pooled(
         weights: None,
         guesses,
         positive,
+        decision: &labelled.decision()?,
         basis: Basis::HeldOut,
         metrics,
         defaults: Vec::new(),
@@ -223,7 +242,7 @@ impl Folds<'_> {
                 }
             }
             Self::InTime(n_folds, times) => {
-                check_times(examples, times)?;
+                examples.check_times(times)?;
                 let time = |at: usize| times.number(rows[at]);
                 order.sort_by(|&a, &b| time(a).total_cmp(&time(b)));
                 let moments: Vec<_> = order.chunk_by(|&a, &b| time(a) == time(b)).collect();
@@ -247,19 +266,5 @@ fn check_count(n_folds: usize, most: usize, of_what: &str) -> Result<(), Setting
         Ok(())
     } else {
         Err(Setting::setting("folds", n_folds, expected()))
-    }
-}
-
-fn check_times(examples: &Examples<'_>, times: &Column<'_>) -> Result<(), Error> {
-    const NAME: &str = "validation in time order";
-    examples.check_length("the column of times", times.n_rows())?;
-    if times.kind() == ColumnKind::Categorical {
-        return Err(
-            Setting::needs(NAME, "a column of dates or numbers, but this one is text").into()
-        );
-    }
-    match examples.labelled_rows().find(|&row| times.number(row).is_nan()) {
-        Some(row) => Err(boscage_data::Error::MissingTime { row }.into()),
-        None => Ok(()),
     }
 }

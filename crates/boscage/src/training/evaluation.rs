@@ -6,8 +6,8 @@ use boscage_data::{self as data, Notice, Topic};
 use boscage_explain::Shuffling;
 
 use crate::error::Error;
-use crate::evaluate::{Assessment, Overlap, TrainingRows};
-use crate::examples::Examples;
+use crate::evaluate::{Assessment, Drift, Overlap, TrainingRows};
+use crate::examples::{Examples, latest};
 use crate::explain::Importances;
 use crate::model::Model;
 use crate::scores::{Basis, Scores};
@@ -101,8 +101,13 @@ impl Evaluation {
                 }
             }
             None => {
-                let why = "This is the table that the model learned from, and its rows cannot be \
-                           scored out of bag.";
+                let why = match model.time() {
+                    Some(_) => "This is the table that the model learned from, in time order.",
+                    None => {
+                        "This is the table that the model learned from, and its rows cannot be \
+                             scored out of bag."
+                    }
+                };
                 Self::on_held_out_rows(model, examples, why, runner)?
             }
         };
@@ -131,7 +136,8 @@ impl Evaluation {
             "This is not the table that the model learned from, so all the trees predict {}.",
             data::words::some_of(scores.map_or(0, |scores| scores.n_rows), n_rows)
         );
-        Ok(Self { kept: model.scores().cloned(), ..Self::of(basis, account, measured) })
+        let notices = Drift::notices(&model.drift(examples.table())?);
+        Ok(Self { kept: model.scores().cloned(), notices, ..Self::of(basis, account, measured) })
     }
 
     /// Grows the model again without a quarter of the rows.
@@ -144,22 +150,23 @@ impl Evaluation {
         let sample = examples.select(&examples.sample_rows(MOST_REFITTED_ROWS));
         // The second model must spell and number its classes as the first does.
         let examples = model.in_own_classes(&sample)?.into_owned();
-        let folds =
-            if examples.groups.is_some() { Folds::ByGroup(4) } else { Folds::Stratified(4) };
-        let refitted = folds.deal(&examples, 0).and_then(|fold_of| {
-            let (held_out, rest): (Vec<_>, Vec<_>) =
-                (0..fold_of.len()).partition(|&row| fold_of[row] == 0);
+        let examples = model.with_own_settings(examples);
+        let refitted = hold_out(model, &examples).and_then(|held_out| {
+            let rest = Vec::from_iter(
+                (0..examples.n_rows()).filter(|row| held_out.binary_search(row).is_err()),
+            );
             let unknown = || {
                 data::SettingError::needs("a second model", "the program that trained the first")
             };
             let trainer = model.trainer.value.as_ref().ok_or_else(unknown)?;
             Ok((trainer.refit(&examples.select(&rest), runner)?, held_out))
         });
+        let basis = if model.time().is_some() { Basis::LaterRows } else { Basis::HeldOut };
         let (measured, how) = match refitted {
             Ok((twin, held_out)) => (
-                Measured::predicting(Basis::HeldOut, &twin, &examples.select(&held_out), runner)?,
+                Measured::predicting(basis, &twin, &examples.select(&held_out), runner)?,
                 format!(
-                    "The held-out rows are predicted by a second model with the same settings, \
+                    "The {basis} are predicted by a second model with the same settings, \
                      which learned from {} others.",
                     count(twin.n_rows())
                 ),
@@ -169,15 +176,15 @@ impl Evaluation {
             Err(reason) => (None, format!("None could be held out either: {reason}.")),
         };
         let Some(kept) = model.scores() else {
-            return Ok(Self::of(Basis::HeldOut, format!("{why} {how}"), measured));
+            return Ok(Self::of(basis, format!("{why} {how}"), measured));
         };
         let account = format!(
-            "{why} The scores are those that the model keeps, of {} among its {}. {how}",
+            "{why} The scores are those that the model keeps, of {} among its {}. {}{how}",
             kept.basis,
-            counted(model.n_rows(), "training row")
+            counted(model.n_rows(), "training row"),
+            if measured.is_some() { "The charts are of another split. " } else { "" }
         );
-        let mut kept = kept.clone();
-        kept.positive = model.positive_for(&examples)?;
+        let kept = kept.clone().about(model.positive_for(&examples)?);
         let basis = kept.basis;
         Ok(Self { kept: Some(kept), ..Self::of(basis, account, measured) })
     }
@@ -194,6 +201,40 @@ impl Evaluation {
         let importances = self.measured.as_ref().and_then(|measured| measured.importances.as_ref());
         importances.is_some_and(|found| found.score <= 0.01 && found.top(1).is_empty())
     }
+}
+
+impl Model {
+    /// Gives some of its training rows its costs, threshold and times, for a second model to have them too.
+    fn with_own_settings<'t>(&self, mut examples: Examples<'t>) -> Examples<'t> {
+        let (decision, classes) = (self.decision(), &self.outputs()[0].classes);
+        examples.named.costs =
+            classes.iter().cloned().zip(decision.costs.iter().flatten().copied()).collect();
+        examples.named.threshold = decision
+            .threshold
+            .filter(|it| Some(it.0) == self.positive_for(&examples).ok().flatten())
+            .map(|it| it.1);
+        let column = self.time().and_then(|name| examples.table.position(name).ok());
+        let own = column.map(|at| examples.table.column(at).to_numbers());
+        examples.times = examples.times.take().or(own);
+        examples
+    }
+}
+
+/// A quarter of the rows, rising: the latest, if the model looks forward in time.
+fn hold_out(model: &Model, examples: &Examples<'_>) -> Result<Vec<usize>, Error> {
+    if model.time().is_some() {
+        let rows = examples
+            .times
+            .as_ref()
+            .map(|times| latest(times, 0.25))
+            .filter(|rows| !rows.is_empty());
+        return Ok(
+            rows.ok_or_else(|| data::SettingError::needs("a second model", "the column of times"))?
+        );
+    }
+    let folds = if examples.groups.is_some() { Folds::ByGroup(4) } else { Folds::Stratified(4) };
+    let fold_of = folds.deal(examples, 0)?;
+    Ok((0..fold_of.len()).filter(|&row| fold_of[row] == 0).collect())
 }
 
 impl Measured {

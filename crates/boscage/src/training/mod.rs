@@ -4,10 +4,12 @@ mod cross_validation;
 mod evaluation;
 mod insight;
 mod job;
-mod out_of_bag;
+mod recalibrate;
+mod remember;
 mod trainer;
+mod unseen_rows;
 
-use boscage_data::{Inputs, Notice, Schema, SettingError, Table, Topic};
+use boscage_data::{Notice, Schema, SettingError, Table, Topic};
 pub use cross_validation::Folds;
 pub use evaluation::{Evaluation, Measured};
 pub use job::{Fitted, TrainingJob};
@@ -15,10 +17,9 @@ use ndarray::Array2;
 pub use trainer::Trainer;
 
 use crate::error::Error;
-use crate::evaluate::{TrainingData, TrainingRows, Unscored, fingerprint};
+use crate::evaluate::{TrainingData, TrainingRows, Unscored};
 use crate::examples::Examples;
 use crate::model::{AnyForest, Model, TrainingOptions};
-use crate::scores::{Sketch, row_hash};
 
 /// A model, and what training found that the model does not keep.
 #[derive(Debug)]
@@ -80,7 +81,8 @@ fn train(
     if earlier.is_none() {
         notices.extend(boscage_data::training_notices(&examples.table, &schema));
     }
-    let mut training = run(trainer, trainer.options(), examples, schema, earlier, true)?;
+    let mut training =
+        run(trainer, trainer.options(), examples, schema, earlier, Purpose::Training)?;
     training.notices.splice(0..0, notices);
     if examples.n_rows() < all.labelled_rows().count() {
         training.add_absent_row();
@@ -98,7 +100,17 @@ pub(crate) fn fit_unscored(
     trainer.check_examples(examples)?;
     let examples = &*examples.labelled()?;
     let schema = schema.map_or_else(|| Schema::of(&examples.table), Schema::clone);
-    Ok(run(trainer, options, examples, schema, None, false)?.model)
+    Ok(run(trainer, options, examples, schema, None, Purpose::Unscored)?.model)
+}
+
+/// What a model is fitted for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Training,
+    /// To predict as a trained one would, with any calibration and costs.
+    Unscored,
+    /// Only to give the sums of rows that another model did not hold out itself.
+    Fold,
 }
 
 fn run(
@@ -107,8 +119,12 @@ fn run(
     examples: &Examples<'_>,
     schema: Schema,
     earlier: Option<&Model>,
-    is_scored: bool,
+    purpose: Purpose,
 ) -> Result<Training, Error> {
+    let decision = examples.decision()?;
+    let calibrate = options.calibrate || decision.costs.is_some();
+    calibrate.then(|| examples.only_classes("calibration")).transpose()?;
+    let options = TrainingOptions { calibrate, ..options };
     examples.positive_among(&examples.targets[0].output, &[])?;
     let (weights, runner) = (options.class_weights.row_weights(examples)?, &options.runner);
     let featureless = examples.with_table(Table::without_columns(examples.n_rows()))?;
@@ -118,7 +134,7 @@ fn run(
         schema,
         rows,
         earlier,
-        is_scored,
+        is_scored: purpose == Purpose::Training,
         runner,
         coded: Default::default(),
     };
@@ -130,9 +146,11 @@ fn run(
             coded.data = coded.data.clone().with_auxiliary(name, values)?;
         }
     }
-    let columns = fitted.left_out.iter().filter(|&&feature| feature < job.schema.n_columns());
+    let is_column = |&&at: &&usize| at < job.schema.n_columns() && job.schema.words(at).is_empty();
+    let columns = fitted.left_out.iter().filter(is_column);
     let left_out = columns.map(|&column| job.schema.name(column).into()).collect();
-    let model = fitted.into_unnamed_model(trainer, examples.n_rows())?;
+    let mut model = fitted.into_unnamed_model(trainer, examples.n_rows())?;
+    model.metadata.decision = decision;
     let weights = job.rows.weights().map(Vec::from);
     let training = Training {
         model,
@@ -144,7 +162,7 @@ fn run(
         coded: None,
         folds,
     };
-    finish(training, job, &options, held_out)
+    if purpose == Purpose::Fold { Ok(training) } else { finish(training, job, &options, held_out) }
 }
 
 /// Gives the model all that does not depend on its trainer's type.
@@ -179,74 +197,15 @@ fn finish(
     }
     let is_diagnosed = model.head().diagnoser().is_some();
     if is_diagnosed {
-        (model.metadata.targets, model.metadata.indicated) = (targets, examples.indicated.clone());
+        (model.metadata.targets, model.metadata.indicated) =
+            (targets, examples.named.indicated.clone());
     } else if model.head().without_target().is_some() {
         return Ok(training);
     }
-    let is_same = remember_rows(model, &job, options)?;
+    let is_same = remember::remember_rows(model, &job, options)?;
     training.coded = job.coded.take().filter(|_| is_same);
-    match held_out {
-        _ if !job.is_scored => {}
-        Some(_) if is_diagnosed => {}
-        Some(sums) => training.score_held_out(sums, examples, job.runner)?,
-        None if !options.skip_out_of_bag => training.score_out_of_bag(examples, job.runner)?,
-        None => {}
+    if job.is_scored || options.calibrate {
+        training.score(held_out, examples, options, job.is_scored)?;
     }
     Ok(training)
-}
-
-/// Gives a model what it knows its rows by. Returns whether all of its trees learned from them.
-fn remember_rows(
-    model: &mut Model,
-    job: &TrainingJob<'_>,
-    options: &TrainingOptions,
-) -> Result<bool, Error> {
-    let (forest, earlier) = (model.forest(), job.earlier.map(|model| &model.metadata));
-    let splits =
-        forest.trees().flat_map(|tree| (0..tree.n_splits()).map(move |split| (tree, split)));
-    let features =
-        Sketch::features(&job.schema, splits.flat_map(|(tree, split)| tree.features(split)));
-    let seed = earlier.and_then(|earlier| earlier.fingerprint).map_or(0, |known| known.seed);
-    let (hashes, fingerprint, with_missing) = match job.coded.get() {
-        Some(TrainingData { data, .. }) => {
-            let with_missing =
-                (0..data.n_features()).filter(|&at| data.columns()[at].has_missing());
-            (
-                row_hash::of_coded_on(data, &features, job.runner),
-                fingerprint(seed, forest, &job.rows, data),
-                with_missing.collect(),
-            )
-        }
-        None => {
-            let (inputs, n_missing) = (
-                Inputs::new(&job.schema, &job.examples.table)?,
-                job.examples.table.missing_counts(),
-            );
-            let positions = model.positions_in(&job.examples.table)?;
-            let with_missing = (0..job.schema.n_features())
-                .filter(|&at| n_missing[positions[job.schema.column_of(at)]] > 0);
-            (
-                row_hash::of_inputs(&inputs, &features),
-                fingerprint(seed, forest, &job.rows, &inputs),
-                with_missing.collect(),
-            )
-        }
-    };
-    let is_same = job.earlier.is_none_or(|earlier| {
-        let bag = |options: &TrainingOptions| {
-            let sampler =
-                options.sampler.as_deref().filter(|sampler| sampler.check(&job.rows).is_ok());
-            sampler.filter(|_| forest.is_bagged()).map(|sampler| forest.bag(0, sampler, &job.rows))
-        };
-        earlier.metadata.fingerprint == Some(fingerprint) && bag(&earlier.options()) == bag(options)
-    });
-    let metadata = &mut model.metadata;
-    (metadata.fingerprint, metadata.with_missing) = (is_same.then_some(fingerprint), with_missing);
-    metadata.sketch = Some(Sketch::of(&job.rows, features, hashes));
-    if let Some(earlier) = job.earlier {
-        metadata.add_missing(&earlier.metadata.with_missing);
-        metadata.positive = earlier.positive_for(job.examples)?;
-        model.attachments = earlier.attachments.clone();
-    }
-    Ok(is_same)
 }

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use boscage_cpu::Runner;
+use boscage_data::Schema;
 use boscage_data::words::counted;
 use boscage_metric::NamedMetric;
 use serde::Serialize;
@@ -14,7 +15,7 @@ use crate::examples::Examples;
 use crate::file::{FileError, Kind, Tagged};
 use crate::model::{AnyForest, AnyTrainer, Model, Saved, TrainingOptions};
 use crate::scores::Scores;
-use crate::training::{Fitted, Folds, Training, TrainingJob};
+use crate::training::{Fitted, Folds, Purpose, Training, TrainingJob};
 
 /// A recipe for a [`Model`]: its settings, and how they grow an ensemble.
 ///
@@ -96,6 +97,16 @@ impl<T: Trainer> AnyTrainer for T {
     fn refit(&self, examples: &Examples<'_>, runner: &Runner) -> Result<Model, Error> {
         let options = TrainingOptions { runner: runner.clone(), ..self.options() };
         super::fit_unscored(self, options, examples, None)
+    }
+
+    fn fit_fold(
+        &self,
+        examples: &Examples<'_>,
+        schema: &Schema,
+        runner: &Runner,
+    ) -> Result<Model, Error> {
+        let options = TrainingOptions { runner: runner.clone(), ..self.options() };
+        Ok(super::run(self, options, examples, schema.clone(), None, Purpose::Fold)?.model)
     }
 
     fn adopt(&self, model: &mut Model) -> Result<(), Error> {

@@ -75,8 +75,7 @@ impl Model {
     /// For each output, the score that gives a coverage.
     fn limits(&self, name: &'static str, coverage: f64) -> Result<Vec<(f64, &Limits)>, Error> {
         self.targets("a prediction interval")?;
-        let level = coverages().position(|known| known >= coverage - 1e-12);
-        let level = level.filter(|_| coverage > 0.0).ok_or_else(|| {
+        let level = level_of(coverage).ok_or_else(|| {
             boscage_split::Error::setting(name, coverage, "a share above 0 and at most 0.9999")
         })?;
         let asked = if self.task() == Task::Regression { "intervals" } else { "sets of labels" };
@@ -90,7 +89,8 @@ impl Model {
             } else {
                 "it has no out-of-bag or held-out scores. Train it again as one forest, with a bootstrap \
                  (--sampler bootstrap) and with out-of-bag scores (in Python, oob_score=True), \
-                 or as boosting that holds rows out (in Python, tune=True or early_stopping=True)"
+                 or as boosting that holds rows out (in Python, tune=True or early_stopping=True); \
+                 or recalibrate it on new rows"
             };
             return Err(Error::Unavailable { asked, reason: reason.into() });
         };
@@ -110,27 +110,38 @@ impl Model {
     }
 }
 
+/// The place of the first of the [`coverages`] that is no lower.
+fn level_of(coverage: f64) -> Option<usize> {
+    coverages().position(|known| known >= coverage - 1e-12).filter(|_| coverage > 0.0)
+}
+
 impl Predictions<'_> {
     /// In the shape of the [`values`](Self::values), whether each class is in the row's set: the
     /// likeliest, and any other that is likely enough.
     ///
-    /// The class of a new row that is like those of training is in its set with a chance of about
-    /// `coverage`, or more if the likeliest alone is right more often than that.
+    /// However rare a class is, a new row of it that is like those of training has it in its set with
+    /// a chance of about `coverage`, or more if the likeliest alone is right more often than that.
     pub fn sets(&self, coverage: f64) -> Result<Array2<bool>, Error> {
         if self.model.task() == Task::Regression {
             let reason = "it predicts numbers; ask for intervals".into();
             return Err(Error::Unavailable { asked: "sets of labels", reason });
         }
         let limits = self.model.limits("coverage", coverage)?;
-        let outputs: Vec<_> = self.model.form().class_ranges().zip(limits).collect();
-        let mut sets = Vec::with_capacity(self.values.len());
+        let of_class = |place: usize| {
+            self.model.metadata.conformal.as_ref()?.of_class(place, level_of(coverage)?)
+        };
+        let outputs = self.model.form().class_ranges().zip(limits).map(|(range, (pooled, _))| {
+            (range.clone(), Vec::from_iter(range.map(|place| of_class(place).unwrap_or(pooled))))
+        });
+        let (outputs, mut sets) = (Vec::from_iter(outputs), Vec::with_capacity(self.values.len()));
         for shares in self.values.as_standard_layout().rows() {
-            for (range, (limit, _)) in &outputs {
+            for (range, limits) in &outputs {
                 let shares = &shares.to_slice().unwrap_or_default()[range.clone()];
                 let likeliest = likeliest(shares);
                 sets.extend(
-                    (0..shares.len())
-                        .map(|class| nonconformity(shares, class, likeliest) <= *limit),
+                    (0..)
+                        .zip(limits)
+                        .map(|(class, &limit)| nonconformity(shares, class, likeliest) <= limit),
                 );
             }
         }

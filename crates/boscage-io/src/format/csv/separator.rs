@@ -32,7 +32,9 @@ impl Separator {
             None => {
                 let found = options.runner.install(|| Sniffer::new().sniff_bytes(sample).ok());
                 let found = found.map(|found| found.dialect.delimiter);
-                Self::Byte(found.filter(|byte| b";\t|".contains(byte)).unwrap_or(b','))
+                let is_used =
+                    |&byte: &u8| b";\t".contains(&byte) || byte == b'|' && !are_tags(&lines);
+                Self::Byte(found.filter(is_used).unwrap_or(b','))
             }
         }
     }
@@ -83,6 +85,14 @@ impl Separator {
         }
         new
     }
+}
+
+/// Whether lines are a header and then any number of `a|b` tags.
+fn are_tags(lines: &[&str]) -> bool {
+    let mut counts = lines.iter().map(|line| line.matches('|').count());
+    let has_header = counts.next() == Some(0);
+    counts.filter(|&count| count > 0).collect::<Vec<_>>().windows(2).any(|two| two[0] != two[1])
+        && has_header
 }
 
 fn has_colons(lines: &[&str], is_asked: bool) -> bool {

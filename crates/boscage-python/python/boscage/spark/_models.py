@@ -45,7 +45,8 @@ class Predictor:
             for warning in caught:
                 warnings.warn(warning.message, stacklevel=1)
         values = self.sent.model.predict_values(table, task().cpus())
-        return pa.table({role: self.outputs.column(role, values) for role in self.roles})
+        columns = (self.outputs.column(role, values, self.sent.model) for role in self.roles)
+        return pa.table(dict(zip(self.roles, columns, strict=True)))
 
 
 def _read_by_rows(frame: DataFrame, column: Column) -> DataFrame:
@@ -141,7 +142,7 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
     def _output(self, role: str, vector: Vector) -> Any:
         table = VectorFeatures("value").frame(pa.table({"value": [vector.toArray()]}))
         values = self._trees.model.predict_values(self._trees.model.read(table, 1), 1)
-        return self._outputs().column(role, values)[0].as_py()
+        return self._outputs().column(role, values, self._trees.model)[0].as_py()
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         outputs, features = self._outputs(), self._features(dataset)

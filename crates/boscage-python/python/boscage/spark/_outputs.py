@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import types as T
 
-from .._boscage import Model
+from .._boscage import Model, decide
 from .._columns import Array, spell
 
 # The key under which a column of probabilities lists its labels.
@@ -29,7 +29,7 @@ class Numbers:
         """The columns, by the parameters that name them."""
         return {"predictionCol": T.StructField("", T.DoubleType())}
 
-    def column(self, role: str, values: Array) -> pa.Array:
+    def column(self, role: str, values: Array, model: Model) -> pa.Array:
         """One of the `fields`, given the model's values."""
         return pa.array(values[:, 0])
 
@@ -79,15 +79,16 @@ class Classes:
             "predictionCol": T.StructField("", kind or T.StringType()),
         }
 
-    def column(self, role: str, values: Array) -> pa.Array:
+    def column(self, role: str, values: Array, model: Model) -> pa.Array:
         """One of the `fields`, given the model's values."""
         shares = np.zeros((len(values), len(self.labels)))
         shares[:, self.places] = values
         if role != "predictionCol":
             return _lists(shares if role == "probabilityCol" else shares * self.n_trees)
-        if self.thresholds:
-            with np.errstate(divide="ignore"):
-                np.divide(shares, self.thresholds, out=shares, where=shares > 0)
+        if not self.thresholds:
+            return pa.array(self.labels).take(np.array(self.places)[decide(model, values)])
+        with np.errstate(divide="ignore"):
+            np.divide(shares, self.thresholds, out=shares, where=shares > 0)
         return pa.array(self.labels).take(shares.argmax(axis=1))
 
 

@@ -111,7 +111,7 @@ impl ScanSpace {
         if node != self.node {
             self.move_to(node, features, rows.rows(), 0);
         }
-        let list = match (&features.sparse, self.keys.find(*feature)) {
+        let list = match (features.index_of(*feature), self.keys.find(*feature)) {
             (None, Some(list)) => list,
             (None, None) => self.keys.read(*feature, features, orders, &rows),
             (Some(index), _) => {
@@ -132,6 +132,11 @@ impl ScanSpace {
 }
 
 impl Counter for Scan<'_> {
+    #[inline(always)]
+    fn may_vary(&self, feature: usize) -> bool {
+        feature < self.features.readers.len() || self.space.sparse.may_have(feature)
+    }
+
     #[inline]
     fn expect(&mut self, next: usize, features: &[u32]) {
         let Features { columns, readers, sparse, .. } = self.features;
@@ -151,7 +156,7 @@ impl Counter for Scan<'_> {
     #[inline]
     fn load(&mut self, feature: usize, cuts: &Cuts) -> KeyRange {
         let ScanSpace { keys: lists, extremes, sparse, entries, .. } = self.space;
-        if let Some(index) = &self.features.sparse {
+        if let Some(index) = self.features.index_of(feature) {
             self.loaded = Loaded::Sparse;
             let hits = sparse.hits(index, self.rows.rows(), feature);
             // Most columns have nothing in most nodes, and are then not read any further.

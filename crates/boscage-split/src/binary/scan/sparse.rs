@@ -117,6 +117,12 @@ impl SparseNode {
         }
     }
 
+    /// False if none of the node's rows stores a feature.
+    #[inline(always)]
+    pub(super) fn may_have(&self, feature: usize) -> bool {
+        self.filter.passes(feature)
+    }
+
     /// Starts to fetch the entries of the features that are to come.
     #[inline]
     pub(super) fn expect(&self, index: &SparseIndex, features: &[u32]) {
@@ -141,9 +147,6 @@ impl SparseNode {
     ) -> &[(u32, u32)] {
         /// About what a binary search costs, in steps of the other loop.
         const SEARCH: usize = 16;
-        if !self.filter.passes(feature) {
-            return &[];
-        }
         let (stored, mut n_hits) = (index.by_column.get(feature), 0);
         self.hits.resize(self.hits.len().max(rows.len() + 1), (0, 0));
         if rows.len() * SEARCH < stored.len() {

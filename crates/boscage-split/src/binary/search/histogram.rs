@@ -14,6 +14,11 @@ use crate::{CategorySplits, Cuts, SplitOptions, Thresholds};
 
 /// Counts the rows of one node. It decides nothing.
 pub(in crate::binary) trait Counter {
+    /// False if it is known at a glance that a feature is constant in the node.
+    fn may_vary(&self, _feature: usize) -> bool {
+        true
+    }
+
     /// Tells of the feature that will be loaded next, and of some that will follow it.
     fn expect(&mut self, next: usize, features: &[u32]);
 
@@ -54,16 +59,22 @@ pub(in crate::binary) struct Histogram<'a, 'j, C> {
 
 impl<C: Counter> Histogram<'_, '_, C> {
     pub(in crate::binary) fn search(&mut self, draw: &mut FeatureDraw<'_>) {
-        let mut try_feature = |feature, to_come: &[u32]| {
-            self.counter.expect(feature, to_come);
-            let range = self.counter.load(feature, self.evaluator.cuts);
-            if range.varies() {
-                self.try_feature(feature, range);
-            }
-            range.varies()
-        };
-        while draw.try_some(usize::MAX, &mut try_feature) {}
+        draw.try_all(
+            #[inline(always)]
+            |feature, to_come| {
+                self.counter.may_vary(feature) && self.try_if_varying(feature, to_come)
+            },
+        );
         self.evaluate_batch();
+    }
+
+    fn try_if_varying(&mut self, feature: usize, to_come: &[u32]) -> bool {
+        self.counter.expect(feature, to_come);
+        let range = self.counter.load(feature, self.evaluator.cuts);
+        if range.varies() {
+            self.try_feature(feature, range);
+        }
+        range.varies()
     }
 
     fn try_feature(&mut self, feature: usize, range: KeyRange) {

@@ -7,6 +7,7 @@ use ndarray::Array2;
 
 use super::{BoostLearner, History, Loss, Validation};
 use crate::error::Error;
+use crate::examples::latest;
 use crate::training::{Fitted, TrainingJob};
 
 /// One fit.
@@ -36,7 +37,8 @@ impl BoostLearner {
             Some(params) => fit.with_settings(params)?,
             None => fit.choosing_settings()?,
         };
-        let fitted = notice.into_iter().fold(fitted, Fitted::notice);
+        let forecast = if draws_rows { super::super::forest::forecast_notice(job)? } else { None };
+        let fitted = notice.into_iter().chain(forecast).fold(fitted, Fitted::notice);
         // A row's number means nothing in another table.
         let validation = if let Validation::From(_) = self.validation {
             Validation::Usual
@@ -51,8 +53,10 @@ impl BoostLearner {
 impl Fit<'_> {
     /// The rows to hold out, unless that is left to the way of fitting.
     fn validation_rows(&self) -> Result<Option<Vec<usize>>, SettingError> {
-        let n_rows = self.data.n_rows();
+        let (n_rows, times) = (self.data.n_rows(), self.job.examples.times.as_deref());
+        let later = |share| times.map(|times| latest(times, share)).filter(|rows| !rows.is_empty());
         let drawn = |share: f64| match share > 0.0 && share < 1.0 {
+            true if let Some(rows) = later(share) => Ok(Some(rows)),
             true => Ok(Some(self.data.hold_out(share, self.learner.own_seed()))),
             false => Err(SettingError::needs(
                 "validation",
@@ -60,7 +64,7 @@ impl Fit<'_> {
             )),
         };
         match self.learner.validation {
-            Validation::Usual if self.learner.fixed.is_none() => Ok(None),
+            Validation::Usual if self.learner.fixed.is_none() => Ok(later(0.2)),
             Validation::Usual => drawn(0.1),
             Validation::Drawn(Size::Fraction(share)) => drawn(share),
             // Half a row less, so that rounding up gives the count.

@@ -44,6 +44,8 @@ pub struct BoostLearner {
     pub max_bins: usize,
     /// A factor on the weight of each class.
     pub class_weights: ClassWeights,
+    /// Whether probabilities are [calibrated](crate::model::Calibration), on the held-out rows or else in folds.
+    pub calibrate: bool,
     /// In a model's settings, how its fit went.
     pub history: History,
     /// What early stopping looks at in place of the loss.
@@ -54,7 +56,8 @@ pub struct BoostLearner {
     pub runner: Runner,
 }
 
-/// Which rows are held out. Those that are drawn are whole groups, or else whole sets of duplicates.
+/// Which rows are held out. Those that are drawn are whole groups, or else whole sets of duplicates;
+/// with [times](Examples::times) they are the latest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Validation {
     /// Folds for the choice of settings, and a tenth of the rows for early stopping.
@@ -102,6 +105,7 @@ impl Default for BoostLearner {
             validation: Validation::Usual,
             max_bins: 255,
             class_weights: ClassWeights::Equal,
+            calibrate: false,
             history: History::default(),
             stopping_loss: None,
             runner: Runner::new(),
@@ -161,6 +165,8 @@ impl BoostLearner {
         max_bins: usize => max_bins;
         /// Sets a factor on the weight of each class.
         class_weights: ClassWeights => class_weights;
+        /// Sets whether probabilities are calibrated.
+        calibrate: bool => calibrate;
         /// Sets the threads, and who watches the work.
         runner: Runner => runner;
     }
@@ -200,7 +206,13 @@ impl Trainer for BoostLearner {
 
     fn options(&self) -> TrainingOptions {
         let (class_weights, runner) = (self.class_weights.clone(), self.runner.clone());
-        TrainingOptions { class_weights, seed: self.own_seed(), runner, ..Default::default() }
+        TrainingOptions {
+            calibrate: self.calibrate,
+            class_weights,
+            seed: self.own_seed(),
+            runner,
+            ..Default::default()
+        }
     }
 
     fn check_examples(&self, _examples: &Examples<'_>) -> Result<(), Error> {

@@ -28,7 +28,10 @@ impl Trainer for Learner {
         let (data, task) = (job.data()?, job.examples.task());
         let Some(earlier) = job.earlier else {
             let (forest, left_out) = learner.grow_on(data, task)?;
-            return Ok(Fitted::boxed(forest).left_out(left_out).settings(&learner));
+            let fitted = Fitted::boxed(forest).left_out(left_out).settings(&learner);
+            let is_scored = self.out_of_bag && self.sampling != Sampling::AllRows;
+            let notice = if is_scored { super::forecast_notice(job)? } else { None };
+            return Ok(notice.into_iter().fold(fitted, Fitted::notice));
         };
         let mut forest = earlier.forest.clone();
         let learner = learner.voting(forest.voting());
@@ -42,6 +45,7 @@ impl Trainer for Learner {
         TrainingOptions {
             sampler: (self.sampling != Sampling::AllRows).then(|| self.sampling.sampler()),
             skip_out_of_bag: !self.out_of_bag,
+            calibrate: self.calibrate,
             class_weights: self.class_weights.clone(),
             criterion: self.criterion,
             seed: self.forest.seed,

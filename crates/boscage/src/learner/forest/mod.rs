@@ -1,5 +1,6 @@
 //! Random forests and their kin: trees that are each grown on their own.
 
+mod forecast;
 mod grow;
 mod tuning;
 
@@ -9,6 +10,7 @@ use boscage_sample::{BalancedByWeight, Sampler, Size};
 use boscage_split::{CategorySplits, Counting, MaxFeatures, Monotone, SplitOptions, Thresholds};
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::forecast::forecast_notice;
 pub use self::tuning::Tunable;
 use self::tuning::Unset;
 use crate::error::Error;
@@ -59,6 +61,8 @@ pub struct Learner {
     pub ccp_alpha: f64,
     /// Whether to predict and score the rows that each tree did not see, where there are any.
     pub out_of_bag: bool,
+    /// Whether probabilities are [calibrated](crate::model::Calibration), on the rows out of bag or else in folds.
+    pub calibrate: bool,
     /// Whether fitting first [tunes](Self::tuned) the settings that were left alone. A model's
     /// learner holds what was chosen, with this off.
     #[serde(skip)]
@@ -135,6 +139,7 @@ impl Learner {
             class_weights: ClassWeights::Equal,
             ccp_alpha: 0.0,
             out_of_bag: true,
+            calibrate: false,
             tune: false,
             unset: Unset::default(),
             counting: Counting::Auto,
@@ -214,6 +219,8 @@ impl Learner {
         ccp_alpha: f64 => ccp_alpha;
         /// Sets whether to predict and score out of bag.
         out_of_bag: bool => out_of_bag;
+        /// Sets whether probabilities are calibrated.
+        calibrate: bool => calibrate;
         /// Sets whether fitting first tunes the settings that were left alone.
         tune: bool => tune;
         /// Sets how rows are counted.
@@ -299,6 +306,11 @@ impl Learner {
                 Task::Classification => MaxFeatures::Sqrt,
                 Task::Regression => MaxFeatures::All,
             }),
+            max_words: if self.method == Method::Tree {
+                MaxFeatures::All
+            } else {
+                MaxFeatures::Sqrt
+            },
             thresholds: self.thresholds,
             categories: self.categories,
             monotone: self.monotone.clone(),

@@ -10,7 +10,7 @@ use boscage_split::{CategorySplits, MaxFeatures};
 
 use crate::error::Error;
 use crate::evaluate::{TrainingData, Unscored};
-use crate::examples::{Examples, Task};
+use crate::examples::{Examples, Task, latest};
 use crate::learner::{Learner, Method};
 use crate::model::{Model, TestRows};
 use crate::settings::{ClassWeights, Sampling};
@@ -64,7 +64,7 @@ impl Learner {
     /// does this first if [`tune`](Self::tune) is on.
     ///
     /// From the defaults, one setting at a time moves for as long as the out-of-bag squared error of
-    /// a pilot forest falls. The pilots have a seed of their own, so that the luck of their
+    /// a pilot forest falls, or with [times](Examples::times) that of the latest quarter of the rows. The pilots have a seed of their own, so that the luck of their
     /// bags does not carry over into the model's out-of-bag scores.
     pub fn tuned(&self, examples: &Examples<'_>) -> Result<Self, Error> {
         self.clone().tune(true).check_examples(examples)?;
@@ -149,12 +149,40 @@ impl Learner {
             }
             _ => sampling,
         };
-        let quiet = Arc::new(OnlyCancelling(self.runner.clone()));
         self.clone()
             .n_trees((ROWS_TIMES_TREES / data.n_rows()).clamp(16, 64))
             .seed(Rng::new(self.forest.seed).child(u64::MAX).bits())
             .sampling(sampling)
-            .runner(self.runner.clone().monitor(quiet))
+            .runner(quiet(&self.runner))
+    }
+}
+
+pub(super) fn quiet(runner: &Runner) -> Runner {
+    runner.clone().monitor(Arc::new(OnlyCancelling(runner.clone())))
+}
+
+/// The rows that pilot forests learn from, and what each counts for in their loss.
+pub(super) struct Pilot {
+    pub(super) data: Dataset,
+    pub(super) weights: Option<Vec<f64>>,
+}
+
+impl Pilot {
+    /// They are judged on the `later` rows, and learn from the others. `None` if either have no weight.
+    pub(super) fn forward(
+        data: &Dataset,
+        weights: Option<&[f64]>,
+        later: &[usize],
+    ) -> Result<Option<Self>, Error> {
+        let mut earlier = data.weights().map_or(vec![1.0; data.n_rows()], Vec::from);
+        let mut judged = vec![0.0; data.n_rows()];
+        for &row in later {
+            (earlier[row], judged[row]) = (0.0, weights.map_or(1.0, |weights| weights[row]));
+        }
+        if [&earlier, &judged].iter().any(|weights| weights.iter().all(|&weight| weight == 0.0)) {
+            return Ok(None);
+        }
+        Ok(Some(Self { data: data.clone().with_weights(earlier)?, weights: Some(judged) }))
     }
 }
 
@@ -184,7 +212,7 @@ impl Choice {
 struct Search<'a> {
     learner: &'a Learner,
     pilot: Learner,
-    data: &'a Dataset,
+    data: Dataset,
     coded: &'a TrainingData,
     task: Task,
     /// What each row counts for.
@@ -212,16 +240,24 @@ impl<'a> Search<'a> {
             data.weights().map(Vec::from)
         };
         let best = Choice {
-            max_features: learner.split_options(task).max_features.of(data.n_features())?,
+            max_features: learner
+                .split_options(task)
+                .max_features
+                .of(data.schema().first_word())?,
             min_leaf: learner.forest.limits.min_leaf,
             categories: learner.categories,
+        };
+        let later = examples.times.as_ref().map_or(Vec::new(), |times| latest(times, 0.25));
+        let Pilot { data, weights } = match Pilot::forward(data, weights.as_deref(), &later)? {
+            Some(forward) => forward,
+            None => Pilot { data: data.clone(), weights },
         };
         let (pilot, pilots, best_losses) = (learner.pilot(coded), Vec::new(), Vec::new());
         Ok(Self { learner, pilot, data, coded, task, weights, pilots, best, best_losses })
     }
 
     fn climb_features(&mut self) -> Result<(), Error> {
-        let most = self.data.n_features().max(1);
+        let most = self.data.schema().first_word().max(1);
         let up = |best: Choice| Choice { max_features: (2 * best.max_features).min(most), ..best };
         let down = |best: Choice| Choice { max_features: best.max_features.div_ceil(2), ..best };
         self.climb(up, down)
@@ -281,7 +317,7 @@ impl<'a> Search<'a> {
 
     /// Each row's loss, as the whole forest would have it. Every pilot has the same bags.
     fn losses(&mut self, choice: Choice) -> Result<Vec<f64>, Error> {
-        let (pilot, data) = (choice.applied_to(&self.pilot), self.data);
+        let (pilot, data) = (choice.applied_to(&self.pilot), &self.data);
         let (forest, _) = pilot.grow_on(data, self.task)?;
         let seen = self.coded.seen_by(pilot.sampling.sampler());
         let rows = TestRows {

@@ -139,7 +139,8 @@ impl IsolationLearner {
     /// Fits an isolation forest. Rows are drawn in proportion to any weights, and a sample is no
     /// larger than the table.
     pub fn isolate(&self, table: &Table<'_>, weights: Option<&[f64]>) -> Result<Model, Error> {
-        self.fitted(&Schema::of(table), table, weights, None)?.into_model(self, table.n_rows())
+        self.fitted(&Schema::without_words(table), table, weights, None)?
+            .into_model(self, table.n_rows())
     }
 
     /// Grows as many trees as an isolation forest lacks of this learner's number, and returns it
