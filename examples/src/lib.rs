@@ -47,6 +47,9 @@ mod manual {
     #[doc = include_str!("../../docs/isolation.md")]
     struct Isolation;
 
+    #[doc = include_str!("../../docs/rare-classes.md")]
+    struct RareClasses;
+
     #[doc = include_str!("../../docs/records.md")]
     struct Records;
 
