@@ -147,3 +147,13 @@ def test_the_costlier_class_is_the_positive_one():
     costly = plain.set_params(costs={"no": 15}).fit(X, repaid)
     assert costly.positive_class_ == "no"
     assert "of the rows of `no`" in costly.verdict_
+
+
+def test_a_stray_label_is_not_in_every_set():
+    X = np.random.default_rng(0).standard_normal((2000, 3))
+    y = np.where(X[:, 0] > 0, "yes", "no")
+    y[0] = "n0"
+    model = boscage.RandomForestClassifier(oob_score=True, random_state=0).fit(X[:1000], y[:1000])
+    sets = model.predict_set(X[1000:], 0.9)
+    assert sets[:, list(model.classes_).index("n0")].mean() < 0.01
+    assert sets[model.classes_ == y[1000:, np.newaxis]].mean() >= 0.9

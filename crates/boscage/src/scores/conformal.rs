@@ -91,7 +91,10 @@ impl ConformalScores {
             let most = (MOST_ROWS / range.len()).max(MOST_ROWS / 16);
             for (rows, _) in rows_by_class(examples, output, most, |row| !shares[[row, 0]].is_nan())
             {
-                let own = tabulate(&rows, score, examples);
+                // The trees that did not see a class's only row know nothing of it, so its score
+                // would put a stray label in every set.
+                let rows = if rows.len() > 1 { &rows[..] } else { &[] };
+                let own = tabulate(rows, score, examples);
                 // A class with too few rows for a coverage gets its worst score, or that of all rows.
                 let worst = rows.iter().map(|&row| score(row)).fold(0.0, f64::max);
                 let limit =
