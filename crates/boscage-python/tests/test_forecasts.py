@@ -34,9 +34,7 @@ def test_scores_and_intervals_by_time_hold_for_later_rows(make):
     covered = [
         y[future].between(*it.predict_interval(X.iloc[future]).T).mean() for it in (model, blind)
     ]
-    # A blend stretches itself to follow the trend, by more in the final model than in those scored.
-    least = 0.7 if model.tune and hasattr(model, "n_iter_") else 0.8
-    assert covered[0] > least > covered[1]
+    assert covered[0] > 0.8 > covered[1]
     report = model.report(X.iloc[past], y[past])
     assert (report.scored_on, report.scores) == ("later rows", model.held_out_scores_)
 

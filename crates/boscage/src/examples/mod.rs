@@ -13,7 +13,7 @@ pub use decision::Decision;
 pub(crate) use targets::TargetValues;
 use targets::pick;
 pub use targets::{Output, Targets, Task};
-pub(crate) use times::latest;
+pub(crate) use times::{N_BLOCKS, latest};
 
 use crate::error::Error;
 

@@ -5,6 +5,9 @@ use boscage_data::{Column, ColumnKind, SettingError};
 use crate::error::Error;
 use crate::examples::Examples;
 
+/// The blocks that rows are cut into by time. One is the reach of the forecast that is scored.
+pub(crate) const N_BLOCKS: usize = 8;
+
 impl Examples<'_> {
     /// Orders the rows by a column of dates or numbers, which may also be a feature. Scores, tuning,
     /// early stopping and intervals then rest on later rows that were predicted from earlier ones.

@@ -7,16 +7,13 @@ use ndarray::Array2;
 
 use crate::error::Error;
 use crate::evaluate::{MAX_SCORED_CELLS, Unscored};
-use crate::examples::{Examples, Task};
+use crate::examples::{Examples, N_BLOCKS, Task};
 use crate::model::{Model, TrainingOptions};
 use crate::scores::{
     Basis, Calibration, ConformalScores, Duplicates, Scale, Spreads, rows_by_class,
 };
 use crate::training::cross_validation::splits;
 use crate::training::{Folds, Training};
-
-/// The blocks that rows are cut into by time. One is the reach of the forecast that is scored.
-const N_BLOCKS: usize = 8;
 
 /// What was predicted for each row by trees that did not see it, or NaN.
 pub(super) struct Unseen {

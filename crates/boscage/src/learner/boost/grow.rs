@@ -7,7 +7,7 @@ use ndarray::Array2;
 
 use super::{BoostLearner, History, Loss, Validation};
 use crate::error::Error;
-use crate::examples::latest;
+use crate::examples::{N_BLOCKS, latest};
 use crate::training::{Fitted, TrainingJob};
 
 /// One fit.
@@ -64,7 +64,8 @@ impl Fit<'_> {
             )),
         };
         match self.learner.validation {
-            Validation::Usual if self.learner.fixed.is_none() => Ok(later(0.2)),
+            // A blend stretches to follow a trend, so it must look as far ahead as the scores do.
+            Validation::Usual if self.learner.fixed.is_none() => Ok(later(1.0 / N_BLOCKS as f64)),
             Validation::Usual => drawn(0.1),
             Validation::Drawn(Size::Fraction(share)) => drawn(share),
             // Half a row less, so that rounding up gives the count.
