@@ -34,6 +34,14 @@ pub(crate) fn check_output(output: Option<&Path>, inputs: &[&Path]) -> Result {
     Ok(output.map_or(Ok(()), boscage::file::check_writable)?)
 }
 
+/// The same for a model, which never goes to standard output.
+pub(crate) fn check_model_output(output: Option<&Path>, inputs: &[&Path]) -> Result {
+    if output.is_some_and(|output| output == "-") {
+        return Err(Failure::Usage("--output needs the name of a file for the model".into()));
+    }
+    check_output(output, inputs)
+}
+
 pub(crate) fn load_model(path: &Path) -> Result<Model> {
     Ok(boscage_causal::kinds(boscage_survival::kinds(Default::default())).load(path)?)
 }

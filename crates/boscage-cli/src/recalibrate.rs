@@ -40,10 +40,7 @@ pub(crate) struct Recalibrate {
 
 impl Recalibrate {
     pub(crate) fn run(self) -> Result {
-        if self.output == *"-" {
-            return Err(Failure::Usage("--output needs the name of a file for the model".into()));
-        }
-        files::check_output(Some(&self.output), &[&self.model, &self.data])?;
+        files::check_model_output(Some(&self.output), &[&self.model, &self.data])?;
         let progress = Progress::new("reading the model");
         let (opened, source) = (Opened::load(&self.model)?, Source::path(&self.data));
         opened.model.targets("calibrating again")?;

@@ -42,7 +42,7 @@ pub use contributions::Contributions;
 pub use ensemble::{Aggregation, Ensemble, Voting};
 pub use forest::{Forest, ForestHead};
 pub use leaf_fold::LeafFold;
-pub use link::{CustomLink, Link};
+pub use link::{CustomLink, Link, softmax};
 pub use params::ForestParams;
 
 /// Why a forest was not grown, or could not predict.

@@ -66,11 +66,7 @@ impl Link {
                 if self == Self::Logit {
                     row.insert(0, 0.0);
                 }
-                let most = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-                let odds = |sum: f64| if sum == most { 1.0 } else { libm::exp(sum - most) };
-                row.iter_mut().for_each(|sum| *sum = odds(*sum));
-                let total: f64 = row.iter().sum();
-                row.iter_mut().for_each(|odds| *odds /= total);
+                softmax(row);
             }
         }
     }
@@ -101,6 +97,17 @@ impl Link {
             Self::Log => Some("logarithm"),
         }
     }
+}
+
+/// Turns logarithms into shares. Returns the greatest, and the total of all relative to that one.
+#[inline]
+pub fn softmax(logs: &mut [f64]) -> (f64, f64) {
+    let most = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let odds = |log: f64| if log == most { 1.0 } else { libm::exp(log - most) };
+    logs.iter_mut().for_each(|log| *log = odds(*log));
+    let total: f64 = logs.iter().sum();
+    logs.iter_mut().for_each(|odds| *odds /= total);
+    (most, total)
 }
 
 #[test]

@@ -51,8 +51,9 @@ pub(crate) fn decide<'py>(
     probabilities: PyReadonlyArray2<'py, f64>,
 ) -> Bound<'py, PyArray1<usize>> {
     let all = probabilities.as_array();
-    Vec::from_iter(all.rows().into_iter().map(|row| model.0.decision().of(&row.to_vec())))
-        .into_pyarray(py)
+    let all = all.as_standard_layout();
+    let rows = all.rows().into_iter().filter_map(|row| row.to_slice());
+    Vec::from_iter(rows.map(|shares| model.0.decision().of(shares))).into_pyarray(py)
 }
 
 /// A copy of a model, calibrated on some recent rows.

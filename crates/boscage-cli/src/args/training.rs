@@ -185,10 +185,7 @@ impl Training {
     }
 
     pub(crate) fn check_output(&self) -> Result {
-        if self.output.as_ref().is_some_and(|output| output == "-") {
-            return Err(Failure::Usage("--output needs the name of a file for the model".into()));
-        }
-        files::check_output(self.output.as_deref(), &[&self.data])
+        files::check_model_output(self.output.as_deref(), &[&self.data])
     }
 
     pub(crate) fn read_options(&self) -> Result<ReadOptions> {

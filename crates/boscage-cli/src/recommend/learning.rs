@@ -96,10 +96,7 @@ impl Learning {
         if paths.iter().filter(|&&path| path == "-").count() > 1 {
             return Err(Failure::Usage("only one table can come from standard input".into()));
         }
-        if self.output.as_ref().is_some_and(|output| output == "-") {
-            return Err(Failure::Usage("--output needs the name of a file for the model".into()));
-        }
-        files::check_output(self.output.as_deref(), &paths)?;
+        files::check_model_output(self.output.as_deref(), &paths)?;
 
         let (start, options) = (Instant::now(), self.reading.options());
         let columns = Columns::new(&self.user, &self.item);

@@ -40,6 +40,15 @@ pub(crate) struct Named {
     pub(crate) time: Option<String>,
 }
 
+/// All the `rows`, or `most` of them that are drawn at random but always alike.
+pub(crate) fn at_most(most: usize, mut rows: Vec<usize>) -> Vec<usize> {
+    if rows.len() > most {
+        boscage_sample::Rng::new(0).choose(&mut rows, most);
+        rows.truncate(most);
+    }
+    rows
+}
+
 impl<'a> Examples<'a> {
     /// Takes the column `target` out of a table as the targets, for the task that it looks like.
     pub fn from_table(mut table: Table<'a>, target: &str) -> Result<Self, Error> {
@@ -265,12 +274,8 @@ impl<'a> Examples<'a> {
     /// At most `most` of the [`present_rows`](Self::present_rows), drawn at random but always alike,
     /// in their order.
     pub fn sample_rows(&self, most: usize) -> Vec<usize> {
-        let mut rows = self.present_rows();
-        if rows.len() > most {
-            boscage_sample::Rng::new(0).choose(&mut rows, most);
-            rows.truncate(most);
-            rows.sort_unstable();
-        }
+        let mut rows = at_most(most, self.present_rows());
+        rows.sort_unstable();
         rows
     }
 

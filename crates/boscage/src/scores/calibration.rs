@@ -1,10 +1,11 @@
 //! Calibrating probabilities on rows that the trees did not see.
 
+use boscage_ensemble::softmax;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::conformal::rows_by_class;
-use crate::examples::Examples;
+use crate::examples::{Examples, at_most};
 
 /// Makes each class's probability proportional to `(p + floor)^power * exp(offset)`.
 ///
@@ -65,15 +66,6 @@ impl Calibration {
     }
 }
 
-/// Turns logarithms into shares, and returns the logarithm of their total.
-fn softmax(values: &mut [f64]) -> f64 {
-    let most = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    values.iter_mut().for_each(|value| *value = libm::exp(*value - most));
-    let total: f64 = values.iter().sum();
-    values.iter_mut().for_each(|value| *value /= total);
-    most + libm::log(total)
-}
-
 struct Sample {
     /// Each row with its class and weight. The weights add up to the number of rows.
     rows: Vec<(usize, usize, f64)>,
@@ -89,10 +81,11 @@ impl Sample {
         const MOST_CELLS: usize = 1 << 16;
         let n_classes = predictions.ncols();
         let most = (MOST_ROWS.min(MOST_CELLS / n_classes) / n_classes).max(1);
-        let by_class = rows_by_class(examples, 0, most, |row| !predictions[[row, 0]].is_nan());
+        let by_class = rows_by_class(examples, 0, |row| !predictions[[row, 0]].is_nan());
         let mut rows = Vec::new();
-        for (class, (own, n_all)) in by_class.iter().enumerate() {
-            let stands_for = *n_all as f64 / own.len() as f64;
+        for (class, all) in by_class.into_iter().enumerate() {
+            let (n_all, own) = (all.len(), at_most(most, all));
+            let stands_for = n_all as f64 / own.len() as f64;
             rows.extend(own.iter().map(|&row| (row, class, stands_for * examples.weight(row))));
         }
         let mean_weight = rows.iter().map(|row| row.2).sum::<f64>() / rows.len() as f64;
@@ -152,7 +145,8 @@ impl Sample {
                 .iter_mut()
                 .zip(terms.clone())
                 .for_each(|(share, terms)| *share = dot(powers, terms));
-            loss += weight * softmax(&mut shares);
+            let (most, total) = softmax(&mut shares);
+            loss += weight * (most + libm::log(total));
             let mut mean = [0.0; 3];
             for (share, terms) in shares.iter().zip(terms) {
                 for i in 0..3 {

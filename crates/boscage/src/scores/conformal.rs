@@ -4,12 +4,11 @@
 //! row's interval or set is every answer that would score no worse than a given share of them.
 
 use boscage_data::{Outputs, likeliest};
-use boscage_sample::Rng;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::{Scale, Spreads};
-use crate::examples::{Examples, TargetValues};
+use crate::examples::{Examples, TargetValues, at_most};
 
 /// About this many rows are scored, which puts a coverage of 0.9 within 0.002.
 const MOST_ROWS: usize = 1 << 15;
@@ -89,12 +88,11 @@ impl ConformalScores {
             };
             let pooled = tabulate(&rows, score, examples);
             let most = (MOST_ROWS / range.len()).max(MOST_ROWS / 16);
-            for (rows, _) in rows_by_class(examples, output, most, |row| !shares[[row, 0]].is_nan())
-            {
+            for rows in rows_by_class(examples, output, |row| !shares[[row, 0]].is_nan()) {
                 // The trees that did not see a class's only row know nothing of it, so its score
                 // would put a stray label in every set.
-                let rows = if rows.len() > 1 { &rows[..] } else { &[] };
-                let own = tabulate(rows, score, examples);
+                let rows = if rows.len() > 1 { at_most(most, rows) } else { Vec::new() };
+                let own = tabulate(&rows, score, examples);
                 // A class with too few rows for a coverage gets its worst score, or that of all rows.
                 let worst = rows.iter().map(|&row| score(row)).fold(0.0, f64::max);
                 let limit =
@@ -143,32 +141,18 @@ fn scored_rows(examples: &Examples<'_>, usable: impl Fn(usize) -> bool) -> Vec<u
     at_most(MOST_ROWS, (0..examples.n_rows()).filter(is_scored).collect())
 }
 
-/// For each class of an output, a random `most` of its rows that have weight and are `usable`, and
-/// the number of all those.
+/// For each class of an output, its rows that have weight and are `usable`.
 pub(crate) fn rows_by_class(
     examples: &Examples<'_>,
     output: usize,
-    most: usize,
     usable: impl Fn(usize) -> bool,
-) -> Vec<(Vec<usize>, usize)> {
+) -> Vec<Vec<usize>> {
     let targets = &examples.targets[output];
     let TargetValues::Classes(classes) = &targets.given else { return Vec::new() };
     let mut by_class = vec![Vec::new(); targets.output.classes.len()];
     let rows = (0..examples.n_rows()).filter(|&row| examples.weight(row) > 0.0 && usable(row));
     rows.for_each(|row| by_class[classes[row] as usize].push(row));
     by_class
-        .into_iter()
-        .map(|rows| (rows.len(), rows))
-        .map(|(n_all, rows)| (at_most(most, rows), n_all))
-        .collect()
-}
-
-fn at_most(most: usize, mut rows: Vec<usize>) -> Vec<usize> {
-    if rows.len() > most {
-        Rng::new(0).choose(&mut rows, most);
-        rows.truncate(most);
-    }
-    rows
 }
 
 /// Leaves out rows that every tree gets exactly right, such as the zeros of a table of claims. Any

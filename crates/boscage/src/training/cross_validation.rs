@@ -183,6 +183,11 @@ fn pooled(
 }
 
 impl Folds<'_> {
+    /// By group if there are groups, and otherwise stratified.
+    pub(super) fn suited_to(examples: &Examples<'_>, n_folds: usize) -> Self {
+        if examples.groups.is_some() { Self::ByGroup(n_folds) } else { Self::Stratified(n_folds) }
+    }
+
     /// The fold of each of the [`Examples::labelled_rows`]. No fold is empty.
     pub fn deal(&self, examples: &Examples<'_>, seed: u64) -> Result<Vec<usize>, Error> {
         let labelled = examples.labelled()?;

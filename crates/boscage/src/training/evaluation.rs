@@ -105,7 +105,7 @@ impl Evaluation {
                     Some(_) => "This is the table that the model learned from, in time order.",
                     None => {
                         "This is the table that the model learned from, and its rows cannot be \
-                             scored out of bag."
+                         scored out of bag."
                     }
                 };
                 Self::on_held_out_rows(model, examples, why, runner)?
@@ -232,8 +232,7 @@ fn hold_out(model: &Model, examples: &Examples<'_>) -> Result<Vec<usize>, Error>
             rows.ok_or_else(|| data::SettingError::needs("a second model", "the column of times"))?
         );
     }
-    let folds = if examples.groups.is_some() { Folds::ByGroup(4) } else { Folds::Stratified(4) };
-    let fold_of = folds.deal(examples, 0)?;
+    let fold_of = Folds::suited_to(examples, 4).deal(examples, 0)?;
     Ok((0..fold_of.len()).filter(|&row| fold_of[row] == 0).collect())
 }
 

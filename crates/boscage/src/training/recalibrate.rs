@@ -7,7 +7,7 @@ use boscage_data::{Inputs, SettingError};
 use crate::error::Error;
 use crate::examples::Examples;
 use crate::model::Model;
-use crate::scores::{Basis, Scale, Spreads};
+use crate::scores::{Basis, Scale, Spreads, rows_by_class};
 use crate::training::unseen_rows::Unseen;
 
 impl Model {
@@ -39,14 +39,12 @@ impl Model {
             ));
         }
         if let ([only], Some(_)) = (&examples.targets[..], self.positive()) {
-            let (labels, mut sizes) =
-                (only.to_column().to_numbers(), vec![0; only.output.classes.len()]);
-            examples.present_rows().into_iter().for_each(|row| sizes[labels[row] as usize] += 1);
-            if let Some(class) = sizes.iter().position(|&size| size < FEWEST_OF_A_CLASS) {
+            let by_class = rows_by_class(examples, 0, |_| true);
+            if let Some(class) = by_class.iter().position(|rows| rows.len() < FEWEST_OF_A_CLASS) {
                 let label = quoted(&only.output.classes[class]);
                 return needs(format!(
                     "{FEWEST_OF_A_CLASS} rows of each class, but {label} has {}",
-                    sizes[class]
+                    by_class[class].len()
                 ));
             }
         }

@@ -66,8 +66,7 @@ impl Training {
             unseen = Some(later);
             self.model.metadata.time.clone_from(&examples.named.time);
         } else if unseen.is_none() && options.calibrate {
-            let folds =
-                if examples.groups.is_some() { Folds::ByGroup(3) } else { Folds::Stratified(3) };
+            let folds = Folds::suited_to(examples, 3);
             unseen = Some(self.in_folds(examples, &folds, 0, Basis::HeldOut, options)?);
         }
         let Some(mut unseen) = unseen else { return Ok(()) };
@@ -263,18 +262,18 @@ impl Training {
 /// Says if the later rows, which have `predictions`, all but lack a class. Calibration would then
 /// rule it out, though its labels may only be late.
 fn vanished_class(predictions: &Array2<f64>, examples: &Examples<'_>) -> Option<Notice> {
-    let later = rows_by_class(examples, 0, 0, |row| !predictions[[row, 0]].is_nan());
-    let all = rows_by_class(examples, 0, 0, |_| true);
-    let [n_later, n_all] = [&later, &all].map(|it| it.iter().map(|it| it.1).sum::<usize>() as f64);
+    let later = rows_by_class(examples, 0, |row| !predictions[[row, 0]].is_nan());
+    let all = rows_by_class(examples, 0, |_| true);
+    let [n_later, n_all] = [&later, &all].map(|it| it.iter().map(Vec::len).sum::<usize>() as f64);
     let class = (0..all.len()).find(|&class| {
-        let expected = all[class].1 as f64 * n_later / n_all;
-        expected >= 5.0 && (later[class].1 as f64) < (expected / 5.0).min(9.0)
+        let expected = all[class].len() as f64 * n_later / n_all;
+        expected >= 5.0 && (later[class].len() as f64) < (expected / 5.0).min(9.0)
     })?;
     Some(Topic::Score.notice(format!(
         "the latest rows have only {} of the {} rows of {}, too few to score, calibrate or cover \
          that class by; if their outcomes are not yet known, leave those rows out",
-        later[class].1,
-        count(all[class].1),
+        later[class].len(),
+        count(all[class].len()),
         quoted(&examples.targets[0].output.classes[class])
     )))
 }

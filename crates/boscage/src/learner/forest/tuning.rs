@@ -64,8 +64,9 @@ impl Learner {
     /// does this first if [`tune`](Self::tune) is on.
     ///
     /// From the defaults, one setting at a time moves for as long as the out-of-bag squared error of
-    /// a pilot forest falls, or with [times](Examples::times) that of the latest quarter of the rows. The pilots have a seed of their own, so that the luck of their
-    /// bags does not carry over into the model's out-of-bag scores.
+    /// a pilot forest falls, or with [times](Examples::times) that of the latest quarter of the rows.
+    /// The pilots have a seed of their own, so that the luck of their bags does not carry over into
+    /// the model's out-of-bag scores.
     pub fn tuned(&self, examples: &Examples<'_>) -> Result<Self, Error> {
         self.clone().tune(true).check_examples(examples)?;
         let (examples, _) = examples.without_totals();
