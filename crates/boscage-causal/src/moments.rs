@@ -10,12 +10,27 @@ use boscage::tree::{LeafModel, RegressionLeaves};
 /// over the trees before any is divided, so a leaf needs no rows of both treatments.
 pub(crate) const SLOPE: Link = Link::Custom(&CustomLink {
     sums: &["outcome", "treatment", "outcome × treatment", "treatment²"],
-    apply: |means| slope([means[0], means[1], means[2], means[3]]),
+    apply: |means| slope(four(means)),
+    multipliers: |from, to| multipliers(four(from), four(to)).into(),
 });
+
+fn four(means: &[f64]) -> [f64; 4] {
+    std::array::from_fn(|at| means[at])
+}
 
 pub(crate) fn slope([y, w, yw, ww]: [f64; 4]) -> f64 {
     let variance = ww - w * w;
     if variance > 1e-12 * ww { (yw - y * w) / variance } else { f64::NAN }
+}
+
+/// The slope's gradient at the midpoints of the slope, the variance and the means. It is exact for
+/// the whole move, as `Δ(ab) = ā Δb + b̄ Δa` is, and so a column that changes only how much the
+/// treatment varies gets no credit.
+fn multipliers(from: [f64; 4], to: [f64; 4]) -> [f64; 4] {
+    let middle = |of: fn([f64; 4]) -> f64| f64::midpoint(of(from), of(to));
+    let (y, w) = (middle(|[y, ..]| y), middle(|[_, w, ..]| w));
+    let (effect, variance) = (middle(slope), middle(|[_, w, _, ww]| ww - w * w));
+    [-w, 2.0 * effect * w - y, 1.0, -effect].map(|factor| factor / variance)
 }
 
 /// The outcome and the treatment of each of a node's rows, with its weight.

@@ -28,6 +28,9 @@ pub struct CustomLink {
     pub sums: &'static [&'static str],
     /// The function.
     pub apply: fn(&[f64]) -> f64,
+    /// For a move from some sums to others, a factor for each sum, such that their changes times
+    /// these add up to the change in the function. SHAP values pass through the link by them.
+    pub multipliers: fn(from: &[f64], to: &[f64]) -> Vec<f64>,
 }
 
 impl PartialEq for CustomLink {

@@ -1,7 +1,7 @@
 //! Causal forests on simulations whose effects are known.
 
 use boscage::metric::normal_quantile;
-use boscage::ndarray::Array2;
+use boscage::ndarray::{Array2, Axis};
 use boscage::sample::Rng;
 use boscage::{Categories, Examples, Folds, Kinds, Model, Runner, Shuffling, Trainer};
 use boscage_causal::{CausalForest, Effect};
@@ -67,14 +67,27 @@ fn a_confounded_effect_is_found_row_by_row() {
             model.evaluate(&examples, &[], &runner).unwrap().0.get("average_effect"),
             Some(average)
         );
-        assert!(
-            model
-                .shap_values(new.table(), &runner)
-                .unwrap_err()
-                .to_string()
-                .contains("sum over trees")
-        );
     }
+}
+
+#[test]
+fn shap_values_add_up_to_the_effect_and_pass_over_the_confounder() {
+    let (examples, runner) = (study(2000, |x| 4.0 * x, (0.6, true), 0), Runner::new());
+    let (model, new) = (learner().fit(&examples).unwrap(), study(100, |x| x, (0.6, true), 1));
+    let values = model.shap_values(new.table(), &runner).unwrap().remove_axis(Axis(2));
+    let effects = model.predict(new.table()).unwrap().values;
+    let gaps = values.sum_axis(Axis(1)) + model.expected_value()[0] - effects.column(0);
+    assert!(gaps.iter().all(|gap| gap.abs() < 1e-12), "{gaps}");
+
+    let mut truth = Array2::zeros(values.dim());
+    let modifier = new.table().column(0).to_numbers();
+    truth.column_mut(0).iter_mut().zip(modifier).for_each(|(truth, x)| *truth = 4.0 * x - 2.0);
+    let errors = (&values - truth).abs().mean_axis(Axis(0)).unwrap();
+    assert!(errors[0] < 0.2 && errors[1] < 0.05 && errors[2] < 0.05, "{errors}");
+
+    let explanation = model.explain(new.table(), Default::default(), &runner).unwrap();
+    assert_eq!(explanation.values, values);
+    assert_eq!(explanation.expected_value(0), model.expected_value()[0]);
 }
 
 #[test]

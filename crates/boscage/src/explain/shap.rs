@@ -34,22 +34,44 @@ impl Model {
     /// [`Predictions::values`](crate::Predictions). With the [`expected_value`](Self::expected_value),
     /// a row's values add up to its prediction. Under a [`Link`] they are of the trees' sums instead,
     /// such as one log-odds, and in a calibrated model of the probabilities before that.
+    ///
+    /// Under a [custom link](Link::Custom), as in a causal forest, the exact values of the sums are
+    /// combined by its multipliers. They add up to the prediction, but only approach its Shapley values.
     pub fn shap_values(&self, table: &Table<'_>, runner: &Runner) -> Result<Array3<f64>, Error> {
-        Ok(self.forest.shap_values(&self.shap, &self.to_explain(table)?, Places::All, runner)?)
+        self.shap_values_of(&Inputs::new(self.schema(), table)?, Places::All, runner)
     }
 
-    fn to_explain<'t>(&'t self, table: &'t Table<'_>) -> Result<Inputs<'t>, Error> {
-        if let Link::Custom(_) = self.link() {
-            let needs =
-                "a prediction that is a sum over trees; use importance and partial dependence";
-            return Err(boscage_data::SettingError::needs("a SHAP value", needs).into());
+    fn shap_values_of(
+        &self,
+        inputs: &Inputs<'_>,
+        places: Places<'_>,
+        runner: &Runner,
+    ) -> Result<Array3<f64>, Error> {
+        let Link::Custom(link) = self.link() else {
+            return Ok(self.forest.shap_values(&self.shap, inputs, places, runner)?);
+        };
+        let of_sums = self.forest.shap_values(&self.shap, inputs, Places::All, runner)?;
+        let (from, sums) = (self.expected_sums(), self.forest.predict_inputs(inputs, runner)?);
+        let mut values = Array2::zeros((inputs.n_rows(), self.schema().n_columns()));
+        for (row, mut values) in values.rows_mut().into_iter().enumerate() {
+            let multipliers = (link.multipliers)(&from, &sums.row(row).to_vec());
+            for (place, multiplier) in multipliers.into_iter().enumerate() {
+                values.scaled_add(multiplier, &of_sums.index_axis(Axis(0), row).column(place));
+            }
         }
-        Ok(Inputs::new(self.schema(), table)?)
+        Ok(values.insert_axis(Axis(2)))
     }
 
     /// The mean of the trees' sums for their training rows, from which SHAP values start. It is NaN
-    /// for leaves that read the row, which have no SHAP values.
+    /// for leaves that read the row, which have no SHAP values. A custom link is applied to it.
     pub fn expected_value(&self) -> Vec<f64> {
+        match self.link() {
+            Link::Custom(link) => vec![(link.apply)(&self.expected_sums())],
+            _ => self.expected_sums(),
+        }
+    }
+
+    fn expected_sums(&self) -> Vec<f64> {
         let none = |_| vec![f64::NAN; self.forest.outputs().width()];
         self.forest.expected_value(&self.shap).unwrap_or_else(none)
     }
@@ -71,7 +93,7 @@ impl Model {
         subject: Subject,
         runner: &Runner,
     ) -> Result<Explanation<'a>, Error> {
-        let (inputs, outputs) = (self.to_explain(table)?, self.outputs());
+        let (inputs, outputs) = (Inputs::new(self.schema(), table)?, self.outputs());
         let subject = Subject { class: subject.class.or(self.positive()), ..subject };
         let first = self.first_place(subject)?;
         let (classes, predictions) = self.predict_subject(&inputs, subject, first, runner)?;
@@ -79,12 +101,10 @@ impl Model {
         let is_logit = self.link() == Link::Logit;
         let places: Vec<usize> =
             classes.iter().map(|class| if is_logit { 0 } else { first + class }).collect();
-        let mut values = self
-            .forest
-            .shap_values(&self.shap, &inputs, Places::OfEachRow(&places), runner)?
-            .remove_axis(Axis(2));
+        let mut values =
+            self.shap_values_of(&inputs, Places::OfEachRow(&places), runner)?.remove_axis(Axis(2));
         let (mut expected, mut usual) =
-            (self.expected_value(), self.prediction_of(self.expected_value()));
+            (self.expected_value(), self.prediction_of(self.expected_sums()));
         if is_logit {
             expected.insert(0, -expected[0]);
             let of_first =
@@ -272,6 +292,9 @@ impl<'a> Explanation<'a> {
         // The link of the mean sum is not the mean prediction.
         let (start, scale) = match self.model.scale() {
             Some(scale) => (format!("a baseline of {expected}"), format!("; in its {scale}")),
+            None if self.model.link() != Link::Identity => {
+                (format!("a baseline of {expected}"), String::new())
+            }
             None => (format!("{expected} on average"), String::new()),
         };
         let head = format!("{} is {class}{prediction}, against {start}", self.output.name);
