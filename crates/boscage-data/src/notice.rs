@@ -36,6 +36,8 @@ pub enum Topic {
     Score,
     /// Columns of new rows that are unlike those of training.
     Drift,
+    /// What another program may get wrong about an exported model.
+    Export,
 }
 
 impl Topic {
@@ -51,6 +53,7 @@ impl Topic {
             Self::Duplicates => "duplicates",
             Self::Score => "score",
             Self::Drift => "drift",
+            Self::Export => "export",
         }
     }
 

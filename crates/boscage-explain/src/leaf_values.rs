@@ -4,10 +4,26 @@ use boscage_data::SettingError;
 use boscage_ensemble::{Contributions, Ensemble, Error, Forest};
 use boscage_split::Rule;
 use boscage_tree::{DecisionTree, Leaves};
+use ndarray::Array2;
 
 /// Whether what some leaf predicts depends on the row, as a linear leaf's does.
 pub fn reads_rows<R: Rule, L: Leaves>(forest: &Forest<R, L>) -> bool {
     forest.members().iter().any(|tree| tree.leaves().describe(0, forest.schema()).is_some())
+}
+
+/// For each leaf of a tree and each output, what the leaf adds to the forest's
+/// [`expected_value`](crate::expected_value). The leaves must not [read rows](reads_rows).
+pub fn leaf_deviations<R: Rule, L: Leaves>(forest: &Forest<R, L>, tree: usize) -> Array2<f64> {
+    let mut values = LeafValues::of(forest);
+    let (mean, n_leaves) = (values.mean(tree), forest.members()[tree].n_leaves());
+    let mut sums = vec![0.0; n_leaves * mean.len()];
+    for (leaf, sums) in sums.chunks_mut(mean.len()).enumerate() {
+        values.add(tree, leaf, 1.0, sums);
+    }
+    let divisor = forest.aggregation().divisor(forest.total_weight());
+    Array2::from_shape_fn((n_leaves, mean.len()), |(leaf, place)| {
+        (sums[leaf * mean.len() + place] - mean[place]) / divisor
+    })
 }
 
 /// Whether every rule reads just one feature.

@@ -11,7 +11,7 @@ mod shap;
 
 pub use dependence::{Predict, linked_dependence, partial_dependence};
 pub use held_out::HeldOut;
-pub use leaf_values::reads_rows;
+pub use leaf_values::{leaf_deviations, reads_rows};
 pub use leak::likely_leaks;
 pub use permutation::{Importance, Measure, Shuffled, Shuffling};
 pub use shap::{Places, ShapCache, expected_value, shap_values};

@@ -57,6 +57,7 @@ pub trait AnyForest: Any + Debug + Send + Sync {
     fn error_by_trees(&self, rows: TestRows<'_>) -> Result<Vec<f64>>;
     fn expected_losses(&self, rows: TestRows<'_>, n_trees: usize) -> Result<Vec<f64>>;
     fn expected_value(&self, cache: &ShapCache) -> Result<Vec<f64>>;
+    fn leaf_deviations(&self, tree: usize) -> Array2<f64>;
     fn shap_values(
         &self,
         cache: &ShapCache,
@@ -247,6 +248,10 @@ where
 
     fn expected_value(&self, cache: &ShapCache) -> Result<Vec<f64>> {
         cache.expected_value(self)
+    }
+
+    fn leaf_deviations(&self, tree: usize) -> Array2<f64> {
+        boscage_explain::leaf_deviations(self, tree)
     }
 
     fn shap_values(
