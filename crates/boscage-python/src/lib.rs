@@ -29,6 +29,7 @@ mod recommend;
 mod report;
 mod schema;
 mod settings;
+mod shap;
 mod shared;
 mod spark;
 mod table;
@@ -80,6 +81,9 @@ mod _boscage {
 
     #[pymodule_export]
     use crate::schema::{PyKinds, PySchema};
+
+    #[pymodule_export]
+    use crate::shap::{plotted_columns, to_shap};
 
     #[pymodule_export]
     use crate::spark::{PyDealer, PyPlan, PySurvey};

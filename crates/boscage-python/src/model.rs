@@ -8,6 +8,7 @@ use boscage::{Learner, Model, Runner, Table, Task};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use pyo3::types::PyType;
 
 use crate::error::exception;
 use crate::frame::PyFrame;
@@ -94,8 +95,10 @@ impl PyModel {
         py.detach(|| kinds().from_bytes(bytes)).map(Self::from).map_err(exception)
     }
 
-    fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(Vec<u8>,)> {
-        Ok((py.detach(|| self.0.to_bytes()).map_err(exception)?,))
+    /// skops can save an object that is a call of its own type, but ignores `__getnewargs__`.
+    fn __reduce__(&self, py: Python<'_>) -> PyResult<(Py<PyType>, (Vec<u8>,))> {
+        let bytes = py.detach(|| self.0.to_bytes()).map_err(exception)?;
+        Ok((py.get_type::<Self>().unbind(), (bytes,)))
     }
 
     /// Reads a model's file.
@@ -373,6 +376,12 @@ impl PyModel {
     #[getter]
     fn outputs(&self) -> Vec<PyOutput<'_>> {
         self.0.outputs().iter().map(PyOutput::from).collect()
+    }
+
+    /// The name of each output.
+    #[getter]
+    fn output_names(&self) -> Vec<&str> {
+        self.0.outputs().iter().map(|output| output.name.as_str()).collect()
     }
 
     /// The NumPy type of the labels, if it was fitted in Python.

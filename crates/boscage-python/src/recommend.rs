@@ -8,6 +8,7 @@ use boscage_recommend::{Columns, Error, Interactions, Recipe, Recommender};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyType;
 
 use crate::notices::warn;
 use crate::table::PyTable;
@@ -134,8 +135,9 @@ impl PyRecommender {
         py.detach(|| Recommender::from_bytes(bytes)).map(Self).map_err(exception)
     }
 
-    fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(Vec<u8>,)> {
-        Ok((py.detach(|| self.0.to_bytes()).map_err(exception)?,))
+    fn __reduce__(&self, py: Python<'_>) -> PyResult<(Py<PyType>, (Vec<u8>,))> {
+        let bytes = py.detach(|| self.0.to_bytes()).map_err(exception)?;
+        Ok((py.get_type::<Self>().unbind(), (bytes,)))
     }
 
     #[staticmethod]

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ._survival import RandomSurvivalForest as RandomSurvivalForest
     from ._tree import DecisionTreeClassifier as DecisionTreeClassifier
     from ._tree import DecisionTreeRegressor as DecisionTreeRegressor
+    from ._trusted import TRUSTED_TYPES as TRUSTED_TYPES
 
 # All is imported on first use: scikit-learn takes a second, and the command needs none of it.
 _MODULE_OF = {
@@ -40,6 +41,7 @@ _MODULE_OF = {
     "RandomForestClassifier": "._forest",
     "RandomForestRegressor": "._forest",
     "RandomSurvivalForest": "._survival",
+    "TRUSTED_TYPES": "._trusted",
     "load": "._files",
 }
 

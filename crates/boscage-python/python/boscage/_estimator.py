@@ -13,20 +13,21 @@ from sklearn.utils import Tags
 from . import _boscage, _parameters, _targets
 from ._boscage import Frame, Model, Table
 from ._columns import Array, spell
-from ._explaining import Explaining
 from ._importance import Importance
 from ._neighbours import Neighbours
 from ._nodes import decision_paths
 from ._notices import warn
 from ._onnx import OnnxMixin
+from ._shap import ShapMixin
 from ._snapshots import on_snapshot
+from ._state import StateMixin
 from ._tables import frame_for, frame_of, frame_of_columns, guessed
 from ._targets import Classes, Examples, Values
 
 _FEWEST_ROWS_FOR_DRIFT = 100
 
 
-class Estimator(Explaining, Neighbours, OnnxMixin, MultiOutputMixin, BaseEstimator):
+class Estimator(ShapMixin, Neighbours, OnnxMixin, MultiOutputMixin, StateMixin, BaseEstimator):
     """A tree or a forest, for either task."""
 
     _method: ClassVar[str]

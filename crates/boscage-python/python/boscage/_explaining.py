@@ -67,6 +67,8 @@ class Explaining:
         before any calibration.
         For boosting they add up to the margin: `decision_function`, which for two classes needs no
         last axis, or under the Poisson and gamma losses the logarithm of `predict`.
+        For a causal forest they add up to the effect. That is a ratio of means over the trees, so
+        they are the means' exact values, combined by the chain rule.
 
         Parameters
         ----------
@@ -79,12 +81,7 @@ class Explaining:
             read; for dicts, they are the model's.
             Classes or several outputs add a last axis; with both there is a list of arrays.
         """
-        values = self._explainer(X).shap_values()
-        positions, n_columns = self._positions(X)
-        if positions != list(range(n_columns)):
-            in_model_order, values = values, np.zeros((len(values), n_columns, values.shape[2]))
-            values[:, positions] = in_model_order
-        return self._like_a_prediction(values)
+        return self._like_a_prediction(self._in_columns_of(X, self._explainer(X).shap_values()))
 
     @on_snapshot
     def reasons(
@@ -191,6 +188,14 @@ class Explaining:
         if model.has_names and any(isinstance(name, str) for name in names):
             return model.positions(list(map(str, names))), len(names)
         return list(range(model.n_columns)), model.n_columns
+
+    def _in_columns_of(self, X: Any, values: Array) -> Array:
+        """SHAP values of the model's columns, moved to where `X` has those."""
+        positions, n_columns = self._positions(X)
+        if positions != list(range(n_columns)):
+            in_model_order, values = values, np.zeros((len(values), n_columns, values.shape[2]))
+            values[:, positions] = in_model_order
+        return values
 
     def _grid(self, values: Any, column: int) -> Table:
         _check("values", values, np.ndim(values) == 1, "a list of the column's values")

@@ -54,6 +54,3 @@ class Members(Estimator):
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.estimators_)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_members"}
