@@ -1,5 +1,7 @@
 //! The chores of this repository, run as `cargo xtask TASK`.
 
+mod dist;
+mod installs;
 mod layers;
 mod modules;
 mod python;
@@ -14,11 +16,14 @@ const USAGE: &str = "\
 Usage: cargo xtask TASK
 
 Tasks:
-  test    Everything that CI runs: the lints, then all tests
-  lint    rustfmt, clippy, the direction of dependencies, ruff and mypy
-  pytest  Only the Python tests; any options go to pytest
-  bench   Boscage beside its peers; `cargo xtask bench --help` lists the options
-  study  Each way of counting on thin and wide tables, or on yours; it too takes --help";
+  test      Everything that CI runs: the lints, then all tests
+  lint      rustfmt, clippy, the direction of dependencies, ruff and mypy
+  pytest    Only the Python tests; any options go to pytest
+  oldest    The same, on the oldest versions of scikit-learn, pandas, PySpark and the rest
+  dist      Builds the wheel, the sdist and the command into `dist`, and tries the binaries
+  installs  Packages the crates, and tries installing from the sdist and from the last commit
+  bench     Boscage beside its peers; `cargo xtask bench --help` lists the options
+  study     Each way of counting on thin and wide tables, or yours; it too takes --help";
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -26,7 +31,10 @@ fn main() -> ExitCode {
     let outcome = match args.as_slice() {
         ["test"] => test(),
         ["lint"] => lint(),
-        ["pytest", options @ ..] => pytest(options),
+        ["pytest", options @ ..] => pytest(python::newest, options),
+        ["oldest", options @ ..] => pytest(python::oldest, options),
+        ["dist"] => dist(),
+        ["installs"] => installs(),
         ["bench", options @ ..] => bench(options),
         ["study", options @ ..] => study(options),
         _ => {
@@ -46,12 +54,26 @@ fn test() -> Result {
     // One build, with one set of features, serves the Rust tests and the Python module.
     run(&mut python::cargo("build --workspace --all-features --lib --tests")?)?;
     run(&mut python::cargo("test --workspace --all-features --no-fail-fast")?)?;
-    python::pytest(&[])
+    python::pytest(&python::newest()?, &[])
 }
 
-fn pytest(options: &[&str]) -> Result {
+fn pytest(interpreter: fn() -> Result<PathBuf>, options: &[&str]) -> Result {
     run(&mut python::cargo("build --package boscage-python --all-features")?)?;
-    python::pytest(options)
+    python::pytest(&interpreter()?, options)
+}
+
+fn dist() -> Result {
+    dist::sdist()?;
+    installs::with_pip(dist::wheel()?)?;
+    installs::as_binary(&dist::binary()?)
+}
+
+fn installs() -> Result {
+    let url = format!("file://{}", root().display());
+    run(&mut cargo("package --workspace --locked"))?;
+    installs::with_pip(dist::sdist()?)?;
+    installs::with_pip(format!("git+{url}"))?;
+    installs::with_cargo(&url)
 }
 
 fn lint() -> Result {
@@ -74,7 +96,9 @@ fn bench(options: &[&str]) -> Result {
         Some(python) => PathBuf::from(python),
         None => {
             let python = python::environment("bench", 12, "benches/peers/requirements.txt")?;
-            run(python::pip_install(&python).arg(root()))?;
+            let wheel = dist::wheel()?;
+            // pip would keep an earlier build of the same version.
+            run(python::pip_install(&python).args(["--force-reinstall", "--no-deps"]).arg(wheel))?;
             python
         }
     };

@@ -7,9 +7,21 @@ use std::{env, fs};
 
 use crate::shell::{Result, read, root, run};
 
+const INTERPRETER: &str = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
+
+/// The interpreter of the tests and lints, with the newest packages.
+pub(crate) fn newest() -> Result<PathBuf> {
+    environment("test", 11, "xtask/requirements.txt")
+}
+
+/// An interpreter with the oldest packages that `pyproject.toml` allows.
+pub(crate) fn oldest() -> Result<PathBuf> {
+    environment("oldest", 11, "xtask/requirements-oldest.txt")
+}
+
 /// A module of `xtask/requirements.txt`, ready to run at the root.
 pub(crate) fn tool(module: &str) -> Result<Command> {
-    let mut command = Command::new(environment("test", 11, "xtask/requirements.txt")?);
+    let mut command = Command::new(newest()?);
     command.args(["-m", module]).current_dir(root());
     Ok(command)
 }
@@ -17,12 +29,12 @@ pub(crate) fn tool(module: &str) -> Result<Command> {
 /// Cargo, set up to compile the package's module for the tests' interpreter.
 pub(crate) fn cargo(args: &str) -> Result<Command> {
     let mut command = crate::shell::cargo(args);
-    command.env("PYO3_PYTHON", tool("pip")?.get_program()).env("PYO3_BUILD_EXTENSION_MODULE", "1");
+    command.env("PYO3_PYTHON", newest()?).env("PYO3_BUILD_EXTENSION_MODULE", "1");
     Ok(command)
 }
 
 /// Runs pytest on the package in its source folder, with the module from the last debug build.
-pub(crate) fn pytest(options: &[&str]) -> Result {
+pub(crate) fn pytest(python: &Path, options: &[&str]) -> Result {
     let target = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
     let built = root().join(target).join(format!("debug/{DLL_PREFIX}_boscage{DLL_SUFFIX}"));
     let source = root().join("crates/boscage-python/python");
@@ -31,22 +43,29 @@ pub(crate) fn pytest(options: &[&str]) -> Result {
     // Writing into the old file would crash a Python that has it loaded.
     _ = fs::remove_file(&module);
     fs::copy(built, module)?;
-    run(tool("pytest")?.args(options).env("PYTHONPATH", source))
+    let mut pytest = Command::new(python);
+    run(pytest.args(["-m", "pytest"]).args(options).env("PYTHONPATH", source).current_dir(root()))
 }
 
 /// The interpreter of the environment `name`: Python 3.`minor` or later, with the `requirements`.
 pub(crate) fn environment(name: &str, minor: u32, requirements: &str) -> Result<PathBuf> {
     let folder = root().join("target/python").join(name);
-    let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    let python = folder.join(INTERPRETER);
     let (wanted, installed) = (root().join(requirements), folder.join("installed.txt"));
 
     let is_current = fs::read(&installed).ok() == Some(fs::read(&wanted)?);
     if !is_current || !is_at_least(&python, minor) {
-        run(Command::new(base_interpreter(minor)?).args(["-m", "venv", "--clear"]).arg(&folder))?;
+        empty_environment(&folder, minor)?;
         run(pip_install(&python).arg("--requirement").arg(&wanted))?;
         fs::copy(wanted, installed)?;
     }
     Ok(python)
+}
+
+/// Makes an environment of Python 3.`minor` or later in `folder`, and gives its interpreter.
+pub(crate) fn empty_environment(folder: &Path, minor: u32) -> Result<PathBuf> {
+    run(Command::new(base_interpreter(minor)?).args(["-m", "venv", "--clear"]).arg(folder))?;
+    Ok(folder.join(INTERPRETER))
 }
 
 pub(crate) fn pip_install(python: &Path) -> Command {
