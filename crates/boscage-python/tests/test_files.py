@@ -77,3 +77,14 @@ def test_the_command_has_its_exit_statuses(tmp_path):
     assert boscage.__version__ in command("--version")
     command("train", tmp_path / "absent.csv", "--target=y", status=1)
     command("train", status=2)
+
+
+@pytest.mark.parametrize("labels", [("no", "yes"), ("N", "Y"), ("FALSE", "TRUE"), ("0", "1")])
+def test_the_command_s_model_predicts_labels_as_pandas_reads_them(labels, tmp_path):
+    rows = (f"{row},{labels[row >= 20]}\n" for row in range(40))
+    (tmp_path / "table.csv").write_text("x,y\n" + "".join(rows))
+    command("train", tmp_path / "table.csv", "--target", "y", "--output", tmp_path / "model")
+    X, model = pd.read_csv(tmp_path / "table.csv"), boscage.load(tmp_path / "model")
+    y = X.pop("y")
+    assert model.predict(X).tolist() == y.tolist() and model.positive_class_ == y.iloc[-1]
+    assert model.permutation_importance(X, y).top_features == ["x"]

@@ -168,7 +168,8 @@ def labels_of(model: Model) -> list[Array]:
             return np.array([label.encode("latin-1") for label in labels])
         if _LABEL_TYPES.fullmatch(label_type):
             return np.array(labels).astype(label_type)
-        if kind == "boolean":
+        # A file's `yes` and `no` stay text, as pandas and polars read them.
+        if kind == "boolean" and {label.lower() for label in labels} <= {"false", "true"}:
             return np.array(values, bool)
         if kind == "numeric":
             are_whole = all(value.is_integer() and abs(value) < 2**63 for value in values)
