@@ -1,27 +1,27 @@
 //! The weights of the recipes in one model.
 
-use super::trial::{Judge, Trial, Validation};
+use super::trial::{Subset, Trial, Validation};
 use crate::fit::lowest;
 use crate::holdout::select;
 use crate::{BinnedData, Objective, Scorer};
 
-/// The weights that a judge chooses. None is negative, and they need not add up to 1: their sum
+/// The weights that suit a subset best. None is negative, and they need not add up to 1: their sum
 /// corrects a model that is too sure or not sure enough. Unless it `may_blend`, one has them all.
 pub(super) fn weights(
     trials: &[Trial],
-    judge: Judge,
+    subset: Subset,
     may_blend: bool,
     validation: &Validation,
     (data, objective): (&BinnedData<'_>, &dyn Objective),
 ) -> Vec<f64> {
     /// How many rows' loss it costs to move the weights a distance of 1 from equal ones.
     const PRIOR_ROWS: f64 = 5.0;
-    let (seen, n_trials) = (validation.seen_by(judge), trials.len());
+    let (seen, n_trials) = (validation.seen_by(subset), trials.len());
     let mut scorer = Scorer::new(data, objective, &select(&validation.rows, &seen));
     let own = |margins: &[Vec<f64>]| Vec::from_iter(margins.iter().map(|all| select(all, &seen)));
     let (start, ends) = (
         own(&trials[0].start),
-        Vec::from_iter(trials.iter().map(|it| own(&it.best(judge).margins))),
+        Vec::from_iter(trials.iter().map(|it| own(&it.best(subset).margins))),
     );
     let mut loss =
         |weights: &[f64]| scorer.loss_of_own(&mix(&start, ends.iter().map(|it| &it[..]), weights));
@@ -64,9 +64,9 @@ pub(super) fn weights(
     weights_of(&steps)
 }
 
-/// The margins of all held-out rows under a judge's choices.
-pub(super) fn margins(trials: &[Trial], judge: Judge, weights: &[f64]) -> Vec<Vec<f64>> {
-    mix(&trials[0].start, trials.iter().map(|trial| &trial.best(judge).margins[..]), weights)
+/// The margins of all held-out rows under the choices made on a subset.
+pub(super) fn margins(trials: &[Trial], subset: Subset, weights: &[f64]) -> Vec<Vec<f64>> {
+    mix(&trials[0].start, trials.iter().map(|trial| &trial.best(subset).margins[..]), weights)
 }
 
 /// `start`, moved towards each of the `ends` by its weight.

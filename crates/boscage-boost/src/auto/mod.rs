@@ -13,7 +13,7 @@ use boscage_split::{MaxFeatures, Monotone};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use self::trial::{Judge, Trial, Validation};
+use self::trial::{Subset, Trial, Validation};
 use crate::booster::push;
 use crate::fit::lowest;
 use crate::{BinnedData, BoostParams, BoostedForest, Booster, Error, Interactions, Objective};
@@ -115,15 +115,15 @@ impl AutoParams {
             trial.inspect(|_| runner.step())
         });
         let mut trials = trials.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let blends = runner.map(Judge::EACH, |judge| {
+        let blends = runner.map(Subset::EACH, |subset| {
             let weights = blend::weights(
                 &trials,
-                judge,
+                subset,
                 self.n_rounds.is_none(),
                 &validation,
                 (data, objective),
             );
-            (blend::margins(&trials, judge, &weights), weights)
+            (blend::margins(&trials, subset, &weights), weights)
         });
 
         // Each half of the rows is predicted by what the other half chose.
@@ -131,11 +131,11 @@ impl AutoParams {
             Array2::from_shape_fn((validation.rows.len(), n_margins), |(at, margin)| {
                 blends[validation.other_half(at) as usize].0[margin][at]
             });
-        let weights = &blends[Judge::Both as usize].1;
+        let weights = &blends[Subset::Both as usize].1;
         let chosen =
             candidates.into_iter().zip(&trials).zip(weights).filter(|(_, weight)| **weight > 0.0);
         let parts = Vec::from_iter(chosen.map(|((params, trial), &weight)| {
-            (self.for_all_rows(params, trial.best(Judge::Both).n_rounds, n_margins), weight)
+            (self.for_all_rows(params, trial.best(Subset::Both).n_rounds, n_margins), weight)
         }));
         let heaviest = lowest(&Vec::from_iter(weights.iter().map(|weight| -weight)));
         let folds =

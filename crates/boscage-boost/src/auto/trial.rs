@@ -8,13 +8,13 @@ use crate::{BinnedData, BoostParams, BoostedForest, Booster, Error, Objective, S
 
 /// Whose loss a choice is made on: that of one half of the held-out rows, or of both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Judge {
+pub(super) enum Subset {
     First,
     Second,
     Both,
 }
 
-impl Judge {
+impl Subset {
     pub(super) const EACH: [Self; 3] = [Self::First, Self::Second, Self::Both];
 }
 
@@ -82,13 +82,13 @@ impl Validation {
     }
 
     /// The half that one of the `rows`, by its position, is not in.
-    pub(super) fn other_half(&self, at: usize) -> Judge {
-        if self.is_in_first_half[at] { Judge::Second } else { Judge::First }
+    pub(super) fn other_half(&self, at: usize) -> Subset {
+        if self.is_in_first_half[at] { Subset::Second } else { Subset::First }
     }
 
-    /// The positions among the `rows` of those that a judge sees.
-    pub(super) fn seen_by(&self, judge: Judge) -> Vec<usize> {
-        (0..self.rows.len()).filter(|&at| self.other_half(at) != judge).collect()
+    /// The positions among the `rows` of those in a subset.
+    pub(super) fn seen_by(&self, subset: Subset) -> Vec<usize> {
+        (0..self.rows.len()).filter(|&at| self.other_half(at) != subset).collect()
     }
 }
 
@@ -104,7 +104,7 @@ pub(super) struct Snapshot {
 pub(super) struct Trial {
     /// Before the first round.
     pub(super) start: Vec<Vec<f64>>,
-    /// For each judge.
+    /// For each subset.
     best: [Snapshot; 3],
     /// The model of each fold, after the round that was best for both halves.
     pub(super) forests: Vec<BoostedForest>,
@@ -146,7 +146,7 @@ impl Trial {
             [first, second, both]
         };
         let tolerances = losses(&start).map(|loss| TOLERANCE * loss.abs());
-        let mut best = Judge::EACH.map(|_| Snapshot {
+        let mut best = Subset::EACH.map(|_| Snapshot {
             n_rounds: 0,
             margins: start.clone(),
             loss: f64::INFINITY,
@@ -161,7 +161,7 @@ impl Trial {
                 .collect::<Result<(), _>>()?;
             gather(&boosters, &mut margins);
             for ((best, loss), tolerance) in best.iter_mut().zip(losses(&margins)).zip(tolerances) {
-                // A judge that has stopped stays so, or the other half would have a say in its choice.
+                // A subset that has stopped stays so, or the other half would have a say in its choice.
                 let has_stopped = n_rounds - best.n_rounds > patience.max(best.n_rounds / 8);
                 if !may_stop || best.n_rounds == 0 || (!has_stopped && loss < best.loss - tolerance)
                 {
@@ -178,12 +178,12 @@ impl Trial {
             }
         }
         let mut forests = Vec::from_iter(boosters.into_iter().map(Booster::into_forest));
-        let n_trees = best[Judge::Both as usize].n_rounds * start.len();
+        let n_trees = best[Subset::Both as usize].n_rounds * start.len();
         forests.iter_mut().for_each(|forest| forest.truncate(n_trees));
         Ok(Self { start, best, forests })
     }
 
-    pub(super) fn best(&self, judge: Judge) -> &Snapshot {
-        &self.best[judge as usize]
+    pub(super) fn best(&self, subset: Subset) -> &Snapshot {
+        &self.best[subset as usize]
     }
 }
