@@ -1,7 +1,7 @@
 //! Parts and learners built as a downstream crate would build them, on boscage's public API alone.
 //!
 //! Each module is one example. Its tests run the trait's conformance kit and show the part at work:
-//! `cargo test -p boscage-examples`. `docs/extending.md` walks through one.
+//! `cargo test -p boscage-examples`. `docs/guides/extend.md` walks through one.
 
 pub mod adaboost;
 pub mod boosting;
@@ -17,50 +17,14 @@ pub mod time_blocks;
 /// The code in the manual runs as tests.
 #[cfg(doctest)]
 mod manual {
-    #[doc = include_str!("../../README.md")]
-    struct Readme;
+    #[doc = include_str!("../../docs/guides/get-started.md")]
+    struct GetStarted;
 
-    #[doc = include_str!("../../docs/boosting.md")]
-    struct Boosting;
+    #[doc = include_str!("../../docs/guides/extend.md")]
+    struct Extend;
 
-    #[doc = include_str!("../../docs/causal.md")]
-    struct Causal;
-
-    #[doc = include_str!("../../docs/survival.md")]
-    struct Survival;
-
-    #[doc = include_str!("../../docs/explaining.md")]
-    struct Explaining;
-
-    #[doc = include_str!("../../docs/extending.md")]
-    struct Extending;
-
-    #[doc = include_str!("../../docs/forests.md")]
-    struct Forests;
-
-    #[doc = include_str!("../../docs/id3.md")]
-    struct Id3;
-
-    #[doc = include_str!("../../docs/importance.md")]
-    struct Importance;
-
-    #[doc = include_str!("../../docs/isolation.md")]
-    struct Isolation;
-
-    #[doc = include_str!("../../docs/rare-classes.md")]
-    struct RareClasses;
-
-    #[doc = include_str!("../../docs/records.md")]
-    struct Records;
-
-    #[doc = include_str!("../../docs/tuning.md")]
-    struct Tuning;
-
-    #[doc = include_str!("../../docs/report.md")]
-    struct Report;
-
-    #[doc = include_str!("../../docs/uncertainty.md")]
-    struct Uncertainty;
+    #[doc = include_str!("../../docs/reference/rust.md")]
+    struct Reference;
 }
 
 #[cfg(test)]

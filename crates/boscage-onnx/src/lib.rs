@@ -12,7 +12,8 @@
 //! ```
 //!
 //! The graph has three parts. `inputs` makes a matrix of numbers, one `TreeEnsemble` adds up the
-//! trees' leaves, and `outputs` makes results of the sums. `docs/onnx.md` says what goes in and out.
+//! trees' leaves, and `outputs` makes results of the sums. `docs/reference/onnx.md` says what goes
+//! in and out.
 
 mod calendar;
 mod ensemble;

@@ -1,52 +1,46 @@
-"""The commands and the Python in the manual run. Its Rust runs in `examples/src/lib.rs`."""
+"""The manual's examples run and print what it shows, and its links lead somewhere."""
 
 import re
-import shlex
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
+import manual
 import pytest
 
-ROOT = Path(__file__).parents[3]
-# Spark's examples run with the other tests that need Java.
-PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/spark.md"})]
+
+def name_of(page):
+    return page.relative_to(manual.ROOT).as_posix()
 
 
-def examples(language, start=""):
-    """Each page's blocks of one language that have a line beginning with `start`."""
-    for page in PAGES:
-        text = page.read_text(encoding="utf-8")
-        blocks = re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-        if kept := [block for block in blocks if re.search(f"^{start}", block, re.MULTILINE)]:
-            yield pytest.param("".join(kept), id=page.name)
+# Spark's guide runs with the other tests that need Java.
+WITH_EXAMPLES = [
+    page
+    for page in manual.PAGES
+    if page.name != "spark.md" and any(manual.is_example(*block) for block in manual.blocks(page))
+]
 
 
-@pytest.fixture(autouse=True)
-def checkout(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples/data", tmp_path / "examples/data")
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name_of)
+def test_a_page_prints_what_it_shows(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
+    manual.follow(page, tmp_path)
 
 
-@pytest.mark.parametrize("script", list(examples("sh", start="boscage ")))
-def test_the_commands_of_a_page_succeed_in_order(script):
-    for program in ["bash", *re.findall(r"\| (dot) ", script)]:
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not on PATH")
-    command = f'boscage() {{ {shlex.quote(sys.executable)} -m boscage "$@"; }}\n'
-    done = subprocess.run(
-        ["bash", "-eo", "pipefail", "-c", command + script], capture_output=True, check=False
-    )
-    assert done.returncode == 0, done.stderr.decode()
+def test_other_output_than_is_shown_is_noticed():
+    assert manual.is_shown("a 0.1…\n…\nc\n", "a 0.123\nb\nc\n")
+    assert not manual.is_shown("a 0.1\n", "a 0.123\n")
+    assert not manual.is_shown("a 0.2…\n", "a 0.123\n")
 
 
-@pytest.mark.parametrize("code", list(examples("python")))
-def test_the_python_of_a_page_runs_without_an_error_or_a_warning(code, recwarn):
-    exec(code, {})  # noqa: S102
-    told = [warning.message for warning in recwarn if issubclass(warning.category, UserWarning)]
-    # The passengers have names and tickets, which a model tells of.
-    told = [w for w in told if getattr(w, "topic", "") not in ("unused_column", "column_kind")]
-    # Plots have no window to open here.
-    assert not [message for message in told if "non-interactive" not in str(message)]
+@pytest.mark.parametrize(
+    "page",
+    [*manual.PAGES, manual.ROOT / "CHANGELOG.md", manual.ROOT / "benches/README.md"],
+    ids=name_of,
+)
+def test_links_lead_to_files_and_headings(page):
+    links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    for path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
+            assert anchor in anchors, f"{path}#{anchor}"

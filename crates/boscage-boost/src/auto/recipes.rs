@@ -1,4 +1,4 @@
-//! The settings that are tried. They were chosen on public tables; see docs/boosting.md.
+//! The settings that are tried. They were chosen on public tables; see `docs/performance`.
 
 use boscage_split::MaxFeatures::Fraction;
 

@@ -93,8 +93,8 @@ impl Strategy {
     }
 }
 
-/// The node size above which intersecting is quicker than scanning. `docs/counting.md` has the
-/// measurements behind it.
+/// The node size above which intersecting is quicker than scanning.
+/// `docs/performance/counting.md` has the measurements behind it.
 fn automatic_set_rows(data: &Dataset) -> usize {
     const SCAN: usize = usize::MAX;
     /// About the most cells that the scan finds in the cache.

@@ -1,4 +1,5 @@
-//! The model file: named sections between a header and a checksum. `docs/model-file.md` has the layout.
+//! The model file: named sections between a header and a checksum.
+//! `docs/reference/model-file.md` has the layout.
 
 mod atomic;
 mod encoding;

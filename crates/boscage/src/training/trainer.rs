@@ -21,7 +21,7 @@ use crate::training::{Fitted, Folds, Purpose, Training, TrainingJob};
 ///
 /// Only [`grow`](Self::grow) is required. The model then has scores, cross-validation, a file,
 /// importance, dependence, drawings and a report; and, where its rules and leaves allow, SHAP values
-/// and ONNX. `docs/extending.md` has examples.
+/// and ONNX. `docs/guides/extend.md` has an example.
 ///
 /// # Laws
 /// - The same settings and examples give the same forest, on any number of threads.
