@@ -18,6 +18,14 @@ use crate::splitting::Heterogeneity;
 
 /// The settings of a causal forest, whose defaults are grf's. Its examples have two targets: the
 /// outcome, and [then](Examples::with_target) the treatment. Their groups are clusters.
+///
+/// # Method
+/// 1. Honest regression forests of a quarter as many trees centre outcome and treatment out of bag.
+/// 2. Each pair of trees shares half of the rows. A tree splits on half of those, by each row's
+///    influence on its node's effect.
+/// 3. The other half fill the leaves with four means. A row's effect is the slope that their
+///    averages over the trees give.
+/// 4. Its variance is that between pairs of trees, less what the variance within pairs explains.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CausalForest {

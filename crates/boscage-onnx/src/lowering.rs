@@ -1,4 +1,7 @@
 //! Rules as the two-way tests that ONNX has.
+//!
+//! An ID3 split of `n` branches becomes `n - 1` tests. A test of a set takes 8 bytes for each level
+//! that it lists, and a slot 4 bytes for each of the column's levels.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -28,6 +28,7 @@ impl Ranker {
     pub(crate) fn fit(data: &Interactions, recipe: &Recipe) -> Result<Self, Error> {
         let Labelled { features, labels, .. } = Labelled::of(data, recipe)?;
         // Whether one item is had is mostly luck, and random thresholds smooth over that.
+        // The loss is the log loss, since LambdaRank did no better.
         let params = BoostParams {
             max_leaves: Some(12),
             min_leaf: 200,

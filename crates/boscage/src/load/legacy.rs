@@ -1,4 +1,8 @@
 //! Models of formats 1 and 2, whose settings and scores were saved by the order of their fields.
+//!
+//! Format 2 has no `composition`, `shared`, `places/` or schema tags. In place of `head`, `trainer`
+//! and `metadata` it has `about`, `calibration` and `attached/isolation`, in bincode. Format 1 also
+//! has no `grids`, `targets/` or `calibration`, and no isolation forests.
 
 use boscage_cpu::Runner;
 use boscage_ensemble::ForestParams;
