@@ -38,6 +38,11 @@ def floats(array: Array) -> Array:
     return np.array(array, np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
 
 
+def vector_of_pandas(values: Any) -> Any:
+    """The array behind a series or an index: NumPy's, unless its type is one of pandas' own."""
+    return values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+
+
 def plain_column(block: Any, row: int | None, name: str) -> Array | tuple[Any, ...]:
     """A vector of NumPy or pandas, or a row of a matrix, that the module cannot read as it is.
 
@@ -75,9 +80,7 @@ def plain_column(block: Any, row: int | None, name: str) -> Array | tuple[Any, .
 def _plain_extension(values: Any, name: str) -> Array | tuple[Any, ...]:
     pandas, dtype = sys.modules["pandas"], values.dtype
     if isinstance(dtype, pandas.CategoricalDtype):
-        levels, codes = dtype.categories.array, values.codes.astype(np.uint32)
-        if isinstance(levels, pandas.arrays.NumpyExtensionArray):
-            levels = np.asarray(levels)
+        levels, codes = vector_of_pandas(dtype.categories), values.codes.astype(np.uint32)
         return "dictionary", levels, codes, dtype.ordered
     if getattr(dtype, "storage", None) in ("pyarrow", "pyarrow_numpy"):
         chunked = values.__arrow_array__()

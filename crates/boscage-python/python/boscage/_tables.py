@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from ._boscage import Frame, Model, Table
-from ._columns import Array, array_of
+from ._columns import Array, array_of, vector_of_pandas
 
 # The numbers of a wider data frame go as one matrix, even if each column lies in one piece.
 _MOST_COLUMNS_APART = 256
@@ -131,9 +131,7 @@ def _is_column(value: Any) -> bool:
 def _vector(values: Any) -> Any:
     if isinstance(values, np.ndarray):
         return _unmasked(values)
-    if not hasattr(values, "iloc"):
-        return np.fromiter(values, object)
-    return values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+    return vector_of_pandas(values) if hasattr(values, "iloc") else np.fromiter(values, object)
 
 
 def _row(row: Any, number: int) -> dict[Any, Any]:
