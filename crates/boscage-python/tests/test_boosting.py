@@ -9,6 +9,7 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
+import releases
 import scipy.sparse
 import sklearn.ensemble
 from numpy.testing import assert_allclose, assert_array_equal
@@ -245,7 +246,7 @@ def test_shap_values_add_up_to_the_decision_function_in_its_shape(n_classes):
     X, y = problem(Classifier(), 200, n_classes)
     model = Classifier(max_iter=3).fit(X, y)
     sums = model.expected_value_ + model.shap_values(X).sum(axis=1)
-    assert_allclose(sums, model.decision_function(X), atol=1e-9, strict=True)
+    releases.assert_allclose(sums, model.decision_function(X), atol=1e-9, strict=True)
 
 
 @pytest.mark.parametrize("form", [np.float32, np.float64, scipy.sparse.csr_array])

@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from releases import needs
 from scipy.sparse import csr_array
 from sklearn.exceptions import NotFittedError
 from sklearn.inspection import partial_dependence
@@ -130,6 +131,7 @@ def test_reasons_are_the_largest_values_in_words(passengers):
     assert "on average: Sex is female (+0." in str(woman)
 
 
+@needs("scikit-learn", "1.7", "takes no grid for partial dependence")
 @pytest.mark.parametrize(
     "task, n_classes", [("Regressor", 9), ("Classifier", 2), ("Classifier", 3)]
 )

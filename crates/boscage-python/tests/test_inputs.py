@@ -64,7 +64,7 @@ def test_absent_and_stored_zeros_are_both_zero(form):
 
 def test_a_sparse_matrix_of_a_terabyte_if_dense_is_learned():
     n = 400_000
-    X = scipy.sparse.eye_array(n, format="csr")[:, 1:]
+    X = scipy.sparse.csr_array((np.ones(n), np.diag_indices(n)))[:, 1:]
     X = scipy.sparse.hstack([X, scipy.sparse.csr_array(np.arange(n)[:, np.newaxis] % 2)])
     assert DecisionTreeClassifier().fit(X, np.arange(n) % 2).score(X, np.arange(n) % 2) == 1
 
@@ -107,7 +107,7 @@ FRAMES = {
     "polars objects": lambda c: pl.DataFrame(c, dict.fromkeys(c, pl.Object)),
     "pyarrow": pa.table,
     "chunks": lambda c: pa.concat_tables([pa.table(c).slice(0, 2), pa.table(c).slice(2)]),
-    "batch": pa.record_batch,
+    "batch": pa.RecordBatch.from_pydict,
 }
 
 

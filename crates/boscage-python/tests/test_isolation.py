@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 import sklearn.ensemble
+from releases import needs
 from scipy.stats import spearmanr
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -50,9 +51,14 @@ def test_the_parameters_and_attributes_are_scikit_learns(cloud):
     [({}, 0.006), ({"bootstrap": True}, 0.006), ({"max_features": 2, "max_samples": 0.1}, 0.01)],
     ids=str,
 )
-def test_scores_agree_with_scikit_learns(cloud, parameters, noise):
+@pytest.mark.parametrize(
+    "has_gaps",
+    [False, pytest.param(True, marks=needs("scikit-learn", "1.9", "isolates NaN in another way"))],
+)
+def test_scores_agree_with_scikit_learns(cloud, has_gaps, parameters, noise):
     """The noise is that of 400 trees, which differ more if each has only some features."""
-    cloud[::9, 0] = np.nan
+    if has_gaps:
+        cloud[::9, 0] = np.nan
     ours, theirs = (
         kind(n_estimators=n_trees, random_state=0, **parameters).fit(cloud).score_samples(cloud)
         for kind, n_trees in [

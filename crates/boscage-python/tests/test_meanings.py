@@ -115,13 +115,19 @@ def test_long_measurements_stay_ordered_and_long_ids_distinct(hold):
 
 
 @ignoring
-def test_integers_beyond_any_float_and_those_of_polars_are_numbers():
-    tree = DecisionTreeClassifier().fit([[-(10**400)], [0], [10**400]], [0, 1, 2])
-    assert tree.predict([[-np.inf], [0], [np.inf]]).tolist() == [0, 1, 2]
+@pytest.mark.skipif(not hasattr(pl, "Int128"), reason="this polars has no Int128")
+def test_the_widest_integers_of_polars_are_numbers():
+    tree = DecisionTreeClassifier()
     wide = pl.DataFrame({"n": [1, 5, None]}, {"n": pl.Int128})
     assert tree.fit(wide, [0, 1, 2]).predict({"n": [1, 5, None]}).tolist() == [0, 1, 2]
     with pytest.raises(ValueError, match="`n`"):
         tree.predict(pl.DataFrame({"n": [2**127 - 1]}, {"n": pl.Int128}))
+
+
+@ignoring
+def test_integers_beyond_any_float_are_numbers():
+    tree = DecisionTreeClassifier().fit([[-(10**400)], [0], [10**400]], [0, 1, 2])
+    assert tree.predict([[-np.inf], [0], [np.inf]]).tolist() == [0, 1, 2]
     for fit in [
         lambda: DecisionTreeRegressor().fit([[0], [1]], [0, 10**400]),
         lambda: DecisionTreeRegressor().fit([[0], [1]], [0, 1], [1, 10**400]),
@@ -243,7 +249,7 @@ def test_explanations_show_durations_and_times_of_day_as_such():
 
 
 @pytest.mark.filterwarnings("ignore::boscage.Notice")
-@pytest.mark.parametrize("frequency", ["Q-MAR", "Y-JUN", "W"])
+@pytest.mark.parametrize("frequency", ["Q-MAR", pd.offsets.YearEnd(month=6), "W"], ids=str)
 def test_periods_in_dicts_are_those_of_frames_and_of_text(frequency):
     periods, y = pd.period_range("2001-01-01", periods=30, freq=frequency), np.arange(30.0)
     frame, dicts = pd.DataFrame({"p": periods}), [{"p": period} for period in periods]

@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import pytrec_eval
+from releases import needs
 from sklearn import metrics as theirs
 
 from boscage import metrics as ours
@@ -55,14 +56,24 @@ def test_labels_agree_with_scikit_learn(labels):
         agree(rng, "fbeta_score", actual, predicted, average=average, beta=0.5, labels=labels[1:])
 
 
-@pytest.mark.parametrize("labels", LABELS)
-def test_scores_agree_with_scikit_learn(labels):
+def scored(labels):
     rng = np.random.default_rng(len(labels))
     actual = rng.choice(labels, 200)
     counts = rng.integers(1, 5, (200, len(labels)))
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    agree(rng, "log_loss", actual, shares)
+    return rng, actual, counts / counts.sum(axis=1, keepdims=True)
+
+
+@needs("scikit-learn", "1.7", "has the Brier score of one column only")
+@pytest.mark.parametrize("labels", LABELS)
+def test_the_brier_score_of_all_classes_agrees_with_scikit_learn(labels):
+    rng, actual, shares = scored(labels)
     agree(rng, "brier_score_loss", actual, shares)
+
+
+@pytest.mark.parametrize("labels", LABELS)
+def test_scores_agree_with_scikit_learn(labels):
+    rng, actual, shares = scored(labels)
+    agree(rng, "log_loss", actual, shares)
     if len(labels) == 2:
         for name in ["roc_auc_score", "average_precision_score", "log_loss", "brier_score_loss"]:
             agree(rng, name, actual, shares[:, 1])

@@ -9,6 +9,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+import releases
 from sklearn.base import is_classifier, is_outlier_detector
 from sklearn.datasets import load_iris
 from sklearn.exceptions import NotFittedError
@@ -62,13 +63,13 @@ def assert_same(model, X, dtype=np.float64):
     tolerance = 1e-12 if dtype == np.float64 else 1e-5
     near = {"rtol": tolerance, "atol": tolerance, "strict": dtype == np.float64}
     if is_outlier_detector(model):
-        np.testing.assert_allclose(first, -model.score_samples(X), **near)
+        releases.assert_allclose(first, -model.score_samples(X), **near)
         assert np.array_equal(rest[0], model.predict(X) == -1)
     elif is_classifier(model):
-        np.testing.assert_allclose(rest[0], model.predict_proba(X), **near)
+        releases.assert_allclose(rest[0], model.predict_proba(X), **near)
         assert dtype == np.float32 or first.tolist() == model.predict(X).tolist()
     else:
-        np.testing.assert_allclose(first, model.predict(X), **near)
+        releases.assert_allclose(first, model.predict(X), **near)
 
 
 def mixed(n_rows, seed, unseen=0):

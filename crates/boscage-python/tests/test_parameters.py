@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import sklearn.tree
 from numpy.testing import assert_allclose, assert_array_equal
+from releases import needs
 from sklearn.base import clone
 from sklearn.metrics import accuracy_score, f1_score, r2_score
 
@@ -57,6 +58,7 @@ def test_a_tree_equals_scikit_learns(limits, criterion, n_outputs):
     assert_allclose(ours.predict(X), theirs.predict(X))
 
 
+@needs("scikit-learn", "1.8", "can miss the weighted median of a node")
 @pytest.mark.parametrize("limits", LIMITS, ids=str)
 def test_absolute_error_equals_scikit_learns(limits):
     ours, theirs = (

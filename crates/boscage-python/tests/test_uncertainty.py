@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from numpy.testing import assert_array_equal
+from releases import needs
 from sklearn.exceptions import NotFittedError
 
 import boscage
@@ -28,6 +29,7 @@ def test_quantiles_although_no_tree_splits():
         assert model.predict_quantiles(x, 0.5).tolist() == [3] * 5
 
 
+@needs("numpy", "2.0", "has no weighted quantiles")
 def test_quantiles_are_numpys_of_the_rows_that_share_a_leaf(titanic, tmp_path):
     x = titanic[0][["Pclass", "Sex", "Age", "Embarked"]]
     y, quantiles = titanic[0]["Fare"].to_numpy(), [0.917, 0.083, 0.501]
