@@ -124,6 +124,21 @@ def test_every_frame_holds_the_same_values(frame, name):
     assert tree.feature_names_in_.tolist() == [name]
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("kind", ["datetime64[{}]", "datetime64[{}, UTC]", "timedelta64[{}]"])
+def test_the_unit_of_a_time_changes_nothing(kind):
+    """pandas 2 counts nanoseconds where pandas 3 counts microseconds."""
+    ticks = np.random.default_rng(0).integers(-(2**52), 2**52, 50)
+    X = pd.DataFrame({"t": pd.Series(ticks).astype(kind.format("us"))}).reindex(range(51))
+    finer = X.astype(kind.format("ns"))
+    trees = [
+        DecisionTreeRegressor(random_state=0).fit(rows, range(51)).tree_
+        for rows in (pa.table(X), X, finer, finer.to_dict("records"))
+    ]
+    for tree in trees[1:]:
+        assert_array_equal(tree.threshold, trees[0].threshold)
+
+
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])
 def test_a_zoned_time_is_read_on_its_own_clock(convert):
     local = pd.DataFrame({"t": pd.date_range("2024-01-01", periods=24, freq="h")})

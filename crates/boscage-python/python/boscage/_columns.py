@@ -67,9 +67,9 @@ def plain_column(block: Any, row: int | None, name: str) -> Array | tuple[Any, .
         case "u" | "b":
             return _with_gaps(values, np.zeros(len(values), bool))
         case "M":
-            return "times", _seconds(values)
+            return "times", _seconds(values - _EPOCH)
         case "m":
-            return "durations", values / _SECOND
+            return "durations", _seconds(values)
         case "O" | "U" | "S" | "T":
             return values.astype(object)
         case "c":
@@ -88,7 +88,7 @@ def _plain_extension(values: Any, name: str) -> Array | tuple[Any, ...]:
     if isinstance(dtype, pandas.PeriodDtype):
         return "periods", values.asi8, values.isna().view(np.uint8), values.freqstr
     if isinstance(dtype, pandas.DatetimeTZDtype) and (zone := _zone_name(dtype.tz)):
-        return "instants", _seconds(values.to_numpy(dtype.base)), zone
+        return "instants", _seconds(values.to_numpy(dtype.base) - _EPOCH), zone
     if isinstance(dtype, pandas.SparseDtype):
         return plain_column(np.asarray(values), None, name)
     if dtype.kind == "f":
@@ -106,8 +106,14 @@ def _with_gaps(values: Array, gaps: Array) -> tuple[str, Array, Array]:
     return kind, values.astype(dtype), gaps.view(np.uint8)
 
 
-def _seconds(times: Any) -> Any:
-    return (times - _EPOCH) / _SECOND
+def _seconds(spans: Any, second: Any = _SECOND) -> Any:
+    """Durations as seconds, rounded as the library rounds Arrow's.
+
+    A count of nanoseconds outgrows a float, so one division would let the unit change the result.
+    """
+    with np.errstate(invalid="ignore"):
+        whole, rest = divmod(abs(spans), second)
+    return np.copysign(whole + rest / second, spans / second)
 
 
 def _zone_name(zone: Any) -> str | None:
@@ -133,11 +139,11 @@ def plain_cell(value: Any, name: str, as_level: bool) -> str | float | Time | No
     if isinstance(value, datetime.date | datetime.time):
         return _time(value)
     if isinstance(value, np.datetime64):
-        return "time", float(_seconds(value)), None, None
+        return "time", float(_seconds(value - _EPOCH)), None, None
     if isinstance(value, datetime.timedelta):
-        return "duration", value.total_seconds(), None, None
+        return "duration", float(_seconds(value, datetime.timedelta(seconds=1))), None, None
     if isinstance(value, np.timedelta64):
-        return "duration", float(value / _SECOND), None, None
+        return "duration", float(_seconds(value)), None, None
     if isinstance(value, np.bool_):
         return bool(value)
     if isinstance(value, numbers.Integral):
