@@ -253,6 +253,18 @@ def test_labels_come_back_as_they_were_given(y):
     assert_array_equal(tree.classes_, np.asarray(y)[::-1], strict=True)
 
 
+@pytest.mark.parametrize("dtype", ["Int8", "Float32", "boolean", "uint16[pyarrow]"])
+def test_nullable_labels_keep_their_type(dtype):
+    y = pd.Series([1, 0]).astype(dtype)
+    assert DecisionTreeClassifier().fit([[0], [1]], y).classes_.dtype == y.dtype.numpy_dtype
+
+
+@pytest.mark.parametrize("dtype", ["Int8", "Float32", "int64[pyarrow]"])
+def test_a_missing_weight_is_refused_by_its_row(dtype):
+    with pytest.raises(ValueError, match="weight of row 1"):
+        DecisionTreeClassifier().fit([[0], [1]], [0, 1], pd.Series([1, None], dtype=dtype))
+
+
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_errors_name_the_column(convert):
     with pytest.raises(TypeError, match="`tags`"):

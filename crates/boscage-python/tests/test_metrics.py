@@ -94,6 +94,7 @@ def test_single_labels_and_zero_division():
     ("call", "message"),
     [
         (lambda: ours.r2_score([1, 2], [1, np.nan]), "prediction of row 1"),
+        (lambda: ours.r2_score([1, 2], pd.Series([1, None], dtype="Int8")), "of row 1"),
         (lambda: ours.accuracy_score([1, 2], [1]), "1 values; expected 2"),
         (lambda: ours.accuracy_score([0, 1], [0.2, 0.9]), "y_pred has 0.2 in row 0"),
         (lambda: ours.accuracy_score(["a", np.nan], ["a", "a"]), "y_true has nan in row 1"),

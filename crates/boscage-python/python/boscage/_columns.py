@@ -25,12 +25,24 @@ _EPOCH_DAY = datetime.date(1970, 1, 1).toordinal()
 
 def array_of(data: Any) -> Array:
     """As `numpy.asarray`, which alone turns the numbers of a list into text if any cell is."""
-    array = np.asarray(data)
+    array = np.asarray(_without_mask(data))
     if array.dtype.kind in "US" and isinstance(data, Sequence):
         objects = np.asarray(data, dtype=object)
         if not all(isinstance(value, str | bytes) for value in objects.flat):
             return objects
     return array
+
+
+def _without_mask(data: Any) -> Any:
+    """pandas' nullable numbers as NumPy's, where pandas before 2.2 would give objects."""
+    dtype: Any = getattr(getattr(data, "dtype", None), "numpy_dtype", None)
+    if dtype is None or dtype.kind not in "biuf":
+        return data
+    if not data.isna().any():
+        return data.to_numpy(dtype)
+    if dtype.kind == "b":
+        return data
+    return data.astype("Float64").to_numpy(np.float64, na_value=np.nan)
 
 
 def floats(array: Array) -> Array:

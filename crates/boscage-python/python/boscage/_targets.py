@@ -149,7 +149,7 @@ def weights_of(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
     if sample_weight is None:
         return None
     try:
-        weights = np.require(np.asarray(sample_weight), np.float64, ["C", "A"])
+        weights = np.require(array_of(sample_weight), np.float64, ["C", "A"])
     except OverflowError as error:
         raise ValueError(f"sample_weight must be finite numbers: {error}") from None
     if np.isscalar(sample_weight):

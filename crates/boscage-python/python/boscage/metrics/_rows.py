@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._columns import Array, factorize, is_missing
+from .._columns import Array, array_of, factorize, is_missing
 
 
 @dataclass
@@ -90,7 +90,7 @@ def of_scores(y_true: Any, y_score: Any, sample_weight: Any, labels: Any, positi
 
 
 def floats(values: Any) -> Array:
-    return np.require(values, np.float64, ["C", "A", "E"])
+    return np.require(array_of(values), np.float64, ["C", "A", "E"])
 
 
 def _weights(sample_weight: Any) -> Array | None:
@@ -98,10 +98,7 @@ def _weights(sample_weight: Any) -> Array | None:
 
 
 def _column(values: Any, name: str) -> Array:
-    array = np.asarray(values)
-    if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
-        # NumPy turns the numbers of a list, NaN too, into text if any other cell is.
-        array = np.asarray(values, dtype=object)
+    array = array_of(values)
     if array.ndim == 0 or array.shape[1:] not in ((), (1,)) or array.size == 0:
         raise ValueError(f"{name} has the shape {array.shape}; expected one column with some rows")
     if np.ma.is_masked(values):
