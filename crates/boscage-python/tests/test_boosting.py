@@ -8,6 +8,8 @@ import pickle
 import numpy as np
 import onnxruntime
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import releases
 import scipy.sparse
@@ -109,6 +111,15 @@ def test_early_stopping_scores_the_rows_that_are_given(scoring):
     ]:
         losses = [log_loss(labels, shares) for shares in model.staged_predict_proba(rows)]
         assert_allclose(-scores[1:], losses, rtol=1e-5)
+
+
+@pytest.mark.parametrize("hold", [pd.DataFrame, pl.DataFrame, pa.table, pa.RecordBatch.from_pydict])
+def test_a_scorer_stops_early_on_any_frame(hold):
+    X, y = problem(Classifier(), 200)
+    model = Classifier(max_iter=3, early_stopping=True, scoring="roc_auc", random_state=0)
+    expected = clone(model).fit(X, y).validation_score_
+    model.fit(hold(dict(zip("abc", X.T, strict=True))), y)
+    assert_array_equal(model.validation_score_, expected)
 
 
 def test_an_error_in_a_scorer_ends_the_fit():

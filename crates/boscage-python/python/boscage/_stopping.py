@@ -67,7 +67,9 @@ def stopping_loss(
 
     def of_rows(rows: Array, margins: Array) -> float:
         rows = rows.astype(np.intp)
-        features = _safe_indexing(X, rows)
+        # scikit-learn 1.6 cannot pick rows of pyarrow's tables.
+        is_pyarrow = type(X).__module__.startswith("pyarrow")
+        features = X.take(rows) if is_pyarrow else _safe_indexing(X, rows)
         stage: _Stage
         if isinstance(target, Classes):
             shares = _boscage.apply_link(loss, len(target.classes), margins)
