@@ -213,6 +213,17 @@ def test_a_pandas_index_in_arrow_is_no_feature(convert):
     assert tree.feature_names_in_.tolist() == ["x"] and tree.get_n_leaves() == 1
 
 
+@pytest.mark.parametrize(
+    ("frame", "library", "release"),
+    [("polars", pl, "1.3.0"), ("batch", pa, "13.0.0"), ("pandas on arrow", pa, "13.0.0")],
+)
+def test_a_library_that_is_too_old_is_named(monkeypatch, frame, library, release):
+    X = FRAMES[frame]({"x": [1, 2]})
+    monkeypatch.setattr(library, "__version__", release)
+    with pytest.raises(ImportError, match=f"{library.__name__} {release} is too old"):
+        DecisionTreeClassifier().fit(X, [0, 1])
+
+
 def test_a_lazy_frame_is_told_to_be_collected():
     with pytest.raises(TypeError, match="collect"):
         DecisionTreeClassifier().fit(pl.LazyFrame({"x": [1, 2]}), [0, 1])

@@ -14,6 +14,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ._libraries import check_release
+
 Array: TypeAlias = NDArray[Any]
 
 # Its kind, its seconds, and for an instant its offset from UTC and the name of its zone.
@@ -96,6 +98,7 @@ def _plain_extension(values: Any, name: str) -> Array | tuple[Any, ...]:
         return "dictionary", levels, codes, dtype.ordered
     if getattr(dtype, "storage", None) in ("pyarrow", "pyarrow_numpy"):
         chunked = values.__arrow_array__()
+        check_release(chunked)
         return "arrow", chunked.chunks or [chunked.combine_chunks()]
     if isinstance(dtype, pandas.PeriodDtype):
         return "periods", values.asi8, values.isna().view(np.uint8), values.freqstr

@@ -12,6 +12,7 @@ from sklearn.utils import _safe_indexing
 
 from . import _boscage, _targets
 from ._columns import Array, array_of
+from ._libraries import library_of
 from ._targets import Classes, Examples
 
 Data = tuple[Any, Any, Any]
@@ -68,8 +69,7 @@ def stopping_loss(
     def of_rows(rows: Array, margins: Array) -> float:
         rows = rows.astype(np.intp)
         # scikit-learn 1.6 cannot pick rows of pyarrow's tables.
-        is_pyarrow = type(X).__module__.startswith("pyarrow")
-        features = X.take(rows) if is_pyarrow else _safe_indexing(X, rows)
+        features = X.take(rows) if library_of(X) == "pyarrow" else _safe_indexing(X, rows)
         stage: _Stage
         if isinstance(target, Classes):
             shares = _boscage.apply_link(loss, len(target.classes), margins)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ._boscage import Frame, Model, Table
 from ._columns import Array, array_of, vector_of_pandas
+from ._libraries import check_release
 
 # The numbers of a wider data frame go as one matrix, even if each column lies in one piece.
 _MOST_COLUMNS_APART = 256
@@ -44,6 +45,7 @@ def frame_of(data: Any, only: Collection[str] | None = None) -> Frame | Table:
         return _table_of_sparse(data)
     if isinstance(data, Mapping):
         return frame_of(dict(data))
+    check_release(data)
     if nw.dependencies.is_into_dataframe(data):
         return Frame.of_arrow(_exportable(_narrowed(data, only)))
     if nw.dependencies.is_polars_lazyframe(data):

@@ -1,0 +1,23 @@
+"""Which library some data is from, and whether that release of it can be read."""
+
+import sys
+
+# These libraries are optional, so pip cannot hold them to a release with Arrow's interface.
+_OLDEST = {"polars": (1, 4), "pyarrow": (14, 0)}
+
+
+def library_of(data: object) -> str:
+    """The name of the package that defines its type."""
+    return type(data).__module__.partition(".")[0]
+
+
+def check_release(data: object) -> None:
+    """Raises if the data is from a library that is too old to hand it over."""
+    name = library_of(data)
+    if oldest := _OLDEST.get(name):
+        found = sys.modules[name].__version__
+        if found and tuple(map(int, found.split(".")[:2])) < oldest:
+            raise ImportError(
+                f"{name} {found} is too old for boscage to read its data; "
+                f"expected {oldest[0]}.{oldest[1]} or later"
+            )
