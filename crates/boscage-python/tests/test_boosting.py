@@ -8,7 +8,10 @@ import pickle
 import numpy as np
 import onnxruntime
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+import releases
 import scipy.sparse
 import sklearn.ensemble
 from numpy.testing import assert_allclose, assert_array_equal
@@ -108,6 +111,15 @@ def test_early_stopping_scores_the_rows_that_are_given(scoring):
     ]:
         losses = [log_loss(labels, shares) for shares in model.staged_predict_proba(rows)]
         assert_allclose(-scores[1:], losses, rtol=1e-5)
+
+
+@pytest.mark.parametrize("hold", [pd.DataFrame, pl.DataFrame, pa.table, pa.RecordBatch.from_pydict])
+def test_a_scorer_stops_early_on_any_frame(hold):
+    X, y = problem(Classifier(), 200)
+    model = Classifier(max_iter=3, early_stopping=True, scoring="roc_auc", random_state=0)
+    expected = clone(model).fit(X, y).validation_score_
+    model.fit(hold(dict(zip("abc", X.T, strict=True))), y)
+    assert_array_equal(model.validation_score_, expected)
 
 
 def test_an_error_in_a_scorer_ends_the_fit():
@@ -245,7 +257,7 @@ def test_shap_values_add_up_to_the_decision_function_in_its_shape(n_classes):
     X, y = problem(Classifier(), 200, n_classes)
     model = Classifier(max_iter=3).fit(X, y)
     sums = model.expected_value_ + model.shap_values(X).sum(axis=1)
-    assert_allclose(sums, model.decision_function(X), atol=1e-9, strict=True)
+    releases.assert_allclose(sums, model.decision_function(X), atol=1e-9, strict=True)
 
 
 @pytest.mark.parametrize("form", [np.float32, np.float64, scipy.sparse.csr_array])

@@ -64,7 +64,7 @@ def test_absent_and_stored_zeros_are_both_zero(form):
 
 def test_a_sparse_matrix_of_a_terabyte_if_dense_is_learned():
     n = 400_000
-    X = scipy.sparse.eye_array(n, format="csr")[:, 1:]
+    X = scipy.sparse.csr_array((np.ones(n), np.diag_indices(n)))[:, 1:]
     X = scipy.sparse.hstack([X, scipy.sparse.csr_array(np.arange(n)[:, np.newaxis] % 2)])
     assert DecisionTreeClassifier().fit(X, np.arange(n) % 2).score(X, np.arange(n) % 2) == 1
 
@@ -107,7 +107,7 @@ FRAMES = {
     "polars objects": lambda c: pl.DataFrame(c, dict.fromkeys(c, pl.Object)),
     "pyarrow": pa.table,
     "chunks": lambda c: pa.concat_tables([pa.table(c).slice(0, 2), pa.table(c).slice(2)]),
-    "batch": pa.record_batch,
+    "batch": pa.RecordBatch.from_pydict,
 }
 
 
@@ -122,6 +122,21 @@ def test_every_frame_holds_the_same_values(frame, name):
     assert tree.predict(pa.table(column)).tolist() == y
     assert reference.predict(FRAMES[frame](column)).tolist() == y
     assert tree.feature_names_in_.tolist() == [name]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("kind", ["datetime64[{}]", "datetime64[{}, UTC]", "timedelta64[{}]"])
+def test_the_unit_of_a_time_changes_nothing(kind):
+    """pandas 2 counts nanoseconds where pandas 3 counts microseconds."""
+    ticks = np.random.default_rng(0).integers(-(2**52), 2**52, 50)
+    X = pd.DataFrame({"t": pd.Series(ticks).astype(kind.format("us"))}).reindex(range(51))
+    finer = X.astype(kind.format("ns"))
+    trees = [
+        DecisionTreeRegressor(random_state=0).fit(rows, range(51)).tree_
+        for rows in (pa.table(X), X, finer, finer.to_dict("records"))
+    ]
+    for tree in trees[1:]:
+        assert_array_equal(tree.threshold, trees[0].threshold)
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])
@@ -198,6 +213,17 @@ def test_a_pandas_index_in_arrow_is_no_feature(convert):
     assert tree.feature_names_in_.tolist() == ["x"] and tree.get_n_leaves() == 1
 
 
+@pytest.mark.parametrize(
+    ("frame", "library", "release"),
+    [("polars", pl, "1.3.0"), ("batch", pa, "13.0.0"), ("pandas on arrow", pa, "13.0.0")],
+)
+def test_a_library_that_is_too_old_is_named(monkeypatch, frame, library, release):
+    X = FRAMES[frame]({"x": [1, 2]})
+    monkeypatch.setattr(library, "__version__", release)
+    with pytest.raises(ImportError, match=f"{library.__name__} {release} is too old"):
+        DecisionTreeClassifier().fit(X, [0, 1])
+
+
 def test_a_lazy_frame_is_told_to_be_collected():
     with pytest.raises(TypeError, match="collect"):
         DecisionTreeClassifier().fit(pl.LazyFrame({"x": [1, 2]}), [0, 1])
@@ -236,6 +262,18 @@ def test_labels_come_back_as_they_were_given(y):
     tree = DecisionTreeClassifier().fit([[0], [1]], y)
     assert_array_equal(tree.predict([[0], [1]]), np.asarray(y), strict=True)
     assert_array_equal(tree.classes_, np.asarray(y)[::-1], strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["Int8", "Float32", "boolean", "uint16[pyarrow]"])
+def test_nullable_labels_keep_their_type(dtype):
+    y = pd.Series([1, 0]).astype(dtype)
+    assert DecisionTreeClassifier().fit([[0], [1]], y).classes_.dtype == y.dtype.numpy_dtype
+
+
+@pytest.mark.parametrize("dtype", ["Int8", "Float32", "int64[pyarrow]"])
+def test_a_missing_weight_is_refused_by_its_row(dtype):
+    with pytest.raises(ValueError, match="weight of row 1"):
+        DecisionTreeClassifier().fit([[0], [1]], [0, 1], pd.Series([1, None], dtype=dtype))
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.DataFrame, pa.table])

@@ -14,6 +14,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ._libraries import check_release
+
 Array: TypeAlias = NDArray[Any]
 
 # Its kind, its seconds, and for an instant its offset from UTC and the name of its zone.
@@ -25,7 +27,7 @@ _EPOCH_DAY = datetime.date(1970, 1, 1).toordinal()
 
 def array_of(data: Any) -> Array:
     """As `numpy.asarray`, which alone turns the numbers of a list into text if any cell is."""
-    array = np.asarray(data)
+    array = np.asarray(_without_mask(data))
     if array.dtype.kind in "US" and isinstance(data, Sequence):
         objects = np.asarray(data, dtype=object)
         if not all(isinstance(value, str | bytes) for value in objects.flat):
@@ -33,9 +35,26 @@ def array_of(data: Any) -> Array:
     return array
 
 
+def _without_mask(data: Any) -> Any:
+    """pandas' nullable numbers as NumPy's, where pandas before 2.2 would give objects."""
+    dtype: Any = getattr(getattr(data, "dtype", None), "numpy_dtype", None)
+    if dtype is None or dtype.kind not in "biuf":
+        return data
+    if not data.isna().any():
+        return data.to_numpy(dtype)
+    if dtype.kind == "b":
+        return data
+    return data.astype("Float64").to_numpy(np.float64, na_value=np.nan)
+
+
 def floats(array: Array) -> Array:
     """A copy of some numbers, in the narrowest float that holds them."""
     return np.array(array, np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
+
+
+def vector_of_pandas(values: Any) -> Any:
+    """The array behind a series or an index: NumPy's, unless its type is one of pandas' own."""
+    return values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
 
 
 def plain_column(block: Any, row: int | None, name: str) -> Array | tuple[Any, ...]:
@@ -62,9 +81,9 @@ def plain_column(block: Any, row: int | None, name: str) -> Array | tuple[Any, .
         case "u" | "b":
             return _with_gaps(values, np.zeros(len(values), bool))
         case "M":
-            return "times", _seconds(values)
+            return "times", _seconds(values - _EPOCH)
         case "m":
-            return "durations", values / _SECOND
+            return "durations", _seconds(values)
         case "O" | "U" | "S" | "T":
             return values.astype(object)
         case "c":
@@ -75,17 +94,16 @@ def plain_column(block: Any, row: int | None, name: str) -> Array | tuple[Any, .
 def _plain_extension(values: Any, name: str) -> Array | tuple[Any, ...]:
     pandas, dtype = sys.modules["pandas"], values.dtype
     if isinstance(dtype, pandas.CategoricalDtype):
-        levels, codes = dtype.categories.array, values.codes.astype(np.uint32)
-        if isinstance(levels, pandas.arrays.NumpyExtensionArray):
-            levels = np.asarray(levels)
+        levels, codes = vector_of_pandas(dtype.categories), values.codes.astype(np.uint32)
         return "dictionary", levels, codes, dtype.ordered
     if getattr(dtype, "storage", None) in ("pyarrow", "pyarrow_numpy"):
         chunked = values.__arrow_array__()
+        check_release(chunked)
         return "arrow", chunked.chunks or [chunked.combine_chunks()]
     if isinstance(dtype, pandas.PeriodDtype):
         return "periods", values.asi8, values.isna().view(np.uint8), values.freqstr
     if isinstance(dtype, pandas.DatetimeTZDtype) and (zone := _zone_name(dtype.tz)):
-        return "instants", _seconds(values.to_numpy(dtype.base)), zone
+        return "instants", _seconds(values.to_numpy(dtype.base) - _EPOCH), zone
     if isinstance(dtype, pandas.SparseDtype):
         return plain_column(np.asarray(values), None, name)
     if dtype.kind == "f":
@@ -103,8 +121,14 @@ def _with_gaps(values: Array, gaps: Array) -> tuple[str, Array, Array]:
     return kind, values.astype(dtype), gaps.view(np.uint8)
 
 
-def _seconds(times: Any) -> Any:
-    return (times - _EPOCH) / _SECOND
+def _seconds(spans: Any, second: Any = _SECOND) -> Any:
+    """Durations as seconds, rounded as the library rounds Arrow's.
+
+    A count of nanoseconds outgrows a float, so one division would let the unit change the result.
+    """
+    with np.errstate(invalid="ignore"):
+        whole, rest = divmod(abs(spans), second)
+    return np.copysign(whole + rest / second, spans / second)
 
 
 def _zone_name(zone: Any) -> str | None:
@@ -130,11 +154,11 @@ def plain_cell(value: Any, name: str, as_level: bool) -> str | float | Time | No
     if isinstance(value, datetime.date | datetime.time):
         return _time(value)
     if isinstance(value, np.datetime64):
-        return "time", float(_seconds(value)), None, None
+        return "time", float(_seconds(value - _EPOCH)), None, None
     if isinstance(value, datetime.timedelta):
-        return "duration", value.total_seconds(), None, None
+        return "duration", float(_seconds(value, datetime.timedelta(seconds=1))), None, None
     if isinstance(value, np.timedelta64):
-        return "duration", float(value / _SECOND), None, None
+        return "duration", float(_seconds(value)), None, None
     if isinstance(value, np.bool_):
         return bool(value)
     if isinstance(value, numbers.Integral):
