@@ -1,8 +1,8 @@
-"""Training in Spark, on `local[2]`: beside MLlib's forest, alone, and on shares of the rows.
+"""Training in Spark, on `local[2]`: beside MLlib's forest, alone, and on shards of the rows.
 
 python -m peers.spark mllib [N_ROWS]    # 200,000 by default
 python -m peers.spark alone N_ROWS
-python -m peers.spark shares FOLDER NAME...   # sets of the folder's index.json
+python -m peers.spark shards FOLDER NAME...   # sets of the folder's index.json
 """
 
 import os
@@ -23,7 +23,7 @@ from .datasets import Dataset, Rows, from_folder, generate
 
 N_FEATURES, N_TEST_ROWS = 28, 50_000
 SETTINGS: dict[str, Any] = {"numTrees": 20, "maxDepth": 20, "seed": 0}
-SHARES = (1, 2, 4, 16, 64)
+SHARDS = (1, 2, 4, 16, 64)
 
 
 def session() -> SparkSession:
@@ -80,10 +80,10 @@ def speed(spark: SparkSession, folder: Path, n_rows: int, with_mllib: bool) -> N
         print(f"first fits: {ratio:.1f} times as fast; accuracy {gain:+.4f}")
 
 
-def shares(spark: SparkSession, folder: Path, data_folder: Path, names: list[str]) -> None:
-    """The test score of a default forest by its number of shares: accuracy, or else R²."""
+def shards(spark: SparkSession, folder: Path, data_folder: Path, names: list[str]) -> None:
+    """The test score of a default forest by its number of shards: accuracy, or else R²."""
     catalogue = from_folder(data_folder)
-    print("set", "rows", *SHARES, sep="\t")
+    print("set", "rows", *SHARDS, sep="\t")
     for name in names:
         data = catalogue[name]()
         train, test = (
@@ -91,17 +91,17 @@ def shares(spark: SparkSession, folder: Path, data_folder: Path, names: list[str
         )
         forest = RandomForestClassifier() if data.is_classification else RandomForestRegressor()
         evaluator = Evaluator(metricName="accuracy" if data.is_classification else "r2")
-        models = (forest.setNumShares(n_shares).fit(train) for n_shares in SHARES)
+        models = (forest.setNumShares(n_shards).fit(train) for n_shards in SHARDS)
         scores = [f"{evaluator.evaluate(model.transform(test)):.3f}" for model in models]
         print(name, train.count(), *scores, sep="\t", flush=True)
 
 
 def main(job: str = "mllib", *args: str) -> None:
-    if job not in ("mllib", "alone", "shares"):
+    if job not in ("mllib", "alone", "shards"):
         sys.exit(__doc__)
     with session() as spark, TemporaryDirectory() as folder:
-        if job == "shares":
-            shares(spark, Path(folder), Path(args[0]), list(args[1:]))
+        if job == "shards":
+            shards(spark, Path(folder), Path(args[0]), list(args[1:]))
         else:
             speed(spark, Path(folder), int(args[0]) if args else 200_000, job == "mllib")
 

@@ -110,8 +110,8 @@ def test_without_an_order_the_partitions_do_not_matter(frame, tmp_path):
     assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
 
 
-def test_sorted_and_skewed_partitions_do_not_bias_shares(spark, frame):
-    """So few rows are distinct that each leaf should hold its group's true share of the classes."""
+def test_sorted_and_skewed_partitions_do_not_bias_shards(spark, frame):
+    """So few rows are distinct that each leaf should hold its group's class frequencies."""
     counts = {("p", "no"): 16_000, ("p", "yes"): 4000, ("q", "no"): 500, ("q", "yes"): 1500}
     counts["rare", "odd"] = 200
     rows = pd.DataFrame(
@@ -128,13 +128,13 @@ def test_sorted_and_skewed_partitions_do_not_bias_shares(spark, frame):
     assert "20000" not in model.toDebugString.replace(",", "")
 
 
-def test_shares_beyond_the_trees_and_rows_without_a_label_are_told_of(frame):
+def test_shards_beyond_the_trees_and_rows_without_a_label_are_told_of(frame):
     i = np.arange(400)
     rows = frame({"id": i, "label": pa.array(i >= 200, mask=i < 3)})
     with pytest.warns(UserWarning) as caught:
         model = RandomForestClassifier(numTrees=2, numShares=5).fit(rows)
     said = " ".join(str(warning.message) for warning in caught)
-    assert "3 row(s) have no `label`" in said and "5 shares, but 2 trees" in said
+    assert "3 row(s) have no `label`" in said and "5 shards, but 2 trees" in said
     assert column(model.transform(rows))[[0, -1]].tolist() == [False, True]
 
 

@@ -160,13 +160,13 @@ def test_ratings_equal_mllib(frame):
 
 def test_labels_equal_mllib(frame):
     rng = np.random.default_rng(0)
-    shares, labels = rng.dirichlet(np.ones(4), 500), rng.integers(4, size=500) * 1.0
+    vectors, labels = rng.dirichlet(np.ones(4), 500), rng.integers(4, size=500) * 1.0
     columns = {
-        "prediction": shares.argmax(axis=1) * 1.0,
+        "prediction": vectors.argmax(axis=1) * 1.0,
         "label": labels,
         "w": rng.uniform(size=500),
     }
-    rows = frame(columns | {"probability": shares.tolist(), "id": np.arange(500)})
+    rows = frame(columns | {"probability": vectors.tolist(), "id": np.arange(500)})
     theirs = mllib("MulticlassMetrics", rows.drop("id"))
     expected = {
         "accuracy": theirs.accuracy(),

@@ -193,7 +193,7 @@ class Layout:
         """The selected columns that put the rows in an order which no partitioning changes."""
         return ["order", "key"] if self.order else ["key"]
 
-    def share(self, rows: pa.Table, schema: Schema | None) -> Share:
+    def shard(self, rows: pa.Table, schema: Schema | None) -> Share:
         """Some of the selected rows. Plain features are read by a schema."""
         features = self.features.frame(rows)
         if isinstance(features, Frame):

@@ -112,7 +112,7 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
 
     @property
     def featureImportances(self) -> Vector:
-        """Each feature's share of the fall in impurity. It favours those with many values."""
+        """Each feature's part of the decrease in impurity. It favours those with many values."""
         return DenseVector(self._trees.model.impurity_importance())
 
     @property

@@ -81,15 +81,17 @@ class Classes:
 
     def column(self, role: str, values: Array, model: Model) -> pa.Array:
         """One of the `fields`, given the model's values."""
-        shares = np.zeros((len(values), len(self.labels)))
-        shares[:, self.places] = values
+        probabilities = np.zeros((len(values), len(self.labels)))
+        probabilities[:, self.places] = values
         if role != "predictionCol":
-            return _lists(shares if role == "probabilityCol" else shares * self.n_trees)
+            return _lists(
+                probabilities if role == "probabilityCol" else probabilities * self.n_trees
+            )
         if not self.thresholds:
             return pa.array(self.labels).take(np.array(self.places)[decide(model, values)])
         with np.errstate(divide="ignore"):
-            np.divide(shares, self.thresholds, out=shares, where=shares > 0)
-        return pa.array(self.labels).take(shares.argmax(axis=1))
+            np.divide(probabilities, self.thresholds, out=probabilities, where=probabilities > 0)
+        return pa.array(self.labels).take(probabilities.argmax(axis=1))
 
 
 def _lists(matrix: Array) -> pa.Array:

@@ -123,35 +123,35 @@ class ForestParams(Keywords, HasLabelCol, HasFeaturesCol, HasSeed, HasWeightCol)
     )
     minWeightFractionPerNode = param(
         "minWeightFractionPerNode",
-        "the least share of a tree's weight in a leaf, from 0 to 0.5",
+        "the least fraction of a tree's weight in a leaf, from 0 to 0.5",
         _float,
-        lambda share: 0 <= share <= 0.5,
+        lambda fraction: 0 <= fraction <= 0.5,
     )
     featureSubsetStrategy = param(
         "featureSubsetStrategy",
         "the features that a node tries: auto, all, sqrt, log2, onethird, a count such as '3', "
-        "or a share such as '0.5'",
+        "or a fraction such as '0.5'",
         lambda strategy: _text(strategy).lower(),
         _is_strategy,
     )
     subsamplingRate = param(
         "subsamplingRate",
-        "the share of a task's rows that each tree draws, above 0 and at most 1",
+        "the fraction of a task's rows that each tree draws, above 0 and at most 1",
         _float,
-        lambda share: 0 < share <= 1,
+        lambda fraction: 0 < fraction <= 1,
     )
     bootstrap = param(
         "bootstrap", "whether rows are drawn with replacement", TypeConverters.toBoolean
     )
     taskMemoryInMB = param(
         "taskMemoryInMB",
-        "the memory for a task's rows, at least 1; more rows are dealt into shares",
+        "the memory for a task's rows, at least 1; more rows are dealt into shards",
         _int,
         _is_positive,
     )
     numShares = param(
         "numShares",
-        "a number of random shares to deal the rows into; 0 for the fewest that fit taskMemoryInMB",
+        "a number of random shards to deal the rows into; 0 for the fewest that fit taskMemoryInMB",
         _int,
         lambda count: count >= 0,
     )

@@ -76,7 +76,7 @@ def _kinds(features: PlainFeatures, rows: pa.Table) -> Kinds:
 
 
 def _summary(layout: Layout, schema: Schema | None, rows: pa.Table) -> Survey:
-    return Survey.of(layout.share(rows, schema))
+    return Survey.of(layout.shard(rows, schema))
 
 
 def _summaries(layout: Layout, schema: Schema, packs: Batches) -> Iterator[Survey]:
@@ -84,21 +84,21 @@ def _summaries(layout: Layout, schema: Schema, packs: Batches) -> Iterator[Surve
 
 
 def _grown(packs: DataFrame, layout: Layout, survey: Survey, settings: dict[str, Any]) -> Model:
-    n_shares = settings["numShares"] or survey.fewest_shares(settings["taskMemoryInMB"] << 20)
-    plan = Plan.of(settings, survey, n_shares, settings["numTasks"] or _n_slots(packs.sparkSession))
+    n_shards = settings["numShares"] or survey.fewest_shares(settings["taskMemoryInMB"] << 20)
+    plan = Plan.of(settings, survey, n_shards, settings["numTasks"] or _n_slots(packs.sparkSession))
     if survey.n_unlabelled:
         notify(
             "unused_rows",
             f"{survey.n_unlabelled} row(s) have no `{layout.label}`, and are left out",
         )
-    if n_shares > settings["numTrees"]:
+    if n_shards > settings["numTrees"]:
         notify(
             "unused_rows",
-            f"the rows make {n_shares} shares, but {settings['numTrees']} trees can use only that "
+            f"the rows make {n_shards} shards, but {settings['numTrees']} trees can use only that "
             "many of them; to use every row, raise numTrees or taskMemoryInMB",
         )
     n_jobs = len(plan.shares)
-    if n_shares == 1:
+    if n_shards == 1:
         jobs = F.explode(F.sequence(F.lit(0), F.lit(n_jobs - 1)))
         sent = packs.select(jobs.alias("number"), "bytes")
     else:
@@ -108,7 +108,7 @@ def _grown(packs: DataFrame, layout: Layout, survey: Survey, settings: dict[str,
     grown = received.mapInArrow(partial(grow, layout, plan), CELLS)
     files = {row["number"]: row["bytes"] for row in grown.collect()}
     if len(files) < n_jobs:
-        raise ValueError(f"one of the {n_shares} shares got no rows; lower numShares")
+        raise ValueError(f"one of the {n_shards} shards got no rows; lower numShares")
     return merge_models([files[job] for job in range(n_jobs)])
 
 
@@ -155,13 +155,13 @@ def pack(summarize: Callable[[pa.Table], State], batches: Batches) -> Iterator[p
 
 
 def deal(plan: Plan, batches: Batches) -> Iterator[pa.RecordBatch]:
-    """A partition's rows in random shares, in cells that are numbered for the jobs."""
-    dealer, shares_of_jobs = plan.dealer(task().partitionId()), np.array(plan.shares)
+    """A partition's rows in random shards, in cells that are numbered for the jobs."""
+    dealer, shards_of_jobs = plan.dealer(task().partitionId()), np.array(plan.shares)
     for rows in map(unpacked, batches):
-        shares = dealer.deal(rows["key"].to_numpy()).astype(np.int64)
-        order = np.argsort(shares, kind="stable")
+        shards = dealer.deal(rows["key"].to_numpy()).astype(np.int64)
+        order = np.argsort(shards, kind="stable")
         rows = rows.take(order)
-        starts, ends = np.searchsorted(shares[order], [shares_of_jobs, shares_of_jobs + 1])
+        starts, ends = np.searchsorted(shards[order], [shards_of_jobs, shards_of_jobs + 1])
         for job in np.flatnonzero(starts < ends).tolist():
             yield cell(job, packed(rows.slice(starts[job], ends[job] - starts[job])))
 
@@ -179,10 +179,10 @@ def grow(layout: Layout, plan: Plan, batches: Batches) -> Iterator[pa.RecordBatc
     rows = _with_long_offsets(pa.concat_tables(parts)).combine_chunks()
     del parts
     rows = rows.take(pc.sort_indices(rows, [(key, "ascending") for key in layout.sort_keys]))
-    share = layout.share(rows, plan.schema)
+    shard = layout.shard(rows, plan.schema)
     del rows
     pa.default_memory_pool().release_unused()
-    yield cell(job, model_bytes(plan.grow(job, share, task().cpus())))
+    yield cell(job, model_bytes(plan.grow(job, shard, task().cpus())))
 
 
 def _with_long_offsets(rows: pa.Table) -> pa.Table:
