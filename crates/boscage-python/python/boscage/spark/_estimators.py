@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from ._layout import Features, Layout, PlainFeatures, VectorFeatures, field_of, session_zone
 from ._models import ForestModel, RandomForestClassificationModel, RandomForestRegressionModel
 from ._params import ClassifierParams, ForestParams, RegressorParams, getter, setter
+from ._releases import python_exceptions
 from ._training import train
 
 M = TypeVar("M", bound=ForestModel)
@@ -40,7 +41,9 @@ class ForestEstimator(ForestParams, DefaultParamsReadable[Any], DefaultParamsWri
         features = self._features(frame, [name for name in (label, weight, order) if name])
         has_classes = isinstance(model, RandomForestClassificationModel)
         settings = {param.name: value for param, value in self.extractParamMap().items()}
-        model._adopt(train(frame, Layout(features, label, weight, order, has_classes), settings))
+        layout = Layout(features, label, weight, order, has_classes)
+        with python_exceptions():
+            model._adopt(train(frame, layout, settings))
         # As in MLlib, a model answers to its estimator's parameters, as in `transform(df, params)`.
         self._copyValues(model._resetUid(self.uid))
         if isinstance(features, PlainFeatures):

@@ -1,12 +1,14 @@
 """What is done in one way on PySpark 3.5, and in another on 4.x or through Spark Connect."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
 import pyspark
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.errors import PythonException
+from pyspark.sql import Column, DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas import functions as udfs
@@ -25,6 +27,36 @@ def arrow_schema(fields: T.StructType) -> pa.Schema:
     takes_zone = "timezone" in inspect.signature(to_arrow_schema).parameters
     options: dict[str, Any] = {"timezone": "UTC"} if takes_zone else {}
     return to_arrow_schema(fields, **options)
+
+
+def map_large_rows(
+    frame: DataFrame, work: Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
+) -> DataFrame:
+    """As `mapInArrow`, from and to the same columns, for rows that may each hold megabytes."""
+    if RELEASE >= (4, 0):
+        return frame.mapInArrow(work, frame.schema)
+
+    # Spark 3.5 puts 10,000 rows in a batch whatever their size, and fails at 2 GiB. An RDD streams.
+    schema = arrow_schema(frame.schema)
+
+    def on_rows(rows: Iterable[Row]) -> Iterator[dict[str, Any]]:
+        for batch in work(pa.RecordBatch.from_pylist([row.asDict()], schema) for row in rows):
+            yield from batch.to_pylist()
+
+    return frame.sparkSession.createDataFrame(frame.rdd.mapPartitions(on_rows), frame.schema)
+
+
+@contextmanager
+def python_exceptions() -> Iterator[None]:
+    """Raises a task's error as `PythonException`, which PySpark does not do for an RDD's task."""
+    try:
+        yield
+    except Exception as error:
+        java = getattr(error, "java_exception", None)
+        cause = java and java.getCause()
+        if cause and cause.getClass().getSimpleName() == "PythonException":
+            raise PythonException(cause.getMessage()) from None
+        raise
 
 
 def batch_column(

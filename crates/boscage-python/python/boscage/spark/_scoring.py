@@ -16,7 +16,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from .._boscage import PartialReport, Table, describe_metric
 from ..metrics._frames import CommonOptions, Report, settings_of
 from ._layout import plain, table_of
-from ._transport import Batches, collected, fold
+from ._transport import Batches, collected, fold, with_long_offsets
 
 # Each task gets all the labels. Far more than this are ids or measurements.
 MAX_LABELS = 100_000
@@ -178,7 +178,8 @@ class _Scorer:
         return map(self.part, _whole_users(batches) if are_lists else map(pa.table, batches))
 
     def part(self, rows: pa.Table) -> PartialReport:
-        keys = self.settings["on"]
+        # One user's rows are scored together, however many batches they fill.
+        rows, keys = with_long_offsets(rows), self.settings["on"]
         own_keys = rows.select(range(len(keys)))
         long_ids = [key for key, ids in zip(keys, own_keys.columns, strict=True) if _are_long(ids)]
 

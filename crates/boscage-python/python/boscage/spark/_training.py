@@ -21,13 +21,13 @@ from pyspark.sql import types as T
 from .._boscage import Kinds, Model, Plan, Schema, Survey, merge_models, model_bytes
 from .._notices import notify
 from ._layout import Layout, PlainFeatures, plain, table_of
+from ._releases import map_large_rows
 from ._transport import (
     CELLS,
     Batches,
     State,
     cell,
     collected,
-    fold,
     merge_all,
     merged,
     no_rows,
@@ -35,10 +35,14 @@ from ._transport import (
     state_cells,
     task,
     unpacked,
+    with_long_offsets,
 )
 
 # The number of a cell that holds rows. Those of the partitions, from 0, hold their surveys.
 _ROWS = -1
+
+# Java's serializer holds 100 cached batches at a time, so large cells would fill the JVM's heap.
+_CELL_BYTES = 1 << 20
 
 # The types whose kind depends on their values: text may be numbers, and long integers ids.
 _UNSETTLED = T.StringType | T.LongType | T.DecimalType
@@ -62,7 +66,7 @@ def train(frame: DataFrame, layout: Layout, settings: dict[str, Any]) -> Model:
         if summary is None:
             raise ValueError("the DataFrame has no rows")
         if isinstance(summary, Kinds):
-            summary = fold(packs, partial(_summaries, layout, summary.schema()))
+            summary = merged(map_large_rows(packs, partial(_summarize, layout, summary.schema())))
         for column in summary.crowded_columns():
             _keep_common_levels(summary, column, frame, layout)
         summary.warn()
@@ -79,8 +83,8 @@ def _summary(layout: Layout, schema: Schema | None, rows: pa.Table) -> Survey:
     return Survey.of(layout.shard(rows, schema))
 
 
-def _summaries(layout: Layout, schema: Schema, packs: Batches) -> Iterator[Survey]:
-    return (_summary(layout, schema, unpacked(cells)) for cells in filter(len, packs))
+def _summarize(layout: Layout, schema: Schema, packs: Batches) -> Iterator[pa.RecordBatch]:
+    return state_cells(_summary(layout, schema, unpacked(cells)) for cells in filter(len, packs))
 
 
 def _grown(packs: DataFrame, layout: Layout, survey: Survey, settings: dict[str, Any]) -> Model:
@@ -102,10 +106,10 @@ def _grown(packs: DataFrame, layout: Layout, survey: Survey, settings: dict[str,
         jobs = F.explode(F.sequence(F.lit(0), F.lit(n_jobs - 1)))
         sent = packs.select(jobs.alias("number"), "bytes")
     else:
-        sent = packs.mapInArrow(partial(deal, plan), CELLS)
+        sent = map_large_rows(packs, partial(deal, plan))
     keys = ", ".join(map(str, _hash_keys(n_jobs)))
     received = sent.repartition(n_jobs, F.expr(f"array({keys})[number]"))
-    grown = received.mapInArrow(partial(grow, layout, plan), CELLS)
+    grown = map_large_rows(received, partial(grow, layout, plan))
     files = {row["number"]: row["bytes"] for row in grown.collect()}
     if len(files) < n_jobs:
         raise ValueError(f"one of the {n_shards} shards got no rows; lower numShares")
@@ -146,11 +150,13 @@ def _keep_common_levels(survey: Survey, column: int, frame: DataFrame, layout: L
 
 
 def pack(summarize: Callable[[pa.Table], State], batches: Batches) -> Iterator[pa.RecordBatch]:
-    """A cell for each batch of a partition, and then one for their summary."""
+    """Cells of a partition's rows, and then one for their summary."""
     summary = None
     for rows in map(pa.table, filter(len, batches)):
         summary = merge_all(filter(None, [summary, summarize(rows)]))
-        yield cell(_ROWS, packed(rows))
+        n_rows = max(1, len(rows) * _CELL_BYTES // rows.nbytes)
+        for start in range(0, len(rows), n_rows):
+            yield cell(_ROWS, packed(rows.slice(start, n_rows)))
     yield from state_cells(filter(None, [summary]))
 
 
@@ -176,16 +182,10 @@ def grow(layout: Layout, plan: Plan, batches: Batches) -> Iterator[pa.RecordBatc
     if not parts:
         return
     # Each step frees the copy before it.
-    rows = _with_long_offsets(pa.concat_tables(parts)).combine_chunks()
+    rows = with_long_offsets(pa.concat_tables(parts)).combine_chunks()
     del parts
     rows = rows.take(pc.sort_indices(rows, [(key, "ascending") for key in layout.sort_keys]))
     shard = layout.shard(rows, plan.schema)
     del rows
     pa.default_memory_pool().release_unused()
     yield cell(job, model_bytes(plan.grow(job, shard, task().cpus())))
-
-
-def _with_long_offsets(rows: pa.Table) -> pa.Table:
-    """The rows with their text in a type whose one array holds over 2 GiB."""
-    types = {pa.string(): pa.large_string()}
-    return rows.cast(pa.schema(f.with_type(types.get(f.type, f.type)) for f in rows.schema))

@@ -11,7 +11,7 @@ from pyspark import TaskContext
 from pyspark.sql import DataFrame
 
 from .._boscage import Model, model_bytes
-from ._releases import arrow_schema
+from ._releases import arrow_schema, map_large_rows
 
 Batches = Iterable[pa.RecordBatch]
 
@@ -37,7 +37,7 @@ def task() -> TaskContext:
 
 def cell(number: int, data: bytes) -> pa.RecordBatch:
     """One row of `CELLS`."""
-    return pa.record_batch({"number": pa.array([number], pa.int32()), "bytes": [data]})
+    return pa.RecordBatch.from_pydict({"number": pa.array([number], pa.int32()), "bytes": [data]})
 
 
 def packed(rows: pa.Table) -> bytes:
@@ -54,6 +54,12 @@ def unpacked(cells: pa.RecordBatch) -> pa.Table:
     return pa.concat_tables(
         pa.ipc.open_stream(data.as_buffer()).read_all() for data in cells.column("bytes")
     )
+
+
+def with_long_offsets(rows: pa.Table) -> pa.Table:
+    """The rows with their text in a type whose one array holds over 2 GiB."""
+    types = {pa.string(): pa.large_string()}
+    return rows.cast(pa.schema(f.with_type(types.get(f.type, f.type)) for f in rows.schema))
 
 
 def collected(frame: DataFrame) -> pa.Table:
@@ -100,7 +106,7 @@ def merged(states: DataFrame) -> Any:
     It takes them in order, so sums are rounded alike each time.
     """
     in_order = states.repartition(1).sortWithinPartitions("number")
-    found = in_order.mapInArrow(_merge_cells, CELLS).collect()
+    found = map_large_rows(in_order, _merge_cells).collect()
     return pickle.loads(found[0]["bytes"]) if found else None
 
 
