@@ -1,21 +1,23 @@
 """Real Spark, on this machine alone. The tests share a session, as starting one takes seconds.
 
-With BOSCAGE_TEST_CONNECT set, they reach it through Spark Connect.
+On PySpark 4, those marked `connect` run a second time through Spark Connect. With
+BOSCAGE_TEST_CONNECT set, all but those marked `classic` run only that way.
 """
 
+import importlib.metadata
 import importlib.util
 import os
 import re
 import shutil
 import subprocess
 import sys
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-
-import boscage
 
 
 def why_spark_cannot_run():
@@ -44,46 +46,48 @@ def pytest_pycollect_makemodule(module_path, parent):
     return Unrunnable.from_parent(parent, path=module_path) if PROBLEM else None
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "connect: also run through Spark Connect")
+    config.addinivalue_line("markers", "classic: calls the JVM, which Spark Connect cannot")
+
+
+def pytest_generate_tests(metafunc):
+    if "api" not in metafunc.fixturenames:
+        return
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    if os.environ.get("BOSCAGE_TEST_CONNECT") and "classic" not in marks:
+        apis = ["connect"]
+    elif "connect" in marks and not importlib.metadata.version("pyspark").startswith("3."):
+        apis = ["classic", "connect"]
+    else:
+        apis = ["classic"]
+    metafunc.parametrize("api", apis)
+
+
+def pytest_collection_modifyitems(items):
+    """Connect's tests go first: one server does for all, and the client has no JVM to lean on."""
+
+    def uses_connect(item):
+        return hasattr(item, "callspec") and item.callspec.params.get("api") == "connect"
+
+    items.sort(key=uses_connect, reverse=True)
+
+
 @pytest.fixture(scope="session")
-def start_spark(tmp_path_factory):
-    """Gives the session on a master, and stops any on another."""
-    from pyspark.sql import SparkSession
-
-    folder, running = tmp_path_factory.mktemp("spark"), {}
-    # Quick compilation alone, and one collector thread, halve the cost of so short a life.
-    java_options = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-    settings = {
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.connect.grpc.binding.address": "127.0.0.1",
-        "spark.driver.extraJavaOptions": java_options,
-        "spark.executor.extraJavaOptions": java_options,
-        "spark.executorEnv.PYTHONPATH": str(Path(boscage.__file__).resolve().parents[1]),
-        "spark.sql.warehouse.dir": str(folder / "warehouse"),
-        "spark.sql.session.timeZone": "Asia/Tokyo",
-        "spark.sql.shuffle.partitions": "2",
-        "spark.sql.adaptive.coalescePartitions.enabled": "false",
-    }
-
-    def start(master):
-        if master not in running:
-            while running:
-                running.popitem()[1].stop()
-            builder = SparkSession.builder.config(map=settings)
-            is_remote = os.environ.get("BOSCAGE_TEST_CONNECT")
-            running[master] = (builder.remote if is_remote else builder.master)(
-                master
-            ).getOrCreate()
-        return running[master]
+def sessions(tmp_path_factory):
+    from spark_sessions import Sessions
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
-        yield start
-        for session in running.values():
-            session.stop()
+        with closing(Sessions(tmp_path_factory.mktemp("spark"))) as sessions:
+            yield sessions
+
+
+@pytest.fixture
+def start_spark(sessions, api):
+    """Gives the session on a master, with any more settings."""
+    return partial(sessions.get, api)
 
 
 @pytest.fixture

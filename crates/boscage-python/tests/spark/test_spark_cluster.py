@@ -11,18 +11,14 @@ from pyspark import TaskContext
 
 import boscage
 from boscage.spark import RandomForestRegressor, _training, score
+from boscage.spark._transport import collected
 
 N_ROWS = 600
 
 
 @pytest.fixture
 def spark(start_spark):
-    session = start_spark("local-cluster[2,1,1024]")
-    deadline = time.monotonic() + 300
-    while len(session.sparkContext.statusTracker().getExecutorInfos()) < 3:
-        assert time.monotonic() < deadline, "two executors did not join the driver"
-        time.sleep(0.1)
-    return session
+    return start_spark("local-cluster[2,1,1024]")
 
 
 @pytest.fixture
@@ -50,7 +46,7 @@ def test_two_executors_grow_and_apply_the_model_of_one_machine(frame, rows, monk
     def grow_on_each(*args):
         # Each task waits for the other, so that one executor cannot run both.
         (tmp_path / str(os.getppid())).touch()
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 300
         while len(list(tmp_path.iterdir())) < 2 and time.monotonic() < deadline:
             time.sleep(0.05)
         return grow(*args)
@@ -60,7 +56,7 @@ def test_two_executors_grow_and_apply_the_model_of_one_machine(frame, rows, monk
     assert len(list(tmp_path.iterdir())) == 2
     features = rows.select(["a", "b"])
     alone = boscage.RandomForestRegressor(5, random_state=2).fit(features, rows["label"])
-    found = model.transform(frame(rows)).toArrow().sort_by("id")["prediction"]
+    found = collected(model.transform(frame(rows))).sort_by("id")["prediction"]
     assert_array_equal(found, alone.predict(features))
 
 

@@ -28,6 +28,7 @@ def column(predicted, name="prediction"):
     )
 
 
+@pytest.mark.connect
 def test_plain_columns_give_the_model_of_one_machine(frame, titanic, small_batches):
     X, y = titanic[0].drop(columns="PassengerId"), titanic[1]
     weights = 1.0 + np.arange(len(y)) % 3
@@ -128,6 +129,7 @@ def test_sorted_and_skewed_partitions_do_not_bias_shards(spark, frame):
     assert "20000" not in model.toDebugString.replace(",", "")
 
 
+@pytest.mark.connect
 def test_shards_beyond_the_trees_and_rows_without_a_label_are_told_of(frame):
     i = np.arange(400)
     rows = frame({"id": i, "label": pa.array(i >= 200, mask=i < 3)})
@@ -152,6 +154,7 @@ def test_a_column_of_ids_keeps_only_the_levels_that_repeat(spark, tmp_path):
 
 
 @pytest.mark.parametrize("features", ["vector", "array", "plain"])
+@pytest.mark.connect
 def test_the_model_is_opened_once_in_a_worker_and_run_once_for_a_row(
     spark, monkeypatch, small_batches, tmp_path, features
 ):

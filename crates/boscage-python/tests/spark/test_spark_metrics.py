@@ -12,6 +12,7 @@ from pyspark.sql import functions as F
 
 from boscage import metrics
 from boscage.spark import Evaluator, compare, score
+from boscage.spark._transport import collected
 
 KEYS = ["user", "item"]
 
@@ -59,6 +60,7 @@ def assert_same(ours, alone):
     assert values[0] == pytest.approx(values[1], rel=1e-12)
 
 
+@pytest.mark.connect
 def test_joined_tables_give_the_values_of_one_machine(frame, small_batches):
     actual = ratings(0, 40, stars)
     predicted = {"old": ratings(1, 36, guesses), "new": ratings(2, 44, stars)}
@@ -140,6 +142,7 @@ def test_places_in_lists_need_the_option_for_ranks(frame, small_batches):
     assert Evaluator(metricName="mrr", predictionCol="at", ranks=True).evaluate(rows) == 1
 
 
+@pytest.mark.classic
 def test_ratings_equal_mllib(frame):
     actual, predicted = (ratings(0, 20, value) for value in (stars, guesses))
     weights = 1.0 + actual["user"] % 3
@@ -158,6 +161,7 @@ def test_ratings_equal_mllib(frame):
     assert ours["r2"] == pytest.approx(plain.r2(), rel=1e-12)
 
 
+@pytest.mark.classic
 def test_labels_equal_mllib(frame):
     rng = np.random.default_rng(0)
     vectors, labels = rng.dirichlet(np.ones(4), 500), rng.integers(4, size=500) * 1.0
@@ -189,6 +193,7 @@ def test_labels_equal_mllib(frame):
     assert found == pytest.approx(expected["f1"], rel=1e-12)
 
 
+@pytest.mark.classic
 def test_rankings_equal_mllib(spark, frame, small_batches):
     actual, predicted = ratings(0, 30, stars), ratings(1, 28, guesses)
     actual = actual[actual["value"] > 3].assign(value=lambda table: table["value"] - 3.0)
@@ -230,7 +235,7 @@ def test_an_area_of_many_scores_is_within_its_bound(spark):
     rows = spark.range(0, 100_000, numPartitions=2).select(F.rand(1).alias("probability"))
     rows = rows.withColumn("label", F.rand(9) < F.col("probability"))
     value, bound = Evaluator(metricName="roc_auc").evaluateWithBound(rows)
-    local = rows.toArrow()
+    local = collected(rows)
     assert (
         0 < abs(value - metrics.roc_auc_score(local["label"], local["probability"])) <= bound < 1e-4
     )

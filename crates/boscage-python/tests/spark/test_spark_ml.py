@@ -1,6 +1,7 @@
 """The estimators among MLlib's own stages."""
 
 import io
+import shutil
 import subprocess
 import sys
 
@@ -32,6 +33,14 @@ def passengers(frame, titanic):
     return frame(titanic[0].assign(Survived=titanic[1]))
 
 
+def model_file(folder):
+    """The file of a saved classifier, which a client of Spark Connect must write for itself."""
+    if is_remote():
+        RandomForestClassificationModel.load(str(folder)).toFile(folder / "model.bsc")
+    return folder / "model.bsc"
+
+
+@pytest.mark.connect
 def test_a_pipeline_is_scored_by_mllib_saved_and_loaded(passengers, tmp_path):
     forest = RandomForestClassifier(numTrees=5, maxDepth=6)
     stages = [
@@ -61,7 +70,7 @@ def test_a_pipeline_is_scored_by_mllib_saved_and_loaded(passengers, tmp_path):
     assert again.select("probability").collect() == predicted.select("probability").collect()
     assert loaded.stages[-1].getMaxDepth() == 6 and loaded.stages[-1].uid == forest.uid
     # The indexer's levels are categories, and the slots keep their names.
-    alone = boscage.load(next(path.glob("stages/*/model.bsc")))
+    alone = boscage.load(model_file(next(path.glob("stages/2_*"))))
     assert alone.categorical_features == [0, 1]
     assert alone.feature_names_in_.tolist() == ["sex_", "ticket_", "Age", "Fare"]
 
@@ -94,6 +103,7 @@ def test_cross_validation_picks_the_deeper_trees_and_is_saved(spark, tmp_path):
     assert tuned.transform(rows).columns == ["x", "label", "prediction"]
 
 
+@pytest.mark.connect
 def test_a_saved_model_opens_in_the_command_and_back(passengers, titanic_path, tmp_path):
     forest = RandomForestClassifier(
         labelCol="Sex", featuresCols=["Age", "Embarked", "Survived"], numTrees=3
@@ -101,9 +111,7 @@ def test_a_saved_model_opens_in_the_command_and_back(passengers, titanic_path, t
     model, path = forest.fit(passengers), tmp_path / "saved"
     expected = collected(model.transform(passengers).select("prediction"))[0].to_pylist()
     model.save(str(path))
-    file = path / "model.bsc"
-    if is_remote():
-        RandomForestClassificationModel.load(str(path)).toFile(file := tmp_path / "model.bsc")
+    file = shutil.copy(model_file(path), tmp_path)
     command = [sys.executable, "-m", "boscage", "predict", file, titanic_path]
     printed = subprocess.run(command, capture_output=True, check=True).stdout
     assert pd.read_csv(io.BytesIO(printed))["prediction"].tolist() == expected
@@ -181,7 +189,7 @@ def test_the_first_example_of_the_manual_runs(spark, titanic_path, tmp_path, cap
     example = example.replace('"examples/data/titanic.csv"', repr(str(titanic_path)))
     exec(example.replace('"survival"', repr(str(tmp_path / "survival"))), {})  # noqa: S102
     assert float(capsys.readouterr().out) > 0.8
-    assert len(boscage.load(tmp_path / "survival" / "model.bsc").estimators_) == 100
+    assert len(boscage.load(model_file(tmp_path / "survival")).estimators_) == 100
 
 
 def test_the_labels_1_and_2_are_two_classes(passengers):
