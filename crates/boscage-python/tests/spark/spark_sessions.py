@@ -45,9 +45,10 @@ class Sessions:
             settings, builder = SETTINGS | own | (more or {}), SparkSession.builder
             if api == "connect":
                 server = connect_server(settings, self._folder / "server.log")
-                builder = builder.remote(self._running.enter_context(server))
-                # PySpark sets this, and would go on taking every session for a remote one.
-                self._running.callback(os.environ.pop, "SPARK_CONNECT_MODE_ENABLED", None)
+                os.environ["SPARK_REMOTE"] = self._running.enter_context(server)
+                # PySpark sets the second, and with either takes every session for a remote one.
+                for name in ("SPARK_REMOTE", "SPARK_CONNECT_MODE_ENABLED"):
+                    self._running.callback(os.environ.pop, name, None)
             else:
                 builder = builder.config(map=settings)
             self._session, self._kind = builder.getOrCreate(), (api, master, more)
