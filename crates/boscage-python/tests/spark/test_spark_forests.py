@@ -28,6 +28,7 @@ def column(predicted, name="prediction"):
     )
 
 
+@pytest.mark.connect
 def test_plain_columns_give_the_model_of_one_machine(frame, titanic, small_batches):
     X, y = titanic[0].drop(columns="PassengerId"), titanic[1]
     weights = 1.0 + np.arange(len(y)) % 3
@@ -110,8 +111,8 @@ def test_without_an_order_the_partitions_do_not_matter(frame, tmp_path):
     assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
 
 
-def test_sorted_and_skewed_partitions_do_not_bias_shares(spark, frame):
-    """So few rows are distinct that each leaf should hold its group's true share of the classes."""
+def test_sorted_and_skewed_partitions_do_not_bias_shards(spark, frame):
+    """So few rows are distinct that each leaf should hold its group's class frequencies."""
     counts = {("p", "no"): 16_000, ("p", "yes"): 4000, ("q", "no"): 500, ("q", "yes"): 1500}
     counts["rare", "odd"] = 200
     rows = pd.DataFrame(
@@ -128,13 +129,14 @@ def test_sorted_and_skewed_partitions_do_not_bias_shares(spark, frame):
     assert "20000" not in model.toDebugString.replace(",", "")
 
 
-def test_shares_beyond_the_trees_and_rows_without_a_label_are_told_of(frame):
+@pytest.mark.connect
+def test_shards_beyond_the_trees_and_rows_without_a_label_are_told_of(frame):
     i = np.arange(400)
     rows = frame({"id": i, "label": pa.array(i >= 200, mask=i < 3)})
     with pytest.warns(UserWarning) as caught:
         model = RandomForestClassifier(numTrees=2, numShares=5).fit(rows)
     said = " ".join(str(warning.message) for warning in caught)
-    assert "3 row(s) have no `label`" in said and "5 shares, but 2 trees" in said
+    assert "3 row(s) have no `label`" in said and "5 shards, but 2 trees" in said
     assert column(model.transform(rows))[[0, -1]].tolist() == [False, True]
 
 
@@ -152,6 +154,7 @@ def test_a_column_of_ids_keeps_only_the_levels_that_repeat(spark, tmp_path):
 
 
 @pytest.mark.parametrize("features", ["vector", "array", "plain"])
+@pytest.mark.connect
 def test_the_model_is_opened_once_in_a_worker_and_run_once_for_a_row(
     spark, monkeypatch, small_batches, tmp_path, features
 ):
