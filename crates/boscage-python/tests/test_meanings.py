@@ -145,7 +145,11 @@ def test_dates_of_the_years_1_and_9999_are_dates(hold):
     assert tree.predict({"day": ["0001-01-01", "2024-01-01", "9999-12-31"]}).tolist() == [0, 1, 2]
 
 
-@pytest.mark.parametrize("hold", [pd.DataFrame, pa.table])
+def as_enum(X):
+    return pl.DataFrame({"cut": pl.Series(list(X["cut"]), dtype=pl.Enum(list(X["cut"])))})
+
+
+@pytest.mark.parametrize("hold", [pd.DataFrame, pa.table, as_enum])
 def test_an_ordered_category_keeps_its_order(hold):
     """One split can then part levels that no row of training has."""
     grades = ["poor", "fair", "good", "very good", "ideal", "flawless"]

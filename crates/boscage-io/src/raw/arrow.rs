@@ -110,8 +110,7 @@ pub(crate) fn chunk(field: &Field, array: &dyn Array) -> Result<Raw<'static>, Er
         }
         Type::Duration(unit) => Raw::Doubles(seconds(per_second(unit))?.into(), Quantity::Duration),
         Type::Dictionary(_, kind) => {
-            let (dictionary, ordered) = (array.as_any_dictionary(), field.dict_is_ordered());
-            let ordered = ordered == Some(true);
+            let (dictionary, ordered) = (array.as_any_dictionary(), is_ordered(field));
             // A few rows need not spell a whole dictionary, unless it gives their order.
             if dictionary.values().is_empty() || !ordered && array.len() < 16 {
                 return Ok(chunk(field, &to(kind)?)?.into_dictionary(0..array.len(), ordered));
@@ -127,6 +126,14 @@ pub(crate) fn chunk(field: &Field, array: &dyn Array) -> Result<Raw<'static>, Er
         Type::RunEndEncoded(_, values) => chunk(field, &to(values.data_type())?)?,
         _ => return Err(unsupported()),
     })
+}
+
+/// Whether a dictionary's levels have an order. Before 1.36, polars says so only in metadata.
+fn is_ordered(field: &Field) -> bool {
+    let marks_enum = |(key, value): (&String, &String)| {
+        key.starts_with("_PL_ENUM_VALUES") || key == "POLARS.CATEGORICAL_TYPE" && value == "ENUM"
+    };
+    field.dict_is_ordered() == Some(true) || field.metadata().iter().any(marks_enum)
 }
 
 fn texts<'a, T: AsRef<[u8]> + ?Sized + 'a>(
