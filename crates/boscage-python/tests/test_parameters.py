@@ -86,6 +86,16 @@ def test_class_weights_equal_scikit_learns(class_weight):
     assert_same_tree(ours, theirs)
 
 
+@pytest.mark.parametrize("kind", [str, bytes, object, "datetime64[D]", float])
+def test_class_weights_find_labels_of_any_type(kind):
+    y = CLASSES.astype(kind)
+    ours = DecisionTreeClassifier(class_weight={np.unique(y)[1]: 3}, max_depth=1).fit(X, y)
+    weights = np.bincount(CLASSES) * [1, 3, 1]
+    assert_allclose(ours.tree_.value[0, 0], weights / weights.sum(), rtol=1e-5)
+    with pytest.raises(ValueError, match="not in class_weight"):
+        DecisionTreeClassifier(class_weight={"none": 3}).fit(X, y)
+
+
 def test_balanced_subsample_balances_each_tree():
     forest = RandomForestClassifier(5, class_weight="balanced_subsample").fit(X, CLASSES)
     assert_allclose([tree.tree_.value[0, 0] for tree in forest], 1 / 3, rtol=1e-5)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import check_random_state
-from sklearn.utils.class_weight import compute_class_weight
 
 from ._boscage import Frame, Table
 from ._columns import Array
@@ -152,10 +151,16 @@ def class_factors(class_weight: Any, classes: list[Array]) -> list[list[float]]:
             "the number of elements in class_weight should match the number of outputs: "
             f"expected a list of dicts, one for each of the {len(classes)}"
         )
-    return [
-        compute_class_weight(factors, classes=labels, y=labels).tolist()
-        for factors, labels in zip(given, classes, strict=True)
-    ]
+    return list(map(_factors_of, given, classes))
+
+
+def _factors_of(given: dict[Any, Any], labels: Array) -> list[float]:
+    """As `compute_class_weight`, which in some releases takes the label "1" for the number."""
+    absent = [at for at, label in enumerate(labels) if label not in given]
+    # With both a class and a key left over, the key is probably misspelled.
+    if absent and len(labels) - len(absent) != len(given):
+        raise ValueError(f"The classes, {labels[absent].tolist()}, are not in class_weight")
+    return [float(given.get(label, 1)) for label in labels]
 
 
 def directions(monotonic_cst: Any, n_columns: int) -> list[int]:
