@@ -113,12 +113,29 @@ def test_early_stopping_scores_the_rows_that_are_given(scoring):
         assert_allclose(-scores[1:], losses, rtol=1e-5)
 
 
-@pytest.mark.parametrize("hold", [pd.DataFrame, pl.DataFrame, pa.table, pa.RecordBatch.from_pydict])
+@pytest.mark.parametrize(
+    "hold",
+    [
+        pd.DataFrame,
+        pl.DataFrame,
+        pa.table,
+        pa.RecordBatch.from_pydict,
+        dict,
+        lambda columns: dict(pd.DataFrame(columns)),
+        lambda columns: pd.DataFrame(columns).to_dict("list"),
+        lambda columns: pd.DataFrame(columns).to_dict("records"),
+    ],
+)
 def test_a_scorer_stops_early_on_any_frame(hold):
-    X, y = problem(Classifier(), 200)
+    def held(X):
+        return hold(dict(zip("abc", X.T, strict=True)))
+
+    (X, y), (X_val, y_val) = (problem(Classifier(), 200, seed=seed) for seed in (0, 1))
     model = Classifier(max_iter=3, early_stopping=True, scoring="roc_auc", random_state=0)
     expected = clone(model).fit(X, y).validation_score_
-    model.fit(hold(dict(zip("abc", X.T, strict=True))), y)
+    assert_array_equal(model.fit(held(X), y).validation_score_, expected)
+    expected = clone(model).fit(X, y, X_val=X_val, y_val=y_val).validation_score_
+    model.fit(held(X), y, X_val=held(X_val), y_val=y_val)
     assert_array_equal(model.validation_score_, expected)
 
 
@@ -250,6 +267,15 @@ def test_an_array_of_validation_rows_leaves_the_frame_its_names_and_categories()
     model = Regressor(max_iter=3).fit(frame[:200], y[:200], X_val=X[200:], y_val=y[200:])
     assert list(model.feature_names_in_) == list("abc")
     assert list(model.is_categorical_) == [False, False, True]
+
+
+def test_validation_rows_leave_an_ordered_category_its_order():
+    grades = pd.CategoricalDtype(["poor", "fair", "good"], ordered=True)
+    X = pd.DataFrame({"cut": ["poor", "fair", "good"] * 40}).astype(grades)
+    y, X_val = np.tile([0, 9, 1], 40), pd.DataFrame({"cut": ["poor"]})
+    model = Regressor(max_iter=1, max_depth=1, learning_rate=1, random_state=0)
+    found = model.fit(X, y, X_val=X_val, y_val=[0]).predict(X[:3])
+    assert_allclose(found, [0, 5, 5], atol=0.01)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

@@ -1,6 +1,6 @@
 """What scikit-learn lets early stopping look at: rows that are given apart, and any scorer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -13,6 +13,7 @@ from sklearn.utils import _safe_indexing
 from . import _boscage, _targets
 from ._columns import Array, array_of
 from ._libraries import library_of
+from ._tables import frame_of
 from ._targets import Classes, Examples
 
 Data = tuple[Any, Any, Any]
@@ -27,7 +28,7 @@ def stacked(training: Data, validation: Data, estimator: Any) -> Data:
         raise ValueError(f"{given} is provided, but {absent} was not provided.")
     labels = array_of(y), array_of(y_val)
     for rows, own, name in zip((X, X_val), labels, ("X and y", "X_val and y_val"), strict=True):
-        if (n_rows := rows.shape[0] if hasattr(rows, "shape") else len(rows)) != len(own):
+        if (n_rows := _count_rows(rows)) != len(own):
             raise ValueError(f"{name} have inconsistent numbers of samples: {n_rows}, {len(own)}")
     if is_classifier(estimator):
         known, asked = (dict.fromkeys(own.ravel().tolist()) for own in labels)
@@ -40,9 +41,21 @@ def stacked(training: Data, validation: Data, estimator: Any) -> Data:
     return _stacked_rows(X, X_val), _stacked_rows(y, y_val), weights
 
 
+def _count_rows(X: Any) -> int:
+    if hasattr(X, "shape"):
+        return int(X.shape[0])
+    return frame_of(X).shape[0] if isinstance(X, Mapping) else len(X)
+
+
 def _stacked_rows(first: Any, second: Any) -> Any:
     if scipy.sparse.issparse(first):
         return scipy.sparse.vstack([first, second], format="csr")
+    if isinstance(first, Mapping):
+        return {name: _stacked_rows(values, second[name]) for name, values in first.items()}
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return [*first, *second]
+    if nw.dependencies.is_pandas_series(first) and nw.dependencies.is_pandas_series(second):
+        return _stacked_rows(first.to_frame(0), second.to_frame(0))[0].rename(first.name)
     if nw.dependencies.is_pandas_dataframe(first):
         import pandas
 
@@ -50,7 +63,11 @@ def _stacked_rows(first: Any, second: Any) -> Any:
             second = pandas.DataFrame(array_of(second), columns=first.columns).infer_objects()
         whole = pandas.concat([first, second[first.columns]], ignore_index=True)
         # Categories with other levels are joined as plain values.
-        return whole.astype(dict.fromkeys(first.select_dtypes("category"), "category"))
+        for name, dtype in first.select_dtypes("category").dtypes.items():
+            whole[name] = whole[name].astype("category")
+            if dtype.ordered:
+                whole[name] = whole[name].cat.set_categories(dtype.categories, ordered=True)
+        return whole
     if nw.dependencies.is_into_dataframe(first) and nw.dependencies.is_into_dataframe(second):
         top, bottom = (nw.from_native(part, eager_only=True) for part in (first, second))
         return nw.concat([top, bottom.select(top.columns)]).to_native()
@@ -68,8 +85,7 @@ def stopping_loss(
 
     def of_rows(rows: Array, margins: Array) -> float:
         rows = rows.astype(np.intp)
-        # scikit-learn 1.6 cannot pick rows of pyarrow's tables.
-        features = X.take(rows) if library_of(X) == "pyarrow" else _safe_indexing(X, rows)
+        features = _picked(X, rows)
         stage: _Stage
         if isinstance(target, Classes):
             shares = _boscage.apply_link(loss, len(target.classes), margins)
@@ -82,6 +98,13 @@ def stopping_loss(
         return -float(scorer(stage, features, actual, **extras))
 
     return of_rows
+
+
+def _picked(X: Any, rows: Array) -> Any:
+    if isinstance(X, Mapping):
+        return {name: _picked(values, rows) for name, values in X.items()}
+    # scikit-learn 1.6 cannot pick rows of pyarrow's tables.
+    return X.take(rows) if library_of(X) == "pyarrow" else _safe_indexing(X, rows)
 
 
 class _Stage(BaseEstimator):
