@@ -19,7 +19,7 @@ WITH_EXAMPLES = [
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name_of)
-def test_a_page_prints_what_it_shows(page, tmp_path, monkeypatch):
+def test_a_page_prints_what_it_shows(page, tmp_path, monkeypatch, local_mlflow):
     monkeypatch.setenv("MPLBACKEND", "agg")
     manual.follow(page, tmp_path)
 

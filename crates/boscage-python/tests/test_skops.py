@@ -114,12 +114,7 @@ def test_a_pickle_in_the_earlier_form_loads(models):
     assert_array_equal(again.predict_proba(X), models[0].predict_proba(X))
 
 
-def test_mlflow_logs_and_loads_every_estimator(models, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
-    monkeypatch.setenv("MLFLOW_ALLOW_FILE_STORE", "true")
-    for store in "TRACKING", "REGISTRY":
-        monkeypatch.setenv(f"MLFLOW_{store}_URI", (tmp_path / "runs").as_uri())
+def test_mlflow_logs_and_loads_every_estimator(models, local_mlflow):
     import mlflow.sklearn  # It reads whether to send telemetry when it is imported.
 
     pipeline = make_pipeline(FunctionTransformer(), clone(models[0])).fit(X, FLAGS)

@@ -78,6 +78,8 @@ def sessions(tmp_path_factory):
     from spark_sessions import Sessions
 
     with pytest.MonkeyPatch.context() as patch:
+        # The JVM keeps this folder for relative paths, such as the manual's.
+        patch.chdir(Path(__file__).parents[4])
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
         with closing(Sessions(tmp_path_factory.mktemp("spark"))) as sessions:

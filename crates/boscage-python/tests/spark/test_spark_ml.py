@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import manual
 import numpy as np
 import pandas as pd
 import pytest
@@ -183,13 +184,9 @@ def test_each_parameter_of_mllib_works_or_is_refused(spark, ours, theirs):
             ours(**{name: value})
 
 
-def test_the_first_example_of_the_manual_runs(spark, titanic_path, tmp_path, capsys):
-    page = (titanic_path.parents[2] / "docs" / "spark.md").read_text(encoding="utf-8")
-    example = page.split("```python\n")[1].split("```")[0]
-    example = example.replace('"examples/data/titanic.csv"', repr(str(titanic_path)))
-    exec(example.replace('"survival"', repr(str(tmp_path / "survival"))), {})  # noqa: S102
-    assert float(capsys.readouterr().out) > 0.8
-    assert len(boscage.load(model_file(tmp_path / "survival")).estimators_) == 100
+@pytest.mark.connect
+def test_the_guide_prints_what_it_shows(spark, tmp_path):
+    manual.follow(manual.ROOT / "docs/guides/spark.md", tmp_path)
 
 
 def test_the_labels_1_and_2_are_two_classes(passengers):
