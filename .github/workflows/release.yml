@@ -66,13 +66,20 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: rustup default stable && rustup update stable
-      - run: cargo publish --workspace --locked
+      - name: Publish those that an earlier attempt did not
+        run: |
+          published=()
+          for crate in $(cd crates && echo *); do
+            if cargo info --registry crates-io "$crate@${GITHUB_REF_NAME#v}"; then
+              published+=(--exclude "$crate")
+            fi
+          done
+          cargo publish --workspace --locked "${published[@]}"
         env:
           CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
 
   wheels:
-    if: github.event_name == 'push'
-    needs: [test, build]
+    needs: crates
     runs-on: ubuntu-24.04
     environment: release
     permissions:
@@ -86,8 +93,7 @@ jobs:
       - uses: pypa/gh-action-pypi-publish@release/v1
 
   binaries:
-    if: github.event_name == 'push'
-    needs: [test, build]
+    needs: crates
     runs-on: ubuntu-24.04
     permissions:
       contents: write
