@@ -47,9 +47,9 @@ fn unnumbered(error: boscage::Error) -> PyErr {
     }
 }
 
-/// Some rows, as `Share` in `spark/_layout.py` has them.
+/// Some rows, as `Shard` in `spark/_layout.py` has them.
 #[derive(FromPyObject)]
-pub(crate) struct PyShare<'py> {
+pub(crate) struct PyShard<'py> {
     features: Bound<'py, PyTable>,
     /// The label, and then any weight.
     targets: Bound<'py, PyTable>,
@@ -57,7 +57,7 @@ pub(crate) struct PyShare<'py> {
     has_classes: bool,
 }
 
-impl PyShare<'_> {
+impl PyShard<'_> {
     fn read(&self) -> Result<Examples<'_>, boscage::Error> {
         let targets = self.targets.get().get();
         let task = if self.has_classes { Task::Classification } else { Task::Regression };
@@ -88,8 +88,8 @@ shipped_methods! { impl PySurvey {
 
     /// Surveys some rows.
     #[staticmethod]
-    fn of(share: PyShare<'_>) -> PyResult<Self> {
-        share.read().and_then(|examples| Survey::of(&examples)).map(Self).map_err(unnumbered)
+    fn of(shard: PyShard<'_>) -> PyResult<Self> {
+        shard.read().and_then(|examples| Survey::of(&examples)).map(Self).map_err(unnumbered)
     }
 
     /// Adds the survey of other rows.
@@ -112,9 +112,9 @@ shipped_methods! { impl PySurvey {
         self.0.keep_levels(column, &values.get().column(0));
     }
 
-    /// The fewest shares of which each can be trained on in `n_bytes`.
-    fn fewest_shares(&self, n_bytes: usize) -> usize {
-        Plan::fewest_shares(&self.0, n_bytes)
+    /// The fewest shards of which each can be trained on in `n_bytes`.
+    fn fewest_shards(&self, n_bytes: usize) -> usize {
+        Plan::fewest_shards(&self.0, n_bytes)
     }
 
     /// The number of rows that have no label.
@@ -171,8 +171,8 @@ pub(crate) struct PyPlan(Plan);
 shipped_methods! { impl PyPlan {
     /// Plans the training on the rows of a survey.
     #[staticmethod]
-    fn of(settings: Settings, survey: &PySurvey, n_shares: usize, n_tasks: usize) -> PyResult<Self> {
-        Plan::new(settings.learner()?, &survey.0, n_shares, n_tasks).map(Self).map_err(exception)
+    fn of(settings: Settings, survey: &PySurvey, n_shards: usize, n_tasks: usize) -> PyResult<Self> {
+        Plan::new(settings.learner()?, &survey.0, n_shards, n_tasks).map(Self).map_err(exception)
     }
 
     /// What the tasks read their rows by.
@@ -181,33 +181,33 @@ shipped_methods! { impl PyPlan {
         PySchema(self.0.schema().clone())
     }
 
-    /// For each job, the share that it needs.
+    /// For each job, the shard that it needs.
     #[getter]
-    fn shares(&self) -> Vec<usize> {
-        self.0.jobs().iter().map(|job| job.share).collect()
+    fn shards(&self) -> Vec<usize> {
+        self.0.jobs().iter().map(|job| job.shard).collect()
     }
 
-    /// What deals the rows of one partition into shares.
+    /// What deals the rows of one partition into shards.
     fn dealer(&self, partition: u64) -> PyDealer {
         PyDealer(self.0.dealer(partition))
     }
 
     /// Grows the trees of the job with this number.
-    fn grow(&self, py: Python<'_>, job: usize, share: PyShare<'_>, n_threads: isize) -> PyResult<PyModel> {
+    fn grow(&self, py: Python<'_>, job: usize, shard: PyShard<'_>, n_threads: isize) -> PyResult<PyModel> {
         let job = self.0.jobs().get(job).ok_or_else(|| PyValueError::new_err("there is no such job"))?;
-        let examples = share.read().map_err(unnumbered)?;
+        let examples = shard.read().map_err(unnumbered)?;
         let work = Work::new(Some(n_threads), false)?;
         work.run(py, |runner| self.0.grow(job, &examples, runner))?.map(PyModel::from).map_err(unnumbered)
     }
 }}
 
-/// Deals the rows of one partition into shares.
+/// Deals the rows of one partition into shards.
 #[pyclass(name = "Dealer", module = "boscage._boscage")]
 pub(crate) struct PyDealer(Dealer);
 
 #[pymethods]
 impl PyDealer {
-    /// The share of each row, given its key.
+    /// The shard of each row, given its key.
     fn deal<'py>(
         &mut self,
         py: Python<'py>,

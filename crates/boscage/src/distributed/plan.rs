@@ -12,9 +12,9 @@ use crate::examples::{Examples, Output};
 use crate::learner::Learner;
 use crate::model::Model;
 
-/// How a forest is grown by several workers, each on all the rows or on a random share of them.
+/// How a forest is grown by several workers, each on all the rows or on a random shard of them.
 ///
-/// With one share, the merged trees are those that one machine grows from the same rows.
+/// With one shard, the merged trees are those that one machine grows from the same rows.
 ///
 /// ```
 /// use boscage::{Examples, Learner, Model, Plan, Survey, Table};
@@ -24,9 +24,9 @@ use crate::model::Model;
 /// let plan = Plan::new(Learner::forest().n_trees(10), &Survey::of(&examples)?, 2, 2)?;
 ///
 /// let mut dealer = plan.dealer(0);
-/// let shares: Vec<usize> = (0..100).map(|row| dealer.deal(row)).collect();
+/// let shards: Vec<usize> = (0..100).map(|row| dealer.deal(row)).collect();
 /// let models = plan.jobs().iter().map(|job| {
-///     let rows: Vec<usize> = (0..100).filter(|&row| shares[row] == job.share).collect();
+///     let rows: Vec<usize> = (0..100).filter(|&row| shards[row] == job.shard).collect();
 ///     plan.grow(job, &examples.select(&rows), &Default::default())
 /// });
 /// assert_eq!(Model::merge(models.collect::<Result<Vec<_>, _>>()?)?.n_trees(), 10);
@@ -38,29 +38,29 @@ pub struct Plan {
     schema: boscage_data::Schema,
     outputs: Vec<Output>,
     n_rows: usize,
-    n_shares: usize,
+    n_shards: usize,
     jobs: Vec<Job>,
 }
 
 /// One worker's piece of a [`Plan`].
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Job {
-    /// The share of the rows that it needs.
-    pub share: usize,
+    /// The shard of the rows that it needs.
+    pub shard: usize,
     /// The trees that it grows, counted from 0.
     pub trees: Range<usize>,
 }
 
 impl Plan {
-    /// With this many rows for each share, the chance that one gets none is 2 in a billion.
-    pub const MIN_SHARE_ROWS: usize = 20;
+    /// With this many rows for each shard, the chance that one gets none is 2 in a billion.
+    pub const MIN_SHARD_ROWS: usize = 20;
 
-    /// Plans a job for each share, or more where that keeps `n_workers` busy. Their number never
-    /// changes the model. With more shares than trees, those beyond are not used.
+    /// Plans a job for each shard, or more where that keeps `n_workers` busy. Their number never
+    /// changes the model. With more shards than trees, those beyond are not used.
     pub fn new(
         learner: Learner,
         survey: &Survey,
-        n_shares: usize,
+        n_shards: usize,
         n_workers: usize,
     ) -> Result<Self, Error> {
         learner.check()?;
@@ -72,16 +72,16 @@ impl Plan {
             (_, _, 0, _) => return Err(boscage_data::Error::ZeroWeights.into()),
             _ => {}
         }
-        let most = (survey.n_with_weight() / Self::MIN_SHARE_ROWS).max(1);
-        if !(1..=most).contains(&n_shares) {
+        let most = (survey.n_with_weight() / Self::MIN_SHARD_ROWS).max(1);
+        if !(1..=most).contains(&n_shards) {
             let expected = format!("from 1 to {most}, for {} rows", survey.n_with_weight());
-            let name = "the number of shares";
-            return Err(boscage_split::Error::setting(name, n_shares, expected).into());
+            let name = "the number of shards";
+            return Err(boscage_split::Error::setting(name, n_shards, expected).into());
         }
-        let shares = cut(0..learner.forest.n_trees, n_shares);
-        let per_share = (n_workers / shares.len()).max(1);
-        let jobs = shares.enumerate().flat_map(|(share, trees)| {
-            cut(trees, per_share).map(move |trees| Job { share, trees })
+        let shards = cut(0..learner.forest.n_trees, n_shards);
+        let per_shard = (n_workers / shards.len()).max(1);
+        let jobs = shards.enumerate().flat_map(|(shard, trees)| {
+            cut(trees, per_shard).map(move |trees| Job { shard, trees })
         });
         Ok(Self {
             jobs: jobs.collect(),
@@ -89,19 +89,19 @@ impl Plan {
             schema: survey.schema()?,
             outputs: survey.outputs().to_vec(),
             n_rows: survey.n_labelled(),
-            n_shares,
+            n_shards,
         })
     }
 
-    /// The fewest shares of which each can be received, sorted and trained on in about `n_bytes`,
+    /// The fewest shards of which each can be received, sorted and trained on in about `n_bytes`,
     /// not counting the trees.
-    pub fn fewest_shares(survey: &Survey, n_bytes: usize) -> usize {
+    pub fn fewest_shards(survey: &Survey, n_bytes: usize) -> usize {
         /// The rows as values, their codes, and the scratch space of coding were measured at 3.6.
         const N_COPIES: usize = 4;
         /// A row's target, its key, and the splitter's working space.
         const ROW_BYTES: usize = 100;
         let needed = N_COPIES * survey.n_bytes() + ROW_BYTES * survey.n_rows();
-        // Shares vary a little in size, so they stay well within what a data set holds.
+        // Shards vary a little in size, so they stay well within what a data set holds.
         let for_rows = survey.n_rows().div_ceil(boscage_data::MAX_ROWS / 10 * 9);
         needed.div_ceil(n_bytes.max(1)).max(for_rows).max(1)
     }
@@ -111,9 +111,9 @@ impl Plan {
         &self.schema
     }
 
-    /// The number of shares that the rows are dealt into.
-    pub fn n_shares(&self) -> usize {
-        self.n_shares
+    /// The number of shards that the rows are dealt into.
+    pub fn n_shards(&self) -> usize {
+        self.n_shards
     }
 
     /// The jobs, in the order in which their models are to be [merged](Model::merge).
@@ -121,18 +121,18 @@ impl Plan {
         &self.jobs
     }
 
-    /// What deals the rows of the part with this number into shares.
+    /// What deals the rows of the part with this number into shards.
     pub fn dealer(&self, part: u64) -> Dealer {
         // No tree has this number, so dealing shares no stream with growing.
         let rng = Rng::new(self.learner.forest.seed).child(u64::MAX).child(part);
-        Dealer { rng, n_shares: self.n_shares, n_seen: HashMap::default() }
+        Dealer { rng, n_shards: self.n_shards, n_seen: HashMap::default() }
     }
 
-    /// Grows a job's trees on its share of the rows.
-    pub fn grow(&self, job: &Job, share: &Examples<'_>, runner: &Runner) -> Result<Model, Error> {
+    /// Grows a job's trees on its shard of the rows.
+    pub fn grow(&self, job: &Job, shard: &Examples<'_>, runner: &Runner) -> Result<Model, Error> {
         let mut learner = self.learner.clone().n_trees(job.trees.len()).runner(runner.clone());
         learner.forest.first_tree = learner.forest.first_tree.wrapping_add(job.trees.start);
-        let mut model = learner.fit_with(&self.schema, &self.outputs, share)?;
+        let mut model = learner.fit_with(&self.schema, &self.outputs, shard)?;
         model.metadata.n_rows = self.n_rows;
         Ok(model)
     }
@@ -145,22 +145,22 @@ fn cut(range: Range<usize>, n: usize) -> impl ExactSizeIterator<Item = Range<usi
     (0..n).map(move |piece| end(piece)..end(piece + 1))
 }
 
-/// Deals the rows of one part of a table into random shares. The order in which they come changes
+/// Deals the rows of one part of a table into random shards. The order in which they come changes
 /// nothing, so a part that is read again is dealt as before.
 #[derive(Clone, Debug)]
 pub struct Dealer {
     rng: Rng,
-    n_shares: usize,
+    n_shards: usize,
     n_seen: HashMap<u64, usize>,
 }
 
 impl Dealer {
-    /// The share of a row, given a key such as a hash of its values. Rows that have the same key go
-    /// to each share in turn: were they kept together, a table of few distinct rows would give
-    /// shares that are nothing like it.
+    /// The shard of a row, given a key such as a hash of its values. Rows that have the same key go
+    /// to each shard in turn: were they kept together, a table of few distinct rows would give
+    /// shards that are nothing like it.
     pub fn deal(&mut self, key: u64) -> usize {
         let n_seen = self.n_seen.entry(key).or_default();
         *n_seen += 1;
-        (self.rng.child(key).below(self.n_shares) + *n_seen) % self.n_shares
+        (self.rng.child(key).below(self.n_shards) + *n_seen) % self.n_shards
     }
 }

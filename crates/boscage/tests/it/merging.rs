@@ -1,4 +1,4 @@
-//! Forests that are grown in pieces, on all the rows or on shares of them.
+//! Forests that are grown in pieces, on all the rows or on shards of them.
 
 use boscage::data::Schema;
 use boscage::{Categories, Column, Examples, Learner, Model, Plan, Runner, Survey, Table, Voting};
@@ -47,9 +47,9 @@ fn survey(has_classes: bool) -> Survey {
 
 fn grown(plan: &Plan, has_classes: bool) -> Model {
     let mut dealer = plan.dealer(0);
-    let shares: Vec<_> = (0..N_ROWS as u64).map(|row| dealer.deal(row)).collect();
+    let shards: Vec<_> = (0..N_ROWS as u64).map(|row| dealer.deal(row)).collect();
     let models = plan.jobs().iter().map(|job| {
-        let rows: Vec<_> = (0..N_ROWS).filter(|&row| shares[row] == job.share).collect();
+        let rows: Vec<_> = (0..N_ROWS).filter(|&row| shards[row] == job.shard).collect();
         plan.grow(job, &part(&rows, has_classes), &Runner::new()).unwrap()
     });
     Model::from_bytes(&Model::merge(models).unwrap().to_bytes().unwrap()).unwrap()
@@ -82,7 +82,7 @@ fn trees_that_are_spread_over_workers_are_those_of_one_machine() {
 }
 
 #[test]
-fn shares_of_sorted_rows_learn_every_class_on_any_number_of_workers() {
+fn shards_of_sorted_rows_learn_every_class_on_any_number_of_workers() {
     let plan = |n| Plan::new(Learner::forest().n_trees(30), &survey(true), 4, n).unwrap();
     let (model, examples) = (grown(&plan(1), true), part(&all_rows(), true));
     assert_eq!(values(&model, examples.table()), values(&grown(&plan(9), true), examples.table()));
@@ -155,9 +155,9 @@ fn dealing_is_even_and_ignores_the_order_of_the_rows() {
     let keys = (0..8000).map(|row| row % 2 * row * 4);
     let rows = dealt(&mut keys.clone());
     assert_eq!(rows, dealt(&mut keys.rev()));
-    for share in rows.chunk_by(|a, b| a.0 == b.0) {
-        assert_eq!(share.iter().filter(|row| row.1 == 0).count(), 1000);
-        assert!((1900..2100).contains(&share.len()), "{}", share.len());
+    for shard in rows.chunk_by(|a, b| a.0 == b.0) {
+        assert_eq!(shard.iter().filter(|row| row.1 == 0).count(), 1000);
+        assert!((1900..2100).contains(&shard.len()), "{}", shard.len());
     }
 }
 
@@ -179,13 +179,13 @@ fn a_column_of_ids_keeps_only_the_levels_that_it_is_told_to() {
 }
 
 #[test]
-fn a_plan_fits_the_shares_to_the_memory_and_the_trees_to_the_shares() {
+fn a_plan_fits_the_shards_to_the_memory_and_the_trees_to_the_shards() {
     let survey = survey(false);
-    assert_eq!(Plan::fewest_shares(&survey, 1 << 20), 1);
-    assert!(Plan::fewest_shares(&survey, survey.n_bytes()) > 3);
-    let plan = |n_shares| Plan::new(Learner::forest().n_trees(3), &survey, n_shares, 2);
+    assert_eq!(Plan::fewest_shards(&survey, 1 << 20), 1);
+    assert!(Plan::fewest_shards(&survey, survey.n_bytes()) > 3);
+    let plan = |n_shards| Plan::new(Learner::forest().n_trees(3), &survey, n_shards, 2);
     let jobs =
-        Vec::from_iter(plan(9).unwrap().jobs().iter().map(|job| (job.share, job.trees.len())));
+        Vec::from_iter(plan(9).unwrap().jobs().iter().map(|job| (job.shard, job.trees.len())));
     assert_eq!(jobs, [(0, 1), (1, 1), (2, 1)]);
     assert!(plan(30).unwrap_err().to_string().contains("from 1 to 29"));
     assert!(Plan::new(Learner::forest(), &Survey::of(&part(&[5], true)).unwrap(), 1, 1).is_err());

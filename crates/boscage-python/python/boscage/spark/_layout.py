@@ -157,7 +157,7 @@ Features = PlainFeatures | VectorFeatures
 
 
 @dataclass(frozen=True)
-class Share:
+class Shard:
     """Rows to learn from, in the form that the compiled module reads."""
 
     features: Table
@@ -193,7 +193,7 @@ class Layout:
         """The selected columns that put the rows in an order which no partitioning changes."""
         return ["order", "key"] if self.order else ["key"]
 
-    def shard(self, rows: pa.Table, schema: Schema | None) -> Share:
+    def shard(self, rows: pa.Table, schema: Schema | None) -> Shard:
         """Some of the selected rows. Plain features are read by a schema."""
         features = self.features.frame(rows)
         if isinstance(features, Frame):
@@ -201,7 +201,7 @@ class Layout:
             features = schema.read(features, task().cpus())
         roles = ["label", "weight"] if self.weight else ["label"]
         targets = table_of(pa.table([_as_doubles(rows[role]) for role in roles], roles))
-        return Share(features, targets, self.label, self.has_classes)
+        return Shard(features, targets, self.label, self.has_classes)
 
 
 def _as_doubles(values: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -88,7 +88,7 @@ def _summarize(layout: Layout, schema: Schema, packs: Batches) -> Iterator[pa.Re
 
 
 def _grown(packs: DataFrame, layout: Layout, survey: Survey, settings: dict[str, Any]) -> Model:
-    n_shards = settings["numShares"] or survey.fewest_shares(settings["taskMemoryInMB"] << 20)
+    n_shards = settings["numShares"] or survey.fewest_shards(settings["taskMemoryInMB"] << 20)
     plan = Plan.of(settings, survey, n_shards, settings["numTasks"] or _n_slots(packs.sparkSession))
     if survey.n_unlabelled:
         notify(
@@ -101,7 +101,7 @@ def _grown(packs: DataFrame, layout: Layout, survey: Survey, settings: dict[str,
             f"the rows make {n_shards} shards, but {settings['numTrees']} trees can use only that "
             "many of them; to use every row, raise numTrees or taskMemoryInMB",
         )
-    n_jobs = len(plan.shares)
+    n_jobs = len(plan.shards)
     if n_shards == 1:
         jobs = F.explode(F.sequence(F.lit(0), F.lit(n_jobs - 1)))
         sent = packs.select(jobs.alias("number"), "bytes")
@@ -162,7 +162,7 @@ def pack(summarize: Callable[[pa.Table], State], batches: Batches) -> Iterator[p
 
 def deal(plan: Plan, batches: Batches) -> Iterator[pa.RecordBatch]:
     """A partition's rows in random shards, in cells that are numbered for the jobs."""
-    dealer, shards_of_jobs = plan.dealer(task().partitionId()), np.array(plan.shares)
+    dealer, shards_of_jobs = plan.dealer(task().partitionId()), np.array(plan.shards)
     for rows in map(unpacked, batches):
         shards = dealer.deal(rows["key"].to_numpy()).astype(np.int64)
         order = np.argsort(shards, kind="stable")
