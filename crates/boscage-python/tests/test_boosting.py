@@ -269,12 +269,22 @@ def test_an_array_of_validation_rows_leaves_the_frame_its_names_and_categories()
     assert list(model.is_categorical_) == [False, False, True]
 
 
-def test_validation_rows_leave_an_ordered_category_its_order():
+def test_validation_rows_that_cannot_be_matched_by_name_are_refused():
+    columns, y = {"a": [1, 2, 3], "b": [3, 1, 2]}, [0, 1, 2]
+    with pytest.raises(TypeError, match="X is a pandas frame and X_val is a polars frame"):
+        Regressor().fit(pd.DataFrame(columns), y, X_val=pl.DataFrame(columns)["b", "a"], y_val=y)
+    for hold in dict, pd.DataFrame, pa.table, lambda it: pl.DataFrame(it).to_dicts():
+        with pytest.raises(ValueError, match="X_val has no column `b`"):
+            Regressor().fit(hold(columns), y, X_val=hold({"a": y}), y_val=y)
+
+
+@pytest.mark.parametrize("hold", [pd.DataFrame, dict])
+def test_validation_rows_leave_an_ordered_category_its_order(hold):
     grades = pd.CategoricalDtype(["poor", "fair", "good"], ordered=True)
     X = pd.DataFrame({"cut": ["poor", "fair", "good"] * 40}).astype(grades)
     y, X_val = np.tile([0, 9, 1], 40), pd.DataFrame({"cut": ["poor"]})
     model = Regressor(max_iter=1, max_depth=1, learning_rate=1, random_state=0)
-    found = model.fit(X, y, X_val=X_val, y_val=[0]).predict(X[:3])
+    found = model.fit(hold(X), y, X_val=hold(X_val), y_val=[0]).predict(X[:3])
     assert_allclose(found, [0, 5, 5], atol=0.01)
 
 

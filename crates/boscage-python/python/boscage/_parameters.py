@@ -52,8 +52,8 @@ def _number(text: str, holds: Callable[[Any], bool]) -> Form:
     return Form(f"a number {text}", lambda value: isinstance(value, Real) and holds(value))
 
 
-def _are_costs(costs: Any) -> bool:
-    return isinstance(costs, dict) and all(isinstance(cost, Real) for cost in costs.values())
+def _is_dict_of_numbers(given: Any) -> bool:
+    return isinstance(given, dict) and all(isinstance(value, Real) for value in given.values())
 
 
 NONE = instance("None", type(None))
@@ -96,7 +96,7 @@ FORMS = {
     "exact": [_BOOLEAN],
     "text_features": [_ARRAY, NONE],
     "calibrate": [_BOOLEAN],
-    "costs": [Form("a dict of a number for each label", _are_costs), NONE],
+    "costs": [Form("a dict of a number for each label", _is_dict_of_numbers), NONE],
     "threshold": [_number("from 0 to 1", lambda share: 0 <= share <= 1), NONE],
     "tune": [_BOOLEAN, _SOME_TUNABLE],
 }
@@ -156,6 +156,8 @@ def class_factors(class_weight: Any, classes: list[Array]) -> list[list[float]]:
 
 def _factors_of(given: dict[Any, Any], labels: Array) -> list[float]:
     """As `compute_class_weight`, which in some releases takes the label "1" for the number."""
+    if not _is_dict_of_numbers(given):
+        raise ParameterError(f"class_weight must have a number for each label: {given}")
     absent = [at for at, label in enumerate(labels) if label not in given]
     # With both a class and a key left over, the key is probably misspelled.
     if absent and len(labels) - len(absent) != len(given):

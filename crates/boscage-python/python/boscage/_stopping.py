@@ -26,6 +26,7 @@ def stacked(training: Data, validation: Data, estimator: Any) -> Data:
     if X_val is None or y_val is None:
         given, absent = ("X_val", "y_val") if y_val is None else ("y_val", "X_val")
         raise ValueError(f"{given} is provided, but {absent} was not provided.")
+    _check_alike(X, X_val)
     labels = array_of(y), array_of(y_val)
     for rows, own, name in zip((X, X_val), labels, ("X and y", "X_val and y_val"), strict=True):
         if (n_rows := _count_rows(rows)) != len(own):
@@ -41,6 +42,28 @@ def stacked(training: Data, validation: Data, estimator: Any) -> Data:
     return _stacked_rows(X, X_val), _stacked_rows(y, y_val), weights
 
 
+def _check_alike(X: Any, X_val: Any) -> None:
+    """Raises unless their columns can be matched by name, or by position in an array."""
+    (form, names), (form_val, names_val) = _form_of(X), _form_of(X_val)
+    if form != form_val and {form, form_val} != {"a pandas frame", "an array"}:
+        raise TypeError(f"X is {form} and X_val is {form_val}; expected both in one form")
+    if form == form_val and (absent := [name for name in names if name not in names_val]):
+        raise ValueError(f"X_val has no column `{absent[0]}`")
+
+
+def _form_of(X: Any) -> tuple[str, dict[Any, Any]]:
+    """What holds some rows, and the names of their columns."""
+    if scipy.sparse.issparse(X):
+        return "an array", {}
+    if isinstance(X, Mapping):
+        return "a dict", dict(X)
+    if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+        return "a list of dicts", {name: None for row in X for name in row}
+    if nw.dependencies.is_into_dataframe(X):
+        return f"a {library_of(X)} frame", dict.fromkeys(nw.from_native(X, eager_only=True).columns)
+    return "an array", {}
+
+
 def _count_rows(X: Any) -> int:
     if hasattr(X, "shape"):
         return int(X.shape[0])
@@ -54,8 +77,10 @@ def _stacked_rows(first: Any, second: Any) -> Any:
         return {name: _stacked_rows(values, second[name]) for name, values in first.items()}
     if isinstance(first, list | tuple) and isinstance(second, list | tuple):
         return [*first, *second]
-    if nw.dependencies.is_pandas_series(first) and nw.dependencies.is_pandas_series(second):
-        return _stacked_rows(first.to_frame(0), second.to_frame(0))[0].rename(first.name)
+    if nw.dependencies.is_pandas_series(first):
+        return _stacked_rows(first.to_frame(0), array_of(second).reshape(-1, 1))[0].rename(
+            first.name
+        )
     if nw.dependencies.is_pandas_dataframe(first):
         import pandas
 
