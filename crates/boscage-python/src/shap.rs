@@ -30,10 +30,11 @@ pub(crate) fn plotted_columns<'py>(
 pub(crate) fn to_shap<'py>(
     py: Python<'py>,
     model: &PyModel,
+    release: (u32, u32),
     rows: Option<&PyTable>,
     n_jobs: Option<isize>,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let export = |runner: &_| model.0.to_shap(rows.map(PyTable::get), runner);
+    let export = |runner: &_| model.0.to_shap(release, rows.map(PyTable::get), runner);
     let found = Work::new(n_jobs, false)?.run(py, export)?.map_err(exception)?;
     crate::notices::warn(py, &found.notices)?;
     let trees = found.trees.into_iter().map(|tree| arrays(py, tree));

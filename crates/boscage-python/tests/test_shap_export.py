@@ -4,12 +4,14 @@ import itertools
 import math
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
 import pytest
 import shap
 from numpy.testing import assert_allclose
+from packaging.version import Version
 
 import boscage
 from boscage import DecisionTreeRegressor, HistGradientBoostingClassifier
@@ -80,11 +82,26 @@ def test_the_doubles_on_either_side_of_a_threshold_go_their_own_ways(step):
     assert_allclose(found, tree.shap_values(rows), atol=1e-11)
 
 
+ROUNDS = Version(shap.__version__) < Version("0.55")
+
+
+@pytest.mark.filterwarnings("error:.*shap:boscage.Notice")
+def test_background_values_half_way_between_scaled_ones_are_right_or_told_of():
+    data = np.arange(200)[:, None] / 3
+    tree = DecisionTreeRegressor().fit(data[::2], Y[::2])
+    with pytest.warns(boscage.Notice, match="column `x0`") if ROUNDS else nullcontext():
+        exported = tree.to_shap()
+    exported = tree.to_shap(data) if ROUNDS else exported
+    found = shap.TreeExplainer(exported, data[1::2]).shap_values(data)
+    assert_allclose(found, interventional(tree.predict, data, data[1::2]), atol=1e-5)
+
+
+@pytest.mark.skipif(not ROUNDS, reason="this shap keeps thresholds in double precision")
 def test_splits_finer_than_float32_are_told_of_and_checked_against_given_rows():
     is_late = np.arange(200) % 2
     rows = np.c_[X[:, 0], 1.7e9 + is_late + 1]
     tree = DecisionTreeRegressor().fit(rows[:100], (Y + 50 * is_late)[:100])
-    with pytest.warns(boscage.Notice, match="`x1` is split more finely"):
+    with pytest.warns(boscage.Notice, match="go wrong on column `x1`"):
         tree.to_shap()
     with pytest.raises(ValueError, match="`x1` between 1700000001.0 and 1700000002.0"):
         tree.to_shap(rows)

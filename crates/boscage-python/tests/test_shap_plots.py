@@ -77,6 +77,8 @@ def test_data_is_numbers_and_a_level_keeps_its_code_in_any_table(passengers):
     assert_array_equal(found[:, "Boarded"].data, seconds.fillna(seconds.min() - 0.4 * 86400))
     assert_array_equal(found[:, "Embarked"].display_data, X["Embarked"].fillna("missing"))
     assert_array_equal(tree.explain(X[1:2]).data[0, 1:], found.data[1, 1:])
+    assert_array_equal(tree.explain(X[60:63])[:, "Embarked"].data, found[60:63, "Embarked"].data)
+    assert tree.explain(X[61:63])[0, "Embarked"].data == -1
 
 
 def test_every_model_adds_up_to_what_it_predicts(passengers):

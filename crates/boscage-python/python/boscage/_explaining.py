@@ -216,9 +216,12 @@ class Explaining:
         n_classes = [len(output["labels"]) for output in self._model.outputs]
         return np.split(values, np.cumsum(n_classes[:-1]), axis=-1) if n_classes[0] else [values]
 
+    def _needs_axis(self, values: Array) -> bool:
+        """One number, or the one log-odds of two classes, does not. A lone class keeps its own."""
+        return values.shape[-1] > 1 or len(self._model.outputs[0]["labels"]) == 1
+
     def _like_a_prediction(self, values: Array) -> Any:
-        # One number, or the one log-odds of two classes, needs no axis. A lone class keeps its own.
-        if values.shape[-1] == 1 and len(self._model.outputs[0]["labels"]) != 1:
+        if not self._needs_axis(values):
             return values[..., 0]
         parts = self._by_classes(values)
         return parts if len(parts) > 1 else parts[0]

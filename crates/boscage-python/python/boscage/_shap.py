@@ -1,6 +1,7 @@
 """Explanations and models in the forms that the shap package takes."""
 
 from collections.abc import Sequence
+from importlib.metadata import distributions
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,7 +46,7 @@ class ShapMixin(Explaining):
         model, table = self._model, self._table(X)
         values = self._in_columns_of(X, Explainer(model, table, self._n_jobs).shap_values())
         base_values = np.tile(Explainer.expected_value(model), (len(values), 1))
-        has_outputs = values.shape[2] > 1
+        has_outputs = self._needs_axis(values)
         data, display_data = self._cells(X, table)
         return shap.Explanation(
             values if has_outputs else values[..., 0],
@@ -68,8 +69,8 @@ class ShapMixin(Explaining):
         Parameters
         ----------
         X : array-like or data frame of shape (n_samples, n_features), optional
-            The background data together with the rows to explain. With background data, shap 0.51
-            rounds thresholds to float32, and a value next to one can go the wrong way. The
+            The background data together with the rows to explain. With background data, shap
+            before 0.55 rounds thresholds to float32, so a value can go the wrong way. The
             thresholds are placed so that no value of `X` does, or else `ValueError` is raised.
         """
         table = None if X is None else self._table(X)
@@ -78,7 +79,9 @@ class ShapMixin(Explaining):
             raise ValueError(
                 f"shap reads columns by position, so X must have just these: {self._model.names}"
             )
-        entries = _boscage.to_shap(self._model, table, self._n_jobs)
+        version = next((found.version for found in distributions(name="shap")), "0.0")
+        release = tuple(map(int, version.split(".")[:2]))
+        entries = _boscage.to_shap(self._model, release, table, self._n_jobs)
         return entries | {"trees": Trees(entries["trees"])}
 
     def _cells(self, X: Any, table: _boscage.Table) -> tuple[Array, Array | None]:
@@ -88,7 +91,7 @@ class ShapMixin(Explaining):
         labels: dict[int, Any] = dict.fromkeys(set(range(n_columns)) - set(positions), "unused")
         columns = _boscage.plotted_columns(self._model, table)
         for position, (numbers, words) in zip(positions, columns, strict=True):
-            data[:, position] = numbers if words is None else _missing_lowest(numbers)
+            data[:, position] = numbers
             if words is not None:
                 labels[position] = words
         if not labels:
@@ -101,7 +104,7 @@ class ShapMixin(Explaining):
     def _column_names(self, X: Any) -> list[str]:
         names = _names_of(X)
         if not any(isinstance(name, str) for name in names):
-            names = self._model.names or [f"x{at}" for at in range(self._model.n_columns)]
+            names = self._model.names or names or [f"x{at}" for at in range(self._model.n_columns)]
         return list(map(str, names))
 
     def _output_names(self) -> list[str]:
@@ -111,13 +114,6 @@ class ShapMixin(Explaining):
         if len(outputs) == 1:
             return list(map(str, self._classes(0)))
         return [f"{name}={label}" for at, name in enumerate(names) for label in self._classes(at)]
-
-
-def _missing_lowest(numbers: Array) -> Array:
-    """shap's scatter plot puts a tick at each label's number, and goes blank if one is NaN."""
-    present = numbers[~np.isnan(numbers)]
-    low, high = (present.min(), present.max()) if len(present) else (0, 0)
-    return np.where(np.isnan(numbers), low - max(1, (high - low) // 10), numbers)
 
 
 class Trees(Sequence[Any]):

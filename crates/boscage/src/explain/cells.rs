@@ -11,8 +11,9 @@ use crate::model::Model;
 /// One column's cells, for a plot.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlottedColumn {
-    /// A number for each row, or NaN if it is missing. A time is in seconds. A level is its position
-    /// among the model's [levels](boscage_data::Schema::levels), and any other text comes after those.
+    /// A number for each row. A time is in seconds. A level is its position among the model's
+    /// [levels](boscage_data::Schema::levels), and any other text comes after those. A missing cell
+    /// is NaN in a column without labels, and otherwise below the others, since a plot puts a tick there.
     pub numbers: Vec<f64>,
     /// Each row in words, unless the numbers speak for themselves. Long texts are cut.
     pub labels: Option<Vec<String>>,
@@ -27,13 +28,17 @@ impl Model {
             let quantity = &schema.meaning(column).quantity;
             let label = |row| shortened(spell_briefly(&cells, quantity, row));
             let is_plain = kind == ColumnKind::Numeric && *quantity != Quantity::Duration;
-            PlottedColumn {
-                numbers: match kind {
-                    ColumnKind::Categorical => self.level_numbers(column, &cells),
-                    _ => cells.to_numbers(),
-                },
-                labels: (!is_plain).then(|| (0..cells.n_rows()).map(label).collect()),
-            }
+            let mut numbers = match kind {
+                ColumnKind::Categorical => self.level_numbers(column, &cells),
+                _ => cells.to_numbers(),
+            };
+            let missing = match kind {
+                _ if is_plain => return PlottedColumn { numbers, labels: None },
+                ColumnKind::Categorical | ColumnKind::Boolean => -1.0,
+                _ => below(&numbers),
+            };
+            numbers.iter_mut().filter(|number| number.is_nan()).for_each(|it| *it = missing);
+            PlottedColumn { numbers, labels: Some((0..cells.n_rows()).map(label).collect()) }
         };
         Ok(self.positions_in(table)?.into_iter().enumerate().map(plotted).collect())
     }
@@ -47,6 +52,12 @@ impl Model {
         let texts = (0..cells.n_rows()).map(|row| cells.level(row));
         texts.map(|text| text.map_or(f64::NAN, |text| number(text) as f64)).collect()
     }
+}
+
+/// A number that is a tenth of their range below some others.
+fn below(numbers: &[f64]) -> f64 {
+    let [low, high] = [f64::min, f64::max].map(|pick| numbers.iter().copied().fold(f64::NAN, pick));
+    if low.is_nan() { -1.0 } else { low - ((high - low) / 10.0).floor().max(1.0) }
 }
 
 fn shortened(text: String) -> String {

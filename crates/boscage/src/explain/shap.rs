@@ -50,6 +50,7 @@ impl Model {
         let Link::Custom(link) = self.link() else {
             return Ok(self.forest.shap_values(&self.shap, inputs, places, runner)?);
         };
+        // Such a link has one output, so there are no places to choose from.
         let of_sums = self.forest.shap_values(&self.shap, inputs, Places::All, runner)?;
         let (from, sums) = (self.expected_sums(), self.forest.predict_inputs(inputs, runner)?);
         let mut values = Array2::zeros((inputs.n_rows(), self.schema().n_columns()));

@@ -36,12 +36,20 @@ pub struct ShapModel {
 impl Model {
     /// The model for shap, which reads only numbers and booleans, by position.
     ///
-    /// With background data, shap 0.51 rounds thresholds to `f32`, which can send a value next to one the
-    /// wrong way. Given the `rows` that shap will see, the thresholds are placed so that none of
-    /// those goes wrong, or else this fails.
-    pub fn to_shap(&self, rows: Option<&Table<'_>>, runner: &Runner) -> Result<ShapModel, Error> {
+    /// `release` is shap's major and minor version. With background data, one before 0.55 rounds
+    /// thresholds to `f32`, which can send a value next to one the wrong way. Given the `rows` that
+    /// it will see, the thresholds are placed so that none of those goes wrong, or else this fails.
+    pub fn to_shap(
+        &self,
+        release: (u32, u32),
+        rows: Option<&Table<'_>>,
+        runner: &Runner,
+    ) -> Result<ShapModel, Error> {
         self.check_for_shap()?;
-        let (thresholds, notice) = Thresholds::new(self, rows)?;
+        let (thresholds, notice) = match release < (0, 55) {
+            true => Thresholds::new(self, rows)?,
+            false => (Thresholds::Unmoved, None),
+        };
         let of_tree = |number| {
             runner.check()?;
             tree::export(self, number, &thresholds)

@@ -18,12 +18,12 @@ pub(super) enum Thresholds {
     /// Short decimals, which often lie just half way between two others. shap must round its input:
     /// that hides the move of a threshold from the path-dependent method.
     ForDecimals,
-    /// None, since some rule needs unrounded input.
+    /// None, since shap rounds nothing or some rule needs unrounded input.
     Unmoved,
 }
 
 impl Thresholds {
-    /// With a notice if interventional values are at risk.
+    /// For a shap that rounds thresholds, with a notice if interventional values are at risk.
     pub(super) fn new(
         model: &Model,
         rows: Option<&Table<'_>>,
@@ -38,17 +38,19 @@ impl Thresholds {
             let columns = model.positions_in(rows)?.into_iter().map(sorted);
             return Ok((Self::ForValues(columns.collect()), None));
         }
-        let Some(column) = model.forest().trees().find_map(needs_doubles) else {
-            return Ok((Self::ForDecimals, None));
+        let (thresholds, column) = match column_with(model, needs_doubles) {
+            Some(column) => (Self::Unmoved, Some(column)),
+            None => (Self::ForDecimals, column_with(model, is_far_from_decimals)),
         };
-        let notice = Topic::Export.notice(format!(
-            "column `{}` is split more finely than float32 allows. Without background data that \
-             does no harm. With it, shap 0.51 rounds thresholds to float32 and can go wrong: use \
-             shap 0.55 or later, or give `to_shap` the background and the rows to explain, \
-             which it then checks",
-            model.schema().name(column)
-        ));
-        Ok((Self::Unmoved, Some(notice)))
+        let notice = |column| {
+            Topic::Export.notice(format!(
+                "with background data, this release of shap rounds thresholds to float32, and can \
+                 then go wrong on column `{}`. Give `to_shap` the background and the rows to \
+                 explain, or use shap 0.55 or later. Without background data all is right",
+                model.schema().name(column)
+            ))
+        };
+        Ok((thresholds, column.map(notice)))
     }
 
     pub(super) fn rounds_input(&self) -> bool {
@@ -72,9 +74,9 @@ impl Thresholds {
         let is_right = |&threshold: &f64| divides(threshold) && divides((threshold as f32).into());
         nearest.into_iter().find(is_right).ok_or_else(|| {
             unavailable(format!(
-                "it splits column `{}` between {:?} and {:?}, which shap 0.51 cannot do with \
+                "it splits column `{}` between {:?} and {:?}, which this shap cannot do with \
                  background data, as it rounds thresholds to float32. Centre the column and fit \
-                 again, or use shap 0.55 or later and give `to_shap` no rows",
+                 again, or use shap 0.55 or later",
                 model.schema().name(column),
                 left.last().unwrap_or(&exact),
                 right.first().unwrap_or(&exact),
@@ -83,13 +85,25 @@ impl Thresholds {
     }
 }
 
-/// A column in which the tree divides two numbers that round to one `f32`.
-fn needs_doubles(tree: &dyn AnyTree) -> Option<usize> {
-    (0..tree.n_splits()).find_map(|split| {
+/// A column that is split at such a threshold.
+fn column_with(model: &Model, is_such: fn(f64) -> bool) -> Option<usize> {
+    let of_split = |tree: &dyn AnyTree, split| {
         let (rule, tables) = tree.rule::<BinaryRule>(split)?;
         let threshold = rule.threshold(tables).filter(|&threshold| threshold < f64::INFINITY)?;
-        (threshold as f32 == threshold.next_up() as f32).then(|| rule.feature())
-    })
+        is_such(threshold).then(|| rule.feature())
+    };
+    model.forest().trees().find_map(|tree| (0..tree.n_splits()).find_map(|at| of_split(tree, at)))
+}
+
+/// Whether it divides two numbers that round to one `f32`.
+fn needs_doubles(threshold: f64) -> bool {
+    threshold as f32 == threshold.next_up() as f32
+}
+
+/// Whether the values next to it can be other than short decimals, as those of a scaled column are.
+fn is_far_from_decimals(threshold: f64) -> bool {
+    let single = threshold as f32;
+    [single.next_down(), single, single.next_up()].into_iter().all(|it| short_decimal(it).is_none())
 }
 
 /// The decimal of up to six digits that rounds to a number, if there is one.
