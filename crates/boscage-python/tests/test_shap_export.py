@@ -59,7 +59,9 @@ def interventional(predict, rows, background):
 def test_all_three_kinds_of_values_are_right(name, dtype):
     (model, y, method), data = MODELS[name], X.astype(dtype)
     model.set_params(random_state=0).fit(data[:120], y[:120])
-    exported, rows, background = model.to_shap(), data[120:160], data[160:]
+    rows, background = data[120:160], data[160:]
+    # Random thresholds do not show that the values are short decimals.
+    exported = model.to_shap(data if isinstance(model, boscage.ExtraTreesRegressor) else None)
 
     expected = interventional(getattr(model, method), rows, background)
     found = shap.TreeExplainer(exported, background).shap_values(rows)
