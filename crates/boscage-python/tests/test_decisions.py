@@ -157,3 +157,11 @@ def test_a_stray_label_is_not_in_every_set():
     sets = model.predict_set(X[1000:], 0.9)
     assert sets[:, list(model.classes_).index("n0")].mean() < 0.01
     assert sets[model.classes_ == y[1000:, np.newaxis]].mean() >= 0.9
+
+
+def test_the_verdict_claims_no_variance_where_r2_is_below_zero():
+    X = pd.read_csv(Path(__file__).parents[3] / "examples/data/sales.csv", parse_dates=["day"])
+    day, y = X.pop("day"), X.pop("units")
+    forest = boscage.RandomForestRegressor(random_state=0).fit(X, y, time=day)
+    assert forest.held_out_scores_["r2"] < 0
+    assert forest.verdict_.endswith("Its R² is below zero.")

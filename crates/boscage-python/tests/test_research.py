@@ -96,6 +96,8 @@ def test_a_causal_forest_finds_the_effect_of_servicing(pumps, tmp_path):
     assert opened.average_treatment_effect() == (effect, error)
     with pytest.raises(ValueError, match="all have the same"):
         forest.fit(X, table.output, np.ones(len(X)))
+    with pytest.raises(ValueError, match="the treatment is text; compare it"):
+        forest.fit(X, table.output, np.where(table.serviced, "drug", "placebo"))
 
 
 def test_weights_and_proximities_follow_from_the_leaves(pumps):

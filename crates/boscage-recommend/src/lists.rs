@@ -196,7 +196,7 @@ impl Recommender {
             Some(table) => distinct(ids, &IdColumn::read(table, name)?),
         };
         if let Some((text, _)) = asked.iter().find(|(_, item)| *item == NEW) {
-            return Err(Error::setting("item", quoted(text), "one that training had"));
+            return Err(Error::setting("item", quoted(text), "an item of the training data"));
         }
         let nearest = |&(_, item): &(String, u32)| {
             self.ranker

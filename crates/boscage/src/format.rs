@@ -20,6 +20,8 @@ pub enum FileError {
     Unsound,
     #[error("its section `{name}` cannot be used: {problem}")]
     Section { name: String, problem: String },
-    #[error("it holds a model of another kind ({0}); open it in the program that made it")]
+    #[error(
+        "it holds a model of another kind ({0}); open it with the command or the crate for that kind"
+    )]
     Kind(String),
 }

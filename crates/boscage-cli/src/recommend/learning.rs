@@ -139,7 +139,7 @@ impl Learning {
 
     /// Ends a report with the times and the model's file, and prints it.
     pub(super) fn print(&self, mut report: Report, seconds: &[(&str, f64)]) -> Result {
-        report.footer(&format!("Forests of {}", counted(self.trees, "tree")), seconds);
+        report.footer(&format!("Boosting for {}", counted(self.trees, "round")), seconds);
         report.field("output", json!(self.output().map(Path::to_string_lossy)));
         report.saved(self.output());
         report.print()

@@ -39,7 +39,7 @@ impl Report {
             Some(top) => {
                 self.paragraph(bars(top).to_string());
                 self.line(
-                    "It is the R² that is lost when a column is shuffled, in some of the trees.",
+                    "It is the fall in covariance with the target when a column is shuffled.",
                 );
             }
         }

@@ -19,7 +19,7 @@ from ._targets import Examples
 class CausalForest(Diagnosed):
     """How the effect of a treatment on an outcome varies with the features. Its defaults are grf's.
 
-    The effects are causal only if the features hold all that drives both treatment and outcome.
+    The effects are causal only if the features hold every confounder.
     """
 
     _kind = "causal"
@@ -127,7 +127,13 @@ class CausalForest(Diagnosed):
         name, values = name if isinstance(name, str) and name else "treatment", array_of(treatment)
         if len(examples.targets) > 1 or values.ndim != 1:
             raise ValueError("y and treatment must each have one value for each row")
-        targets: list[Any] = [*examples.targets, _targets.values_of(name, values)]
+        try:
+            targets: list[Any] = [*examples.targets, _targets.values_of(name, values)]
+        except ValueError as error:
+            if not isinstance(first := values[:1].tolist()[0], str):
+                raise
+            remedy = f"compare it with the treated label, as in `treatment == {first!r}`"
+            raise ValueError(f"the treatment is text; {remedy}") from error
         if groups is not None:
             groups = factorize(array_of(groups).tolist(), "groups")[1].tolist()
         return replace(examples, targets=targets, groups=groups)

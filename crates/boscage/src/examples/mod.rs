@@ -146,10 +146,9 @@ impl<'a> Examples<'a> {
                 Targets::new(name, column, Some(Task::Classification))?.indicator(label)?
             }
             None if column.kind() == boscage_data::ColumnKind::Categorical => {
-                return Err(Error::target(
-                    name,
-                    "is text, so name the positive label, which stands for 1",
-                ));
+                let needs = format!("a positive label: name that of `{name}` (--positive)");
+                let part = "an event or a treatment that is text";
+                return Err(boscage_data::SettingError::needs(part, needs).into());
             }
             None => Targets::new(name, column, Some(Task::Regression))?,
         };

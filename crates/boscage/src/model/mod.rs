@@ -162,7 +162,7 @@ impl Model {
     /// The outputs, if they estimate a target. Otherwise the error says that `part` needs one.
     pub fn targets(&self, part: &'static str) -> Result<&[Output], Error> {
         let Some(what) = self.head().without_target() else { return Ok(self.outputs()) };
-        let needs = format!("a model that predicts a target, but this is {what}");
+        let needs = format!("a model of classes or numbers, but this is {what}");
         Err(SettingError::needs(part, needs).into())
     }
 

@@ -101,7 +101,8 @@ impl Scores {
         let [error, guess] = [*value, *guess].map(|error| rounded(error, error));
         let rest = match self.beats_guessing() {
             false => NO_BETTER.into(),
-            true => format!("It explains {} of the variance.", percent(r2.max(0.0))),
+            true if r2 < 0.0 => "Its R² is below zero.".into(),
+            true => format!("It explains {} of the variance.", percent(r2)),
         };
         Some(format!(
             "It is off by {error} on average, against {guess} for always predicting the mean. {rest}"

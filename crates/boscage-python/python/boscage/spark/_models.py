@@ -68,8 +68,8 @@ class ForestModel(PredictionModel[Vector], ForestParams, MLReadable[Any], MLWrit
 
     def _adopt(self, model: Model) -> Self:
         if model.kind != self._TASK or len(model.outputs) != 1:
-            found = f"{model.kind} of {len(model.outputs)} output(s)"
-            raise ValueError(f"the model is for {found}; expected {self._TASK} of one")
+            found = f"of the kind `{model.kind}`, with {len(model.outputs)} output(s)"
+            raise ValueError(f"the model is {found}; expected {self._TASK} with one")
         self._trees = SentModel(model)
         return self
 

@@ -120,7 +120,7 @@ fn beyond_numbers(schema: &Schema, column: usize) -> Option<(&'static str, &'sta
         _ if meaning.empty => None,
         _ if !schema.words(column).is_empty() => Some(("words", "a column for each word")),
         ColumnKind::Categorical => {
-            Some(("categories", "one-hot columns or on codes that are not declared categorical"))
+            Some(("categories", "one-hot columns of floats, or on codes that are not categorical"))
         }
         ColumnKind::Time => Some(("dates or times", "numbers such as the year and the weekday")),
         _ if meaning.quantity == Quantity::Duration => Some(("durations", "seconds")),
