@@ -203,7 +203,7 @@ def test_each_job_has_a_partition_of_its_own(spark):
         ("id, 1 AS label, -1 AS w", {"weightCol": "w"}, PythonException, "weight of a row is -1"),
         ("id, 1 AS label, 0 AS w", {"weightCol": "w"}, ValueError, "weight"),
         ("id, 1 AS label, 'x' AS w", {"weightCol": "w"}, TypeError, "`w` has the type string"),
-        ("id, 1 AS label", {"numShares": 2}, ValueError, "shares is 2; expected from 1 to 1"),
+        ("id, 1 AS label", {"numShares": 2}, ValueError, "shards is 2; expected from 1 to 1"),
         ("map(1, 2) AS m, 1 AS label", {}, TypeError, "`m` has the type map"),
         ("id AS features, 1 AS label", {}, TypeError, "Plain columns go in featuresCols"),
         ("sequence(0, id) AS features, 1 AS label", {}, PythonException, "both 1 and 2 features"),
