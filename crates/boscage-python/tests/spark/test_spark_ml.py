@@ -125,7 +125,7 @@ def test_a_saved_model_opens_in_the_command_and_back(passengers, titanic_path, t
     assert RandomForestClassificationModel.load(str(path)).getPredictionCol() == "guess"
     with pytest.raises(ValueError, match="not a RandomForestRegressionModel"):
         RandomForestRegressionModel.load(str(path))
-    with pytest.raises(ValueError, match="is for classification"):
+    with pytest.raises(ValueError, match="of the kind `classification`"):
         RandomForestRegressionModel.fromFile(file)
 
 
