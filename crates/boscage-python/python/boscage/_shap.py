@@ -10,6 +10,7 @@ from . import _boscage
 from ._boscage import Explainer
 from ._columns import Array
 from ._explaining import Explaining, _names_of
+from ._libraries import release_of
 from ._snapshots import on_snapshot
 
 if TYPE_CHECKING:
@@ -80,8 +81,7 @@ class ShapMixin(Explaining):
                 f"shap reads columns by position, so X must have just these: {self._model.names}"
             )
         version = next((found.version for found in distributions(name="shap")), "0.0")
-        release = tuple(map(int, version.split(".")[:2]))
-        entries = _boscage.to_shap(self._model, release, table, self._n_jobs)
+        entries = _boscage.to_shap(self._model, release_of(version), table, self._n_jobs)
         return entries | {"trees": Trees(entries["trees"])}
 
     def _cells(self, X: Any, table: _boscage.Table) -> tuple[Array, Array | None]:

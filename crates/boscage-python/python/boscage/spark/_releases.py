@@ -14,7 +14,9 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas import functions as udfs
 from pyspark.sql.pandas.types import to_arrow_schema
 
-RELEASE = tuple(map(int, pyspark.__version__.split(".")[:2]))
+from .._libraries import release_of
+
+RELEASE = release_of(pyspark.__version__)
 
 
 def metadata_context(session: SparkSession) -> Any:
